@@ -1,0 +1,1 @@
+"""Runs steps and remembers their results. Knows no Markdown."""

@@ -1,0 +1,53 @@
+"""Reading the JSON Lines files of the log and the answers: a header that names the format, then entries."""
+
+import os
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from compiler.errors import WikicError
+
+H = TypeVar("H")
+T = TypeVar("T")
+
+FORMAT = 1
+SUFFIX = ".jsonl"
+
+
+class Versioned(msgspec.Struct):
+    format: int
+
+
+def list_files(folder: Path) -> dict[str, os.stat_result]:
+    if not folder.is_dir():
+        return {}
+    with os.scandir(folder) as entries:
+        return dict(sorted((entry.name, entry.stat()) for entry in entries if entry.name.endswith(SUFFIX)))
+
+
+def refuse_newer(data: bytes, what: object) -> None:
+    version = msgspec.json.decode(data, type=Versioned).format
+    if version > FORMAT:
+        raise WikicError(f"{what} has format {version}, which a newer wikic wrote; upgrade wikic")
+
+
+def read_file(file: Path, header: type[H], entry: type[T]) -> tuple[H | None, list[T]]:
+    """A last line that a crash cut short is left out. Any other damage is an error, never an absence."""
+    lines = file.read_bytes().split(b"\n")
+    decoder = msgspec.json.Decoder(entry)
+    first: H | None = None
+    entries: list[T] = []
+    for number, line in enumerate(lines, 1):
+        try:
+            if number == 1:
+                refuse_newer(line, file)
+                first = msgspec.json.decode(line, type=header)
+            elif line.strip():
+                entries.append(decoder.decode(line))
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            conflict = line.startswith((b"<<<<<<<", b"=======", b">>>>>>>"))
+            if conflict or number < len(lines):
+                cause = "a git conflict marker" if conflict else str(error)
+                raise WikicError(f"{file}:{number}: damaged ({cause}); restore the file from git or a backup") from None
+    return first, entries

@@ -1,0 +1,234 @@
+"""Tables of facts that know who read them.
+
+While a step works on a subject, every lookup it makes is recorded, failed ones included. When that fact
+changes, the subject turns stale. So a build costs what changed, and no step lists its dependencies by hand.
+The one rule for steps: read facts from tables each time, and keep none from one subject to the next.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from types import GenericAlias
+from typing import Any, Generic, TypeVar, cast
+
+from msgspec.msgpack import Decoder
+
+from compiler.engine.cache import Cache, decode
+from compiler.engine.hashing import digest_bytes, encode
+
+V = TypeVar("V")
+E = TypeVar("E")
+
+Fact = tuple[str, str]  # a table's name and a key
+Reader = tuple[str, str]  # a step's name and a subject
+
+EVERYTHING = ""  # by convention, the group that all subjects join and the subject of a site-wide step
+KEYS = "\0keys"  # stands for a table's list of keys where a key is expected
+
+_CAUSES_KEPT = 4
+_BYTES_DECODED = 4 << 20  # per table; what was decoded beyond this is forgotten
+_READERS: Decoder[list[Reader]] = Decoder(list[Reader])
+_ABSENT: Any = object()
+
+
+class Grouping(Generic[V, E]):
+    """An index over a table. `entries` says which groups a subject joins, and what it shows in each."""
+
+    def __init__(self, name: str, entry: type[E], entries: Callable[[str, V], Mapping[str, E]]) -> None:
+        self.name, self.entry, self.entries = name, entry, entries
+
+
+class Ledger:
+    def __init__(self, cache: Cache) -> None:
+        self.cache = cache
+        self.reader: Reader | None = None
+        self.stale = cache.load("ledger", "stale", dict[str, dict[str, list[Fact]]]) or {}
+        self.changing = 0  # above zero while a change is half made
+        self.tables: dict[str, Table[Any]] = {}
+
+    def table(self, name: str, kind: type[V], groupings: Sequence[Grouping[V, Any]] = ()) -> "Table[V]":
+        return self.tables.get(name) or Table(self, name, kind, groupings)
+
+    def mark_stale(self, reader: Reader, cause: Fact) -> None:
+        step, subject = reader
+        causes = self.stale.setdefault(step, {}).setdefault(subject, [])
+        if len(causes) < _CAUSES_KEPT and cause not in causes:
+            causes.append(cause)
+
+    def settle(self) -> None:
+        """Brings all groups up to date with their tables."""
+        for table in self.tables.values():
+            table.settle()
+
+    def commit(self) -> None:
+        """Saves all work so far. Any moment between two changes will do, as what is left to do is saved too."""
+        if self.changing:
+            return
+        self.settle()
+        self.changing += 1
+        for table in self.tables.values():
+            table.flush()
+        self.cache.store("ledger", "stale", {step: due for step, due in sorted(self.stale.items()) if due})
+        self.cache.commit()
+        self.changing -= 1
+
+
+class Table(Generic[V]):
+    """Values by key. They are shared between readers, who must not change them."""
+
+    def __init__(self, ledger: Ledger, name: str, kind: type[V], groupings: Sequence[Grouping[V, Any]] = ()) -> None:
+        self.name = name
+        self._ledger, self._cache = ledger, ledger.cache
+        self._decoder = Decoder(kind)
+        self._decoded: dict[str, V | None] = {}
+        self._decoded_bytes = 0
+        self._new_readers: defaultdict[str, list[Reader]] = defaultdict(list)
+        self._readers_shelf = f"{name}/readers"
+        self._sorted_keys: list[str] | None = None
+        self._changed_keys: set[str] | None = None  # all keys, once one has come or gone
+        self._has_saved_readers = self._cache.get(self._readers_shelf, KEYS) is not None
+        self._is_new = self._cache.get(name, KEYS) is None
+        ledger.tables[name] = self
+        self._groups = {grouping: Groups(ledger, f"{name}.{grouping.name}", grouping.entry) for grouping in groupings}
+
+    def get(self, key: str) -> V | None:
+        if reader := self._ledger.reader:
+            self._new_readers[key].append(reader)
+        value = self._decoded.get(key, _ABSENT)
+        if value is _ABSENT:
+            data = self._stored(key)
+            value = None if data is None else decode(data, self._decoder)
+            self._remember(key, value, data)
+        return value
+
+    def __getitem__(self, key: str) -> V:
+        value = self.get(key)
+        if value is None:
+            raise KeyError(f"{self.name} has no {key!r}")
+        return value
+
+    def keys(self) -> list[str]:
+        """In sorted order."""
+        if reader := self._ledger.reader:
+            self._new_readers[KEYS].append(reader)
+        return self._keys()
+
+    def groups(self, grouping: Grouping[V, E]) -> "Groups[E]":
+        groups = self._groups[grouping]
+        groups.settle()
+        return groups
+
+    def digest(self, key: str) -> str:
+        """Of the value as stored, which is quicker to get than the value."""
+        if reader := self._ledger.reader:
+            self._new_readers[key].append(reader)
+        return digest_bytes(self._stored(key) or b"")
+
+    def put(self, key: str, value: V | None) -> None:
+        """Stores a value; None removes it. Readers turn stale only if it differs from the one before."""
+        before, after = self._stored(key), None if value is None else encode(value)
+        if before == after:
+            return
+        self._ledger.changing += 1
+        self._cache.put(self.name, key, after)
+        self._remember(key, value, after)
+        self._wake_readers(key)
+        if before is None or after is None:
+            self._change_keys(key, present=after is not None)
+        if self._groups:
+            self._regroup(key, None if before is None else decode(before, self._decoder), value)
+        self._ledger.changing -= 1
+
+    def settle(self) -> None:
+        """Only groups have changes that wait."""
+
+    def flush(self) -> None:
+        if self._changed_keys is not None:
+            self._cache.store(self.name, KEYS, self._keys())
+        for key, readers in self._new_readers.items():
+            saved = self._saved_readers(key)
+            merged = dict.fromkeys(saved + readers)
+            if len(merged) > len(saved):
+                self._cache.put(self._readers_shelf, key, encode(list(merged)))
+        if self._new_readers and not self._has_saved_readers:
+            self._has_saved_readers = True
+            if KEYS not in self._new_readers:
+                self._cache.put(self._readers_shelf, KEYS, encode([]))
+        self._new_readers.clear()
+
+    def _stored(self, key: str) -> bytes | None:
+        if self._is_new and key not in (self._changed_keys or ()):
+            return None
+        return self._cache.get(self.name, key)
+
+    def _remember(self, key: str, value: V | None, data: bytes | None) -> None:
+        self._decoded_bytes += len(data or key)
+        if self._decoded_bytes > _BYTES_DECODED + 4 * len(data or key):
+            self._decoded.clear()
+            self._decoded_bytes = 0
+        self._decoded[key] = value
+
+    def _keys(self) -> list[str]:
+        if self._sorted_keys is None:
+            changed = self._changed_keys
+            self._sorted_keys = (
+                self._cache.load(self.name, KEYS, list[str]) or [] if changed is None else sorted(changed)
+            )
+        return self._sorted_keys
+
+    def _change_keys(self, key: str, *, present: bool) -> None:
+        if self._changed_keys is None:
+            self._changed_keys = set(self._keys())
+        if present:
+            self._changed_keys.add(key)
+        else:
+            self._changed_keys.discard(key)
+        if self._sorted_keys is not None:
+            self._sorted_keys = None
+            self._wake_readers(KEYS)
+
+    def _saved_readers(self, key: str) -> list[Reader]:
+        data = self._cache.get(self._readers_shelf, key) if self._has_saved_readers else None
+        return [] if data is None else decode(data, _READERS)
+
+    def _wake_readers(self, key: str) -> None:
+        """They are forgotten too: each signs up again for what it reads the next time."""
+        saved = self._saved_readers(key)
+        if saved:
+            # The row for KEYS stays, as the sign that this table has saved readers at all.
+            self._cache.put(self._readers_shelf, key, encode([]) if key == KEYS else None)
+        for reader in saved + self._new_readers.pop(key, []):
+            self._ledger.mark_stale(reader, (self.name, key))
+
+    def _regroup(self, subject: str, before: V | None, after: V | None) -> None:
+        for grouping, groups in self._groups.items():
+            old = {} if before is None else grouping.entries(subject, before)
+            new = {} if after is None else grouping.entries(subject, after)
+            edits = groups.edits
+            for group, entry in new.items():
+                if not old or old.get(group, _ABSENT) != entry:
+                    edits[group][subject] = entry
+            for group in old:
+                if group not in new:
+                    edits[group][subject] = _ABSENT
+
+
+class Groups(Table[dict[str, E]]):
+    """For each group, its members' entries, sorted by subject."""
+
+    def __init__(self, ledger: Ledger, name: str, entry: type[E]) -> None:
+        super().__init__(ledger, name, cast("type[dict[str, E]]", GenericAlias(dict, (str, entry))))
+        self.edits: defaultdict[str, dict[str, E]] = defaultdict(dict)
+
+    def __getitem__(self, key: str) -> dict[str, E]:
+        return self.get(key) or {}
+
+    def settle(self) -> None:
+        reader, self._ledger.reader = self._ledger.reader, None
+        while self.edits:
+            self._ledger.changing += 1
+            group, edits = self.edits.popitem()
+            members = self[group] | edits
+            kept = {subject: members[subject] for subject in sorted(members) if members[subject] is not _ABSENT}
+            self.put(group, kept or None)
+            self._ledger.changing -= 1
+        self._ledger.reader = reader

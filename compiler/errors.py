@@ -1,0 +1,28 @@
+"""Faults that end a run. Each message is one line, and says what to do next."""
+
+
+class WikicError(Exception):
+    """The run cannot go on."""
+
+    exit_status = 1
+
+
+class SettingsError(WikicError):
+    """The command line, wikic.toml or the environment must change first."""
+
+    exit_status = 2
+
+
+class SourceChanged(WikicError):
+    """A file changed between being listed and being read, so the run starts over."""
+
+
+class DamagedCache(WikicError):
+    """The cache cannot be read, so the run starts over without it."""
+
+
+def describe(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        file = error.filename2 or error.filename
+        return f"{file}: {error.strerror}" if file else error.strerror
+    return str(error)

@@ -1,0 +1,46 @@
+"""Questions to the git repository that holds a folder."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+
+from compiler.errors import WikicError
+
+
+class Checkout:
+    def __init__(self, folder: Path, revision: str = "HEAD") -> None:
+        self.folder, self._revision = folder, revision
+        self.root = next((parent for parent in (folder, *folder.parents) if (parent / ".git").exists()), None)
+
+    def ask(self, *arguments: str, environment: dict[str, str] | None = None, given: str = "") -> str | None:
+        """What git prints, or None if it says no or there is no repository."""
+        if self.root is None:
+            return None
+        import subprocess
+
+        # Inside a git hook these name the hook's repository, which need not be this one.
+        inherited = {k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")}
+        try:
+            variables = inherited | (environment or {})
+            done = subprocess.run(
+                ["git", *arguments], cwd=self.folder, env=variables, input=given.encode(), capture_output=True
+            )
+        except FileNotFoundError:
+            raise WikicError(f"{self.root} is a git repository, but git is not installed; install git") from None
+        return None if done.returncode else done.stdout.decode(errors="replace").removesuffix("\n")
+
+    @cached_property
+    def _state(self) -> list[str]:
+        return (self.ask("rev-parse", "--is-shallow-repository", "--verify", self._revision) or "").split()
+
+    @property
+    def head(self) -> str | None:
+        return self._state[1] if self._state else None
+
+    @property
+    def shallow(self) -> bool:
+        return "true" in self._state
+
+    def contains(self, commit: str) -> bool:
+        """Whether the commit is HEAD or one of its ancestors."""
+        return commit == self.head or self.ask("merge-base", "--is-ancestor", "--", commit, "HEAD") is not None

@@ -1,0 +1,63 @@
+"""A build, stage by stage: compile each page alone, link the pages, ask the models, emit the site."""
+
+from compiler.engine.paid import Desk
+from compiler.engine.step import Step
+from compiler.errors import SettingsError
+from compiler.link.stage import Links
+from compiler.markdown.stage import Pages
+from compiler.models.stage import Insights
+from compiler.models.summaries import LiveSummary
+from compiler.problems import PAGE_UNKNOWN, Problem
+from compiler.settings import Options, Settings
+from compiler.site.output import Output
+from compiler.site.stage import Site
+from compiler.source.scan import OWN_FOLDER, is_note
+from compiler.source.stage import Sources
+
+
+class Wiki:
+    """The built wiki. Whether building it buys or writes anything depends on the desk and the output it is given."""
+
+    def __init__(self, settings: Settings, options: Options, desk: Desk, output: Output, live: LiveSummary) -> None:
+        self.settings, self.options = settings, options
+        self.engine, self.desk, self.output = desk.engine, desk, output
+        self.sources = Sources(self.engine, settings, options)
+        self.pages = Pages(self.engine, settings, self.sources)
+        self.links = Links(self.engine, self.sources, self.pages)
+        self.insights = Insights(desk, settings, self.sources, self.pages, live)
+        self.site = Site(self.engine, output, settings, self.sources, self.pages, self.links, self.insights)
+        unreadable = [problem for problem in self.problems() if problem.code == "unreadable"]
+        output.finish(lambda source: any(covers(problem, source) for problem in unreadable))
+
+    def problems(self) -> list[Problem]:
+        found = self.sources.problems + self.engine.problems() + self.desk.problems()
+        return sorted(found, key=lambda problem: (problem.path, problem.line, problem.code, problem.message))
+
+    def unknowns(self) -> list[Problem]:
+        """Why some sources are missing from the build, or incomplete in it, against their authors' wishes."""
+        return [problem for problem in self.problems() if problem.code in PAGE_UNKNOWN]
+
+
+def covers(problem: Problem, path: str) -> bool:
+    """Whether the problem is with this file or a folder that holds it."""
+    return path == problem.path or (problem.path.endswith("/") and path.startswith(problem.path))
+
+
+def check_request(settings: Settings, options: Options) -> None:
+    """Refuses, before anything is touched, a build that could only do harm or nothing."""
+    content, output = settings.content_folder, settings.output_folder
+    if not content.is_dir():
+        raise SettingsError(f"{content} is not a folder; set content.path, pass --content, or run `wikic init`")
+    if unknown := options.force_steps - Step.names:
+        raise SettingsError(f"no step is named {min(unknown)}; the steps are {', '.join(sorted(Step.names))}")
+    for name, folder in (
+        ("content", content),
+        ("state", settings.state_folder),
+        ("templates", settings.templates_folder),
+    ):
+        if folder.is_relative_to(output) or (name != "content" and output.is_relative_to(folder)):
+            raise SettingsError(f"the output folder {output} overlaps the {name} folder; choose another")
+    for folder in (output, *settings.destination_folders):
+        inside = folder.is_relative_to(content) and not (folder / OWN_FOLDER).exists()
+        if inside and any(is_note(file.name) for file in folder.rglob("*")):
+            raise SettingsError(f"{folder} holds notes, so wikic will not write there; choose another folder")

@@ -1,0 +1,35 @@
+"""Faults that cost one page something and let the run go on."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+# With one of these a page is missing for a reason that is no evidence of its author's wishes.
+PAGE_UNKNOWN = frozenset({"unreadable", "not-utf-8", "over-limit", "withheld"})
+BAD_SETTINGS = "bad-settings"  # of one destination; the others go on, and the exit status is 2
+
+
+class Problem(Struct, frozen=True, gc=False):
+    code: str
+    message: str
+    line: int = 1
+    path: str = ""  # when a step leaves this empty, the page it ran on is meant
+    severity: Literal["warning", "error"] = "warning"
+    target: str = ""  # the name that was looked for and not found
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}: {self.message}"
+
+
+class Reporting(Struct, kw_only=True, gc=False):
+    """A step's result that carries problems. They are cached with it, so a warm build repeats them."""
+
+    problems: list[Problem] = []
+
+
+class OverLimit(Exception):
+    """A page is past one of the stated limits."""
+
+    @property
+    def problem(self) -> Problem:
+        return Problem("over-limit", f"refused: {self}", severity="error")

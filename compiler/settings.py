@@ -1,0 +1,69 @@
+"""Everything that decides what a build makes: the settings file, and the command line."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+
+from msgspec import Struct, field
+
+from compiler.models.settings import ModelSettings
+from compiler.site.settings import SiteSettings
+from compiler.source.settings import ContentSettings
+
+SETTINGS_FILE = "wikic.toml"
+
+
+class Revision(Struct, frozen=True):
+    """A commit that is built in place of the work tree."""
+
+    commit: str
+    repository: Path
+    tree: Path  # where the commit's files are laid out
+    private_today: frozenset[str] = frozenset()
+
+    def moved(self, path: Path) -> Path:
+        return self.tree / path.relative_to(self.repository) if path.is_relative_to(self.repository) else path
+
+
+class Settings(Struct, frozen=True, kw_only=True):
+    root: Path
+    site: SiteSettings
+    content: ContentSettings
+    models: ModelSettings
+    destination_folders: tuple[Path, ...] = ()
+    revision: Revision | None = None
+
+    def as_built(self, path: Path) -> Path:
+        """Where a file or folder of the work tree is read from."""
+        return self.revision.moved(path) if self.revision else path
+
+    @property
+    def content_folder(self) -> Path:
+        return (self.root / self.content.path).resolve()
+
+    @property
+    def output_folder(self) -> Path:
+        return (self.root / self.site.output).resolve()
+
+    @property
+    def templates_folder(self) -> Path:
+        return self.root / "templates"
+
+    @property
+    def state_folder(self) -> Path:
+        return self.root / "state"
+
+    @property
+    def never_sources(self) -> set[Path]:
+        own = {self.output_folder, self.templates_folder, self.state_folder, self.root / SETTINGS_FILE}
+        return own | set(self.destination_folders)
+
+
+class Options(Struct, frozen=True, kw_only=True):
+    now: datetime = field(default_factory=lambda: datetime.now(UTC))
+    force: bool = False
+    force_steps: frozenset[str] = frozenset()
+    publishing: bool = False  # if so, doubt about which notes are public is an error, not a warning
+    buy: bool = True  # if not, a page whose answer is missing goes without it
+
+    def forces(self, step: str) -> bool:
+        return self.force or step in self.force_steps
