@@ -1,0 +1,1 @@
+"""Finds the sources, and decides once which of them are public."""

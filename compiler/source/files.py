@@ -1,0 +1,118 @@
+"""The table of all files, from which every change starts."""
+
+import os
+import posixpath
+import re
+from typing import Literal
+
+from msgspec import Struct
+
+from compiler.engine.hashing import UNSTAMPED, digest_bytes
+from compiler.engine.ledger import EVERYTHING, Grouping, Ledger
+from compiler.errors import SourceChanged, WikicError
+from compiler.problems import OverLimit, Problem
+from compiler.source.scan import EXCLUDED, OUTSIDE, Scan, is_note
+from compiler.source.text import MAX_NOTE_BYTES, normalize
+
+_LONG_SUFFIX = re.compile(r"\.markdown$")
+
+
+class File(Struct, frozen=True, array_like=True, gc=False):
+    kind: Literal["note", "attachment", "excluded", "outside", "faulty"]
+    version: str = ""  # a note's digest; an attachment's stamp, since one that no page uses is never read
+    fault: Problem | None = None
+
+
+def fold(path: str) -> str:
+    """The form in which a link and a path are compared."""
+    folded = path.casefold()
+    return _LONG_SUFFIX.sub(".md", folded) if folded.endswith(".markdown") else folded
+
+
+BY_NAME: Grouping[File, str] = Grouping("name", str, lambda path, file: {fold(posixpath.basename(path)): file.kind})
+BY_PATH: Grouping[File, str] = Grouping("path", str, lambda path, file: {fold(path): file.kind})
+NOTES: Grouping[File, bool] = Grouping("notes", bool, lambda _, file: {EVERYTHING: True} if file.kind == "note" else {})
+FAULTS: Grouping[File, Problem] = Grouping("faults", Problem, lambda _, f: {EVERYTHING: f.fault} if f.fault else {})
+
+
+class Files:
+    def __init__(self, scan: Scan, ledger: Ledger, *, trust_stamps: bool) -> None:
+        self.scan = scan
+        self.table = ledger.table("file", File, [BY_NAME, BY_PATH, NOTES, FAULTS])
+        self.generated = ledger.table("generated", str)  # the text of each note that wikic itself wrote
+        self._texts: dict[str, str] = {}
+        before = ledger.cache.load("scan", "stamps", dict[str, int]) or {}
+        if before != scan.stamps or UNSTAMPED in before.values() or not trust_stamps:
+            # If this run is cut short, the old stamps must not vouch for a table that has moved on.
+            ledger.cache.put("scan", "stamps", None)
+            self._update(before if trust_stamps else {})
+            ledger.cache.store("scan", "stamps", scan.stamps)
+        self.problems = scan.problems + list(self.table.groups(FAULTS)[EVERYTHING].values())
+
+    def notes(self) -> list[str]:
+        return list(self.table.groups(NOTES)[EVERYTHING])
+
+    def set_generated(self, texts: dict[str, str]) -> bool:
+        """Replaces the notes that wikic itself wrote, and says whether any differs. A real file keeps its path."""
+        wanted = {path: text for path, text in texts.items() if path not in self.scan.stamps}
+        changed = [path for path in {*self.generated.keys(), *wanted} if self.generated.get(path) != wanted.get(path)]
+        for path in changed:
+            text = wanted.get(path)
+            self.generated.put(path, text)
+            self.table.put(path, None if text is None else File("note", digest_bytes(text.encode())))
+        return bool(changed)
+
+    def text(self, path: str) -> str:
+        """A note's text as it was when this run began. Each note is read at most once."""
+        file = self.table[path]
+        if path not in self.scan.stamps:
+            return self.generated[path]
+        if path not in self._texts and self._read(path) != file:
+            self._texts.pop(path, None)
+            raise SourceChanged(f"{path} keeps changing during the build; run the command again")
+        return self._texts[path]
+
+    def _update(self, trusted: dict[str, int]) -> None:
+        stamps = self.scan.stamps
+        for path in stamps.keys() & self.generated.keys():
+            self.generated.put(path, None)
+        for path in set(self.table.keys()).difference(stamps, self.generated.keys()):
+            self.table.put(path, None)
+        for path, stamp in stamps.items():
+            if stamp == UNSTAMPED or trusted.get(path) != stamp:
+                self.table.put(path, self._examine(path, stamp))
+
+    def _examine(self, path: str, stamp: int) -> File:
+        if stamp in (EXCLUDED, OUTSIDE):
+            return File("excluded" if stamp == EXCLUDED else "outside")
+        if is_note(path):
+            return self._read(path)
+        return File("attachment", os.urandom(8).hex() if stamp == UNSTAMPED else str(stamp))
+
+    def _read(self, path: str) -> File:
+        try:
+            with open(self.scan.location(path), "rb") as file:
+                if os.fstat(file.fileno()).st_size > MAX_NOTE_BYTES:
+                    raise OverLimit(f"the file is larger than {MAX_NOTE_BYTES // 1_000_000} MB; split or exclude it")
+                data = file.read()
+            self._texts[path] = normalize(data)
+        except OverLimit as limit:
+            return _faulty(path, "over-limit", limit.problem.message)
+        except UnicodeDecodeError as error:
+            line = error.object.count(b"\n", 0, error.start) + 1
+            return _faulty(path, "not-utf-8", f"the text is not UTF-8 ({error.reason}); save it as UTF-8", line)
+        except OSError as error:
+            self.scan.stamps[path] = UNSTAMPED  # the fault may pass with no change to the file
+            return _faulty(path, "unreadable", f"cannot read this file: {error.strerror}")
+        return File("note", digest_bytes(data))
+
+
+def _faulty(path: str, code: str, message: str, line: int = 1) -> File:
+    return File("faulty", fault=Problem(code, message, line, path, "error"))
+
+
+def require_notes(scan: Scan) -> None:
+    """An empty folder is more often a failed checkout or a missing mount than a wish to delete a site."""
+    if not any(map(is_note, scan.stamps)):
+        cause = scan.problems[0].message if scan.problems else "it holds no Markdown file"
+        raise WikicError(f"{scan.folder}: {cause}, so nothing was changed; add a page or correct content.path")

@@ -1,0 +1,130 @@
+"""Walking the content folder. Nothing is read here."""
+
+import os
+import unicodedata
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from compiler.engine.hashing import UNSTAMPED, may_change_unseen, stamp
+from compiler.errors import SettingsError
+from compiler.problems import Problem
+
+NOTE_SUFFIXES = (".md", ".markdown")
+OWN_FOLDER = ".wikic"  # marks a folder that wikic wrote, whose files are therefore no sources
+
+# In place of a stamp: the file is known by name only, so that a link to it cannot slide onto a public namesake.
+EXCLUDED = 1
+OUTSIDE = 2
+
+
+def is_note(path: str) -> bool:
+    return path.lower().endswith(NOTE_SUFFIXES)
+
+
+def exclusion_test(patterns: Iterable[str]) -> Callable[[str], bool]:
+    """Ignores letter case, as git does on most laptops: in doubt, private. A folder's path ends in a slash."""
+    lines = [unicodedata.normalize("NFC", pattern).lower() for pattern in patterns]
+    if not lines:
+        return lambda _: False
+    from pathspec import GitIgnoreSpec
+
+    try:
+        spec = GitIgnoreSpec.from_lines(line.removeprefix(".") if line.startswith("./") else line for line in lines)
+    except ValueError as error:
+        raise SettingsError(f"wikic.toml: content.exclude: {error}") from None
+    return lambda path: spec.match_file(path.lower())
+
+
+class Scan:
+    """Paths are relative to the folder, with forward slashes and in composed Unicode."""
+
+    def __init__(self, folder: Path, skipped: set[Path], is_excluded: Callable[[str], bool]) -> None:
+        self.folder = folder
+        self.stamps: dict[str, int] = {}
+        self.problems: list[Problem] = []
+        self._spelled: dict[str, str] = {}  # the few paths that the disk spells differently
+        self._skipped = {os.path.normcase(path) for path in skipped}
+        self._skipped_names = {path.name for path in skipped}
+        self._is_excluded = is_excluded
+        waiting = [(str(folder), "", False)]
+        while waiting:
+            waiting += self._visit(*waiting.pop())
+
+    def location(self, path: str) -> Path:
+        return self.folder / self._spelled.get(path, path)
+
+    def _visit(self, location: str, prefix: str, excluded: bool) -> list[tuple[str, str, bool]]:
+        try:
+            with os.scandir(location) as listing:
+                entries = {entry.name: entry for entry in listing}
+        except OSError as error:
+            if not excluded:
+                self._report("unreadable", prefix or ".", f"cannot list this folder: {error.strerror}")
+            return []
+        if prefix and OWN_FOLDER in entries:
+            return []
+        folders = []
+        for name, entry in entries.items():
+            if name[0] == "." or name == "node_modules" or self._is_skipped(entry):
+                continue
+            path = prefix + name
+            if not path.isascii() and not (path := self._composed(prefix, entry, entries, excluded)):
+                continue
+            if entry.is_dir(follow_symlinks=False):
+                folders.append((entry.path, f"{path}/", excluded or self._is_excluded(f"{path}/")))
+            elif excluded or self._is_excluded(path):
+                self.stamps[path] = EXCLUDED
+            else:
+                self._stamp(path, entry)
+        return folders
+
+    def _is_skipped(self, entry: os.DirEntry[str]) -> bool:
+        return entry.name in self._skipped_names and os.path.normcase(entry.path) in self._skipped
+
+    def _composed(
+        self, prefix: str, entry: os.DirEntry[str], siblings: dict[str, os.DirEntry[str]], quiet: bool
+    ) -> str:
+        """Empty for a name that cannot be used."""
+        name = unicodedata.normalize("NFC", entry.name)
+        readable = name.encode(errors="replace").decode()
+        if readable != name or (name != entry.name and name in siblings):
+            cause = "is not UTF-8" if readable != name else "differs from a sibling's only in how accents are stored"
+            if not quiet:
+                self._report("bad-name", prefix + readable, f"left out, because its name {cause}; rename it")
+            return ""
+        if not entry.path.endswith(prefix + name):
+            self._spelled[prefix + name] = os.path.relpath(entry.path, self.folder)
+        return prefix + name
+
+    def _stamp(self, path: str, entry: os.DirEntry[str]) -> None:
+        try:
+            if entry.is_symlink() and not self._leads_to_source(path, entry):
+                self.stamps[path] = OUTSIDE
+            elif entry.is_file():
+                status = entry.stat()
+                self.stamps[path] = UNSTAMPED if may_change_unseen(status) else stamp(status)
+        except FileNotFoundError:
+            pass
+        except OSError as error:
+            self._report("unreadable", path, f"cannot read this file: {error.strerror}")
+
+    def _leads_to_source(self, path: str, link: os.DirEntry[str]) -> bool:
+        target = Path(os.path.realpath(link.path))
+        if not target.is_relative_to(self.folder) or target.is_dir():
+            message = "left out: symbolic links are followed only to files inside the content folder"
+            self.problems.append(Problem("symlink", message, path=path))
+            return False
+        if not target.exists():
+            raise OSError(0, "it is a symbolic link to nothing")
+        inside = target.relative_to(self.folder)
+        names = [unicodedata.normalize("NFC", name) for name in inside.parts]
+        return not (
+            is_note(path) != is_note(target.name)  # or a draft would go out whole, as an attachment
+            or any(name.startswith(".") for name in names)
+            or any(self._is_excluded("/".join(names[:depth]) + "/") for depth in range(1, len(names)))
+            or self._is_excluded("/".join(names))
+            or any(os.path.normcase(place) in self._skipped for place in (target, *target.parents))
+        )
+
+    def _report(self, code: str, path: str, message: str) -> None:
+        self.problems.append(Problem(code, message, path=path, severity="error"))

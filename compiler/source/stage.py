@@ -1,0 +1,118 @@
+"""The first stage: from a folder to the list of public notes."""
+
+from datetime import datetime
+
+from compiler.engine.ledger import EVERYTHING, Grouping
+from compiler.engine.runner import Engine
+from compiler.engine.step import Step
+from compiler.errors import SettingsError
+from compiler.git import Checkout
+from compiler.problems import Problem
+from compiler.settings import Options, Settings
+from compiler.source.files import Files, require_notes
+from compiler.source.header import Header
+from compiler.source.history import GitDates, read_history
+from compiler.source.scan import Scan, exclusion_test
+from compiler.source.text import RawHeader, split
+from compiler.source.vault import read_vault
+from compiler.source.visibility import Visibility, decide
+
+
+def _standing(_: str, visibility: Visibility) -> dict[str, bool]:
+    if visibility.private_because:
+        return {"marked": True} if visibility.marked else {}
+    if visibility.generated:
+        return {"public": True}
+    return {"public": True, "marked" if visibility.marked else "unmarked": True}
+
+
+STANDING: Grouping[Visibility, bool] = Grouping("standing", bool, _standing)
+DATES: Grouping[dict[str, GitDates], GitDates] = Grouping("dates", GitDates, lambda _, dates: dates)
+
+HEADER = Step("header", Header)
+VISIBILITY = Step("visibility", Visibility, STANDING)
+HISTORY = Step("history", dict[str, GitDates], DATES)
+
+
+def _read_header(listed: tuple[str, ...], raw: RawHeader) -> Header:
+    if not raw.text:
+        return Header()
+    from compiler.source.header_fields import read_header
+
+    return read_header(listed, raw)
+
+
+class Sources:
+    def __init__(self, engine: Engine, settings: Settings, options: Options, *, may_be_empty: bool = False) -> None:
+        self._engine, self._settings, self._options = engine, settings, options
+        folder, revision = settings.content_folder, settings.revision
+        self.vault = read_vault(settings.as_built(folder))
+        self.checkout = Checkout(folder, revision.commit if revision else "HEAD")
+        excluded = exclusion_test(settings.content.exclude)
+        templates = self.vault.template_folders + (read_vault(folder).template_folders if revision else ())
+        skipped = set(map(settings.as_built, settings.never_sources))
+        scan = Scan(settings.as_built(folder), skipped, lambda path: path.lower() in templates or excluded(path))
+        if not may_be_empty:
+            require_notes(scan)
+        self.files = Files(scan, engine.ledger, trust_stamps=not options.force)
+        self._decide_what_is_public()
+
+        # In a shallow clone every file seems to date from the first commit that was fetched.
+        head = None if self.checkout.shallow else self.checkout.head
+        history = engine.derive(
+            HISTORY,
+            [EVERYTHING],
+            lambda _: read_history(self.checkout, head) if head else {},
+            settings=(head, self.checkout.root and folder.relative_to(self.checkout.root).as_posix()),
+        )
+        self._dates = history.groups(DATES)
+        self.problems = self.files.problems + self._questions(settings, options)
+
+    def set_generated(self, texts: dict[str, str]) -> bool:
+        """Adds notes that wikic itself wrote, in place of the last run's. If any differs, pages must compile again."""
+        changed = self.files.set_generated(texts)
+        if changed:
+            self._decide_what_is_public()
+        return changed
+
+    def is_generated(self, path: str) -> bool:
+        return self.files.generated.get(path) is not None
+
+    def _decide_what_is_public(self) -> None:
+        engine, files, content, revision = self._engine, self.files, self._settings.content, self._settings.revision
+        private_today = revision.private_today if revision else frozenset()
+
+        def now() -> datetime:
+            engine.recheck()
+            return self._options.now
+
+        def visibility(path: str) -> Visibility:
+            if self.is_generated(path):
+                return Visibility(generated=True)
+            return decide(path, self.headers[path], content, now, private_today=path in private_today)
+
+        notes = files.notes()
+        self.headers = engine.run(
+            HEADER, notes, lambda path: split(files.text(path)).header, _read_header, settings=content.properties
+        )
+        self.visibility = engine.derive(VISIBILITY, notes, visibility, settings=(content, sorted(private_today)))
+        self.public = list(self.visibility.groups(STANDING)["public"])
+
+    def git_dates(self, path: str) -> GitDates | None:
+        return self._dates[path].get(EVERYTHING)
+
+    def _questions(self, settings: Settings, options: Options) -> list[Problem]:
+        problems = []
+        if self.checkout.shallow:
+            message = "this is a shallow clone, so pages have no git dates; run `git fetch --unshallow`"
+            problems.append(Problem("shallow-clone", message, path="."))
+        standing = self.visibility.groups(STANDING)
+        if settings.content.publish is None and standing["marked"] and standing["unmarked"]:
+            message = (
+                f"this note says `publish: true` and {len(standing['unmarked'])} others do not, so they may be private;"
+                ' under [content] in wikic.toml, set publish = "marked" or publish = "all"'
+            )
+            problems.append(Problem("unmarked-notes", message, path=next(iter(standing["marked"]))))
+            if options.publishing:
+                raise SettingsError(str(problems[-1]))
+        return problems

@@ -1,0 +1,38 @@
+"""The few of Obsidian's own settings that change what is published, or how it looks."""
+
+import unicodedata
+from pathlib import Path
+
+import msgspec
+
+from compiler.errors import WikicError
+
+_TEMPLATE_FOLDER_KEYS = {"templates.json": "folder", "plugins/templater-obsidian/data.json": "templates_folder"}
+
+
+class Vault(msgspec.Struct, frozen=True):
+    strict_line_breaks: bool = True  # as in any folder of Markdown that is no vault
+    template_folders: tuple[str, ...] = ()  # relative to the content folder, in lower case, each ending in a slash
+
+
+def read_vault(content: Path) -> Vault:
+    """The content folder may be the vault, or any folder inside it."""
+    root = next((folder for folder in (content, *content.parents) if (folder / ".obsidian").is_dir()), None)
+    if root is None:
+        return Vault()
+    named = (_read(root / ".obsidian" / file).get(key) for file, key in _TEMPLATE_FOLDER_KEYS.items())
+    folders = [root / name.strip("/") for name in named if isinstance(name, str) and name.strip("/")]
+    inside = [folder.relative_to(content).as_posix() for folder in folders if folder.is_relative_to(content)]
+    return Vault(
+        strict_line_breaks=_read(root / ".obsidian/app.json").get("strictLineBreaks") is True,
+        template_folders=tuple(unicodedata.normalize("NFC", folder).lower() + "/" for folder in inside),
+    )
+
+
+def _read(file: Path) -> dict[str, object]:
+    try:
+        return msgspec.json.decode(file.read_text("utf-8-sig").strip() or "{}", type=dict[str, object])
+    except FileNotFoundError:
+        return {}
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise WikicError(f"{file}: cannot be read ({error}); repair or delete it") from None
