@@ -1,0 +1,110 @@
+"""The work of the compile and excerpt steps."""
+
+import re
+
+from markdown_it.token import Token
+
+from compiler.engine.hashing import digest_bytes
+from compiler.markdown.excerpt import select
+from compiler.markdown.html import HtmlLowering
+from compiler.markdown.page import Body, Compiled, Note, Piece, Property, Reference, Syntax
+from compiler.markdown.parser import parse
+from compiler.markdown.portable import MarkdownLowering
+from compiler.markdown.rules.links import is_external, url_reference
+from compiler.markdown.rules.wikilinks import WIKILINK, split_wikilink, wiki_reference
+from compiler.markdown.tree import Tree
+from compiler.problems import OverLimit
+
+OPENING_CHARACTERS = 200
+
+_LINK_IN_VALUE = re.compile(rf"{WIKILINK.pattern}|\[([^\[\]]+)\]\(([^\s()]+)\)|https?://[^\s<>]*[^\s<>.,;)]")
+
+
+def compile_note(syntax: Syntax, note: Note) -> Compiled:
+    try:
+        tree = parse(syntax, note)
+    except OverLimit as limit:
+        return Compiled(refused=True, problems=[limit.problem])
+    body = _lower(tree, tree.tokens, syntax)
+    embedded = [f"{ref.name}#{ref.anchor}" for ref in tree.references if ref.kind == "embed"]
+    blocks = [passage.text for passage in tree.passages] + embedded
+    return Compiled(
+        body=body,
+        outline=tree.outline,
+        references=tree.references,
+        passages=tree.passages,
+        tags=_tags(tree, note),
+        properties=[Property(name, [_pieces(tree, value) for value in values]) for name, values in note.properties],
+        cover=_cover(tree, note.cover),
+        title=_title(tree),
+        opening=_opening(tree),
+        blocks=[digest_bytes(block.encode())[:10] for block in blocks],
+        problems=tree.problems,
+    )
+
+
+def compile_excerpts(syntax: Syntax, note: Note, anchors: list[str]) -> dict[str, Body]:
+    """Their holes are numbered as the whole page's are."""
+    tree = parse(syntax, note)
+    return {anchor: _lower(tree, select(tree.tokens, anchor), syntax) for anchor in anchors}
+
+
+def _lower(tree: Tree, tokens: list[Token], syntax: Syntax) -> Body:
+    html = HtmlLowering(tree, syntax)
+    return Body(html.lower(tokens), MarkdownLowering(syntax).lower(tokens), tuple(sorted(html.features)))
+
+
+def _add(tree: Tree, reference: Reference) -> int:
+    tree.references.append(reference)
+    return len(tree.references) - 1
+
+
+def _tags(tree: Tree, note: Note) -> dict[str, int]:
+    in_text = [(ref.name, number) for number, ref in enumerate(tree.references) if ref.kind == "tag"]
+    first: dict[str, tuple[str, int]] = {}
+    for name, number in [(name, _add(tree, Reference("tag", name))) for name in note.tags] + in_text:
+        first.setdefault(name.casefold(), (name, number))
+    return dict(first.values())
+
+
+def _pieces(tree: Tree, value: str) -> list[Piece]:
+    """Markdown in a property is not rendered, but its links work."""
+    pieces, position = [], 0
+    for match in _LINK_IN_VALUE.finditer(value):
+        if match[2]:
+            target, label = split_wikilink(match[2])
+            link = Piece(label or target, _add(tree, wiki_reference(target)))
+        elif match[4] and not is_external(match[4]):
+            link = Piece(match[3], _add(tree, url_reference("link", match[4])))
+        elif (url := match[4] or match[0]).startswith(("http://", "https://", "mailto:")):
+            link = Piece(match[3] or url, url=url)
+        else:
+            continue
+        pieces += [Piece(value[position : match.start()]), link]
+        position = match.end()
+    return [piece for piece in [*pieces, Piece(value[position:])] if piece.text]
+
+
+def _cover(tree: Tree, value: str) -> Piece | None:
+    if value.startswith(("http://", "https://")):
+        return Piece("", url=value)
+    if not value or is_external(value):
+        return None
+    wikilink = WIKILINK.fullmatch(value)
+    reference = wiki_reference(split_wikilink(wikilink[2])[0] if wikilink else value)
+    reference.kind = "source"
+    return Piece("", _add(tree, reference))
+
+
+def _title(tree: Tree) -> str:
+    opens_with_it = bool(tree.tokens) and tree.tokens[0].tag == "h1"
+    return tree.headings[0].text if opens_with_it and sum(h.level == 1 for h in tree.headings) == 1 else ""
+
+
+def _opening(tree: Tree) -> str:
+    texts = [passage.text for kind in ("prose", "other") for passage in tree.passages if passage.kind == kind]
+    text = " ".join(texts[0].split()) if texts else ""
+    if len(text) <= OPENING_CHARACTERS:
+        return text
+    cut = text.rfind(" ", OPENING_CHARACTERS // 2, OPENING_CHARACTERS)
+    return text[: cut if cut > 0 else OPENING_CHARACTERS].rstrip(",;:") + "…"

@@ -1,0 +1,28 @@
+"""Holes: the places in a compiled page that linking fills, as relocations are in an object file.
+
+A hole is a kind and the number of a reference, between two NUL characters. No source can forge one, since a
+note with a NUL is not text.
+"""
+
+from collections.abc import Iterator
+from enum import StrEnum
+
+
+class Hole(StrEnum):
+    OPEN = "o"  # in HTML, a link's attributes; in Markdown, what comes before its label
+    CLOSE = "c"  # in Markdown, what comes after a link's label
+    URL = "u"  # the value of an attribute in raw HTML
+    EMBED = "e"  # a whole image, player or note
+    ID = "i"  # the start of an element's id, which keeps ids unique when a note is embedded
+
+
+def hole(kind: Hole, reference: int = 0) -> str:
+    return f"\0{kind}{reference}\0"
+
+
+def pieces(text: str) -> Iterator[tuple[str, str, int]]:
+    """Each stretch of finished text, with the kind and the reference of the hole after it. The last has no kind."""
+    parts = text.split("\0")
+    for finished, after in zip(parts[::2], parts[1::2], strict=False):
+        yield finished, after[0], int(after[1:])
+    yield parts[-1], "", 0

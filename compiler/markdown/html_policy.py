@@ -1,0 +1,62 @@
+"""Which raw HTML survives."""
+
+from functools import cache
+
+import nh3
+
+DROPPED_WITH_CONTENT = {"script", "style", "template", "title", "noscript", "noembed", "noframes", "textarea"}
+URL_ATTRIBUTES = ("href", "src", "poster", "cite")
+URL_SCHEMES = {*nh3.ALLOWED_URL_SCHEMES, "obsidian", "zotero", "vscode"}
+
+# A framed page may run its own scripts, in its own origin, but may not steer the reader's window.
+FRAME_SANDBOX = "allow-scripts allow-same-origin allow-popups allow-presentation"
+
+_SHAPES = {"svg", "g", "path", "circle", "ellipse", "line", "polygon", "polyline", "rect"}
+_SHAPE_ATTRIBUTES = {
+    *"viewBox width height d x y x1 x2 y1 y2 cx cy r rx ry points transform opacity fill fill-rule clip-rule".split(),
+    *"stroke stroke-width stroke-linecap stroke-linejoin".split(),
+}
+_PLAYER_ATTRIBUTES = {"src", "controls", "loop", "muted", "poster", "width", "height", "preload"}
+_STYLES = {
+    *"color background-color text-align vertical-align text-decoration direction float display opacity".split(),
+    *"font-family font-size font-style font-variant font-weight line-height white-space".split(),
+    *"width height max-width max-height min-width margin padding border border-radius".split(),
+    *(f"{box}-{side}" for box in ("margin", "padding", "border") for side in ("top", "right", "bottom", "left")),
+}
+
+# A page's own content is its only <article>.
+TAGS = (nh3.ALLOWED_TAGS - {"article", "area", "map", "nav"}) | _SHAPES
+TAGS |= {"audio", "video", "source", "track", "picture", "iframe", "section", "tfoot", "font"}
+
+ATTRIBUTES = {tag: set(names) for tag, names in nh3.ALLOWED_ATTRIBUTES.items() if tag in TAGS} | {
+    "*": {"class", "id", "title", "lang", "dir", "style", "align"},
+    "a": {"href", "name"},
+    "details": {"open"},
+    "font": {"color"},
+    "audio": _PLAYER_ATTRIBUTES,
+    "video": _PLAYER_ATTRIBUTES,
+    "source": {"src", "type"},
+    "track": {"src", "kind", "srclang", "label"},
+    "iframe": {"src", "width", "height", "allowfullscreen", "sandbox"},
+    **dict.fromkeys(_SHAPES, _SHAPE_ATTRIBUTES),
+}
+
+KEPT_TAG = "wikic-kept"
+KEPT_ATTRIBUTE = "data-wikic"
+
+
+def allowed_attributes(tag: str) -> dict[str, str]:
+    """Each name by its lower-case form."""
+    return {name.lower(): name for name in ATTRIBUTES["*"] | ATTRIBUTES.get(tag, set())}
+
+
+@cache
+def cleaner() -> nh3.Cleaner:
+    return nh3.Cleaner(
+        tags=TAGS | {KEPT_TAG},
+        attributes=ATTRIBUTES | {"*": ATTRIBUTES["*"] | {KEPT_ATTRIBUTE}},
+        clean_content_tags=DROPPED_WITH_CONTENT,
+        url_schemes=URL_SCHEMES,
+        filter_style_properties=_STYLES,
+        link_rel=None,
+    )

@@ -1,0 +1,93 @@
+"""What compiling a note yields. Importing this does not import the parser."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from compiler.problems import Reporting
+from compiler.source.settings import Dialect
+
+
+class Syntax(Struct, frozen=True):
+    dialect: Dialect = "obsidian"
+    strict_line_breaks: bool = True
+
+
+class Reference(Struct, array_like=True, gc=False):
+    """Something that a page names and the linker must find."""
+
+    kind: Literal["link", "embed", "source", "tag"]  # a source is a file that is loaded, as by `src`
+    name: str  # as typed, less percent-encoding; empty for the page itself
+    anchor: str = ""  # what followed the first `#`
+    wiki: bool = False  # in double brackets, so a path starts at the root rather than beside the page
+    label: str = ""  # of an embed
+    size: str = ""  # of an embed: "100" or "100x145"
+    block: bool = False  # an embed that stands where a paragraph could, and so can show a note
+    line: int = 1
+    sentence: str = ""  # the text around it, for backlinks
+
+
+class Heading(Struct, frozen=True, array_like=True, gc=False):
+    level: int
+    text: str
+    id: str
+
+
+class Outline(Struct, frozen=True, array_like=True, gc=False):
+    """The places in a page that a link can lead to."""
+
+    headings: list[Heading]
+    ids: list[str]  # of blocks, with their caret, and of raw HTML elements
+
+
+class Passage(Struct, frozen=True, array_like=True, gc=False):
+    """The visible text of one top-level block, with a line for each of its paragraphs, items or rows."""
+
+    kind: Literal["heading", "prose", "code", "other"]
+    text: str
+    section: int  # the index of the nearest heading at or above it, or -1
+
+
+class Body(Struct, frozen=True, array_like=True, gc=False):
+    """Finished text, but for the holes that compiler.markdown.holes describes."""
+
+    html: str = ""
+    markdown: str = ""
+    features: tuple[str, ...] = ()  # of "code", "math" and "mermaid", those that it has
+
+
+class Piece(Struct, frozen=True, array_like=True, gc=False):
+    """Part of a property's value: plain text, or a link's label."""
+
+    text: str
+    reference: int | None = None
+    url: str = ""
+
+
+class Property(Struct, frozen=True, array_like=True, gc=False):
+    name: str
+    values: list[list[Piece]]
+
+
+class Note(Struct, frozen=True, gc=False):
+    """All that compiling reads. The path is no part of it."""
+
+    body: str
+    lines_above: int = 0
+    tags: tuple[str, ...] = ()
+    cover: str = ""
+    properties: tuple[tuple[str, tuple[str, ...]], ...] = ()
+
+
+class Compiled(Reporting, gc=False):
+    refused: bool = False  # it is past a limit, so it has a problem and nothing else
+    body: Body = Body()
+    outline: Outline = Outline([], [])
+    references: list[Reference] = []
+    passages: list[Passage] = []
+    tags: dict[str, int] = {}  # as first spelled, each with its reference
+    properties: list[Property] = []
+    cover: Piece | None = None
+    title: str = ""  # the opening heading, if it is the only one of the first level
+    opening: str = ""  # the first words of prose
+    blocks: list[str] = []  # a short digest of each passage and of each thing embedded, to recognise the page by

@@ -1,0 +1,1 @@
+"""One syntax rule per file. compiler.markdown.parser fixes their order."""

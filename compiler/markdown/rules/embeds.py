@@ -1,0 +1,56 @@
+"""An embedded note brings blocks of its own, so it is lifted out of its paragraph."""
+
+from collections.abc import Iterator
+
+from markdown_it.token import Token
+
+from compiler.markdown.media import medium
+from compiler.markdown.page import Syntax
+from compiler.markdown.tree import Tree
+
+
+def lift_embeds(tree: Tree, _: Syntax) -> None:
+    tokens, lifted = tree.tokens, []
+    index = 0
+    while index < len(tokens):
+        token = tokens[index]
+        if token.type == "paragraph_open" and any(map(_may_be_note, tokens[index + 1].children or ())):
+            end = next(i for i in range(index, len(tokens)) if tokens[i].type == "paragraph_close")
+            blocks = list(_split(token, tokens[index + 1], tokens[end]))
+            blocks[0].meta |= token.meta
+            lifted += blocks + tokens[index + 2 : end]  # a footnote's way back lies there
+            index = end + 1
+        else:
+            lifted.append(token)
+            index += 1
+    tree.tokens = lifted
+
+
+def _may_be_note(token: Token) -> bool:
+    return token.type == "embed" and token.level == 0 and not medium(token.meta["reference"].name)
+
+
+def _split(opening: Token, inline: Token, closing: Token) -> Iterator[Token]:
+    line = first_line = inline.map[0] if inline.map else 0
+    run: list[Token] = []
+    for child in [*(inline.children or ()), None]:
+        if child is not None and not _may_be_note(child):
+            line += child.type in ("softbreak", "hardbreak")
+            if run or not _is_blank(child):
+                first_line = first_line if run else line
+                run.append(child)
+            continue
+        while run and _is_blank(run[-1]):
+            run.pop()
+        if run:
+            yield opening.copy(meta={})
+            yield inline.copy(children=run, map=[first_line, line + 1])
+            yield closing.copy()
+            run = []
+        if child is not None:
+            child.meta["reference"].block = True
+            yield child.copy(block=True, level=opening.level, map=[line, line + 1])
+
+
+def _is_blank(token: Token) -> bool:
+    return token.type in ("softbreak", "hardbreak") or (token.type == "text" and not token.content.strip())

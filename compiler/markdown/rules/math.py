@@ -1,0 +1,45 @@
+"""`$inline$` and `$$display$$` math. The rules for a lone dollar sign keep prices as text."""
+
+import re
+
+from markdown_it.rules_block import StateBlock
+from markdown_it.rules_inline import StateInline
+
+INLINE_MATH = re.compile(
+    r"\$\$(?P<display>(?:\\.|[^\\$]|\$(?!\$))++)\$\$"
+    r"|\$(?!\s)(?P<inline>(?:\\.|[^\\$`])++)(?<!\s)\$(?!\d)",
+    re.DOTALL,
+)
+
+
+def math_inline(state: StateInline, silent: bool) -> bool:
+    match = INLINE_MATH.match(state.src, state.pos, state.posMax)
+    if not match:
+        return False
+    if not silent:
+        token = state.push("math_inline", "math", 0)
+        token.content = (match["display"] or match["inline"]).strip()
+        token.markup = "$$" if match["display"] else "$"
+    state.pos = match.end()
+    return True
+
+
+def math_block(state: StateBlock, first: int, end: int, silent: bool) -> bool:
+    """Display math on lines of its own, whose lines must not be read as lists or headings."""
+    start = state.bMarks[first] + state.tShift[first]
+    if not state.src.startswith("$$", start) or state.is_code_block(first):
+        return False
+    closer = state.src.find("$$", start + 2)
+    if closer < 0:
+        return False
+    last = first + state.src.count("\n", start, closer)
+    if last >= end or state.src[closer + 2 : state.eMarks[last]].strip():
+        return False
+    if any(state.sCount[line] < state.blkIndent and not state.isEmpty(line) for line in range(first, last + 1)):
+        return False
+    if not silent:
+        token = state.push("math_block", "math", 0)
+        token.content = state.getLines(first, last + 1, state.blkIndent, False).strip()[2:-2].strip()
+        token.markup, token.map = "$$", [first, last + 1]
+        state.line = last + 1
+    return True

@@ -1,0 +1,43 @@
+"""The second stage: each public note is compiled alone."""
+
+from compiler.engine.ledger import EVERYTHING, Grouping
+from compiler.engine.runner import Engine
+from compiler.engine.step import Step
+from compiler.markdown.page import Compiled, Note, Outline, Syntax
+from compiler.settings import Settings
+from compiler.source.stage import Sources
+from compiler.source.text import split
+
+REFUSED: Grouping[Compiled, bool] = Grouping(
+    "refused", bool, lambda _, page: {EVERYTHING: True} if page.refused else {}
+)
+# Links read this rather than the whole page, so that editing prose leaves them alone.
+OUTLINES: Grouping[Compiled, Outline] = Grouping("outline", Outline, lambda path, page: {path: page.outline})
+
+COMPILE = Step("compile", Compiled, REFUSED, OUTLINES)
+
+
+def _compile(syntax: Syntax, note: Note) -> Compiled:
+    from compiler.markdown.compile import compile_note
+
+    return compile_note(syntax, note)
+
+
+class Pages:
+    def __init__(self, engine: Engine, settings: Settings, sources: Sources) -> None:
+        dialect = settings.content.dialect
+        self.syntax = Syntax(dialect, sources.vault.strict_line_breaks or dialect != "obsidian")
+        self._sources = sources
+        self.compiled = engine.run(COMPILE, sources.public, self.note, _compile, settings=self.syntax)
+        self._outlines = self.compiled.groups(OUTLINES)
+        refused = self.compiled.groups(REFUSED)[EVERYTHING]
+        self.paths = [path for path in sources.public if path not in refused] if refused else sources.public
+
+    def note(self, path: str) -> Note:
+        """For compiler.markdown.parser.parse only: this text still has its comments."""
+        parts = split(self._sources.files.text(path))
+        metadata = self._sources.headers[path].metadata
+        return Note(parts.body, parts.lines_above_body, metadata.tags, metadata.cover, metadata.properties)
+
+    def outline(self, path: str) -> Outline:
+        return self._outlines[path][path]
