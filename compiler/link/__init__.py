@@ -1,0 +1,1 @@
+"""Gives each page an address, and finds what each reference means."""

@@ -1,0 +1,79 @@
+"""Which page gets an address that several want. The outcome depends on the pages alone, never on their order."""
+
+import posixpath
+from enum import IntEnum
+
+from msgspec import Struct
+
+from compiler.engine.ledger import Groups
+from compiler.link.addresses import address_of, mark
+from compiler.problems import Problem, Reporting
+from compiler.source.header import Metadata
+
+
+class Rank(IntEnum):
+    """The lowest wins."""
+
+    PERMALINK = 0
+    INDEX = 1
+    EXACT_NAME = 2
+    NAME = 3
+    README = 4
+    HOME = 5
+    SPARE = 6  # by the page's name, when it would rather be elsewhere
+    ALIAS = 7
+
+
+FOLDER_PAGES = {"index": Rank.INDEX, "_index": Rank.INDEX, "readme": Rank.README}
+
+
+class Claim(Struct, array_like=True, gc=False):
+    wishes: dict[str, Rank]  # addresses, the most wanted first
+    aliases: tuple[str, ...]
+
+
+class Place(Reporting, gc=False, omit_defaults=True):
+    address: str
+    redirects: tuple[str, ...] = ()  # the other addresses that lead to this page
+
+
+def claim(path: str, metadata: Metadata) -> Claim:
+    stem = posixpath.splitext(path)[0]
+    folder, name = posixpath.split(stem)
+    wishes: dict[str, Rank] = {}
+    if metadata.permalink:
+        permalink = metadata.permalink.removesuffix(".html")
+        wishes[address_of(permalink.removesuffix("index") if f"/{permalink}".endswith("/index") else permalink)] = (
+            Rank.PERMALINK
+        )
+    rank = Rank.HOME if stem.lower() == "home" else FOLDER_PAGES.get(name.lower())
+    if rank is not None and not wishes:
+        wishes[address_of(folder)] = rank
+    by_name = address_of(folder if rank is Rank.INDEX else stem)
+    wishes.setdefault(
+        by_name, Rank.SPARE if wishes else Rank.EXACT_NAME if by_name == f"{stem.lower()}/" else Rank.NAME
+    )
+    for alias in metadata.aliases:
+        if address := address_of(alias.removesuffix(".md")):
+            wishes.setdefault(address, Rank.ALIAS)
+    return Claim(wishes, metadata.aliases)
+
+
+def winner(claims: dict[str, Rank]) -> str:
+    return min(claims, key=claims.__getitem__)  # a group is sorted, so the first path wins a tie
+
+
+def place(path: str, wanted: Claim, claims: Groups[Rank], folders: Groups[str]) -> Place:
+    won, problems = [], []
+    for address, rank in wanted.wishes.items():
+        holder = winner(claims[address])
+        if holder == path:
+            won.append(address)
+        elif rank <= Rank.NAME or rank is Rank.ALIAS:
+            outcome = "this alias does not redirect" if rank is Rank.ALIAS else "this page gets another"
+            problems.append(Problem("address-clash", f"{holder} has the address /{address}, so {outcome}"))
+    own = next((address for address in won if wanted.wishes[address] is not Rank.ALIAS), None)
+    if own is None:
+        own = f"{address_of(posixpath.splitext(path)[0]).removesuffix('/')}-{mark(path)}/".removeprefix("-")
+    redirects = tuple(address for address in won if address and address != own and not folders[address])
+    return Place(own, redirects, problems=problems)

@@ -1,0 +1,70 @@
+"""A page together with the notes that it embeds, and those that they embed."""
+
+import re
+from collections.abc import Callable
+
+from msgspec import Struct
+
+from compiler.link.resolver import Target
+from compiler.markdown.holes import Hole
+from compiler.markdown.page import Body
+from compiler.problems import OverLimit, Problem
+
+MAX_EMBEDS = 2_000
+MAX_EMBED_DEPTH = 30
+MAX_EMBEDDED_CHARACTERS = 10_000_000
+
+_EMBED_HOLE = re.compile(f"\0{Hole.EMBED}(\\d+)\0")
+
+Part = tuple[str, str]  # a page's path, and the id of a section or block of it, or nothing for all of it
+
+
+class Shown(Struct, array_like=True):
+    """All that filling the holes of a page, or of an embedded part of one, reads."""
+
+    path: str
+    anchor: str
+    body: Body
+    targets: list[Target]
+    embeds: dict[int, "Shown"]  # by reference; an embed of a note that is missing here is shown as a link
+
+    def features(self) -> set[str]:
+        return set(self.body.features).union(*(embed.features() for embed in self.embeds.values()))
+
+
+class Expansion:
+    def __init__(self, body: Callable[[Part], Body], targets: Callable[[str], list[Target]], path: str) -> None:
+        self._body, self._targets = body, targets
+        self._embeds = self._characters = 0
+        self.loops: dict[int, list[Part]] = {}  # by the page's own reference that leads into each
+        self.over_limit: Problem | None = None
+        try:
+            self.shown = self._expand([(path, "")], None)
+        except OverLimit as limit:
+            self.shown = Shown(path, "", body((path, "")), targets(path), {})
+            self.loops, self.over_limit = {}, limit.problem
+
+    def _expand(self, trail: list[Part], entry: int | None) -> Shown:
+        path, anchor = trail[-1]
+        shown = Shown(path, anchor, self._body(trail[-1]), self._targets(path), {})
+        if entry is not None:
+            self._charge(shown.body, len(trail))
+        for number in map(int, _EMBED_HOLE.findall(shown.body.html)):
+            target = shown.targets[number]
+            if target.shows_note:
+                further, first = [*trail, (target.path, target.anchor)], number if entry is None else entry
+                if further[-1] in trail:
+                    self.loops.setdefault(first, further)
+                    self._charge(Body(), 0)
+                else:
+                    shown.embeds[number] = self._expand(further, first)
+        return shown
+
+    def _charge(self, body: Body, depth: int) -> None:
+        self._embeds += 1
+        self._characters += len(body.html)
+        if depth > MAX_EMBED_DEPTH + 1:
+            raise OverLimit(f"its embeds nest deeper than {MAX_EMBED_DEPTH} levels, so they are shown as links")
+        if self._embeds > MAX_EMBEDS or self._characters > MAX_EMBEDDED_CHARACTERS:
+            size = f"{MAX_EMBEDS:,} notes or {MAX_EMBEDDED_CHARACTERS // 1_000_000} MB"
+            raise OverLimit(f"its embeds expand to more than {size}, so they are shown as links")

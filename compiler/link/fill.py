@@ -1,0 +1,115 @@
+"""Fills a page's holes, in HTML or in Markdown."""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterator
+from html import escape
+from itertools import count
+
+from compiler.link.addresses import as_url
+from compiler.link.embeds import Shown
+from compiler.link.resolver import Target
+from compiler.markdown.holes import Hole, pieces
+from compiler.markdown.media import medium
+
+_MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]<>&$~|]")
+_NOT_INDENTATION = re.compile(r"[^>\s]")
+_FOOTNOTE_LABEL = re.compile(r"\[\^[^\]]*\]: ")
+_FRAME_HEIGHT = re.compile(r"(?:^|&)height=(\d+)")
+
+
+def fill_html(shown: Shown, root: str) -> str:
+    """`root` is the URL of the site's root, as seen from where the HTML will be."""
+    return _html(shown, root, "", count(1))
+
+
+def _html(shown: Shown, root: str, id_prefix: str, numbers: Iterator[int]) -> str:
+    parts = []
+    for finished, kind, number in pieces(shown.body.html):
+        parts.append(finished)
+        if kind == Hole.OPEN:
+            parts.append(link_attributes(shown.targets[number], root))
+        elif kind == Hole.ID:
+            parts.append(id_prefix)
+        elif kind == Hole.URL:
+            target = shown.targets[number]
+            parts.append("data:," if target.kind == "nothing" else root + as_url(target.address, target.anchor))
+        elif kind and number in shown.embeds:
+            target = shown.targets[number]
+            inner = _html(shown.embeds[number], root, f"e{next(numbers)}:", numbers)
+            source = f'<a class="embed-source" href="{root}{as_url(target.address, target.anchor)}"'
+            parts.append(f'<div class="embed">{inner}{source} aria-label="Open {escape(target.label)}"></a></div>\n')
+        elif kind:
+            parts.append(_embedded_file(shown.targets[number], root))
+    return "".join(parts)
+
+
+def link_attributes(target: Target, root: str) -> str:
+    if target.kind == "nothing":
+        return ' class="unresolved"'
+    css_class = target.kind if target.kind in ("tag", "file") else "internal"
+    return f' href="{root}{as_url(target.address, target.anchor)}" class="{css_class}"'
+
+
+def _name(target: Target) -> str:
+    return target.label or posixpath.basename(target.path)
+
+
+def _embedded_file(target: Target, root: str) -> str:
+    kind, name = medium(target.path), escape(_name(target))
+    sides = zip(("width", "height"), target.size.split("x") if target.size else (), strict=False)
+    size = "".join(f' {side}="{pixels}"' for side, pixels in sides)
+    if target.kind != "file" or kind is None:
+        return f"<a{link_attributes(target, root)}>{name}</a>"
+    url = root + as_url(target.address, target.anchor)
+    if kind == "image":
+        return f'<img src="{url}" alt="{name}"{size} loading="lazy">'
+    if kind == "pdf":
+        height = _FRAME_HEIGHT.search(target.anchor)
+        size = f' height="{height[1]}"' if height else size
+        return f'<iframe class="pdf" src="{url}" title="{name}"{size} loading="lazy"></iframe>'
+    return f'<{kind} src="{url}" aria-label="{name}"{size} controls preload="metadata"></{kind}>'
+
+
+def fill_markdown(shown: Shown, locate: Callable[[Target], str | None]) -> str:
+    """`locate` gives a target's URL, percent-encoded, or None to leave only the label."""
+    return _markdown(shown, locate, "", count(1)) + "\n"
+
+
+def _markdown(shown: Shown, locate: Callable[[Target], str | None], id_prefix: str, numbers: Iterator[int]) -> str:
+    parts: list[str] = []
+    for finished, kind, number in pieces(shown.body.markdown):
+        parts.append(finished)
+        if kind == Hole.ID:
+            parts.append(id_prefix)
+        elif kind == Hole.EMBED and number in shown.embeds:
+            inner = _markdown(shown.embeds[number], locate, f"e{next(numbers)}-", numbers)
+            parts.append(inner.replace("\n", "\n" + _indentation(parts)))
+        elif kind:
+            target = shown.targets[number]
+            parts.append(_markdown_hole(kind, target, None if target.kind == "nothing" else locate(target)))
+    return "".join(parts)
+
+
+def escape_markdown(text: str) -> str:
+    return _MARKDOWN_SPECIAL.sub(r"\\\g<0>", text)
+
+
+def _markdown_hole(kind: str, target: Target, url: str | None) -> str:
+    if kind == Hole.EMBED:
+        name = escape_markdown(_name(target))
+        return name if url is None else "!" * (medium(target.path) == "image") + f"[{name}]({url})"
+    if url is None:
+        return ""
+    return {Hole.OPEN: "[", Hole.CLOSE: f"]({url})", Hole.URL: url}[Hole(kind)]
+
+
+def _indentation(parts: list[str]) -> str:
+    """What the lines after the current one must start with to stay in the same lists and quotes."""
+    line = ""
+    for part in reversed(parts):
+        _, newline, end = part.rpartition("\n")
+        line = end + line
+        if newline:
+            break
+    return _NOT_INDENTATION.sub(" ", _FOOTNOTE_LABEL.sub("    ", re.sub(r"\[[ x]\] |<a id=.*?</a>", "", line)))

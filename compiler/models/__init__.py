@@ -1,0 +1,1 @@
+"""What models add to a wiki: summaries, vectors and what follows from them."""

@@ -1,0 +1,98 @@
+"""HTTP to a model server: the key, one retry policy, and its faults in wikic's words."""
+
+import os
+import time
+from email.utils import parsedate_to_datetime
+from typing import Self, TypeVar
+
+import httpx
+import msgspec
+
+from compiler.engine.paid import CallFailed, CallRejected
+from compiler.errors import SettingsError
+from compiler.models.settings import ServerSettings
+
+T = TypeVar("T")
+
+_OWN_HOSTS = {"openai": ("api.openai.com", "OPENAI_API_KEY"), "anthropic": ("api.anthropic.com", "ANTHROPIC_API_KEY")}
+_LONGEST_WAIT = 300
+_NO_SUCH_MODEL = ("not found", "not_found", "does not exist", "unknown model", "invalid model", "not a valid model")
+
+
+class Server:
+    def __init__(self, table: str, provider: str, model: str, settings: ServerSettings) -> None:
+        own_host, usual_variable = _OWN_HOSTS[provider]
+        try:
+            url = httpx.URL(settings.base_url or f"https://{own_host}")
+        except httpx.InvalidURL as error:
+            raise SettingsError(f"wikic.toml: {table}.base_url: {error}") from None
+        if url.path == "/" or (provider == "anthropic" and not url.path.rstrip("/").endswith("/v1")):
+            url = url.copy_with(path=f"{url.path.rstrip('/')}/v1")
+        self.is_own_host = url.host == own_host and url.scheme == "https"
+        self._table, self._model, self._settings = table, model, settings
+        # The provider's usual key is never sent to anyone else unasked.
+        self._variable = settings.api_key_env or (usual_variable if self.is_own_host else None)
+        self._key = os.environ.get(self._variable, "").strip() if self._variable else ""
+        if self._variable and not (self._key and self._key.isascii() and self._key.isprintable()):
+            raise SettingsError(f"{table} calls are due, but {self._variable} holds no key; set it to your API key")
+        headers = {"anthropic-version": "2023-06-01"} if provider == "anthropic" else {}
+        if self._key:
+            headers |= {"x-api-key": self._key} if provider == "anthropic" else {"authorization": f"Bearer {self._key}"}
+        self._client = httpx.Client(base_url=url, headers=headers, timeout=settings.timeout)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._client.close()
+
+    def post(self, route: str, body: dict[str, object], reply: type[T]) -> T:
+        response = self._send(route, {"model": self._model} | body)
+        try:
+            return msgspec.json.decode(response.content, type=reply)
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise CallFailed(f"the server's reply is malformed ({error})") from None
+
+    def _send(self, route: str, body: dict[str, object]) -> httpx.Response:
+        attempt = 0
+        while True:
+            wait = 0.5 * 2**attempt
+            try:
+                response = self._client.post(route, json=body)
+            except httpx.RequestError as error:
+                fault = f"no reply from {self._client.base_url.host} ({type(error).__name__})"
+            else:
+                if response.is_success:
+                    return response
+                fault = self._passing_fault(response)
+                wait = _retry_after(response) or wait
+            attempt += 1
+            if attempt > self._settings.retries or wait > _LONGEST_WAIT:
+                raise CallFailed(fault)
+            time.sleep(wait)
+
+    def _passing_fault(self, response: httpx.Response) -> str:
+        """Describes a fault that trying again may cure, and raises for any other."""
+        status, table = response.status_code, self._table
+        text = response.text.replace(self._key, "…") if self._key else response.text
+        said = f"the server answered {status}: {' '.join(text.split())[:200]}"
+        if status in (401, 403):
+            cure = f"check the key in {self._variable}" if self._variable else f"set {table}.api_key_env"
+            raise SettingsError(f"{table}: {cure}; {said}")
+        names_model = status in (400, 422) and any(words in text.lower() for words in _NO_SUCH_MODEL)
+        if status == 404 or names_model or response.is_redirect:
+            raise SettingsError(f"{table}: check {table}.model ({self._model}) and {table}.base_url; {said}")
+        if status == 402 or "insufficient_quota" in text:
+            raise SettingsError(f"{table}: the account has no credit left; {said}")
+        if status < 500 and status not in (408, 409, 429):
+            raise CallRejected(said)
+        return said
+
+
+def _retry_after(response: httpx.Response) -> float | None:
+    value = response.headers.get("retry-after", "")
+    try:
+        seconds = float(value) if value[:1].isdigit() else parsedate_to_datetime(value).timestamp() - time.time()
+    except ValueError:
+        return None
+    return max(seconds, 0.01)

@@ -1,0 +1,1 @@
+"""Emits the site: pages, listings and the files that go with them."""
