@@ -1,0 +1,1 @@
+"""The publication log, the planner, and one adapter per destination."""

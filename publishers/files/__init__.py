@@ -1,0 +1,1 @@
+"""Destinations that hold files. They share one planner; a store only reads and writes."""

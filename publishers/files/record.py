@@ -1,0 +1,39 @@
+"""The generation record: a destination's own account of what wikic has put there."""
+
+import msgspec
+from msgspec import Struct
+
+from compiler.engine.jsonl import FORMAT, refuse_newer
+from compiler.errors import WikicError
+from compiler.site.output import is_inside
+from compiler.source.scan import OWN_FOLDER
+from publishers.planner.plan import Provenance
+
+RECORD_FILE = f"{OWN_FOLDER}/generation.json"
+
+
+class Record(Struct, frozen=True, kw_only=True):
+    format: int = FORMAT
+    number: int = 0
+    project: str = ""
+    source: Provenance = Provenance()
+    files: dict[str, str] = {}  # the digest of each file that wikic owns
+    pages: dict[str, str] = {}  # by source path, its mark's content digest, a space, and its file
+    redirects: dict[str, str] = {}  # by the file that a page once had, the page's source path
+    # While a publish that is not atomic is under way, or after it died: what else each file may hold.
+    pending: dict[str, list[str]] | None = None
+
+    def encode(self) -> bytes:
+        """A line per entry, so that git stores the next generation as a small difference."""
+        return msgspec.json.format(msgspec.json.encode(self, order="deterministic"), indent=1) + b"\n"
+
+
+def decode_record(data: bytes) -> Record:
+    try:
+        refuse_newer(data, f"its {RECORD_FILE}")
+        record = msgspec.json.decode(data, type=Record)
+        if not all(map(is_inside, [*record.files, *record.redirects, *(record.pending or ())])):
+            raise msgspec.DecodeError("it names a file outside the destination")
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise WikicError(f"its {RECORD_FILE} is damaged ({error}); delete it, and wikic reads the files back") from None
+    return record

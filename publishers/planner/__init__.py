@@ -1,0 +1,1 @@
+"""What all destinations decide alike: which pages moved, and when to stop."""

@@ -1,0 +1,34 @@
+"""What the log keeps of a live page: enough to recognise it under another name, and none of its text."""
+
+from msgspec import Struct
+
+from compiler.engine.hashing import digest
+from compiler.engine.ledger import EVERYTHING, Grouping
+from compiler.engine.step import Step
+from compiler.pipeline import Wiki
+
+PAGE = "page"  # the kind of entity, named by its source path, under which every destination logs these
+
+
+class PageMark(Struct, frozen=True, omit_defaults=True, gc=False):
+    content: str  # a digest of all its blocks; empty for a page that has none
+    blocks: str = ""  # a short digest of each, with spaces between
+    summary: str = ""  # the key of the answer that it is described with
+    git_dated: bool = False
+
+
+ALL_MARKS: Grouping[PageMark, PageMark] = Grouping("all", PageMark, lambda _, mark: {EVERYTHING: mark})
+MARK = Step("mark", PageMark, ALL_MARKS)
+
+
+def page_marks(wiki: Wiki) -> dict[str, PageMark]:
+    def mark(path: str) -> PageMark:
+        blocks = wiki.pages.compiled[path].blocks
+        return PageMark(
+            content=digest(blocks)[:16] if blocks else "",
+            blocks=" ".join(dict.fromkeys(blocks)),
+            summary=wiki.insights.descriptions[path].summary_key,
+            git_dated=bool(wiki.sources.git_dates(path)) and not wiki.sources.headers[path].metadata.created,
+        )
+
+    return wiki.engine.derive(MARK, wiki.pages.paths, mark).groups(ALL_MARKS)[EVERYTHING]

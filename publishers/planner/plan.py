@@ -1,0 +1,73 @@
+"""What planning a destination is given, and what it yields."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from msgspec import Struct
+
+from compiler.pipeline import Wiki
+from compiler.problems import Problem
+from publishers.log.history import Live
+from publishers.planner.marks import PageMark
+
+
+class PublishOptions(Struct, frozen=True, kw_only=True):
+    force: bool = False
+    deep: bool = False
+    overwrite: bool | frozenset[str] = False  # everywhere, or on the pages with these source paths
+    adopt: bool = False
+    allow_deletions: bool = False
+
+    def overwrites(self, page: str | None) -> bool:
+        return self.overwrite if isinstance(self.overwrite, bool) else page in self.overwrite
+
+
+class Provenance(Struct, frozen=True, omit_defaults=True):
+    """What a publish was made from."""
+
+    commit: str | None = None
+    git_dates: bool = False
+
+
+@dataclass(frozen=True)
+class Context:
+    wiki: Wiki
+    project: str
+    marks: dict[str, PageMark]  # of the pages that should be live
+    live: Live
+    options: PublishOptions
+
+    @property
+    def provenance(self) -> Provenance:
+        return Provenance(self.wiki.sources.checkout.head, any(mark.git_dated for mark in self.marks.values()))
+
+
+@dataclass
+class Delta:
+    """Pages, by source path. Each is in one place only."""
+
+    created: list[str] = field(default_factory=list)
+    updated: list[str] = field(default_factory=list)
+    moved: dict[str, str] = field(default_factory=dict)  # the new path by the old
+    deleted: list[str] = field(default_factory=list)
+    unchanged: int = 0
+    failed: list[str] = field(default_factory=list)
+
+    def fail_pending(self) -> None:
+        """For a publish that broke off: none of what it set out to do can be relied on."""
+        self.failed += [*self.created, *self.updated, *self.moved.values(), *self.deleted]
+        self.created, self.updated, self.moved, self.deleted = [], [], {}, []
+
+    def counts(self) -> dict[str, int]:
+        return {name: len(value) if isinstance(value, Collection) else value for name, value in vars(self).items()}
+
+
+@dataclass(kw_only=True)
+class Plan:
+    """Each family of destinations adds what it needs to carry the plan out. Sending updates these fields."""
+
+    delta: Delta = field(default_factory=Delta)
+    stops: list[Problem] = field(default_factory=list)  # with any of these, nothing is sent
+    problems: list[Problem] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # for the user to know, though nothing is wrong
+    writes: int = 0  # files or requests

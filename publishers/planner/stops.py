@@ -1,0 +1,46 @@
+"""The reasons to send nothing at all."""
+
+from collections.abc import Collection, Iterator
+
+from compiler.pipeline import covers
+from compiler.problems import Problem
+from compiler.source.scan import is_note
+from publishers.planner.plan import Context, Provenance
+
+DELETIONS_ALWAYS_ALLOWED = 5
+
+
+def stop(code: str, message: str, path: str = "wikic.toml") -> Problem:
+    return Problem(code, message, path=path, severity="error")
+
+
+def reasons_to_stop(
+    context: Context, live: Collection[str], deleted: Collection[str], last: Provenance
+) -> list[Problem]:
+    """`live` and `deleted` are pages, and `last` is what the destination was last published from."""
+    stops = [*_missing_evidence(context, live), *_outdated_checkout(context, last)]
+    too_many = len(deleted) > max(DELETIONS_ALWAYS_ALLOWED, len(live) / 2)
+    if too_many and not context.options.allow_deletions:
+        message = f"{len(deleted)} of {len(live)} live pages would go; pass --allow-deletions if that is meant"
+        stops.append(stop("mass-deletion", message))
+    return stops
+
+
+def _missing_evidence(context: Context, live: Collection[str]) -> Iterator[Problem]:
+    for problem in context.wiki.unknowns():
+        is_attachment = not is_note(problem.path) and not problem.path.endswith("/")
+        if (is_attachment and live) or any(covers(problem, path) for path in live):
+            yield stop(
+                "live-page-unknown", "it is live and cannot be built now; mend, delete or exclude it", problem.path
+            )
+
+
+def _outdated_checkout(context: Context, last: Provenance) -> Iterator[Problem]:
+    checkout = context.wiki.sources.checkout
+    unshallow = "run `git fetch --unshallow`, or set `fetch-depth: 0` in the workflow"
+    if checkout.shallow and last.git_dates:
+        yield stop("shallow-clone", f"this shallow clone would strip the live pages' git dates; {unshallow}")
+    elif last.commit and not context.wiki.settings.revision and not checkout.contains(last.commit):
+        cure = unshallow if checkout.shallow else "pull first, or name the revision to publish with --at"
+        message = f"it was last published from commit {last.commit[:10]}, which this checkout's history lacks; {cure}"
+        yield stop("outdated-checkout", message)

@@ -1,0 +1,56 @@
+"""Plans each of a project's destinations. Nothing here writes."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from importlib import import_module
+
+from compiler.engine.hashing import digest
+from compiler.errors import DamagedCache, SettingsError, SourceChanged, WikicError, describe
+from compiler.git import Checkout
+from compiler.pipeline import Wiki
+from compiler.problems import BAD_SETTINGS, Problem
+from compiler.settings import Settings
+from publishers.log.history import History
+from publishers.planner.marks import page_marks
+from publishers.planner.plan import Context, Plan, PublishOptions
+from publishers.planner.stops import stop
+from publishers.settings import DestinationSettings
+
+Destinations = Mapping[str, DestinationSettings]  # by name
+
+
+def project_id(settings: Settings, history: History) -> str:
+    """Tells this project's pages from another's. It must come out the same in a fresh clone that has no log."""
+    if settings.site.project:
+        return digest(settings.site.project)[:12]
+    if history.project:
+        return history.project
+    checkout = Checkout(settings.root)
+    top = checkout.root or settings.root
+    repository = re.split(r"[/:\\]", (checkout.ask("remote", "get-url", "origin") or top.name).rstrip("/"))[-1]
+    return digest(repository.removesuffix(".git").lower(), settings.root.relative_to(top).as_posix())[:12]
+
+
+def plan_each(
+    wiki: Wiki, destinations: Destinations, history: History, options: PublishOptions
+) -> Iterator[tuple[str, Plan]]:
+    """A destination that cannot be planned stops alone."""
+    project, marks = project_id(wiki.settings, history), page_marks(wiki)
+    for name, destination in destinations.items():
+        context = Context(wiki, project, marks, history.live(destination.address(wiki.settings.root)), options)
+        plan = Plan()
+        with faults_into(plan.stops):
+            plan = import_module(f"{destination.package}.plan").plan(destination, context)
+        yield name, plan
+
+
+@contextmanager
+def faults_into(problems: list[Problem]) -> Iterator[None]:
+    """Keeps one destination's failure from ending the run for the others."""
+    try:
+        yield
+    except (DamagedCache, SourceChanged):
+        raise
+    except (WikicError, OSError) as error:
+        problems.append(stop(BAD_SETTINGS if isinstance(error, SettingsError) else "publish-failed", describe(error)))

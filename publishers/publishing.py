@@ -1,0 +1,55 @@
+"""Carries out each destination's plan, and keeps the log."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from datetime import UTC, datetime
+from importlib import import_module
+
+from msgspec.structs import asdict
+
+from compiler import __version__
+from compiler.engine.hashing import digest
+from compiler.engine.jsonl import FORMAT
+from compiler.engine.jsonl_writer import new_name
+from compiler.pipeline import Wiki
+from compiler.problems import Problem
+from publishers.log.entries import Run
+from publishers.log.history import History
+from publishers.log.journal import Journal, RunFile
+from publishers.planner.plan import Plan, PublishOptions
+from publishers.planning import Destinations, faults_into, plan_each, project_id
+
+
+def publish_each(
+    wiki: Wiki, destinations: Destinations, history: History, options: PublishOptions
+) -> Iterator[tuple[str, Plan]]:
+    with closing(RunFile(history, _describe_run(wiki, history))) as file:
+        for name, plan in plan_each(wiki, destinations, history, options):
+            if not plan.stops:
+                destination = destinations[name]
+                journal = Journal(file, destination.address(wiki.settings.root))
+                faults: list[Problem] = []
+                with faults_into(faults):
+                    import_module(f"{destination.package}.send").send(plan, journal)
+                if faults:
+                    plan.problems += faults
+                    plan.delta.fail_pending()
+                    if journal.has_entries:
+                        journal.failed("publish", {"": faults[0].message})
+                journal.conclude(plan.delta.counts())
+            yield name, plan
+
+
+def _describe_run(wiki: Wiki, history: History) -> Run:
+    settings = wiki.settings
+    tables = {"site": settings.site, "content": settings.content} | asdict(settings.models)
+    return Run(
+        format=FORMAT,
+        run=new_name(),
+        follows=history.latest,
+        time=datetime.now(UTC).isoformat(timespec="seconds"),
+        wikic=__version__,
+        project=project_id(settings, history),
+        commit=wiki.sources.checkout.head,
+        settings={name: digest(table)[:12] for name, table in tables.items() if table is not None},
+    )
