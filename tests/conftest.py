@@ -1,0 +1,46 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.model_server import ModelServer
+from tests.support.vault import Vault
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, suppress_health_check=HealthCheck)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _own_environment():
+    """No test may see the developer's keys or git settings."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith(("OPENAI_", "ANTHROPIC_", "GITHUB_", "NOTION_", "AWS_", "GIT_")):
+                patch.delenv(name)
+        patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+        patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+        yield
+
+
+@pytest.fixture
+def vault(tmp_path):
+    return Vault(tmp_path / "wiki")
+
+
+@pytest.fixture
+def models():
+    with ModelServer() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    """A function from the name of a real wiki to its folder, which no test may change."""
+
+    def find(name):
+        if "WIKIC_CORPORA" not in os.environ:
+            pytest.skip("WIKIC_CORPORA does not name a folder of real wikis")
+        return Path(os.environ["WIKIC_CORPORA"], name)
+
+    return find

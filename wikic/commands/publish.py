@@ -1,0 +1,34 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from wikic.commands._options import at_option, destination_option, json_option, now_option
+
+
+@click.command("publish")
+@destination_option
+@click.option("--dry-run", is_flag=True, help="Say what would happen. Buys and writes nothing.")
+@click.option("--force", is_flag=True, help="Send everything again. Buys nothing.")
+@click.option("--deep", is_flag=True, help="Read the destination back, and repair what is missing.")
+@click.option("--overwrite", is_flag=True, help="Replace what people edited there: everywhere, or on the PAGES named.")
+@click.option("--adopt", is_flag=True, help="Take over files or pages that wikic did not make.")
+@click.option("--allow-deletions", is_flag=True, help="Go on even if most live pages would be deleted.")
+@now_option
+@at_option
+@json_option
+@click.argument("pages", nargs=-1)
+@click.pass_obj
+def command(directory: Path, /, overwrite: bool, pages: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Build, then send each destination the difference.
+
+    Example: wikic publish --destination website --dry-run
+    """
+    from wikic.api import publish
+    from wikic.closing import close
+    from wikic.console import ConsoleProgress
+
+    if pages and not overwrite:
+        raise click.UsageError(f"pages are named only after --overwrite; did you mean --destination {pages[0]}?")
+    report = publish(directory, overwrite=pages or overwrite, progress=ConsoleProgress(), **options)
+    close(report, as_json=as_json, dry_run=options["dry_run"])

@@ -1,0 +1,100 @@
+"""What the user sees. All of it goes to standard error, but for a command's result."""
+
+import re
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+
+import click
+import msgspec
+
+from compiler.problems import Problem
+from compiler.progress import Progress
+
+_SECONDS_BEFORE_PROGRESS = 0.4
+_SECONDS_BETWEEN_LINES = 5.0
+_SECONDS_BETWEEN_FRAMES = 0.1
+_WARNINGS_PER_CODE = 5
+_ERRORS_PER_CODE = 20
+_CONTROL = re.compile("[\0-\x1f\x7f-\x9f]")
+
+
+def printable(text: str) -> str:
+    """A file name or a server's message must not steer the terminal, or start a line of its own in a CI log."""
+    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
+
+
+def say(message: str, colour: str | None = None) -> None:
+    click.secho(printable(message), fg=colour, err=True)
+
+
+def print_json(value: object) -> None:
+    click.echo(msgspec.json.encode(value))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def show_problems(problems: Sequence[Problem]) -> None:
+    """Errors come last, where they are seen. A long run of one kind is summarized."""
+    seen: Counter[str] = Counter()
+    hidden: Counter[str] = Counter()
+    for problem in sorted(problems, key=lambda problem: problem.severity == "error"):
+        is_error = problem.severity == "error"
+        seen[problem.code] += 1
+        if seen[problem.code] > (_ERRORS_PER_CODE if is_error else _WARNINGS_PER_CODE):
+            hidden[problem.code] += 1
+        else:
+            say(str(problem), "red" if is_error else "yellow")
+    if hidden:
+        kinds = ", ".join(f"{count:,} {code}" for code, count in hidden.most_common())
+        say(f"… and {hidden.total():,} more ({kinds}); --json lists them all")
+
+
+class ConsoleProgress(Progress):
+    """Bars on a terminal and plain lines elsewhere. Quick work shows nothing, and so never imports rich."""
+
+    @contextmanager
+    def track(self, label: str, total: int) -> Iterator[Callable[[int], None]]:
+        started = time.monotonic()
+        due, done = started + _SECONDS_BEFORE_PROGRESS, 0
+        draw: Callable[[int], None] | None = None
+
+        def advance(count: int) -> None:
+            nonlocal due, done, draw
+            done += count
+            if (now := time.monotonic()) < due:
+                return
+            if sys.stderr.isatty():
+                draw = draw or stack.enter_context(_bar(label, total, done))
+                draw(done)
+                due = now + _SECONDS_BETWEEN_FRAMES
+            else:
+                left = (now - started) * max(total - done, 0) / max(done, 1)
+                say(f"{label}: {done:,} of {total:,}, about {left:.0f} s left")
+                due = now + _SECONDS_BETWEEN_LINES
+
+        with ExitStack() as stack:
+            yield advance
+
+    def say(self, message: str) -> None:
+        say(message)
+
+
+@contextmanager
+def _bar(label: str, total: int, done: int) -> Iterator[Callable[[int], None]]:
+    from rich import console, progress
+
+    columns = (
+        "{task.description}",
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeRemainingColumn(),
+    )
+    # Refreshed by hand, because a second thread would rule out forking the workers.
+    with progress.Progress(*columns, console=console.Console(stderr=True), transient=True, auto_refresh=False) as bar:
+        task = bar.add_task(label, total=total, completed=done)
+        yield lambda completed: bar.update(task, completed=completed, refresh=True)

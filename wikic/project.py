@@ -1,0 +1,100 @@
+"""A project: a folder, and what its wikic.toml says."""
+
+import os
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from compiler.errors import SettingsError
+from compiler.models.settings import ModelSettings
+from compiler.settings import SETTINGS_FILE, Options, Settings
+from compiler.site.settings import SiteSettings
+from compiler.source.settings import ContentSettings
+from publishers.settings import DestinationSettings
+from publishers.types import DESTINATION_TYPES
+from wikic.settings_file import convert, read_toml, refuse_unknown
+
+Folder = str | os.PathLike[str]
+
+
+class Project:
+    def __init__(self, directory: Folder, *, content: Folder | None = None, out: Folder | None = None) -> None:
+        """`content` and `out` replace the settings of those folders, and like them start from the project's."""
+        root = Path(directory).resolve()
+        if not root.is_dir():
+            raise SettingsError(f"{root} is not a folder")
+        tables = read_toml(root / SETTINGS_FILE)
+        real_tables = ["site", "content", "destinations", *ModelSettings.__struct_fields__]
+        for name in sorted(tables.keys() - real_tables):
+            _refuse_top_level_key(name, real_tables)
+
+        site = convert(tables.pop("site", {}), SiteSettings, "site")
+        sources = convert(tables.pop("content", {}), ContentSettings, "content")
+        named = convert(tables.pop("destinations", {}), dict[str, dict[str, Any]], "destinations")
+        self.destinations = {name: _destination(name, table) for name, table in named.items()}
+        self.settings = Settings(
+            root=root,
+            site=site if out is None else replace(site, output=os.fspath(out)),
+            content=sources if content is None else replace(sources, path=os.fspath(content)),
+            models=convert(tables, ModelSettings, ""),
+            destination_folders=tuple(filter(None, (each.folder(root) for each in self.destinations.values()))),
+        )
+        self._check_destinations()
+
+    def chosen(self, names: Iterable[str]) -> dict[str, DestinationSettings]:
+        """All destinations, if no name is given."""
+        if not self.destinations:
+            example = '[destinations.website] with url = "../public"'
+            raise SettingsError(f"wikic.toml names no destination; add one, such as {example}")
+        for name in names:
+            if name not in self.destinations:
+                refuse_unknown(f"no destination is named `{name}`", name, self.destinations)
+        return {name: self.destinations[name] for name in names} or self.destinations
+
+    def at(self, revision: str | None, options: Options) -> AbstractContextManager[Settings]:
+        """The settings for building a git revision, or with None the work tree."""
+        if revision is None:
+            return nullcontext(self.settings)
+        from compiler.revision import at_revision
+
+        return at_revision(self.settings, options, revision)
+
+    def live_summary(self, path: str) -> str | None:
+        return self._live_summaries.get(path)
+
+    @cached_property
+    def _live_summaries(self) -> dict[str, str]:
+        from publishers.live_summaries import live_summaries
+        from publishers.log.history import History
+
+        addresses = [destination.address(self.settings.root) for destination in self.destinations.values()]
+        return live_summaries(History(self.settings.state_folder / "log"), addresses)
+
+    def _check_destinations(self) -> None:
+        settings, seen = self.settings, dict[str, str]()
+        for name, destination in self.destinations.items():
+            if (other := seen.setdefault(destination.address(settings.root), name)) != name:
+                raise SettingsError(f"wikic.toml: destinations.{name} is the same place as destinations.{other}")
+            folder = destination.folder(settings.root)
+            own = (settings.output_folder, settings.state_folder)
+            if folder and (folder == settings.content_folder or any(map(folder.is_relative_to, own))):
+                cure = "choose one apart from the content, output and state folders"
+                raise SettingsError(f"wikic.toml: destinations.{name} cannot be the folder {folder}; {cure}")
+
+
+def _destination(name: str, table: dict[str, Any]) -> DestinationSettings:
+    kind = str(table.pop("type", name))
+    if kind not in DESTINATION_TYPES:
+        refuse_unknown(f"destinations.{name} needs a `type` that exists, not `{kind}`", kind, DESTINATION_TYPES)
+    return convert(table, DESTINATION_TYPES[kind], f"destinations.{name}")
+
+
+def _refuse_top_level_key(name: str, tables: list[str]) -> None:
+    for table, kind in (("site", SiteSettings), ("content", ContentSettings)):
+        if name in kind.__struct_fields__:
+            raise SettingsError(f"wikic.toml: `{name}` belongs under [{table}]")
+    refuse_unknown(f"unknown key `{name}`", name, tables)

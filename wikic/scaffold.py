@@ -1,0 +1,87 @@
+"""The files that `wikic init` writes. It never replaces one."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from compiler.settings import SETTINGS_FILE
+from compiler.source.header_fields import read_header
+from compiler.source.scan import Scan, is_note
+from compiler.source.text import MAX_NOTE_BYTES, normalize, split
+from compiler.source.visibility import is_marked
+
+_SETTINGS = """\
+[site]
+title = {title}
+# url = "https://example.org/wiki/"
+
+[content]
+path = {path}
+publish = {publish}
+# exclude = ["internal/"]
+
+# Nothing leaves this machine until a table below says where to.
+
+# [summary]
+# provider = "openai"  # or any compatible server, with base_url; or "anthropic"
+# model = "..."
+
+# [embedding]
+# provider = "local"
+
+# [destinations.website]
+# url = "../public"
+"""
+_ALL = '"all"  # or "marked": only notes that say `publish: true`'
+_MARKED = '"marked"  # only notes that say `publish: true`; or "all"'
+_FIRST_PAGE = """\
+# Welcome
+
+This is your wiki's front page. Add Markdown files beside it, link them with `[[double brackets]]`, and run
+`wikic build`.
+"""
+_REPOSITORY_FILES = ("readme", "license", "changelog", "contributing", "security", "code_of_conduct")
+
+
+def initialize(root: Path) -> Iterator[str]:
+    """Yields a line about each thing done."""
+    if (root / SETTINGS_FILE).exists():
+        yield f"{SETTINGS_FILE} is there already, and stays as it is"
+        return
+    root.mkdir(parents=True, exist_ok=True)
+    path = _content_path(root)
+    notes = _notes(root / path)
+    marked = any(map(_says_publish, notes))
+    title = json.dumps(root.name or "Wiki", ensure_ascii=False)
+    settings = _SETTINGS.format(title=title, path=f'"{path}"', publish=_MARKED if marked else _ALL)
+    (root / SETTINGS_FILE).write_text(settings, "utf-8")
+    yield f"wrote {SETTINGS_FILE}"
+    if marked:
+        yield 'some notes say `publish: true`, so only those will be published (publish = "marked")'
+    if not notes:
+        (root / path).mkdir(exist_ok=True)
+        (root / path / "index.md").write_text(_FIRST_PAGE, "utf-8")
+        yield f"wrote {path}/index.md"
+    yield "next: wikic build"
+
+
+def _content_path(root: Path) -> str:
+    if (root / ".obsidian").is_dir():
+        return "."
+    for name in ("content", "docs"):
+        if _notes(root / name):
+            return name
+    return "." if any(note.stem.lower() not in _REPOSITORY_FILES for note in _notes(root)) else "content"
+
+
+def _notes(folder: Path) -> list[Path]:
+    scan = Scan(folder, set(), lambda _: False)
+    return [scan.location(path) for path in scan.stamps if is_note(path)]
+
+
+def _says_publish(note: Path) -> bool:
+    with suppress(OSError, UnicodeDecodeError):  # the first build reports these
+        if note.stat().st_size <= MAX_NOTE_BYTES:
+            return is_marked(read_header((), split(normalize(note.read_bytes())).header))
+    return False
