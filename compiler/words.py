@@ -1,0 +1,39 @@
+"""Text as the words that a search matches. templates/assets/search/words.js does the same to a reader's query."""
+
+import re
+import unicodedata
+
+# Accents, Hebrew points, Arabic vowel signs and stretching, and characters that cannot be seen.
+_IGNORED = re.compile(
+    r"[\xad\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u065f\u0670\u200c\u200d\ufe0f]+"
+)
+# Letters that Unicode does not split into a base and an accent.
+_PLAINER = dict(zip("ßæœøđðłıςىیکة", "ss ae oe o d d l i σ ي ي ك ه".split(), strict=True))
+_NOT_PLAIN = re.compile(f"[{''.join(_PLAINER)}]")
+
+# Thai, Lao, Burmese, Khmer, kana and Han have no spaces, and Korean joins its particles to their words.
+_UNSPACED = (
+    r"\u0e01-\u0e3a\u0e40-\u0e4e\u0e81-\u0ece\u1000-\u103f\u1780-\u17d3"
+    r"\u3005\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\U00020000-\U000323af"
+)
+_INDIC = r"[\u0900-\u0963\u0966-\u0dff]"  # their vowel signs are no letters to a regular expression
+
+_ASCII_WORD = re.compile(r"[a-z0-9]+")
+_SPACED = rf"(?:[^\W_{_UNSPACED}]+|{_INDIC})+"
+_SPACED_WORD = re.compile(_SPACED)
+_ANY_WORD = re.compile(rf"(?=([{_UNSPACED}]{{1,2}}|{_SPACED}))(?:[{_UNSPACED}]|\1)")
+_HAS_UNSPACED = re.compile(f"[{_UNSPACED}]")
+
+
+def fold(text: str) -> str:
+    """Without letter case and accents."""
+    bare = _IGNORED.sub("", unicodedata.normalize("NFKD", text).lower())
+    return unicodedata.normalize("NFC", _NOT_PLAIN.sub(lambda letter: _PLAINER[letter[0]], bare))
+
+
+def words(text: str) -> list[str]:
+    """Folded, in order. Where a script has no spaces, each character starts a word: itself and the one after it."""
+    if text.isascii():
+        return _ASCII_WORD.findall(text.lower())
+    folded = fold(text)
+    return (_ANY_WORD if _HAS_UNSPACED.search(folded) else _SPACED_WORD).findall(folded)
