@@ -4,7 +4,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from msgspec import Struct, field
+from msgspec.structs import asdict
 
+from compiler.engine.hashing import digest
 from compiler.models.settings import ModelSettings
 from compiler.site.settings import SiteSettings
 from compiler.source.settings import ContentSettings
@@ -31,6 +33,16 @@ class Settings(Struct, frozen=True, kw_only=True):
     models: ModelSettings
     destination_folders: tuple[Path, ...] = ()
     revision: Revision | None = None
+
+    def digests(self) -> dict[str, str]:
+        """Of each key's value, by its dotted name."""
+        tables = {"site": self.site, "content": self.content} | asdict(self.models)
+        return {
+            f"{name}.{key}": digest(value)
+            for name, table in tables.items()
+            if isinstance(table, Struct)
+            for key, value in asdict(table).items()
+        }
 
     def as_built(self, path: Path) -> Path:
         """Where a file or folder of the work tree is read from."""

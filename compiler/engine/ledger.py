@@ -7,12 +7,15 @@ The one rule for steps: read facts from tables each time, and keep none from one
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from itertools import islice
 from types import GenericAlias
 from typing import Any, Generic, TypeVar, cast
 
+from msgspec import Struct
 from msgspec.msgpack import Decoder
 
 from compiler.engine.cache import Cache, decode
+from compiler.engine.guard import ChangeGuard
 from compiler.engine.hashing import digest_bytes, encode
 
 V = TypeVar("V")
@@ -30,6 +33,17 @@ _READERS: Decoder[list[Reader]] = Decoder(list[Reader])
 _ABSENT: Any = object()
 
 
+class Trace(Struct, array_like=True, gc=False):
+    """About the last time that a value was computed."""
+
+    key: str  # of the inputs that the work ran on; empty where there was no work but lookups
+    causes: list[Fact]  # the facts that had changed; empty for a subject's first time
+
+
+def read_trace(cache: Cache, table: str, key: str) -> Trace | None:
+    return cache.load(f"{table}/traces", key, Trace)
+
+
 class Grouping(Generic[V, E]):
     """An index over a table. `entries` says which groups a subject joins, and what it shows in each."""
 
@@ -42,7 +56,7 @@ class Ledger:
         self.cache = cache
         self.reader: Reader | None = None
         self.stale = cache.load("ledger", "stale", dict[str, dict[str, list[Fact]]]) or {}
-        self.changing = 0  # above zero while a change is half made
+        self.changing = ChangeGuard()
         self.tables: dict[str, Table[Any]] = {}
 
     def table(self, name: str, kind: type[V], groupings: Sequence[Grouping[V, Any]] = ()) -> "Table[V]":
@@ -54,6 +68,9 @@ class Ledger:
         if len(causes) < _CAUSES_KEPT and cause not in causes:
             causes.append(cause)
 
+    def put_trace(self, table: str, key: str, trace: Trace | None) -> None:
+        self.cache.put(f"{table}/traces", key, trace and encode(trace))
+
     def settle(self) -> None:
         """Brings all groups up to date with their tables."""
         for table in self.tables.values():
@@ -61,15 +78,15 @@ class Ledger:
 
     def commit(self) -> None:
         """Saves all work so far. Any moment between two changes will do, as what is left to do is saved too."""
-        if self.changing:
+        if self.changing.is_torn:
             return
         self.settle()
-        self.changing += 1
-        for table in self.tables.values():
-            table.flush()
-        self.cache.store("ledger", "stale", {step: due for step, due in sorted(self.stale.items()) if due})
-        self.cache.commit()
-        self.changing -= 1
+        with self.changing:
+            for table in self.tables.values():
+                table.flush()
+            self.cache.store("ledger", "stale", {step: due for step, due in sorted(self.stale.items()) if due})
+            self.cache.store("ledger", "tables", list(self.tables))
+            self.cache.commit()
 
 
 class Table(Generic[V]):
@@ -88,17 +105,12 @@ class Table(Generic[V]):
         self._has_saved_readers = self._cache.get(self._readers_shelf, KEYS) is not None
         self._is_new = self._cache.get(name, KEYS) is None
         ledger.tables[name] = self
-        self._groups = {grouping: Groups(ledger, f"{name}.{grouping.name}", grouping.entry) for grouping in groupings}
+        self._groups = {grouping: Groups(ledger, self, grouping) for grouping in groupings}
 
     def get(self, key: str) -> V | None:
         if reader := self._ledger.reader:
             self._new_readers[key].append(reader)
-        value = self._decoded.get(key, _ABSENT)
-        if value is _ABSENT:
-            data = self._stored(key)
-            value = None if data is None else decode(data, self._decoder)
-            self._remember(key, value, data)
-        return value
+        return self._decoded.get(key) or self._value(key)
 
     def __getitem__(self, key: str) -> V:
         value = self.get(key)
@@ -111,6 +123,12 @@ class Table(Generic[V]):
         if reader := self._ledger.reader:
             self._new_readers[KEYS].append(reader)
         return self._keys()
+
+    def has_exactly(self, sorted_keys: list[str]) -> bool:
+        """Quicker than comparing with `keys()`, which decodes them all."""
+        if self._sorted_keys is None and self._changed_keys is None:
+            return encode(sorted_keys) == (self._cache.get(self.name, KEYS) or encode([]))
+        return sorted_keys == self._keys()
 
     def groups(self, grouping: Grouping[V, E]) -> "Groups[E]":
         groups = self._groups[grouping]
@@ -128,15 +146,14 @@ class Table(Generic[V]):
         before, after = self._stored(key), None if value is None else encode(value)
         if before == after:
             return
-        self._ledger.changing += 1
-        self._cache.put(self.name, key, after)
-        self._remember(key, value, after)
-        self._wake_readers(key)
-        if before is None or after is None:
-            self._change_keys(key, present=after is not None)
-        if self._groups:
-            self._regroup(key, None if before is None else decode(before, self._decoder), value)
-        self._ledger.changing -= 1
+        with self._ledger.changing:
+            self._cache.put(self.name, key, after)
+            self._remember(key, value, after)
+            self._wake_readers(key)
+            if before is None or after is None:
+                self._change_keys(key, present=after is not None)
+            if self._groups:
+                self._regroup(key, None if before is None else decode(before, self._decoder), value)
 
     def settle(self) -> None:
         """Only groups have changes that wait."""
@@ -154,6 +171,12 @@ class Table(Generic[V]):
             if KEYS not in self._new_readers:
                 self._cache.put(self._readers_shelf, KEYS, encode([]))
         self._new_readers.clear()
+
+    def _value(self, key: str) -> V | None:
+        if key not in self._decoded:
+            data = self._stored(key)
+            self._remember(key, None if data is None else decode(data, self._decoder), data)
+        return self._decoded[key]
 
     def _stored(self, key: str) -> bytes | None:
         if self._is_new and key not in (self._changed_keys or ()):
@@ -215,20 +238,22 @@ class Table(Generic[V]):
 class Groups(Table[dict[str, E]]):
     """For each group, its members' entries, sorted by subject."""
 
-    def __init__(self, ledger: Ledger, name: str, entry: type[E]) -> None:
-        super().__init__(ledger, name, cast("type[dict[str, E]]", GenericAlias(dict, (str, entry))))
+    def __init__(self, ledger: Ledger, source: Table[Any], grouping: Grouping[Any, E]) -> None:
+        kind = cast("type[dict[str, E]]", GenericAlias(dict, (str, grouping.entry)))
+        super().__init__(ledger, f"{source.name}.{grouping.name}", kind)
+        self._source = source
         self.edits: defaultdict[str, dict[str, E]] = defaultdict(dict)
 
     def __getitem__(self, key: str) -> dict[str, E]:
         return self.get(key) or {}
 
     def settle(self) -> None:
-        reader, self._ledger.reader = self._ledger.reader, None
         while self.edits:
-            self._ledger.changing += 1
-            group, edits = self.edits.popitem()
-            members = self[group] | edits
-            kept = {subject: members[subject] for subject in sorted(members) if members[subject] is not _ABSENT}
-            self.put(group, kept or None)
-            self._ledger.changing -= 1
-        self._ledger.reader = reader
+            with self._ledger.changing:
+                group, edits = self.edits.popitem()
+                members = (self._value(group) or {}) | edits
+                kept = {subject: members[subject] for subject in sorted(members) if members[subject] is not _ABSENT}
+                self.put(group, kept or None)
+                if not self._source._is_new:
+                    causes = [(self._source.name, subject) for subject in islice(edits, _CAUSES_KEPT)]
+                    self._ledger.put_trace(self.name, group, Trace("", causes))

@@ -5,13 +5,11 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from msgspec.structs import replace
-
 from compiler.engine.cache import Cache
 from compiler.engine.hashing import digest, digest_bytes, encode
-from compiler.engine.ledger import EVERYTHING, Fact, Ledger, Table
+from compiler.engine.ledger import EVERYTHING, Fact, Ledger, Table, Trace, read_trace
 from compiler.engine.pool import Job, Pool
-from compiler.engine.step import FORCED, PROBLEMS, RECHECK, SETTINGS, Step, Tally, Trace
+from compiler.engine.step import FORCED, PROBLEMS, RECHECK, SETTINGS, Step, Tally
 from compiler.problems import Problem
 from compiler.progress import Progress
 
@@ -19,6 +17,8 @@ S = TypeVar("S")
 I = TypeVar("I")  # noqa: E741
 W = TypeVar("W")
 R = TypeVar("R")
+
+_SECONDS_WORTH_SAVING = 3.0
 
 
 class Engine:
@@ -29,9 +29,11 @@ class Engine:
         self.forces = forces
         self.tallies: dict[str, Tally] = {}
         self.ran: dict[str, dict[str, list[Fact]]] = {}  # by step, the subjects that ran in this run and why
+        self.step_tables: dict[str, Table[Any]] = {}  # in the order of running
+        self._changed_settings: list[str] = []
         self._pool = Pool()
         self._rechecks: list[str] = []
-        self._tables: dict[str, Table[Any]] = {}
+        self.ledger.changing.defer_interrupts()
 
     def derive(
         self,
@@ -86,7 +88,7 @@ class Engine:
                     encoded = encode(inputs)
                     key = digest_bytes(identity + encoded)
                     causes = stale.get(subject)
-                    trace = self.trace(step.name, subject) if causes else None
+                    trace = read_trace(self.cache, step.name, subject) if causes else None
                     if causes and trace and trace.key == key and (FORCED, "") not in causes:
                         del stale[subject]
                         advance(1)
@@ -103,19 +105,22 @@ class Engine:
         assert self.ledger.reader is not None
         self._rechecks.append(self.ledger.reader[1])
 
-    def trace(self, step: str, subject: str) -> Trace | None:
-        return self.cache.load(f"{step}/traces", subject, Trace)
+    def note_settings(self, digests: dict[str, str]) -> None:
+        """By each key's name in wikic.toml, so that a step that reruns for its settings can say which changed."""
+        before = self.cache.load("ledger", "settings", dict[str, str]) or {}
+        self._changed_settings = sorted({name for name, _ in before.items() ^ digests.items()})
+        self.cache.store("ledger", "settings", digests)
 
     def problems(self) -> list[Problem]:
         """Of all steps in this run, whether they ran or were skipped."""
-        return [
-            problem if problem.path else replace(problem, path=subject)
-            for table in self._tables.values()
-            for subject, problems in table.groups(PROBLEMS)[EVERYTHING].items()
-            for problem in problems
-        ]
+        found: list[Problem] = []
+        for table in self.step_tables.values():
+            for problems in table.groups(PROBLEMS)[EVERYTHING].values():
+                found += problems
+        return found
 
     def close(self) -> None:
+        self.ledger.changing.close()
         self._pool.close()
 
     @contextmanager
@@ -123,7 +128,7 @@ class Engine:
         self, step: Step[R], subjects: list[str], settings: object, redo: Collection[str]
     ) -> Iterator[tuple[Table[R], list[str], Callable[[int], None]]]:
         started = time.perf_counter()
-        table = self._tables[step.name] = self.ledger.table(step.name, step.result, step.groupings)
+        table = self.step_tables[step.name] = self.ledger.table(step.name, step.result, step.groupings)
         forced = subjects if self.forces(step.name) and step.name not in self.tallies else redo
         tally = self.tallies.setdefault(step.name, Tally())
         ran = self.ran.setdefault(step.name, {})
@@ -134,6 +139,8 @@ class Engine:
         tally.failed = sum(any(p.severity == "error" for p in reported[subject]) for subject in reported.keys() & ran)
         tally.ran = len(ran) - tally.failed
         tally.skipped = len(subjects) - len(ran)
+        if time.perf_counter() - started > _SECONDS_WORTH_SAVING:
+            self.ledger.commit()
         tally.seconds += time.perf_counter() - started
 
     def _due(
@@ -142,22 +149,22 @@ class Engine:
         """Drops the results of subjects that are gone, and lists those that are new or stale."""
         self.ledger.settle()
         stale = self.ledger.stale.setdefault(step.name, {})
-        known = table.keys()
         current = digest(step.version, settings)
         if self.cache.load("settings", step.name, str) != current:
-            for subject in known:
-                self.ledger.mark_stale((step.name, subject), (SETTINGS, step.name))
+            cause = (SETTINGS, " ".join(self._changed_settings))
+            for subject in table.keys():
+                self.ledger.mark_stale((step.name, subject), cause)
             self.cache.store("settings", step.name, current)
         for subject in forced:
             stale[subject] = [(FORCED, "")]
-        if stale or known != subjects:
-            wanted = set(subjects)
-            for subject in set(known) - wanted:
-                self.cache.put(f"{step.name}/traces", subject, None)
+        if not table.has_exactly(subjects):
+            known, wanted = set(table.keys()), set(subjects)
+            for subject in sorted(known - wanted):
+                self.ledger.put_trace(step.name, subject, None)
                 table.put(subject, None)
-            for subject in stale.keys() - wanted:
-                del stale[subject]
-            stale.update((subject, []) for subject in wanted.difference(known))
+            stale.update((subject, []) for subject in wanted - known)
+        for subject in stale.keys() - subjects if stale else ():
+            del stale[subject]
         return sorted(stale)
 
     def _tracked(self, step: Step[R], subject: str, function: Callable[[str], I]) -> I:
@@ -168,13 +175,12 @@ class Engine:
             self.ledger.reader = None
 
     def _record(self, step: Step[R], table: Table[R], subject: str, result: R, key: str) -> None:
-        self.ledger.changing += 1
-        causes = self.ledger.stale[step.name].pop(subject)
-        self.ran[step.name].setdefault(subject, causes)
-        table.put(subject, result)
-        if key or (causes and causes != [(RECHECK, "")]):
-            self.cache.put(f"{step.name}/traces", subject, encode(Trace(key, causes)))
-        if self._rechecks:
-            self._rechecks.clear()
-            self.ledger.mark_stale((step.name, subject), (RECHECK, ""))
-        self.ledger.changing -= 1
+        with self.ledger.changing:
+            causes = self.ledger.stale[step.name].pop(subject)
+            self.ran[step.name].setdefault(subject, causes)
+            table.put(subject, result)
+            if key or (causes and causes != [(RECHECK, "")]):
+                self.ledger.put_trace(step.name, subject, Trace(key, causes))
+            if self._rechecks:
+                self._rechecks.clear()
+                self.ledger.mark_stale((step.name, subject), (RECHECK, ""))

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from typing import Any, ClassVar, Generic, TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from compiler.engine.ledger import EVERYTHING, Fact, Grouping
+from compiler.engine.ledger import EVERYTHING, Grouping
 from compiler.problems import Problem, Reporting
 
 R = TypeVar("R")
@@ -15,9 +16,13 @@ SETTINGS = "/settings/"
 FORCED = "/forced/"
 RECHECK = "/recheck/"
 
+REHASH = "rehash"  # no step, but forced like one: every source and output file is read, whatever its stamp
 
-def _reported(_: str, result: Any) -> Mapping[str, list[Problem]]:
-    return {EVERYTHING: result.problems} if isinstance(result, Reporting) and result.problems else {}
+
+def _reported(subject: str, result: Any) -> Mapping[str, list[Problem]]:
+    if not isinstance(result, Reporting) or not result.problems:
+        return {}
+    return {EVERYTHING: [problem if problem.path else replace(problem, path=subject) for problem in result.problems]}
 
 
 PROBLEMS: Grouping[Any, list[Problem]] = Grouping("problems", list[Problem], _reported)
@@ -29,17 +34,12 @@ class Step(Generic[R]):
     Free steps need no version, since the cache belongs to one edition of wikic's code.
     """
 
-    names: ClassVar[set[str]] = set()
+    names: ClassVar[set[str]] = {REHASH}
 
     def __init__(self, name: str, result: type[R], *groupings: Grouping[R, Any], version: str = "") -> None:
         self.name, self.result, self.version = name, result, version
         self.groupings = (*groupings, PROBLEMS)
         self.names.add(name)
-
-
-class Trace(Struct, array_like=True, gc=False):
-    key: str  # of the inputs that the work last ran on; empty for a step that only derives
-    causes: list[Fact]  # why it ran; empty for a subject's first time
 
 
 class Tally(Struct):

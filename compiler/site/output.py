@@ -8,10 +8,10 @@ from typing import BinaryIO, TypeVar
 
 import msgspec
 
-from compiler.engine.hashing import digest, digest_bytes, digest_file, digest_stream, stamp
+from compiler.engine.hashing import UNSTAMPED, digest, digest_bytes, digest_file, digest_stream, stamp
 from compiler.engine.ledger import EVERYTHING, Grouping, Table
 from compiler.engine.runner import Engine
-from compiler.engine.step import Step
+from compiler.engine.step import REHASH, Step
 from compiler.errors import SourceChanged, WikicError
 from compiler.problems import Problem, Reporting
 from compiler.source.scan import OWN_FOLDER
@@ -22,6 +22,8 @@ I = TypeVar("I")  # noqa: E741
 # Each file that wikic made here, with the source it was made for. It lives here, not in the cache, so that
 # stale files are still removed, and other people's still spared, when the cache is gone.
 OWNED_FILE = f"{OWN_FOLDER}/files"
+
+_MISSING = -1  # no stamp is this, since no hash in Python is
 
 Files = dict[str, bytes]  # by path in the output folder
 
@@ -57,6 +59,8 @@ class Output:
         self._owned: dict[str, str] | None = None
         memory = engine.cache.load("output", "memory", _Memory)
         self._memory = memory if memory and memory.folder == str(folder) else _Memory(str(folder))
+        if engine.forces(REHASH):
+            self._memory.stamps = dict.fromkeys(self._memory.stamps, UNSTAMPED)
         if memory is not self._memory:
             engine.cache.put("output", "memory", None)
 
@@ -166,7 +170,7 @@ class Output:
         try:
             return stamp(os.lstat(self._prefix + path))
         except OSError:
-            return 0
+            return _MISSING
 
     def _holds(self, path: str, expected_digest: str) -> bool:
         try:

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from compiler.engine.ledger import EVERYTHING, Grouping
 from compiler.engine.runner import Engine
-from compiler.engine.step import Step
+from compiler.engine.step import REHASH, Step
 from compiler.errors import SettingsError
 from compiler.git import Checkout
 from compiler.problems import Problem
@@ -46,6 +46,7 @@ class Sources:
     def __init__(self, engine: Engine, settings: Settings, options: Options, *, may_be_empty: bool = False) -> None:
         self._engine, self._settings, self._options = engine, settings, options
         folder, revision = settings.content_folder, settings.revision
+        engine.note_settings(settings.digests())
         self.vault = read_vault(settings.as_built(folder))
         self.checkout = Checkout(folder, revision.commit if revision else "HEAD")
         excluded = exclusion_test(settings.content.exclude)
@@ -54,7 +55,7 @@ class Sources:
         scan = Scan(settings.as_built(folder), skipped, lambda path: path.lower() in templates or excluded(path))
         if not may_be_empty:
             require_notes(scan)
-        self.files = Files(scan, engine.ledger, trust_stamps=not options.force)
+        self.files = Files(scan, engine.ledger, trust_stamps=not engine.forces(REHASH))
         self._decide_what_is_public()
 
         # In a shallow clone every file seems to date from the first commit that was fetched.

@@ -13,6 +13,7 @@ PAGE = "page"  # the kind of entity, named by its source path, under which every
 class PageMark(Struct, frozen=True, omit_defaults=True, gc=False):
     content: str  # a digest of all its blocks; empty for a page that has none
     blocks: str = ""  # a short digest of each, with spaces between
+    version: str = ""  # a digest of all that the page itself shows, its links and its title among it
     summary: str = ""  # the key of the answer that it is described with
     git_dated: bool = False
 
@@ -23,11 +24,13 @@ MARK = Step("mark", PageMark, ALL_MARKS)
 
 def page_marks(wiki: Wiki) -> dict[str, PageMark]:
     def mark(path: str) -> PageMark:
-        blocks = wiki.pages.compiled[path].blocks
+        compiled, description = wiki.pages.compiled[path], wiki.insights.descriptions[path]
+        blocks, card = compiled.blocks, wiki.links.cards[path]
         return PageMark(
             content=digest(blocks)[:16] if blocks else "",
             blocks=" ".join(dict.fromkeys(blocks)),
-            summary=wiki.insights.descriptions[path].summary_key,
+            version=digest(wiki.links.shown(path), card, compiled.properties, description.text)[:10],
+            summary=description.summary_key,
             git_dated=bool(wiki.sources.git_dates(path)) and not wiki.sources.headers[path].metadata.created,
         )
 

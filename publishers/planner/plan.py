@@ -71,3 +71,9 @@ class Plan:
     problems: list[Problem] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # for the user to know, though nothing is wrong
     writes: int = 0  # files or requests
+    unfinished: bool = False  # even if no page differs, an earlier publish that broke off must be concluded
+
+    @property
+    def is_empty(self) -> bool:
+        delta = self.delta
+        return not (self.writes or self.unfinished or delta.created or delta.updated or delta.moved or delta.deleted)
