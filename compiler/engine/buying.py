@@ -2,14 +2,16 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from queue import SimpleQueue
 
 from compiler.engine.answers import Answer, Answers
 from compiler.engine.hashing import stamp
 from compiler.engine.jsonl import FORMAT, Versioned
 from compiler.engine.jsonl_writer import LineWriter, new_name
-from compiler.engine.paid import CallFailed, CallRejected, Model, Purchase, Reply
+from compiler.engine.model import CallFailed, CallRejected, Limits, Model, Reply
+from compiler.engine.paid import Purchase
+from compiler.problems import Problem
 from compiler.progress import Progress
 
 FAILURES_IN_A_ROW = 5
@@ -18,46 +20,55 @@ _FILE_BYTES = 8 << 20  # far below what git hosts refuse
 Batch = list[str]  # keys
 
 
+class _Account:
+    """How the calls under one table of the settings have gone in this run."""
+
+    def __init__(self, limits: Limits) -> None:
+        self.limits = limits
+        self.calls = self.under_way = self.failures_in_a_row = 0
+
+    def halt(self) -> Problem | None:
+        if self.failures_in_a_row >= FAILURES_IN_A_ROW:
+            return Problem("model-failed", f"{FAILURES_IN_A_ROW} calls in a row failed")
+        if self.calls == self.limits.max_calls:
+            return Problem("max-calls", f"{self.limits.table}.max_calls, {self.calls}, was reached")
+        return None
+
+    def has_room(self) -> bool:
+        at_once = self.limits.concurrency
+        if self.calls == self.under_way:  # none has come back yet, and a wrong key or model should cost one request
+            at_once = 1
+        elif self.failures_in_a_row:
+            at_once = min(at_once, FAILURES_IN_A_ROW - self.failures_in_a_row)
+        return self.under_way < at_once and not self.halt()
+
+
 class Buyer:
     def __init__(self, progress: Progress) -> None:
         self._progress = progress
         self._file: LineWriter | None = None
-        self._failures: dict[str, int] = {}  # in a row, by step
+        self._accounts: dict[str, _Account] = {}
 
     def buy(self, step: str, model: Model, answers: Answers, questions: Mapping[str, str], purchase: Purchase) -> None:
-        keys = list(questions)
-        batches = deque(keys[start : start + model.batch_size] for start in range(0, len(keys), model.batch_size))
-        outcomes: SimpleQueue[tuple[Batch, Reply | BaseException]] = SimpleQueue()
-        under_way = 0
-        at_once = 1  # until one call has come back, so that a wrong key or model costs one request
-        self._failures.setdefault(step, 0)
-        with model.connect() as call, self._progress.track(step, len(keys)) as advance:
-            while True:
-                allowed = min(at_once, FAILURES_IN_A_ROW - self._failures[step]) if self._failures[step] else at_once
-                while batches and under_way < allowed:
-                    _call_in_thread(call, batches.popleft(), questions, outcomes)
-                    under_way += 1
-                if not under_way:
-                    break
-                batch, outcome = outcomes.get()
-                under_way -= 1
-                if isinstance(outcome, Reply):
-                    self._save(answers, batch, outcome, purchase)
-                    self._failures[step] = 0
-                elif isinstance(outcome, CallRejected) and len(batch) > 1:
-                    batches.extendleft((batch[len(batch) // 2 :], batch[: len(batch) // 2]))
-                    continue
-                elif isinstance(outcome, CallFailed):
-                    purchase.failed.update(dict.fromkeys(batch, str(outcome)))
-                    self._failures[step] += 1
-                else:
-                    raise outcome
-                at_once = model.concurrency
-                advance(len(batch))
-        unasked = f"not asked, after {FAILURES_IN_A_ROW} calls in a row failed"
-        purchase.failed.update((key, unasked) for batch in batches for key in batch)
+        account = self._accounts.setdefault(model.limits.table, _Account(model.limits))
+        keys, size = list(questions), model.limits.batch_size
+        batches = deque(keys[start : start + size] for start in range(0, len(keys), size))
+        if not account.halt():
+            with model.connect() as call, self._progress.track(step, len(keys)) as advance:
+                for batch, outcome in _outcomes(call, questions, batches, account):
+                    if isinstance(outcome, Reply):
+                        self._save(answers, batch, outcome)
+                        purchase.bought.update(batch)
+                    else:
+                        purchase.failed.update(dict.fromkeys(batch, str(outcome)))
+                    purchase.input_tokens += outcome.input_tokens
+                    purchase.output_tokens += outcome.output_tokens
+                    advance(len(batch))
+        if batches:
+            purchase.unasked.update(key for batch in batches for key in batch)
+            purchase.halt = account.halt()
 
-    def _save(self, answers: Answers, batch: Batch, reply: Reply, purchase: Purchase) -> None:
+    def _save(self, answers: Answers, batch: Batch, reply: Reply) -> None:
         new = [
             Answer(key, value, tuple(old.id for old in answers.versions(key)))
             for key, value in zip(batch, reply.answers, strict=True)
@@ -69,9 +80,6 @@ class Buyer:
         for answer in new:
             answers.index(answer)
         answers.mark_indexed(self._file.path.name, stamp(self._file.path.stat()))
-        purchase.bought.update(batch)
-        purchase.input_tokens += reply.input_tokens
-        purchase.output_tokens += reply.output_tokens
 
     def close(self) -> None:
         if self._file is not None:
@@ -79,17 +87,35 @@ class Buyer:
             self._file = None
 
 
-def _call_in_thread(
-    call: Callable[[list[str]], Reply],
-    batch: Batch,
-    questions: Mapping[str, str],
-    outcomes: SimpleQueue[tuple[Batch, Reply | BaseException]],
-) -> None:
-    def attempt() -> None:
-        try:
-            outcomes.put((batch, call([questions[key] for key in batch])))
-        except BaseException as error:
-            outcomes.put((batch, error))
+def _outcomes(
+    call: Callable[[list[str]], Reply], questions: Mapping[str, str], batches: deque[Batch], account: _Account
+) -> Iterator[tuple[Batch, Reply | CallFailed]]:
+    """Takes batches for as long as the account allows, and leaves the rest."""
+    arrived: SimpleQueue[tuple[Batch, Reply | BaseException]] = SimpleQueue()
+    fatal: BaseException | None = None
 
-    # A daemon, unlike an executor's thread, does not make Ctrl-C wait for a slow model.
-    threading.Thread(target=attempt, daemon=True).start()
+    def attempt(batch: Batch) -> None:
+        try:
+            arrived.put((batch, call([questions[key] for key in batch])))
+        except BaseException as error:
+            arrived.put((batch, error))
+
+    while True:
+        while batches and account.has_room() and not fatal:
+            # A daemon, unlike an executor's thread, does not make Ctrl-C wait for a slow model.
+            threading.Thread(target=attempt, args=(batches.popleft(),), daemon=True).start()
+            account.calls += 1
+            account.under_way += 1
+        if not account.under_way:
+            break
+        batch, outcome = arrived.get()
+        account.under_way -= 1
+        if isinstance(outcome, CallRejected) and len(batch) > 1:
+            batches.extendleft((batch[len(batch) // 2 :], batch[: len(batch) // 2]))
+        elif isinstance(outcome, Reply | CallFailed):
+            account.failures_in_a_row = 0 if isinstance(outcome, Reply) else account.failures_in_a_row + 1
+            yield batch, outcome
+        else:
+            fatal = fatal or outcome  # the calls under way are paid for, so their answers are still saved
+    if fatal:
+        raise fatal

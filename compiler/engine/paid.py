@@ -1,66 +1,56 @@
 """Steps that ask a model. A question is put to it only if no stored answer has the question's key."""
 
-from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager
-from typing import Any, Generic, Protocol, TypeVar
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, Generic, TypeVar
 
 from msgspec import Struct
 
 from compiler.engine.answers import Answers
 from compiler.engine.hashing import digest
 from compiler.engine.ledger import EVERYTHING, Grouping, Table
+from compiler.engine.model import Model, estimated_tokens
 from compiler.engine.runner import Engine
 from compiler.engine.step import Step
+from compiler.errors import SettingsError
 from compiler.problems import Problem
 
 R = TypeVar("R")
 
 
-class Reply(Struct):
-    answers: list[str]
-    input_tokens: int = 0
-    output_tokens: int = 0
-
-
-class CallFailed(Exception):
-    """One call gave no usable answer. A fault that every call would meet is a `SettingsError` instead."""
-
-
-class CallRejected(CallFailed):
-    """The model refused something in the call's content, so a smaller batch may pass."""
-
-
-class Model(Protocol):
-    @property
-    def identity(self) -> object:
-        """All that shapes an answer besides the question: no address, key or time-out."""
-
-    @property
-    def batch_size(self) -> int: ...
-
-    @property
-    def concurrency(self) -> int: ...
-
-    def connect(self) -> AbstractContextManager[Callable[[list[str]], Reply]]:
-        """Called only once a question is due, so until then no key and no download is needed."""
-
-
 class Purchase(Struct):
-    """What became of a round of questions, by key."""
+    """What became of one step's questions in this run, by key."""
 
     bought: set[str] = set()
-    failed: dict[str, str] = {}
+    failed: dict[str, str] = {}  # with the reason
+    unasked: set[str] = set()
+    halt: Problem | None = None  # why those were not asked
     input_tokens: int = 0
     output_tokens: int = 0
+
+    def gave_up(self, key: str) -> bool:
+        return key in self.failed or key in self.unasked
+
+
+class _Setbacks(Struct):
+    failed: dict[str, str] = {}
+    halt: Problem | None = None
 
 
 # Puts questions, by key, to a model for the named step, and stores each answer as it arrives.
 Buy = Callable[[str, Model, Answers, Mapping[str, str], Purchase], None]
 
 
+class Due(Struct, frozen=True):
+    """What a build would buy for one step."""
+
+    questions: int  # an embedding call holds several
+    calls: int
+    tokens: int  # an estimate, of questions and replies together
+
+
 class Answered(Struct, Generic[R], gc=False):
     value: R
-    keys: list[str]  # of the answers that the value rests on
+    keys: list[str]  # of the answers that the value rests on, or waits for
 
 
 QUESTION_COUNTS: Grouping[Answered[Any], int] = Grouping(
@@ -84,23 +74,47 @@ class Interview:
         self.waiting: dict[str, list[str]] = {}  # by subject, the keys that it lacks
         self.keys: list[str] = []
         self.subject = ""
+        self._foreseen: set[str] = set()
         self._identity = (step.name, step.version, model.identity)
         self._forced = desk.engine.forces(step.name)
-        self._desk = desk
+        self._model, self._desk = model, desk
 
-    def ask(self, question: str) -> str | None:
-        """None means no answer yet. The step then runs again on this subject, once there is one or next time."""
+    def ask(self, question: str, *, afresh: bool = False) -> str | None:
+        """None means no answer yet. The step then runs again on this subject, once there is one or next time.
+
+        With `afresh`, an answer from an earlier run is bought again.
+        """
         key = digest(*self._identity, question)
-        self.keys.append(key)
-        answer = self._desk.answers.get(key)
-        if answer is not None and (not self._forced or key in self.purchase.bought):
+        answer = self.recall(key)
+        if answer is not None and (key in self.purchase.bought or not (afresh or self._forced)):
             return answer
         self._desk.engine.recheck()
         self.waiting.setdefault(self.subject, []).append(key)
-        if key in self.purchase.failed:
+        if self.purchase.gave_up(key):
             return answer
         self.open_questions[key] = question
         return answer if self._desk.buy is None else None
+
+    def recall(self, key: str) -> str | None:
+        """A stored answer, which the result then rests on."""
+        self.keys.append(key)
+        return self._desk.answers.get(key)
+
+    def foresee(self, likeness: str) -> None:
+        """Tells the estimate of a question like this one, which must wait for the answers that are still open."""
+        self._foreseen.add(likeness)
+
+    @property
+    def will_run_again(self) -> bool:
+        """Whether answers for this subject are about to be bought, so that its result for now does not matter."""
+        return self._desk.buy is not None and any(
+            key in self.open_questions for key in self.waiting.get(self.subject, ())
+        )
+
+    def due(self) -> Due:
+        questions = [*self.open_questions.values(), *self._foreseen] if self.open_questions else []
+        tokens = sum(estimated_tokens(question) + self._model.overhead for question in questions)
+        return Due(len(questions), -(-len(questions) // self._model.limits.batch_size), tokens)
 
 
 class Desk:
@@ -122,6 +136,7 @@ class Desk:
     ) -> Table[Answered[R]]:
         """Runs the step, buys what it asked for, and runs it again, until it has no new question."""
         interview = self.interviews[step.name] = Interview(step, model, self)
+        purchase = interview.purchase
 
         def answered(subject: str) -> Answered[R]:
             interview.subject, interview.keys = subject, []
@@ -133,19 +148,50 @@ class Desk:
             table = self.engine.derive(step, subjects, answered, settings=(model.identity, settings))
             if not interview.open_questions or self.buy is None:
                 break
-            self.buy(step.name, model, self.answers, interview.open_questions, interview.purchase)
+            self._buy(self.buy, step.name, model, interview)
 
         tally = self.engine.tallies[step.name]
-        tally.ran = len(interview.purchase.bought) + len(interview.open_questions)
-        tally.failed = len(interview.purchase.failed)
+        tally.ran = len(purchase.bought) + interview.due().questions
+        tally.failed = len(purchase.failed) + len(purchase.unasked)
         tally.skipped = max(0, sum(table.groups(QUESTION_COUNTS)[EVERYTHING].values()) - tally.ran - tally.failed)
         self.tables[step.name] = table
         return table
 
+    def due(self) -> dict[str, Due]:
+        """By step, what a desk that cannot buy would have bought."""
+        return {step: interview.due() for step, interview in self.interviews.items()}
+
     def problems(self) -> list[Problem]:
-        return [
-            Problem("model-failed", f"{step}: {reasons[0]}; the next run asks again", path=subject, severity="error")
-            for step, interview in self.interviews.items()
-            for subject, keys in interview.waiting.items()
-            if (reasons := [interview.purchase.failed[key] for key in keys if key in interview.purchase.failed])
-        ]
+        return [problem for step in self.interviews for problem in self._report(step, self._setbacks(step))]
+
+    def past_failures(self) -> list[Problem]:
+        """After a rehearsal, why the last build went without answers that are still missing."""
+        return [problem for step in self.interviews for problem in self._report(step, self._past_setbacks(step))]
+
+    def _buy(self, buy: Buy, step: str, model: Model, interview: Interview) -> None:
+        """What failed before is asked last, or a few hopeless questions would end every run before the others' turn."""
+        before, purchase = self._past_setbacks(step).failed, interview.purchase
+        questions = dict(sorted(interview.open_questions.items(), key=lambda item: item[0] in before))
+        try:
+            buy(step, model, self.answers, questions, purchase)
+        except SettingsError as error:
+            purchase.halt = Problem("model-failed", str(error))
+            raise
+        finally:
+            still = {key: reason for key, reason in before.items() if key in questions and key not in purchase.bought}
+            self.engine.cache.store("failures", step, _Setbacks(still | purchase.failed, purchase.halt))
+
+    def _setbacks(self, step: str) -> _Setbacks:
+        purchase = self.interviews[step].purchase
+        return _Setbacks(purchase.failed, purchase.halt)
+
+    def _past_setbacks(self, step: str) -> _Setbacks:
+        return self.engine.cache.load("failures", step, _Setbacks) or _Setbacks()
+
+    def _report(self, step: str, setbacks: _Setbacks) -> Iterator[Problem]:
+        waiting, failed = self.interviews[step].waiting, setbacks.failed
+        for subject, keys in waiting.items():
+            if reason := next((failed[key] for key in keys if key in failed), None):
+                yield Problem("model-failed", f"{step}: {reason}; the next run asks again", 1, subject, "error")
+        if (halt := setbacks.halt) and (left := {key for keys in waiting.values() for key in keys} - failed.keys()):
+            yield Problem(halt.code, f"{step}: {len(left):,} left for the next run: {halt.message}", 1, ".", "error")

@@ -1,23 +1,37 @@
 """A chat model, over OpenAI's protocol or Anthropic's."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from compiler.engine.paid import CallFailed, Reply
+from compiler.engine.model import CallFailed, Limits, Reply, estimated_tokens
 from compiler.models.settings import SummarySettings
 
 if TYPE_CHECKING:
     from compiler.models.server import Server
 
+_USUAL_REPLY_TOKENS = 80
+_CUT_OFF = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
+_REFUSED = ("refusal", "content_filter")
+_UNFINISHED = ("error", "abort", "tool_calls", "tool_use", "function_call", "pause_turn")
+# Servers that do not parse a reasoning model's output leave this in it, some without the opening tag.
+_REASONING = r"(?s)\A.*?</think>"
+# Most models decline in words, with the usual stop reason.
+_DECLINING = (
+    r"(?i)((I['’]m|I am) sorry|Sorry|I apologi[sz]e|As an AI[\w ]*)?[,.]? ?(but )?"
+    r"I( cannot| can['’]t| won['’]t|(['’]m| am) (unable|not able) to) (help|assist|comply|fulfil|provide|summari|do )"
+)
+_CONTROLS = "[\0-\x08\x0b-\x1f\x7f-\x9f\ufffe\uffff]"
+
 
 class Usage(Struct):
-    prompt_tokens: int = 0
-    completion_tokens: int = 0
-    input_tokens: int = 0
-    output_tokens: int = 0
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
 
 
 class _Message(Struct):
@@ -47,11 +61,10 @@ class _AnthropicReply(Struct):
 
 
 class ChatModel:
-    batch_size = 1
-
     def __init__(self, settings: SummarySettings, instructions: str) -> None:
         self.identity = (settings.model, instructions)
-        self.concurrency = settings.concurrency
+        self.limits = Limits("summary", 1, settings.concurrency, settings.max_calls)
+        self.overhead = estimated_tokens(instructions) + _USUAL_REPLY_TOKENS
         self._settings, self._instructions = settings, instructions
 
     @contextmanager
@@ -81,11 +94,15 @@ class ChatModel:
 
 
 def _checked(text: str, stop_reason: str | None, usage: Usage | None) -> Reply:
-    if stop_reason in ("length", "max_tokens"):
-        raise CallFailed("the reply was cut off; raise summary.max_tokens")
-    if stop_reason in ("refusal", "content_filter"):
-        raise CallFailed("the model refused")
-    if not text.strip():
-        raise CallFailed("the reply was empty")
     used = usage or Usage()
-    return Reply([text.strip()], used.prompt_tokens + used.input_tokens, used.completion_tokens + used.output_tokens)
+    tokens = (used.prompt_tokens or used.input_tokens or 0, used.completion_tokens or used.output_tokens or 0)
+    text = re.sub(_CONTROLS, "", re.sub(_REASONING, "", text)).strip()
+    if stop_reason in _CUT_OFF:
+        raise CallFailed("the reply was cut off; raise summary.max_tokens", *tokens)
+    if stop_reason in _REFUSED or re.match(_DECLINING, text):
+        raise CallFailed("the model refused", *tokens)
+    if stop_reason in _UNFINISHED or text.startswith("<think>"):
+        raise CallFailed("the model did not finish its reply", *tokens)
+    if not text:
+        raise CallFailed("the reply was empty", *tokens)
+    return Reply([text], *tokens)

@@ -1,20 +1,32 @@
-"""Cuts a page into the pieces that are embedded. An edit changes only the pieces that hold it."""
+"""Cuts a page into the pieces that a model reads. An edit changes only the pieces that hold it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from zlib import crc32
 
 from msgspec import Struct
 
 from compiler.markdown.page import Compiled
 
-# Where a passage may be cut, from the most natural place to the least.
-_BOUNDARIES = [re.compile(pattern) for pattern in (r"(?<=\n)", r"(?<=[.!?] )|(?<=[。！？])", r"(?<= )", r"(?<=.)")]
+PART_BYTES = 8000  # with the prompt and the reply, this fits a window of 4,096 tokens
+
+# Where text may be cut, from the most natural place to the least.
+_IN_PASSAGE = (r"(?<=\n)", r"(?<=[.!?] )|(?<=[。！？])", r"(?<= )", r"(?s)(?<=.)")
+_IN_PAGE = (r"(?<=\n\n)(?=##? )", r"(?<=\n\n)(?=#+ )", r"(?<=\n\n)", *_IN_PASSAGE)
+_OPENING_CHARACTERS = 24
 
 
 class Chunk(Struct, frozen=True, gc=False):
-    passage: int
-    text: str
+    """What is embedded."""
+
+    section: int
+    heading: str
+    body: str
+
+    @property
+    def text(self) -> str:
+        return f"{self.heading}\n{self.body}".strip()
 
 
 def chunks(page: Compiled, most_bytes: int) -> Iterator[Chunk]:
@@ -27,22 +39,40 @@ def chunks(page: Compiled, most_bytes: int) -> Iterator[Chunk]:
                 continue
         elif passage.section >= 0:
             heading = page.outline.headings[passage.section].text.encode()[: most_bytes // 4].decode(errors="ignore")
-        for piece in _pieces(passage.text, most_bytes - len(heading.encode()) - 1, 0):
+        for piece in pieces(passage.text, most_bytes - len(heading.encode()) - 1):
             if piece.strip():
-                yield Chunk(number, f"{heading}\n{piece}".strip())
+                yield Chunk(passage.section, heading, piece)
 
 
-def _pieces(text: str, most_bytes: int, coarseness: int) -> Iterator[str]:
-    waiting = [_BOUNDARIES[coarseness].split(text)] if len(text.encode()) > most_bytes else [[text]]
+def page_text(page: Compiled) -> str:
+    """What a reader sees, with `#` before headings. Tags, addresses and embedded pages are no part of it."""
+    levels = [heading.level for heading in page.outline.headings]
+    return "\n\n".join(
+        f"{'#' * levels[passage.section]} {passage.text}" if passage.kind == "heading" else passage.text
+        for passage in page.passages
+    )
+
+
+def parts(text: str) -> list[str]:
+    """What a chat model reads in one call: the whole of a page's text, unless that is long."""
+    return [part.strip() for part in pieces(text, PART_BYTES, _IN_PAGE) if part.strip()]
+
+
+def pieces(text: str, most_bytes: int, boundaries: Sequence[str] = _IN_PASSAGE) -> Iterator[str]:
+    if len(text.encode()) <= most_bytes:
+        yield text
+        return
+    units = [unit for unit in re.split(boundaries[0], text) if unit]
+    offsets = [0, *accumulate(len(unit.encode()) for unit in units)]
+    # A cut is chosen by the words that follow it, so it stays where it is when other text comes and goes.
+    ranks = [(crc32(unit[:_OPENING_CHARACTERS].partition("\n")[0].encode()), crc32(unit.encode())) for unit in units]
+    waiting = [(0, len(units))]
     while waiting:
-        units = waiting.pop()
-        joined = "".join(units)
-        if len(joined.encode()) <= most_bytes:
-            yield joined
-        elif len(units) == 1:
-            yield from _pieces(joined, most_bytes, coarseness + 1)
+        start, end = waiting.pop()
+        if end - start == 1 or offsets[end] - offsets[start] <= most_bytes:
+            yield from pieces("".join(units[start:end]), most_bytes, boundaries[1:])
         else:
-            # Chosen by the text that follows it, the cut stays where it is when text elsewhere comes and goes.
-            middle = len(units) // 2
-            cut = min(range(1, len(units)), key=lambda at: (crc32(units[at].encode()), abs(at - middle)))
-            waiting += [units[cut:], units[:cut]]
+            cuts = range(start + 1, end)
+            final = [at for at in cuts if offsets[end] - most_bytes <= offsets[at] <= offsets[start] + most_bytes]
+            cut = min((ranks[at], abs(2 * at - start - end), at) for at in final or cuts)[-1]
+            waiting += [(cut, end), (start, cut)]

@@ -6,9 +6,11 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from compiler.engine.paid import CallFailed, Model, Reply
+from compiler.engine.hashing import digest_file
+from compiler.engine.model import CallFailed, Limits, Model, Reply
 from compiler.errors import SettingsError
 from compiler.models.chat import Usage
+from compiler.models.model_files import files_in_folder
 from compiler.models.settings import LOCAL_MODEL, EmbeddingSettings
 
 
@@ -23,9 +25,11 @@ class _Embeddings(Struct):
 
 
 class RemoteEmbedder:
+    overhead = 0
+
     def __init__(self, settings: EmbeddingSettings) -> None:
         self.identity = (settings.provider, settings.model)
-        self.batch_size, self.concurrency = settings.batch_size, settings.concurrency
+        self.limits = Limits("embedding", settings.batch_size, settings.concurrency, settings.max_calls)
         self._settings = settings
 
     @contextmanager
@@ -38,19 +42,22 @@ class RemoteEmbedder:
             if len(reply.data) != len(texts):
                 raise CallFailed(f"the server returned {len(reply.data)} vectors for {len(texts)} texts")
             vectors = [pack(item.embedding) for item in sorted(reply.data, key=lambda item: item.index)]
-            return Reply(vectors, (reply.usage or Usage()).prompt_tokens)
+            return Reply(vectors, (reply.usage or Usage()).prompt_tokens or 0)
 
         with Server("embedding", "openai", self._settings.model, self._settings) as server:
             yield embed
 
 
 class LocalEmbedder:
-    batch_size = 16  # to save answers by; the model itself is given one text at a time
-    concurrency = 1
+    overhead = 0
 
     def __init__(self, settings: EmbeddingSettings, root: Path) -> None:
-        self._name, self._root = settings.model or LOCAL_MODEL, root
-        self.identity = (settings.provider, self._name)
+        self._name = settings.model or LOCAL_MODEL
+        self._files = files_in_folder(root, self._name)
+        # A folder is known by its content, since another model can be put in the same place.
+        self.identity = (settings.provider, list(map(digest_file, self._files)) if self._files else self._name)
+        # Batches are only to save answers by: the model itself is given one text at a time.
+        self.limits = Limits("embedding", settings.batch_size, 1, settings.max_calls)
 
     @contextmanager
     def connect(self) -> Iterator[Callable[[list[str]], Reply]]:
@@ -61,7 +68,7 @@ class LocalEmbedder:
             raise SettingsError(f"local embeddings need {error.name}; {cure}") from None
         from compiler.models.vectors import pack
 
-        model = OnnxModel(self._name, self._root)
+        model = OnnxModel(self._name, self._files)
         yield lambda texts: Reply([pack(model.embed(text)) for text in texts])
 
 

@@ -1,35 +1,27 @@
 """A sentence-transformers model in ONNX form, from a folder or from the Hugging Face hub."""
 
-from collections.abc import Sequence
-from pathlib import Path
-
 import numpy as np
 import onnxruntime
-from huggingface_hub import hf_hub_download, try_to_load_from_cache
-from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from compiler.errors import SettingsError
+from compiler.models.model_files import CURE, ModelFiles, files_from_hub
 
 WINDOW = 256  # tokens; what the small models of this family were trained on
 
-_WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
-
 
 class OnnxModel:
-    def __init__(self, name: str, root: Path) -> None:
+    def __init__(self, name: str, files: ModelFiles | None) -> None:
         try:
-            tokenizer = Tokenizer.from_file(_locate(name, root, ["tokenizer.json"]))
+            files = files or files_from_hub(name)
+            tokenizer = Tokenizer.from_file(files.tokenizer)
             tokenizer.padding = tokenizer.truncation = None
             self._tokenizer = tokenizer.compile()
-            self._session = onnxruntime.InferenceSession(
-                _locate(name, root, _WEIGHTS), providers=["CPUExecutionProvider"]
-            )
+            self._session = onnxruntime.InferenceSession(files.weights, providers=["CPUExecutionProvider"])
         except Exception as error:  # the three libraries' errors have no common base
             reason = (str(error).strip() or type(error).__name__).splitlines()[0]
-            cure = "embedding.model takes a model on huggingface.co, or a folder with tokenizer.json and model.onnx"
-            raise SettingsError(f"cannot load the model {name} ({reason}); {cure}") from None
+            raise SettingsError(f"cannot load the model {name} ({reason}); {CURE}") from None
         self._inputs = {wanted.name for wanted in self._session.get_inputs()}
 
     def embed(self, text: str) -> NDArray[np.float32]:
@@ -45,19 +37,3 @@ class OnnxModel:
         inputs = {"input_ids": row, "attention_mask": np.ones_like(row), "token_type_ids": np.zeros_like(row)}
         vectors: NDArray[np.float32] = self._session.run(None, {name: inputs[name] for name in self._inputs})[0][0]
         return vectors
-
-
-def _locate(name: str, root: Path, files: Sequence[str]) -> str:
-    """The first of the files that the model has. The hub is asked only for what was never fetched."""
-    folder = root / Path(name).expanduser()
-    for file in files:
-        found = str(folder / file) if folder.is_dir() else try_to_load_from_cache(name, file)
-        if isinstance(found, str) and Path(found).is_file():
-            return found
-    for file in () if folder.is_dir() else files:
-        try:
-            return str(hf_hub_download(name, file))
-        except EntryNotFoundError as error:
-            if isinstance(error, LocalEntryNotFoundError):  # the hub could not be reached
-                raise
-    raise FileNotFoundError(f"it has no {files[-1]}")

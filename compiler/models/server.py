@@ -1,6 +1,7 @@
 """HTTP to a model server: the key, one retry policy, and its faults in wikic's words."""
 
 import os
+import re
 import time
 from email.utils import parsedate_to_datetime
 from typing import Self, TypeVar
@@ -8,7 +9,7 @@ from typing import Self, TypeVar
 import httpx
 import msgspec
 
-from compiler.engine.paid import CallFailed, CallRejected
+from compiler.engine.model import CallFailed, CallRejected
 from compiler.errors import SettingsError
 from compiler.models.settings import ServerSettings
 
@@ -16,7 +17,7 @@ T = TypeVar("T")
 
 _OWN_HOSTS = {"openai": ("api.openai.com", "OPENAI_API_KEY"), "anthropic": ("api.anthropic.com", "ANTHROPIC_API_KEY")}
 _LONGEST_WAIT = 300
-_NO_SUCH_MODEL = ("not found", "not_found", "does not exist", "unknown model", "invalid model", "not a valid model")
+_NO_SUCH_MODEL = re.compile(r"(?i)model.*(not[ _]found|not exist)|(unknown|invalid|not a valid|no such)[ _]model")
 
 
 class Server:
@@ -39,6 +40,7 @@ class Server:
         if self._key:
             headers |= {"x-api-key": self._key} if provider == "anthropic" else {"authorization": f"Bearer {self._key}"}
         self._client = httpx.Client(base_url=url, headers=headers, timeout=settings.timeout)
+        self._quiet_until = 0.0  # a server that asks for a pause means all calls, not one
 
     def __enter__(self) -> Self:
         return self
@@ -54,21 +56,29 @@ class Server:
             raise CallFailed(f"the server's reply is malformed ({error})") from None
 
     def _send(self, route: str, body: dict[str, object]) -> httpx.Response:
-        attempt = 0
-        while True:
-            wait = 0.5 * 2**attempt
+        host, backoff = self._client.base_url.host, 0.0
+        for attempt in range(self._settings.retries + 1):
+            time.sleep(backoff)
+            self._keep_quiet()
+            backoff = min(0.5 * 2**attempt, 30)
             try:
                 response = self._client.post(route, json=body)
+            except httpx.TimeoutException:
+                fault = f"no reply from {host} within {self._table}.timeout, {self._settings.timeout:g} s"
             except httpx.RequestError as error:
-                fault = f"no reply from {self._client.base_url.host} ({type(error).__name__})"
+                fault = f"no reply from {host} ({type(error).__name__}); check {self._table}.base_url"
             else:
                 if response.is_success:
                     return response
                 fault = self._passing_fault(response)
-                wait = _retry_after(response) or wait
-            attempt += 1
-            if attempt > self._settings.retries or wait > _LONGEST_WAIT:
-                raise CallFailed(fault)
+                if (pause := _retry_after(response)) is not None:
+                    self._quiet_until, backoff = max(self._quiet_until, time.monotonic() + pause), 0
+        raise CallFailed(fault)
+
+    def _keep_quiet(self) -> None:
+        while (wait := self._quiet_until - time.monotonic()) > 0:
+            if wait > _LONGEST_WAIT:
+                raise CallFailed(f"the server wants no call for {wait:.0f} s")
             time.sleep(wait)
 
     def _passing_fault(self, response: httpx.Response) -> str:
@@ -79,7 +89,7 @@ class Server:
         if status in (401, 403):
             cure = f"check the key in {self._variable}" if self._variable else f"set {table}.api_key_env"
             raise SettingsError(f"{table}: {cure}; {said}")
-        names_model = status in (400, 422) and any(words in text.lower() for words in _NO_SUCH_MODEL)
+        names_model = status in (400, 422) and _NO_SUCH_MODEL.search(text[:1000])
         if status == 404 or names_model or response.is_redirect:
             raise SettingsError(f"{table}: check {table}.model ({self._model}) and {table}.base_url; {said}")
         if status == 402 or "insufficient_quota" in text:
@@ -92,7 +102,6 @@ class Server:
 def _retry_after(response: httpx.Response) -> float | None:
     value = response.headers.get("retry-after", "")
     try:
-        seconds = float(value) if value[:1].isdigit() else parsedate_to_datetime(value).timestamp() - time.time()
+        return float(value) if value[:1].isdigit() else parsedate_to_datetime(value).timestamp() - time.time()
     except ValueError:
         return None
-    return max(seconds, 0.01)

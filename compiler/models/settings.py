@@ -19,11 +19,14 @@ class ServerSettings(Section, frozen=True, kw_only=True):
     concurrency: Annotated[int, Meta(ge=1, le=64)] = 4
     timeout: Annotated[float, Meta(gt=0)] = 120
     retries: Annotated[int, Meta(ge=0, le=10)] = 3
+    max_calls: Annotated[int, Meta(ge=0)] | None = None
 
     def __post_init__(self) -> None:
         if self.base_url is not None and not self.base_url.startswith(("http://", "https://")):
             raise ValueError("base_url must start with http:// or https://")
-        if self.api_key_env is not None and not self.api_key_env.isidentifier():
+        name = self.api_key_env
+        # Messages show the name, and some providers' keys would pass for one.
+        if name is not None and (not name.isidentifier() or (len(name) >= 32 and not name.isupper())):
             raise ValueError("api_key_env takes the name of an environment variable, not the key itself")
 
 

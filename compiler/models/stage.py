@@ -32,7 +32,7 @@ DESCRIPTION = Step("description", Description)
 class Insights:
     def __init__(self, desk: Desk, settings: Settings, sources: Sources, pages: Pages, live: LiveSummary) -> None:
         models = settings.models
-        summaries = models.summary and summarize(desk, models.summary, sources, pages, live)
+        summaries = models.summary and summarize(desk, models.summary, pages.paths, sources, pages, live)
 
         def description(path: str) -> Description:
             summary = summaries[path].value if summaries else Summary()

@@ -8,8 +8,12 @@ from compiler.engine.ledger import Table
 from compiler.engine.paid import Answered, Desk, Interview, PaidStep
 from compiler.markdown.stage import Pages
 from compiler.models.chat import ChatModel
+from compiler.models.chunks import page_text, parts
 from compiler.models.settings import SummarySettings
 from compiler.source.stage import Sources
+
+SHORTEST_PAGE = 100  # bytes of text, as a script with few characters to a word takes more bytes for each
+_LONGEST_GIST = 500  # characters that a part may take in the merge; a part no longer than this stands for itself
 
 # From a page's path to the key of the summary that it is published with, if it is.
 LiveSummary = Callable[[str], str | None]
@@ -18,22 +22,38 @@ LiveSummary = Callable[[str], str | None]
 class Summary(Struct, frozen=True, gc=False):
     text: str = ""  # empty where the page has none
     key: str = ""
+    awaited: bool = False  # the answer for the page's present text is missing
 
 
 SUMMARY = PaidStep("summary", Answered[Summary], version="1")
 
 
 def summarize(
-    desk: Desk, settings: SummarySettings, sources: Sources, pages: Pages, live_summary: LiveSummary
+    desk: Desk, settings: SummarySettings, paths: list[str], sources: Sources, pages: Pages, live_summary: LiveSummary
 ) -> Table[Answered[Summary]]:
     def summary(path: str, interview: Interview) -> Summary:
-        text = "\n\n".join(passage.text for passage in pages.compiled[path].passages)
-        if not text or sources.headers[path].metadata.description:
+        text = page_text(pages.compiled[path])
+        if len(text.encode()) < SHORTEST_PAGE or sources.headers[path].metadata.description:
             return Summary()
-        if answer := interview.ask(text):
-            return Summary(" ".join(answer.split()), interview.keys[-1])
-        if (key := live_summary(path)) and (answer := desk.answers.get(key)):
-            return Summary(" ".join(answer.split()), key)
-        return Summary()
+        if answer := _condense(text, interview.ask, interview.foresee):
+            return Summary(_one_line(answer), interview.keys[-1])
+        if not interview.will_run_again and (key := live_summary(path)) and (answer := interview.recall(key)):
+            return Summary(_one_line(answer), key, awaited=True)
+        return Summary(awaited=True)
 
-    return desk.derive(SUMMARY, pages.paths, summary, ChatModel(settings, settings.prompt))
+    return desk.derive(SUMMARY, paths, summary, ChatModel(settings, settings.prompt))
+
+
+def _condense(text: str, ask: Callable[[str], str | None], foresee: Callable[[str], None]) -> str | None:
+    """A long text is replaced by the gists of its parts, until it fits one call."""
+    cut = parts(text)
+    if len(cut) == 1:
+        return ask(cut[0])
+    gists = [part if len(part) <= _LONGEST_GIST else ask(part) for part in cut]
+    # Where a gist is missing, the part's opening stands in for it, to estimate the merge by.
+    merged = "\n\n".join((gist or part)[:_LONGEST_GIST] for gist, part in zip(gists, cut, strict=True))
+    return _condense(merged, ask if all(gists) else foresee, foresee)
+
+
+def _one_line(answer: str) -> str:
+    return " ".join(answer.split())

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from compiler.engine.paid import CallFailed
+from compiler.engine.model import CallFailed
 from compiler.errors import WikicError
 
 LENGTH = 4000  # its square is below 2**24

@@ -1,0 +1,13 @@
+from compiler.progress import Progress
+from compiler.rehearsal import rehearse
+from compiler.settings import Options
+from wikic.project import Project
+
+
+def rehearsed(vault, use):
+    project = Project(vault.root)
+    return rehearse(project.settings, Options(), Progress(), project.live_summary, use)
+
+
+def due(vault):
+    return rehearsed(vault, lambda wiki: wiki.desk.due())

@@ -1,0 +1,34 @@
+"""Against a real LLM server that speaks both chat protocols and embeds, such as llama.cpp's. See docs/models.md."""
+
+import os
+
+import pytest
+
+URL = os.environ.get("WIKIC_TEST_MODEL_SERVER")
+pytestmark = pytest.mark.skipif(not URL, reason="WIKIC_TEST_MODEL_SERVER names no server")
+
+NOTES = {
+    "bread.md": "To bake bread, mix flour, water, salt and yeast. Knead the dough, let it rise for two hours, "
+    "and bake it in a hot oven for forty minutes.",
+    "pizza.md": "Pizza dough is flour, water and yeast. Let the dough rise overnight, stretch it thin, add tomato "
+    "and cheese, and bake it in a very hot oven.",
+}
+
+
+def table(name, provider="openai"):
+    model = os.environ.get("WIKIC_TEST_MODEL", "default")
+    return f'[{name}]\nprovider = "{provider}"\nmodel = "{model}"\nbase_url = "{URL}"\ntimeout = 600\n'
+
+
+@pytest.mark.parametrize("provider", ["openai", "anthropic"])
+def test_summary(vault, provider):
+    report = vault.write({"bread.md": NOTES["bread.md"]}).configure(table("summary", provider)).build()
+    assert (report.problems, report.steps["summary"].ran) == ([], 1)
+    assert report.tokens["input"] > 0 < report.tokens["output"]
+    assert vault.build().steps["summary"].ran == 0
+
+
+def test_embedding(vault):
+    report = vault.write(NOTES).configure(table("embedding")).build()
+    assert (report.problems, report.steps["embedding"].ran) == ([], 2)
+    assert 'href="../pizza/"' in vault.html("bread")
