@@ -1,0 +1,326 @@
+"""A strict stand-in for Notion's API, version 2026-03-11, with its limits and its quirks.
+
+with NotionServer() as notion:
+    vault.configure(notion.settings())
+    vault.run("publish", environment=notion.environment)
+    assert notion.page("Title").texts == ["A paragraph."]
+"""
+
+import re
+import threading
+import uuid
+from email import policy
+from email.parser import BytesParser
+from urllib.parse import parse_qsl, urlsplit
+
+from tests.notion import rules
+from tests.notion.rules import Refusal, only, require
+from tests.notion.workspace import BOT, PAGES, Workspace, plain
+from tests.support.loopback import LoopbackServer, Response
+
+TOKEN = "ntn_loopback0token"
+MIB = 1 << 20
+_MINUTE = "2026-01-01T09:11:00.000Z"  # times are cut to the minute, so they tell no edit from another
+_EMPTY = {"title": [], "rich_text": [], "multi_select": [], "date": None, "checkbox": False}
+_ROUTES = {
+    "GET users/me": "me",
+    "GET blocks/*": "get_block",
+    "PATCH blocks/*": "update_block",
+    "DELETE blocks/*": "delete_block",
+    "GET blocks/*/children": "list_children",
+    "PATCH blocks/*/children": "append",
+    "POST pages": "create_page",
+    "GET pages/*": "get_page",
+    "PATCH pages/*": "update_page",
+    "POST pages/*/move": "move_page",
+    "POST databases": "create_database",
+    "GET databases/*": "get_database",
+    "GET data_sources/*": "get_source",
+    "PATCH data_sources/*": "update_source",
+    "POST data_sources/*/query": "query",
+    "POST file_uploads": "create_upload",
+    "POST file_uploads/*/send": "send_upload",
+    "POST file_uploads/*/complete": "complete_upload",
+}
+
+
+def is_write(request):
+    return request.method != "GET" and not urlsplit(request.path).path.endswith("/query")
+
+
+def error(status, code, headers=None, **additional):
+    return Response(status, Refusal(code, status, code, **additional).body, headers or {})
+
+
+class NotionServer(Workspace, LoopbackServer):
+    environment = {"NOTION_TOKEN": TOKEN}
+
+    def __init__(self):
+        super().__init__()
+        self.requests, self.refused = [], []
+        # Given each request and a function that carries it out; returns the response, or None to drop the connection.
+        self.intercept = lambda request, carry_out: carry_out()
+        self.upload_limit = 5 * MIB
+        self.is_full = False
+        self.lists_later_siblings = True  # in the reply to an append
+        self.query_lag = 0  # how many queries miss a new row
+        self.query_limit = 10_000
+        self._unindexed = {}
+        self._lock = threading.RLock()
+
+    def settings(self, layout="tree", *lines):
+        table = f'[destinations.notion]\nparent = "{self.root.id}"\nbase_url = "{self.url}"\nlayout = "{layout}"'
+        return "\n".join([table, *lines, ""])
+
+    @property
+    def writes(self):
+        return [request for request in self.requests if is_write(request)]
+
+    def answer(self, request):
+        with self._lock:
+            self.requests.append(request)
+            return self.intercept(request, lambda: self._carry_out(request))
+
+    def _carry_out(self, request):
+        try:
+            return Response(200, self._route(request) | {"request_id": str(uuid.uuid4())})
+        except Refusal as refusal:
+            self.refused.append((request.method, request.path, refusal.body["message"]))
+            return Response(refusal.status, refusal.body)
+
+    def _route(self, request):
+        if request.headers.get("authorization") != f"Bearer {TOKEN}":
+            raise Refusal("API token is invalid.", 401, "unauthorized")
+        require(request.headers.get("notion-version") == "2026-03-11", "this server knows one version")
+        url = urlsplit(request.path)
+        path = url.path.removeprefix("/v1/")
+        ids = re.findall(r"(?<=/)[0-9a-f-]{32,36}", path)
+        name = _ROUTES.get(f"{request.method} {path.replace(ids[0], '*') if ids else path}")
+        if name is None:
+            raise Refusal("Invalid request URL.", 400, "invalid_request_url")
+        if name == "send_upload":
+            return self._send_upload(ids[0], request)
+        require(len(request.body) <= 500_000, "Request body too large.")
+        return getattr(self, f"_{name}")(*ids, request.json if request.body else dict(parse_qsl(url.query)))
+
+    def _find(self, name, kind=None, *, to_write=False):
+        item = self.items.get(str(uuid.UUID(name)))
+        if item is None or kind not in (None, item.type):
+            raise Refusal(f"Could not find block with ID: {name}.", 404, "object_not_found")
+        require(not (to_write and item.in_trash), "Can't edit block that is archived.")
+        return item
+
+    def _me(self, _):
+        limits = {"max_file_upload_size_in_bytes": self.upload_limit}
+        return {"object": "user", "id": BOT, "type": "bot", "bot": {"workspace_limits": limits}}
+
+    def _common(self, item):
+        kind = {"child_page": "page_id", "data_source": "data_source_id"}.get(item.parent and item.parent.type)
+        kind = kind or ("block_id" if item.parent else "workspace")
+        return {
+            "id": item.id,
+            "parent": {"type": kind, kind: item.parent.id if item.parent else True},
+            "created_time": _MINUTE,
+            "last_edited_time": _MINUTE,
+            "created_by": {"object": "user", "id": item.created_by},
+            "last_edited_by": {"object": "user", "id": item.edited_by},
+            "in_trash": item.in_trash,
+        }
+
+    def _block(self, item):
+        fields = {"title": item.text} if item.type in PAGES else dict(item.fields)
+        if item.type in rules.SUFFIXES:
+            external, _ = fields.pop("external"), fields.pop("file_upload")
+            signed = {"url": f"https://files.example/{item.id}?signature={uuid.uuid4()}", "expiry_time": _MINUTE}
+            fields |= {"type": "external", "external": external} if external else {"type": "file", "file": signed}
+        described = {"object": "block", "type": item.type, item.type: fields, "has_children": bool(item.live)}
+        return self._common(item) | described
+
+    def _page(self, page):
+        properties = {
+            name: {"id": name, "type": kind, kind: page.fields.get(name, _EMPTY[kind])}
+            for name, kind in _schema(page.parent).items()
+        }
+        url = f"https://app.notion.com/p/{page.id.replace('-', '')}"
+        return self._common(page) | {"object": "page", "properties": properties, "url": url}
+
+    def _get_block(self, name, _):
+        return self._block(self._find(name))
+
+    def _update_block(self, name, body):
+        item = self._find(name, to_write=True)
+        require(item.type not in PAGES, "Use the page endpoint.")
+        only(body, item.type)
+        sent = body[item.type]
+        require("table_width" not in sent, "table_width should be not present")
+        require("rich_text" in sent or "rich_text" not in item.fields, "rich_text should be defined")
+        require(len(sent.get("cells", ())) == len(item.fields.get("cells", ())), "Number of cells must match")
+        source = {"external": {}, "file_upload": {}} if sent.keys() & {"external", "file_upload"} else {}
+        item.fields, item.edited_by = item.fields | source | rules.block_fields(item.type, sent, self.uploads), BOT
+        return self._block(item)
+
+    def _delete_block(self, name, _):
+        item = self._find(name, to_write=True)
+        item.trashed, item.edited_by = True, BOT
+        return self._block(item)
+
+    def _list_children(self, name, query):
+        return _paged(self._find(name).live, query, self._block)
+
+    def _append(self, name, body):
+        only(body, "children", "position")
+        parent = self._find(name, to_write=True)
+        require(parent.type in rules.PARENTS or parent.type == "child_page", "Block does not support children.")
+        blocks = rules.new_blocks(body["children"], self.uploads, width=parent.fields.get("table_width"))
+        require(blocks, "children should not be empty")
+        position = body.get("position", {"type": "end"})
+        if position["type"] == "after_block":
+            anchor = self._find(position["after_block"]["id"], to_write=True)
+            require(anchor.parent is parent, "The block to insert after is not a child of this block.")
+            index = parent.children.index(anchor) + 1
+        else:
+            index = {"start": 0, "end": len(parent.children)}[position["type"]]
+        self._require_room()
+        self._insert(blocks, parent, index)
+        listed = parent.children[index : None if self.lists_later_siblings else index + len(blocks)]
+        return _paged([item for item in listed if not item.trashed], {}, self._block)
+
+    def _insert(self, blocks, parent, index):
+        for offset, (kind, fields, children) in enumerate(blocks):
+            self._insert(children, self.make(kind, fields, parent, BOT, index + offset), 0)
+            if fields.get("file_upload"):
+                self.uploads[fields["file_upload"]["id"]]["expiry_time"] = None
+
+    def _require_room(self):
+        if self.is_full:
+            raise Refusal("Block limit reached.", 403, "restricted_resource", block_limit="block_creation")
+
+    def _parent(self, sent):
+        only(sent, "type", "page_id", "data_source_id")
+        kind = "child_page" if "page_id" in sent else "data_source"
+        return self._find(sent.get("page_id") or sent["data_source_id"], kind, to_write=True)
+
+    def _create_page(self, body):
+        only(body, "parent", "properties", "children")
+        parent = self._parent(body["parent"])
+        fields = _properties(parent, body["properties"])
+        blocks = rules.new_blocks(body.get("children", []), self.uploads)
+        self._require_room()
+        page = self.make("child_page", fields, parent, BOT)
+        self._insert(blocks, page, 0)
+        self._unindexed[page] = self.query_lag
+        return self._page(page)
+
+    def _get_page(self, name, _):
+        return self._page(self._find(name, "child_page"))
+
+    def _update_page(self, name, body):
+        only(body, "properties", "in_trash")
+        page = self._find(name, "child_page", to_write=body.get("in_trash") is not False)
+        require(not (page.parent and page.parent.in_trash), "This page's ancestor is in the trash")
+        page.fields |= _properties(page.parent, body.get("properties", {}))
+        page.trashed, page.edited_by = body.get("in_trash", False), BOT
+        return self._page(page)
+
+    def _move_page(self, name, body):
+        only(body, "parent")
+        page, parent = self._find(name, "child_page", to_write=True), self._parent(body["parent"])
+        require(parent not in (page, page.parent, *page.descendants()), "A page cannot be moved there.")
+        page.parent.children.remove(page)
+        parent.children.append(page)
+        page.parent, page.fields = parent, {next(iter(_schema(parent))): page.runs}
+        return self._page(page)
+
+    def _create_database(self, body):
+        only(body, "parent", "title", "is_inline", "initial_data_source")
+        require(body["parent"].get("type") == "page_id", "parent.type should be defined")
+        parent, schema = self._parent(body["parent"]), _columns(body["initial_data_source"]["properties"])
+        require(list(schema.values()).count("title") == 1, "A database has one title property.")
+        self._require_room()
+        database = self.make("child_database", {"title": rules.rich_text(body["title"])}, parent, BOT)
+        self.make("data_source", schema, database, BOT)
+        return self._get_database(database.id, {})
+
+    def _get_database(self, name, _):
+        database = self._find(name, "child_database")
+        sources = [{"id": source.id, "name": database.text} for source in database.children]
+        return self._common(database) | {"object": "database", "title": database.runs, "data_sources": sources}
+
+    def _get_source(self, name, _):
+        source = self._find(name, "data_source")
+        properties = {name: {"id": name, "name": name, "type": kind, kind: {}} for name, kind in source.fields.items()}
+        return self._common(source) | {"object": "data_source", "properties": properties}
+
+    def _update_source(self, name, body):
+        only(body, "properties")
+        self._find(name, "data_source", to_write=True).fields |= _columns(body["properties"])
+        return self._get_source(name, {})
+
+    def _query(self, name, body):
+        only(body, "filter", "start_cursor", "page_size")
+        rows = [row for row in self._find(name, "data_source").live if not self._unindexed.get(row)]
+        self._unindexed = {row: left - 1 for row, left in self._unindexed.items() if left}
+        if "filter" in body:
+            rows = [row for row in rows if _matches(row, body["filter"])]
+        reply = _paged(rows[: self.query_limit], body, self._page)
+        is_cut = len(rows) > self.query_limit and not reply["has_more"]
+        return reply | ({"request_status": {"type": "incomplete"}} if is_cut else {})
+
+    def _create_upload(self, body):
+        only(body, "mode", "filename", "content_type", "number_of_parts")
+        require(body["filename"].rpartition(".")[2].lower() in rules.SUFFIXES["file"], "Unsupported file extension.")
+        require(len(body["filename"].encode()) <= 900, "filename is too long")
+        require((body.get("mode") == "multi_part") == ("number_of_parts" in body), "number_of_parts needs multi_part")
+        name = str(uuid.uuid4())
+        self.uploads[name] = body | {"status": "pending", "expiry_time": _MINUTE, "parts": {}}
+        return {"object": "file_upload", "id": name, "status": "pending"}
+
+    def _send_upload(self, name, request):
+        upload = self.uploads[str(uuid.UUID(name))]
+        require(upload["status"] == "pending", "The file upload is not pending.")
+        head = f"content-type: {request.headers['content-type']}\r\n\r\n".encode()
+        form = BytesParser(policy=policy.HTTP).parsebytes(head + request.body).iter_parts()
+        form = {part.get_param("name", header="content-disposition"): part.get_payload(decode=True) for part in form}
+        require(len(form["file"]) <= min(20 * MIB, self.upload_limit), "The file is too large.")
+        upload["parts"][int(form.get("part_number", 1))] = form["file"]
+        if "number_of_parts" in upload:
+            return {"object": "file_upload", "id": name, "status": "pending"}
+        return self._complete_upload(name, {})
+
+    def _complete_upload(self, name, _):
+        upload = self.uploads[str(uuid.UUID(name))]
+        parts = [part for _, part in sorted(upload["parts"].items())]
+        require(len(parts) == upload.get("number_of_parts", 1), "Parts are missing.")
+        require(all(len(part) >= 5 * MIB for part in parts[:-1]), "A part is too small.")
+        upload |= {"status": "uploaded", "data": b"".join(parts)}
+        return {"object": "file_upload", "id": name, "status": "uploaded"}
+
+
+def _schema(parent):
+    return parent.fields if parent and parent.type == "data_source" else {"title": "title"}
+
+
+def _columns(sent):
+    return {name: next(iter(column)) for name, column in sent.items()}
+
+
+def _properties(parent, sent):
+    schema = _schema(parent)
+    only(sent, *schema)
+    return {name: rules.property_value(schema[name], value) for name, value in sent.items()}
+
+
+def _matches(row, condition):
+    if "or" in condition:
+        require(len(condition["or"]) <= 100, "filter.or.length should be ≤ `100`")
+        return any(_matches(row, each) for each in condition["or"])
+    return plain(row.fields.get(condition["property"], [])).lower() == condition["rich_text"]["equals"].lower()
+
+
+def _paged(items, query, describe):
+    size = int(query.get("page_size", 100))
+    require(size <= 100, "page_size should be ≤ `100`")
+    start = [item.id for item in items].index(query["start_cursor"]) if "start_cursor" in query else 0
+    cursor = items[start + size].id if start + size < len(items) else None
+    results = [describe(item) for item in items[start : start + size]]
+    return {"object": "list", "results": results, "next_cursor": cursor, "has_more": cursor is not None}
