@@ -1,6 +1,7 @@
 """What the log keeps of a live page: enough to recognise it under another name, and none of its text."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from compiler.engine.hashing import digest
 from compiler.engine.ledger import EVERYTHING, Grouping
@@ -22,14 +23,16 @@ ALL_MARKS: Grouping[PageMark, PageMark] = Grouping("all", PageMark, lambda _, ma
 MARK = Step("mark", PageMark, ALL_MARKS)
 
 
+def mark_of_blocks(blocks: list[str]) -> PageMark:
+    return PageMark(digest(blocks)[:16] if blocks else "", " ".join(dict.fromkeys(blocks)))
+
+
 def page_marks(wiki: Wiki) -> dict[str, PageMark]:
     def mark(path: str) -> PageMark:
         compiled, description = wiki.pages.compiled[path], wiki.insights.descriptions[path]
-        blocks, card = compiled.blocks, wiki.links.cards[path]
-        return PageMark(
-            content=digest(blocks)[:16] if blocks else "",
-            blocks=" ".join(dict.fromkeys(blocks)),
-            version=digest(wiki.links.shown(path), card, compiled.properties, description.text)[:10],
+        return replace(
+            mark_of_blocks(compiled.blocks),
+            version=digest(wiki.links.shown(path), wiki.links.cards[path], compiled.properties, description.text)[:10],
             summary=description.summary_key,
             git_dated=bool(wiki.sources.git_dates(path)) and not wiki.sources.headers[path].metadata.created,
         )

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 
 from compiler.pipeline import Wiki
-from compiler.source.files import BY_NAME, fold
+from publishers.planner.hiding import lookalikes
 from publishers.planner.marks import PageMark
 
 Marks = Mapping[str, PageMark]
@@ -15,17 +15,24 @@ Pairs = list[tuple[str, str]]  # old path, new path
 
 def find_moves(wiki: Wiki, live: Marks, wanted: Marks) -> dict[str, str]:
     """The new path of each live page that moved."""
-    gone = {path: mark for path, mark in live.items() if path not in wanted and not still_exists(wiki, path)}
-    new = {path: mark for path, mark in wanted.items() if path not in live}
-    if not gone or not new:
-        return {}
+    moves = pair_pages(live, wanted, lambda path: still_exists(wiki, path))
+    if moves and (hidden := lookalikes(wiki, moves.values())):
+        rivals = {path: mark for path, mark in hidden.items() if path not in live}
+        contested = pair_pages(live, {**wanted, **rivals}, lambda path: still_exists(wiki, path))
+        return {old: new for old, new in moves.items() if contested.get(old) == new}
+    return moves
+
+
+def pair_pages(live: Marks, wanted: Marks, is_still_a_file: Callable[[str], bool]) -> dict[str, str]:
+    gone = {path: live[path] for path in sorted(live.keys() - wanted.keys()) if not is_still_a_file(path)}
+    new = {path: wanted[path] for path in sorted(wanted.keys() - live.keys())}
     moves: dict[str, str] = {}
     for propose in (_equal_with_same_name, _equal, lambda gone, new: _mostly_equal(gone, new, live, wanted)):
         moves |= _one_to_one(propose(gone, new))
         taken = set(moves.values())
         gone = {path: mark for path, mark in gone.items() if path not in moves}
         new = {path: mark for path, mark in new.items() if path not in taken}
-    return _not_hidden(wiki, moves)
+    return moves
 
 
 def still_exists(wiki: Wiki, path: str) -> bool:
@@ -71,10 +78,3 @@ def _mostly_equal(gone: Marks, new: Marks, live: Marks, wanted: Marks) -> Pairs:
         for path, common in Counter(holders[block] for block in own[old] if block in holders).items()
         if 2 * common > max(len(own[old]), len(own[path]))
     ]
-
-
-def _not_hidden(wiki: Wiki, moves: dict[str, str]) -> dict[str, str]:
-    """Leaves out each page that may rather have gone into hiding, because an unpublished note now has its name."""
-    by_name, public = wiki.sources.files.table.groups(BY_NAME), set(wiki.pages.paths)
-    namesakes = {old: by_name[fold(posixpath.basename(old))].keys() for old in moves}
-    return {old: new for old, new in moves.items() if new in namesakes[old] or namesakes[old] <= public}

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 
 from compiler.pipeline import covers
-from compiler.problems import Problem
+from compiler.problems import BAD_SETTINGS, Problem
 from compiler.source.scan import is_note
 from publishers.planner.plan import Context, Provenance
 
@@ -19,6 +19,8 @@ def reasons_to_stop(
 ) -> list[Problem]:
     """`live` and `deleted` are pages, and `last` is what the destination was last published from."""
     stops = [*_missing_evidence(context, live), *_outdated_checkout(context, last)]
+    doubts = (problem for problem in context.wiki.sources.problems if problem.code == "unmarked-notes")
+    stops += [stop(BAD_SETTINGS, problem.message, problem.path) for problem in doubts]
     too_many = len(deleted) > max(DELETIONS_ALWAYS_ALLOWED, len(live) / 2)
     if too_many and not context.options.allow_deletions:
         message = f"{len(deleted)} of {len(live)} live pages would go; pass --allow-deletions if that is meant"
