@@ -13,7 +13,7 @@ from compiler.problems import BAD_SETTINGS, Problem
 from compiler.settings import Settings
 from publishers.log.history import History
 from publishers.planner.marks import page_marks
-from publishers.planner.plan import Context, Plan, PublishOptions
+from publishers.planner.plan import Context, Delta, Plan, PublishOptions
 from publishers.planner.stops import stop
 from publishers.settings import DestinationSettings
 
@@ -42,7 +42,18 @@ def plan_each(
         plan = Plan()
         with faults_into(plan.stops):
             plan = import_module(f"{destination.package}.plan").plan(destination, context)
+        if wiki.desk.buy is None and not plan.stops:
+            _foresee_summaries(wiki, plan.delta)
         yield name, plan
+
+
+def _foresee_summaries(wiki: Wiki, delta: Delta) -> None:
+    """A rehearsal buys no summary, but the publish that it stands for will, and that changes the page."""
+    interview = wiki.desk.interviews.get("summary")
+    waiting = interview.waiting.keys() if interview else set()
+    more = sorted(waiting - {*delta.created, *delta.updated, *delta.moved.values(), *delta.failed})
+    delta.updated += more
+    delta.unchanged -= len(more)
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import re
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
 import click
@@ -32,6 +32,14 @@ def say(message: str, colour: str | None = None) -> None:
 
 def print_json(value: object) -> None:
     click.echo(msgspec.json.encode(value))
+
+
+def print_result(value: object, lines: Iterable[str], *, as_json: bool) -> None:
+    """A reading command's answer, for a program or for a person."""
+    if as_json:
+        print_json(value)
+    else:
+        click.echo("\n".join(map(printable, lines)))
 
 
 def counted(number: int, noun: str) -> str:

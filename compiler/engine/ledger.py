@@ -69,7 +69,7 @@ class Ledger:
             causes.append(cause)
 
     def put_trace(self, table: str, key: str, trace: Trace | None) -> None:
-        self.cache.put(f"{table}/traces", key, trace and encode(trace))
+        self.cache.put(f"{table}/traces", key, None if trace is None else encode(trace))
 
     def settle(self) -> None:
         """Brings all groups up to date with their tables."""

@@ -1,17 +1,15 @@
 """One writer per project."""
 
 import os
-import socket
+import platform
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
+from compiler.engine.lock_holder import HOLDER_FILE, LOCK_FILE, named_holder
 from compiler.errors import WikicError
-
-LOCK_FILE = "lock"
-HOLDER_FILE = "holder"
 
 
 @contextmanager
@@ -35,16 +33,15 @@ def exclusive(lock: Path, refusal: Callable[[], str]) -> Iterator[None]:
 
 @contextmanager
 def project_lock(cache_folder: Path) -> Iterator[None]:
-    holder = cache_folder / HOLDER_FILE
+    holder, ignore = cache_folder / HOLDER_FILE, cache_folder / ".gitignore"
 
     def refusal() -> str:
-        who = holder.read_text(errors="replace") if holder.exists() else "just started"
-        return f"another run holds this project's lock ({who}); wait for it or stop it"
+        return f"another run holds this project's lock ({named_holder(cache_folder)}); wait for it or stop it"
 
     with exclusive(cache_folder / LOCK_FILE, refusal):
-        if not (cache_folder / ".gitignore").exists():
-            (cache_folder / ".gitignore").write_text("*\n")
-        holder.write_text(f"process {os.getpid()} on {socket.gethostname()}, since {time.strftime('%H:%M:%S')}")
+        if not ignore.exists() or ignore.read_bytes() != b"*\n":
+            ignore.write_bytes(b"*\n")
+        holder.write_text(f"process {os.getpid()} on {platform.node()}, since {time.strftime('%H:%M:%S')}")
         try:
             yield
         finally:

@@ -1,8 +1,9 @@
 """The cache as a build sees it: changes reach the file, all or none at each commit."""
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 from compiler.engine.cache import FILE_NAME, Cache
 from compiler.engine.edition import edition
@@ -44,10 +45,19 @@ class SavedCache(Cache):
         if self._database is not None and self._database.in_transaction:
             self._write("COMMIT")
 
-    def _write(self, statement: str, values: Sequence[object] = ()) -> None:
-        assert self._database is not None
+    def keep_only(self, is_wanted: Callable[[str], bool]) -> None:
+        """Drops every other shelf, and gives the space back."""
+        for (shelf,) in self._write("SELECT DISTINCT shelf FROM entry"):
+            if not is_wanted(shelf):
+                self._write("DELETE FROM entry WHERE shelf = ?", (shelf,))
+        self.commit()
+        self._write("VACUUM")
+
+    def _write(self, statement: str, values: Sequence[object] = ()) -> list[Any]:
+        if self._database is None:
+            raise WikicError(f"cannot write {self._file} after an earlier fault")
         try:
-            self._database.execute(statement, values)
+            return self._database.execute(statement, values).fetchall()
         except sqlite3.DatabaseError as error:
             # SQLite may have rolled back what came before, so nothing after it may be committed.
             self.close()

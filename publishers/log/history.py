@@ -26,6 +26,9 @@ class Live:
 
     def __init__(self) -> None:
         self._writes: defaultdict[str, dict[str, list[Write]]] = defaultdict(dict)
+        self.failures: dict[
+            tuple[str, str], str
+        ] = {}  # by kind and entity, the reasons that no later outcome has ended
 
     def known(self, kind: str, value_type: type[T]) -> dict[str, T]:
         """The entities of which the log is sure that they exist, and in what state."""
@@ -61,6 +64,12 @@ class Live:
         for name, value in event.done.items():
             unordered = [write for write in entities.get(name, ()) if not write.run & seen_by_run]
             entities[name] = [*unordered, Write(run, bytes(value), True)]
+        if self.failures:
+            ended = {(event.kind, name) for name in event.done}
+            if event.counts and not event.counts.get("failed"):
+                ended = set(self.failures)
+            self.failures = {entity: reason for entity, reason in self.failures.items() if entity not in ended}
+        self.failures |= {(event.kind, name): reason for name, reason in event.failed.items()}
 
 
 def _is_settled(writes: list[Write]) -> bool:
@@ -108,13 +117,18 @@ class History:
 
     @cached_property
     def _destinations(self) -> defaultdict[str, Live]:
-        destinations: defaultdict[str, Live] = defaultdict(Live)
-        seen_by: dict[str, int] = {}
-        for position, (run, events) in enumerate(self.runs):
-            seen = bit = 1 << position
-            for earlier in run.follows:
-                seen |= seen_by.get(earlier, 0)
-            seen_by[run.run] = seen
-            for event in events:
-                destinations[event.at].apply(event, bit, seen)
-        return destinations
+        return fold(self.runs)
+
+
+def fold(runs: list[tuple[Run, list[Event]]]) -> defaultdict[str, Live]:
+    """What is live, by address, after these runs."""
+    destinations: defaultdict[str, Live] = defaultdict(Live)
+    seen_by: dict[str, int] = {}
+    for position, (run, events) in enumerate(runs):
+        seen = bit = 1 << position
+        for earlier in run.follows:
+            seen |= seen_by.get(earlier, 0)
+        seen_by[run.run] = seen
+        for event in events:
+            destinations[event.at].apply(event, bit, seen)
+    return destinations

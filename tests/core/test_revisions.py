@@ -1,0 +1,61 @@
+"""--at"""
+
+import pytest
+
+from tests.support.notes import long_note
+from tests.support.vault import WEBSITE, codes, files_in, git, write_marks
+from wikic import SettingsError
+
+
+def test_rolling_back_restores_content_and_templates_and_buys_nothing(vault, models):
+    vault.write({"a.md": long_note("apples") + "![[p.png]]", "p.png": b"one"})
+    first = vault.configure(WEBSITE, models.summary_table()).commit()
+    vault.publish()
+    published = files_in(vault.public)
+    (vault.root / "templates").mkdir()
+    (vault.root / "templates/page.html").write_text("Another look.")
+    vault.write({"a.md": long_note("pears"), "b.md": "Bee.", "p.png": b"two"}).commit("2023-01-01T00:00:00+00:00")
+    vault.publish()
+    vault.write({"b.md": "Not committed."})
+    models.take_counts()
+    sources, index = write_marks(vault.content), (vault.root / ".git/index").read_bytes()
+
+    assert vault.run("publish", "--at", first).returncode == 0
+    assert files_in(vault.public) == published
+    assert models.take_counts() == (0, 0)
+    assert (write_marks(vault.content), (vault.root / ".git/index").read_bytes()) == (sources, index)
+    vault.build()
+    assert files_in(vault.site) == vault.clean_build()
+
+
+PRIVATE_TODAY = {
+    "a draft": {"s.md": "---\ndraft: true\n---\nSECRET"},
+    "unreadable": {"s.md": b"\xff"},
+    "moved to an excluded folder": {"s.md": None, "internal/s.md": "SECRET"},
+}
+
+
+@pytest.mark.parametrize("how", PRIVATE_TODAY)
+def test_a_page_that_is_private_today_stays_withheld(vault, how):
+    vault.write({"a.md": "![[s]]", "s.md": "SECRET ![[SECRET.png]]", "SECRET.png": b"png", "old.md": "Deleted since."})
+    first = vault.configure('[content]\nexclude = ["internal/"]').commit()
+    report = vault.write(PRIVATE_TODAY[how] | {"old.md": None}).build(at=first)
+    assert [problem.path for problem in report.problems if problem.code == "private-today"] == ["s.md"]
+    assert not any(b"SECRET" in data or "SECRET" in path for path, data in files_in(vault.site).items())
+    assert "Deleted since." in vault.article("old")
+
+
+def test_committed_state_and_output_are_no_sources_at_a_revision(vault):
+    vault.write({"a.md": "One."}).configure('[content]\npath = "."').build()
+    (vault.state / "README.md").write_text("No page.")
+    vault.commit()
+    git(vault.root, "add", "--force", "site")
+    report = vault.build(at=vault.commit())
+    assert (report.pages, codes(report)) == (1, [])
+
+
+@pytest.mark.parametrize("name", ["nowhere", "--all"])
+def test_an_unknown_revision_is_named(vault, name):
+    vault.write({"a.md": "One."}).commit()
+    with pytest.raises(SettingsError, match=f"--at {name}"):
+        vault.build(at=name)

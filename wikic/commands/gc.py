@@ -1,0 +1,24 @@
+from pathlib import Path
+
+import click
+
+from wikic.commands._options import json_option
+
+
+@click.command("gc")
+@click.option("--answers", is_flag=True, help="Also drop the paid answers that no page uses, here or live.")
+@json_option
+@click.pass_obj
+def command(directory: Path, answers: bool, as_json: bool) -> None:
+    """Drop unused cache. The log is never touched.
+
+    Example: wikic gc --answers
+    """
+    from compiler.garbage import collect_garbage
+    from wikic.console import ConsoleProgress, counted, print_result
+    from wikic.project import Project
+
+    project = Project(directory)
+    freed = collect_garbage(project.settings, ConsoleProgress(), project.live_summary, answers=answers)
+    said = f"freed {freed.bytes / 1e6:.1f} MB" + f", and dropped {counted(freed.answers, 'answer')}" * answers
+    print_result(freed, [said], as_json=as_json)

@@ -1,0 +1,1 @@
+"""The commands that only look. Nothing that they import can write."""

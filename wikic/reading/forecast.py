@@ -1,0 +1,68 @@
+"""`wikic plan`: what a build and a publish would do, and why."""
+
+import time
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from compiler.engine.paid import Due
+from publishers.planner.plan import Delta
+from wikic.closing import closing_lines
+from wikic.console import counted
+from wikic.reading.explanation import coming_causes
+from wikic.reading.survey import Survey
+from wikic.report import Report, report_on
+
+_PAGES_SHOWN = 10
+
+
+class Forecast(Struct):
+    report: Report
+    due: dict[str, Due]  # by paid step
+    reasons: dict[str, list[str]]  # by page that will be rendered again, the chain back to the edit
+    changes: dict[str, Delta]  # by destination
+
+    def as_json(self) -> dict[str, object]:
+        return asdict(self.report) | {"due": self.due, "reasons": self.reasons, "changes": self.changes}
+
+
+def forecast(survey: Survey, destinations: Sequence[str]) -> Forecast:
+    wiki, plans = survey.wiki, survey.plans(destinations)
+    causes, rewritten = coming_causes(wiki), set(wiki.output.written)
+    rendered = wiki.engine.step_tables["render"]
+    reasons = {
+        page: causes.chain("render", page) or ["it is not in the output folder as it should be"]
+        for page in wiki.engine.ran["render"]
+        if not rewritten.isdisjoint(rendered[page].files)
+    }
+    for step, interview in wiki.desk.interviews.items():
+        for page in interview.waiting:
+            reasons.setdefault(page, [f"{step} is due: {'; '.join(causes.words(step, page) or ())}"])
+    return Forecast(
+        report=report_on(wiki, plans.items(), time.perf_counter()),
+        due={step: due for step, due in wiki.desk.due().items() if due.calls},
+        reasons=dict(sorted(reasons.items())),
+        changes={name: plan.delta for name, plan in plans.items()},
+    )
+
+
+def lines(plan: Forecast) -> Iterator[str]:
+    build, *destinations = closing_lines(plan.report, dry_run=True)
+    yield build
+    yield from some([f"{page}: {' ← '.join(chain)}" for page, chain in plan.reasons.items()])
+    for step, due in plan.due.items():
+        yield f"{step}: {counted(due.calls, 'call')} due, about {counted(due.tokens, 'token')}"
+    for line, delta in zip(destinations, plan.changes.values(), strict=True):
+        yield line
+        yield from some([f"delete {page}" for page in delta.deleted])
+        yield from some([f"move {old} → {new}" for old, new in delta.moved.items()])
+        yield from some([f"create {page}" for page in delta.created])
+        yield from some([f"update {page}" for page in delta.updated])
+    yield from plan.report.notes
+
+
+def some(items: Sequence[str]) -> Iterator[str]:
+    yield from (f"  {item}" for item in items[:_PAGES_SHOWN])
+    if len(items) > _PAGES_SHOWN:
+        yield f"  … and {len(items) - _PAGES_SHOWN:,} more; --json lists them all"

@@ -1,0 +1,49 @@
+"""A rehearsed build and a plan for each destination: the ground that status, plan and explain share."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import TypeVar
+
+from compiler.engine.step import REHASH
+from compiler.pipeline import Wiki
+from compiler.rehearsal import rehearse
+from compiler.settings import Options
+from publishers.log.history import History
+from publishers.planner.plan import Plan, PublishOptions
+from publishers.planning import plan_each
+from wikic.console import ConsoleProgress
+from wikic.project import Project
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Survey:
+    project: Project
+    wiki: Wiki
+    history: History
+
+    def plans(self, names: Sequence[str] = (), *, deep: bool = False) -> dict[str, Plan]:
+        """From the planner that `publish` runs."""
+        chosen = self.project.chosen(names) if names else self.project.destinations
+        return dict(plan_each(self.wiki, chosen, self.history, PublishOptions(deep=deep))) if chosen else {}
+
+    def address(self, destination: str) -> str:
+        return self.project.destinations[destination].address(self.project.settings.root)
+
+
+def survey(
+    project: Project,
+    use: Callable[[Survey], T],
+    *,
+    deep: bool = False,
+    now: datetime | None = None,
+    at: str | None = None,
+) -> T:
+    history = History(project.settings.state_folder / "log")
+    options = Options(now=now or datetime.now(UTC), force_steps=frozenset([REHASH] if deep else []))
+    with project.at(at, options) as settings:
+        return rehearse(
+            settings, options, ConsoleProgress(), project.live_summary, lambda wiki: use(Survey(project, wiki, history))
+        )
