@@ -106,7 +106,7 @@ class Vault:
             copy = Path(folder, self.root.name)
             skipped = {self.site, self.state / "cache"}
             shutil.copytree(self.root, copy, True, lambda at, names: [n for n in names if Path(at, n) in skipped])
-            wikic.build(copy, **options)
+            self.clean_problems = wikic.build(copy, **options).problems
             return files_in(copy / "site")
 
 

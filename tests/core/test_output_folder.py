@@ -1,0 +1,112 @@
+import os
+import shutil
+
+import pytest
+
+from compiler.source.scan import Scan
+from tests.support.vault import WEBSITE, Vault, files_in, write_marks
+from wikic import SettingsError, WikicError
+
+
+@pytest.fixture
+def built(vault):
+    vault.write({"a.md": "Old text. [[b]] ![[p.png]]", "b.md": "Bee.", "p.png": b"png"}).build()
+    return vault
+
+
+@pytest.mark.parametrize("keeps_cache", [True, False])
+def test_deleted_and_altered_files_are_restored(built, keeps_cache):
+    before = files_in(built.site)
+    page = built.site / "a/index.html"
+    page.write_bytes(page.read_bytes().replace(b"Old", b"Odd"))
+    (built.site / "b/index.html").unlink()
+    next(built.site.rglob("p.png")).write_bytes(b"gif")
+    if not keeps_cache:
+        shutil.rmtree(built.state / "cache")
+    assert built.build().written == 3
+    assert files_in(built.site) == before
+
+
+def test_an_edit_that_keeps_size_and_mtime_is_seen(built):
+    built.build()
+    file = built.content / "a.md"
+    status = file.stat()
+    file.write_text(file.read_text().replace("Old", "New"))
+    os.utime(file, ns=(status.st_atime_ns, status.st_mtime_ns))
+    built.build()
+    assert "New text." in built.article("a")
+
+
+def test_an_edit_during_a_build_is_picked_up_by_the_next(built, models):
+    def edit_meanwhile(_):
+        built.write({"a.md": "Edited meanwhile."})
+
+    models.intercept = edit_meanwhile
+    built.configure(models.embedding_table()).build()
+    assert "Old text." in built.article("a")
+    models.intercept = lambda _: None
+    built.build()
+    assert "Edited meanwhile." in built.article("a")
+
+
+def test_a_note_that_turns_private_between_the_scan_and_its_reading_stays_private(built, monkeypatch):
+    monkeypatch.setattr("compiler.source.scan.may_change_unseen", lambda _: False)
+    built.build()
+    scan = Scan.__init__
+
+    def scan_then_edit(*arguments):
+        scan(*arguments)
+        if "SECRET" not in built.read("b.md"):
+            built.write({"b.md": "---\ndraft: true\n---\nSECRET"})
+
+    monkeypatch.setattr(Scan, "__init__", scan_then_edit)
+    built.build(force_steps=["compile"])
+    assert not any(b"SECRET" in data for data in files_in(built.site).values())
+
+
+def test_another_output_folder_leaves_the_first_right_afterwards(built):
+    built.write({"a.md": "New text."}).build(out="elsewhere")
+    built.build()
+    assert files_in(built.site) == files_in(built.root / "elsewhere") == built.clean_build()
+
+
+@pytest.mark.parametrize("out", ["content", ".", "..", "state", "content/notes"])
+def test_output_never_goes_where_the_sources_are(built, out):
+    before = write_marks(built.write({"notes/c.md": "Sea."}).root)
+    with pytest.raises(SettingsError):
+        built.build(out=out)
+    assert write_marks(built.root) == before
+
+
+def test_output_among_someones_files_destroys_none(built, tmp_path):
+    theirs = tmp_path / "theirs"
+    (theirs / "b").mkdir(parents=True)
+    (theirs / "thesis.txt").write_text("Years of work.")
+    (theirs / "b/index.html").write_text("Mine.")
+    with pytest.raises(WikicError, match=r"b/index\.html was not made by wikic"):
+        built.build(out=theirs)
+    (theirs / "b/index.html").rename(theirs / "b/mine.html")
+    built.build(out=theirs)
+    built.write({"b.md": None}).build(out=theirs)
+    assert files_in(theirs) == built.clean_build() | {"thesis.txt": b"Years of work.", "b/mine.html": b"Mine."}
+
+
+def test_a_list_of_owned_files_cannot_reach_outside(built):
+    (built.site / ".wikic/files").write_text('["../content/a.md",""]\n')
+    built.build()
+    assert (built.content / "a.md").exists()
+
+
+def test_a_vault_that_holds_its_own_project_builds_twice_and_writes_once(tmp_path):
+    vault = Vault(tmp_path).write({"a.md": "[[b]] [settings](../wikic.toml)", "../b.md": "Bee."})
+    (vault.root / "state").mkdir()
+    (vault.root / "state/README.md").write_text("No page.")
+    vault.configure('[content]\npath = "."', WEBSITE.replace("../", ""))
+    assert vault.publish().pages == 2
+    vault.build(out="once")
+    vault.build()
+    before = write_marks(vault.site), write_marks(tmp_path / "public")
+    report = vault.publish()
+    assert (report.pages, report.written, report.deleted) == (2, 0, 0)
+    assert (write_marks(vault.site), write_marks(tmp_path / "public")) == before
+    assert not list(vault.site.rglob("wikic.toml"))
