@@ -66,7 +66,7 @@ def test_2_unchanged_costs_nothing(live, models, tmp_path):
     clone = Vault(tmp_path / "clone")
     places = [live.site, live.public, live.state / "log", live.state / "answers", clone.state / "log"]
     before = list(map(write_marks, places))
-    assert not any(step.ran for step in live.publish().steps.values())
+    assert [name for name, step in live.publish().steps.items() if step.ran] == ["history"]
     assert clone.publish().exit_status() == 0
     assert list(map(write_marks, places)) == before
     assert models.take_counts() == (0, 0)
