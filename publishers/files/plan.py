@@ -1,16 +1,16 @@
 """Works out which files to write and delete. The log says what should be there; the destination decides."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from msgspec.structs import replace
 
 from compiler.engine.hashing import digest_bytes
-from publishers.files.layout import Layout, SiteLayout
-from publishers.files.reconcile import Reconciliation
+from publishers.files.layout import Layout
+from publishers.files.logged import Logged
+from publishers.files.reconcile import Ownership, Reconciliation
 from publishers.files.record import Record, decode_record
 from publishers.files.settings import FileDestinationSettings
-from publishers.files.store import Store
+from publishers.files.store import Contents, Store
 from publishers.log.history import Live
 from publishers.planner.marks import PAGE, PageMark
 from publishers.planner.moves import find_moves, still_exists
@@ -18,8 +18,7 @@ from publishers.planner.notes import first_publish
 from publishers.planner.plan import Context, Delta, Plan
 from publishers.planner.stops import reasons_to_stop, stop
 
-# Beside FILE and PAGE, the log has these kinds, so that it can stand in for a lost record.
-PAGE_FILE, REDIRECT, GENERATION = "page-file", "redirect", "generation"
+_PRIVATE_PAGES_NAMED = 5
 
 
 @dataclass(kw_only=True)
@@ -27,58 +26,73 @@ class FilePlan(Plan):
     context: Context
     store: Store
     stored_record: bytes | None
+    is_logged: bool  # whether the log already has the stored record
     before: Record
     after: Record  # the same as `before` if there is nothing to send
+    wanted: Contents
     files: Reconciliation
-    read: Callable[[str], bytes]
 
 
 def plan(settings: FileDestinationSettings, context: Context) -> Plan:
-    store = settings.store(context.wiki.settings.root)
-    stored = store.read_record()
-    before = decode_record(stored) if stored is not None else _record_from_log(context.live)
+    wiki, logged = context.wiki, Logged(context.live)
+    store = settings.store(wiki.settings.root)
+    stored = store.read_record(logged)
+    is_logged = logged.vouches_for(stored)
+    # With no record, each file that the log names is read back.
+    before = replace(logged.record, files={}) if stored is None else decode_record(stored, trusted=is_logged)
     if stored is not None and before.project != context.project and not context.options.adopt:
-        return Plan(
-            stops=[stop("other-project", "another wikic project publishes there; pass --adopt to take it over")]
-        )
+        message = "another wikic project publishes there; pass --adopt to take it over"
+        return Plan(stops=[stop("other-project", message)])
 
-    live_files = {path: page.partition(" ")[2] for path, page in before.pages.items()}
-    moves = find_moves(context.wiki, _live_marks(before, context.live), context.marks)
-    deleted = [path for path in live_files if path not in context.marks and path not in moves]
-    if stops := reasons_to_stop(context, live_files, deleted, before.source):
+    live = before.page_files()
+    gone = [path for path in live if path not in context.marks]
+    moves = find_moves(wiki, _live_marks(before, context.live), context.marks) if gone else {}
+    deleted = [path for path in gone if path not in moves]
+    if stops := reasons_to_stop(context, live, deleted, before.source):
         return Plan(stops=stops)
 
-    layout: Layout = SiteLayout(context.wiki)
-    redirects = _redirects(before.redirects, live_files, moves, layout)
-    redirect_files = layout.redirects(redirects)
-    wanted = layout.files | {path: digest_bytes(data) for path, data in redirect_files.items()}
-    pages_by_file = {file: path for pages in (live_files, layout.page_files) for path, file in pages.items()}
-    turned_private = {live_files[path] for path in deleted if still_exists(context.wiki, path)}
-    files = Reconciliation(wanted, before, context, store, pages_by_file, turned_private, has_record=stored is not None)
+    layout = settings.layout(wiki)
+    redirects = _redirects(before.redirects, live, moves, layout) if before.layout == layout.name else {}
+    wanted = _contents(layout, redirects)
+    private = [path for path in deleted if still_exists(wiki, path)]
+    files = Reconciliation(
+        Ownership(before, stored is not None, {} if is_logged else logged.files()),
+        context.options,
+        layout.optional,
+        pages_by_file={file: path for pages in (live, layout.page_files) for path, file in pages.items()},
+        turned_private={live[path] for path in private},
+    )
+    files.compare(wanted, store)
 
+    delta = _delta(live, layout.page_files, moves, deleted, files)
     pages = {path: f"{context.marks[path].content} {file}" for path, file in layout.page_files.items()}
-    after = replace(before, project=context.project, files=files.owned, pages=pages, redirects=redirects, pending=None)
-    if after != before or stored is None or files.writes or files.deletions:
-        after = replace(after, number=before.number + 1, source=context.provenance)
+    after = replace(
+        before,
+        project=context.project,
+        layout=layout.name,
+        files=files.owned,
+        ceded=tuple(sorted(files.ceded)),
+        pages=_but_for_failures(pages, before.pages, delta.failed),
+        redirects=redirects,
+        pending=None,
+        lease=None,
+    )
+    unfinished = after != before or stored is None or bool(files.writes or files.deletions)
     return FilePlan(
-        delta=_delta(live_files, layout.page_files, moves, deleted, files),
+        delta=delta,
         problems=files.problems,
-        notes=[first_publish(pages)] if pages and not before.number else [],
+        notes=([first_publish(pages)] if pages and not before.number else []) + _history_notes(private, store),
         writes=len(files.writes) + len(files.deletions),
+        unfinished=unfinished,
         context=context,
         store=store,
         stored_record=stored,
+        is_logged=is_logged,
         before=before,
-        after=after,
+        after=replace(after, number=before.number + 1, source=context.provenance) if unfinished else before,
+        wanted=wanted,
         files=files,
-        read=lambda path: redirect_files[path] if path in redirect_files else layout.read(path),
     )
-
-
-def _record_from_log(live: Live) -> Record:
-    """Its files are left empty: with no record, each that the log names is read back."""
-    generation = next(reversed(live.possible(GENERATION, Record).get("", [])), Record())
-    return replace(generation, pages=live.known(PAGE_FILE, str), redirects=live.known(REDIRECT, str))
 
 
 def _live_marks(record: Record, live: Live) -> dict[str, PageMark]:
@@ -91,13 +105,19 @@ def _live_marks(record: Record, live: Live) -> dict[str, PageMark]:
     }
 
 
-def _redirects(
-    old: dict[str, str], live_files: dict[str, str], moves: dict[str, str], layout: Layout
-) -> dict[str, str]:
+def _redirects(old: dict[str, str], live: dict[str, str], moves: dict[str, str], layout: Layout) -> dict[str, str]:
     """A redirect follows its page from move to move, goes when the page does, and gives way to a real file."""
-    earlier = old | {file: path for path, file in live_files.items()}
-    current = ((file, moves.get(path, path)) for file, path in earlier.items() if file not in layout.files)
-    return {file: path for file, path in current if path in layout.page_files}
+    left = {file: path for path, file in live.items() if file not in layout.files}
+    earlier = {file: moves.get(path, path) for file, path in (old | left).items()}
+    # Two names that differ only in letter case cannot both be checked out on a Mac or on Windows.
+    taken = {file.casefold() for file in layout.files} if earlier else set()
+    return {file: path for file, path in earlier.items() if path in layout.page_files and file.casefold() not in taken}
+
+
+def _contents(layout: Layout, redirects: dict[str, str]) -> Contents:
+    stubs = layout.redirects(redirects)
+    digests = layout.files | {path: digest_bytes(data) for path, data in stubs.items()}
+    return Contents(digests, lambda path: stubs[path] if path in stubs else layout.read(path))
 
 
 def _delta(
@@ -116,3 +136,18 @@ def _delta(
         else:
             (delta.updated if path in live and file in files.found else delta.created).append(path)
     return delta
+
+
+def _but_for_failures(wanted: dict[str, str], before: dict[str, str], failed: list[str]) -> dict[str, str]:
+    pages = wanted | {path: before[path] for path in failed if path in before}
+    for path in set(failed) - before.keys():
+        del pages[path]
+    return pages
+
+
+def _history_notes(private: list[str], store: Store) -> list[str]:
+    if not private or not (history := store.history()):
+        return []
+    more = len(private) - _PRIVATE_PAGES_NAMED
+    named = ", ".join(private[:_PRIVATE_PAGES_NAMED]) + f" and {more} more" * (more > 0)
+    return [f"{named} turned private, but what was published is still in {history}"]

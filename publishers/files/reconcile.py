@@ -1,75 +1,108 @@
 """Compares the wanted files with those at a destination, and leaves alone what is not wikic's to change."""
 
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
 from compiler.problems import Problem
 from publishers.files.record import Record
-from publishers.files.store import Store
-from publishers.planner.plan import Context
+from publishers.files.store import OBSTRUCTED, Contents, Store
+from publishers.planner.plan import PublishOptions
 
-FILE = "file"  # the kind of entity in the log; its value is the file's digest
+_NEVER_DELETED = "CNAME"  # deleting it would take a GitHub Pages site off its domain
+_REFUSALS = {
+    "edited-there": "{} was edited there, so it is left alone; pass --overwrite to replace it",
+    "occupied": "someone else's file is at {}; pass --adopt to replace it",
+    "obstructed": "a file, folder or link there is in the way of {}; move it away",
+}
 
 
+@dataclass(frozen=True)
+class Ownership:
+    """The evidence of which files are wikic's."""
+
+    record: Record
+    has_record: bool
+    logged: dict[str, list[str]]  # every digest that the log allows a file; empty if it agrees with the record
+
+    def disputed(self) -> set[str]:
+        differing = {path for path, digests in self.logged.items() if digests != [self.record.files.get(path)]}
+        return differing.union(self.record.pending or ())
+
+    def digests(self, path: str) -> list[str]:
+        """What wikic may have left at the path, the best attested last."""
+        recorded = self.record.files.get(path)
+        return [*self.logged.get(path, ()), *(self.record.pending or {}).get(path, ()), *filter(None, [recorded])]
+
+    def claims(self, path: str) -> bool:
+        """Once a record has let go of a path, only wikic's very bytes there are still wikic's."""
+        return path in self.record.files or (not self.has_record and bool(self.digests(path)))
+
+
+@dataclass
 class Reconciliation:
-    def __init__(
-        self,
-        wanted: dict[str, str],
-        record: Record,
-        context: Context,
-        store: Store,
-        pages_by_file: dict[str, str],
-        turned_private: set[str],
-        *,
-        has_record: bool,
-    ) -> None:
-        self.writes: list[str] = []
-        self.deletions: list[str] = []
-        self.blocked: set[str] = set()
-        self.problems: list[Problem] = []
-        self.owned = dict(wanted)  # once the change is made
-        self._options = options = context.options
-        self._pages_by_file, self._turned_private = pages_by_file, turned_private
+    ownership: Ownership
+    options: PublishOptions
+    optional: Collection[str]  # files for which anyone's will do
+    pages_by_file: dict[str, str]
+    turned_private: Collection[str]  # files
 
-        logged, pending = context.live.possible(FILE, str), record.pending or {}
-        disputed = {path for path, digests in logged.items() if digests != [record.files.get(path)]} | pending.keys()
-        everything = wanted.keys() | record.files.keys()
-        if not (options.force or options.deep or options.overwrite):
-            everything = {path for path in everything if wanted.get(path) != record.files.get(path)}
-        in_question = sorted(everything | disputed, key=lambda path: (path.endswith((".html", ".md")), path))
+    found: dict[str, str] = field(default_factory=dict)
+    writes: list[str] = field(default_factory=list)
+    deletions: list[str] = field(default_factory=list)
+    blocked: set[str] = field(default_factory=set)
+    ceded: set[str] = field(default_factory=set)
+    owned: dict[str, str] = field(default_factory=dict)  # digests by path, once the change is made
+    problems: list[Problem] = field(default_factory=list)
 
-        self.found = store.digests(in_question)
+    def compare(self, wanted: Contents, store: Store) -> None:
+        record, options = self.ownership.record, self.options
+        if options.force or options.deep or options.overwrite:
+            doubtful = wanted.files.keys() | record.files.keys()
+        else:
+            self.ceded = wanted.files.keys() & record.ceded & set(self.optional)
+            doubtful = {path for path, _ in wanted.files.items() ^ record.files.items()} - self.ceded
+        in_question = sorted(doubtful | self.ownership.disputed())
+        self.owned = dict(wanted.files)
+        self.found = store.digests(in_question, record, wanted) if in_question else {}
         for path in in_question:
-            ours = [*logged.get(path, ()), *pending.get(path, ()), *filter(None, [record.files.get(path)])]
-            # Once a complete record has let go of a path, only wikic's very bytes there are still wikic's.
-            is_ours = path in record.files or (bool(ours) and not has_record)
-            self._decide(path, wanted.get(path), self.found.get(path), ours, is_ours)
+            self._decide(path, wanted.files.get(path), self.found.get(path))
+        for path in self.ceded:
+            del self.owned[path]
 
-    def _decide(self, path: str, wanted: str | None, found: str | None, ours: list[str], is_ours: bool) -> None:
-        if found == wanted and not (wanted and self._options.force):
+    def _decide(self, path: str, wanted: str | None, found: str | None) -> None:
+        if found == wanted and not (wanted and self.options.force):
             return
-        if found not in (None, wanted, *ours):
-            if not is_ours and wanted is None:
+        if wanted is None and (found == OBSTRUCTED or path == _NEVER_DELETED):
+            return
+        if found not in (None, wanted, *self.ownership.digests(path)):
+            if wanted is None and not self.ownership.claims(path):
                 return
-            if not self._may_replace(path, is_ours):
-                self.blocked.add(path)
-                self.owned.pop(path, None)
-                if is_ours:
-                    self.owned[path] = ours[-1]
+            if path in self.optional:
+                self.ceded.add(path)
+                return
+            if refusal := self._refusal(path, found):
+                self._block(path, refusal)
                 return
         (self.writes if wanted else self.deletions).append(path)
 
-    def _may_replace(self, path: str, is_ours: bool) -> bool:
-        page = self._pages_by_file.get(path)
-        if self._options.overwrites(page) if is_ours else self._options.adopt:
-            return True
-        if is_ours and path in self._turned_private:
+    def _refusal(self, path: str, found: str | None) -> str | None:
+        page = self.pages_by_file.get(path)
+        if found == OBSTRUCTED:
+            return "obstructed"
+        if not self.ownership.claims(path):
+            return None if self.options.adopt else "occupied"
+        if self.options.overwrites(page):
+            return None
+        if path in self.turned_private:
             message = f"{path} was edited there, and is removed all the same because this page is now private"
             self.problems.append(Problem("removed-edit", message, path=page or path))
-            return True
-        if is_ours:
-            code, message = (
-                "edited-there",
-                f"{path} was edited there, so it is left alone; pass --overwrite to replace it",
-            )
-        else:
-            code, message = "occupied", f"someone else's file is at {path}; pass --adopt to replace it"
-        self.problems.append(Problem(code, message, path=page or path, severity="error"))
-        return False
+            return None
+        return "edited-there"
+
+    def _block(self, path: str, code: str) -> None:
+        message = _REFUSALS[code].format(path)
+        self.problems.append(Problem(code, message, path=self.pages_by_file.get(path, path), severity="error"))
+        self.blocked.add(path)
+        self.owned.pop(path, None)
+        if self.ownership.claims(path):
+            self.owned[path] = self.ownership.digests(path)[-1]

@@ -1,40 +1,87 @@
 """Carries out a plan for a destination that holds files."""
 
+from collections.abc import Callable
+from typing import Any
+
 from msgspec.structs import replace
 
-from publishers.files.plan import GENERATION, PAGE_FILE, REDIRECT, FilePlan
-from publishers.files.reconcile import FILE
-from publishers.files.store import Change
+from compiler.engine.hashing import digest_bytes
+from publishers.files.logged import FIELDS, FILE, GENERATION, Generation, outline
+from publishers.files.plan import FilePlan
+from publishers.files.record import Record
+from publishers.files.store import Change, Overtaken, Store
+from publishers.files.stores.branch import BranchStore
+from publishers.files.stores.branch_writes import write_branch
+from publishers.files.stores.bucket import Bucket
+from publishers.files.stores.bucket_writes import write_bucket
+from publishers.files.stores.folder import Folder
+from publishers.files.stores.folder_writes import write_folder
 from publishers.log.journal import Journal, Values
 from publishers.planner.marks import PAGE
 
+# Each returns the record as it wrote it.
+_WRITERS: dict[type[Store], Callable[[Any, Change], Record]] = {
+    Folder: write_folder,
+    Bucket: write_bucket,
+    BranchStore: write_branch,
+}
+
 
 def send(plan: FilePlan, journal: Journal) -> None:
-    before, after, files = plan.before, plan.after, plan.files
-    if after != before:
-        intended = {path: after.files[path] for path in files.writes}
-        journal.intend(FILE, intended | dict.fromkeys(files.deletions))
-        journal.intend(PAGE, journal.differences(PAGE, plan.context.marks))
-        with plan.context.wiki.engine.progress.track("publish", plan.writes) as advance:
-            claim = replace(before, project=after.project, pending=_pending(plan, intended)).encode()
-            plan.store.apply(
-                Change(plan.stored_record, claim, after.encode(), files.writes, files.deletions, plan.read, advance)
-            )
-    # With nothing to send, this still restores a log that was lost or is behind.
-    entities: dict[str, Values] = {
-        FILE: after.files,
-        PAGE: plan.context.marks,
-        PAGE_FILE: after.pages,
-        REDIRECT: after.redirects,
-        GENERATION: {"": replace(after, files={}, pages={}, redirects={})},
-    }
-    for kind, values in entities.items():
-        journal.done(kind, journal.differences(kind, values))
+    failed = set(plan.delta.failed)
+    marks = {path: mark for path, mark in journal.differences(PAGE, plan.context.marks).items() if path not in failed}
+    if plan.unfinished:
+        _log(plan, journal, _write(plan, journal, marks), marks)
+    elif not plan.is_logged:
+        _log(plan, journal, plan.before, marks)
+    else:
+        journal.done(PAGE, marks)
+
+
+def _write(plan: FilePlan, journal: Journal, marks: Values) -> Record:
+    files = plan.files
+    intended = {path: plan.wanted.files[path] for path in files.writes}
+    journal.intend(GENERATION, {"": Generation(outline(plan.before))})
+    journal.intend(FILE, intended | dict.fromkeys(files.deletions))
+    journal.intend(PAGE, marks)
+    pages = {path for path in files.writes if path.endswith((".html", ".md"))}
+    progress = plan.context.wiki.engine.progress
+    with progress.track("publish", plan.writes) as advance:
+        change = Change(
+            stored_record=plan.stored_record,
+            claim=replace(plan.before, project=plan.after.project, pending=_pending(plan, intended), lease=None),
+            record=plan.after,
+            wanted=plan.wanted,
+            assets=[path for path in files.writes if path not in pages],
+            pages=sorted(pages),
+            deletions=files.deletions,
+            confirm=lambda: _confirm(plan),
+            advance=advance,
+            say=progress.say,
+        )
+        return _WRITERS[type(plan.store)](plan.store, change)
+
+
+def _log(plan: FilePlan, journal: Journal, record: Record, marks: Values) -> None:
+    """Also restores a log that was lost or is behind."""
+    for kind, field in FIELDS.items():
+        journal.done(kind, journal.differences(kind, getattr(record, field)))
+    journal.done(PAGE, marks)
+    data = record.encode() if plan.unfinished else plan.stored_record or b""
+    journal.done(GENERATION, {"": Generation(outline(record), digest_bytes(data), plan.store.commit)})
 
 
 def _pending(plan: FilePlan, intended: dict[str, str]) -> dict[str, list[str]]:
     """Each file that is about to change, or that the record does not describe, with what it holds or may come to."""
     found, recorded = plan.files.found, plan.before.files
-    unrecorded = [path for path in plan.after.files if path in found and found[path] != recorded.get(path)]
+    unrecorded = [path for path in found if path in plan.after.files and found[path] != recorded.get(path)]
     paths = {*intended, *plan.files.deletions, *unrecorded} - plan.files.blocked
     return {path: [value for value in (found.get(path), intended.get(path)) if value] for path in paths}
+
+
+def _confirm(plan: FilePlan) -> None:
+    """A run that was still writing when this one planned may have gone further before it died."""
+    paths = plan.before.pending or {}
+    seen = {path: digest for path, digest in plan.files.found.items() if path in paths}
+    if paths and plan.store.digests(paths, plan.before, plan.wanted) != seen:
+        raise Overtaken

@@ -1,11 +1,14 @@
-"""The tables of the destinations that hold files."""
+"""The tables of the destinations that hold files. Every build loads this, so the rest is imported late."""
 
+import re
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 from publishers.settings import DestinationSettings
 
 if TYPE_CHECKING:
+    from compiler.pipeline import Wiki
+    from publishers.files.layout import Layout
     from publishers.files.store import Store
 
 
@@ -15,26 +18,152 @@ class FileDestinationSettings(DestinationSettings, frozen=True, kw_only=True):
     def store(self, root: Path) -> "Store":
         raise NotImplementedError
 
+    def layout(self, wiki: "Wiki") -> "Layout":
+        from publishers.files.layout import SiteLayout
+
+        return SiteLayout(wiki)
+
 
 class WebsiteSettings(FileDestinationSettings, frozen=True, kw_only=True):
     url: str
+    endpoint_url: str | None = None
+    region: str | None = None
 
     def __post_init__(self) -> None:
-        if "://" in self.url or not self.url:
-            raise ValueError("url takes the folder to publish to; the address that readers use belongs under [site]")
+        if not self.url or ("://" in self.url and not re.match(r"s3://[\w.-]+(/|$)", self.url)):
+            raise ValueError("url takes a folder or s3://bucket/prefix; the address that readers use goes under [site]")
+        if not self._is_bucket and (self.endpoint_url or self.region):
+            raise ValueError("endpoint_url and region are only for a url that starts with s3://")
+        _check_http("endpoint_url", self.endpoint_url)
 
-    def folder(self, root: Path) -> Path:
+    @property
+    def _is_bucket(self) -> bool:
+        return self.url.startswith("s3://")
+
+    def _folder(self, root: Path) -> Path:
         return (root / Path(self.url).expanduser()).resolve()
 
+    def folder(self, root: Path) -> Path | None:
+        return None if self._is_bucket else self._folder(root)
+
     def address(self, root: Path) -> str:
-        folder = self.folder(root)
+        if self._is_bucket:
+            return self.url.rstrip("/") + (f" at {self.endpoint_url.rstrip('/')}" if self.endpoint_url else "")
+        folder = self._folder(root)
         # A folder inside the project moves with it, into each clone.
         return f"folder:{(folder.relative_to(root) if folder.is_relative_to(root) else folder).as_posix()}"
 
     def store(self, root: Path) -> "Store":
-        from publishers.files.folder import Folder
+        from publishers.files.stores.bucket import Bucket
+        from publishers.files.stores.folder import Folder
 
-        return Folder(self.folder(root))
+        return Bucket(self.url, self.endpoint_url, self.region) if self._is_bucket else Folder(self._folder(root))
 
 
-FILE_DESTINATIONS: dict[str, type[DestinationSettings]] = {"website": WebsiteSettings}
+class BranchSettings(FileDestinationSettings, frozen=True, kw_only=True, rename={"inner_folder": "folder"}):
+    branch: str | None = None
+    inner_folder: str = ""
+    format: Literal["site", "markdown", "github-wiki"] | None = None
+    token_env: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.branch is not None:
+            check_branch(self.branch)
+        parts = self.prefix.lower().split("/")[:-1]
+        if {"", ".", "..", ".git", ".github", ".wikic"}.intersection(parts) or "\\" in self.prefix:
+            raise ValueError(f"folder cannot be {self.inner_folder!r}; give a folder inside the branch, such as docs")
+        if self.token_env is not None and not re.fullmatch(r"[A-Za-z_]\w*", self.token_env):
+            raise ValueError("token_env takes the name of an environment variable, not the token")
+
+    @property
+    def prefix(self) -> str:
+        """What each path on the branch starts with."""
+        folder = self.inner_folder.removeprefix("./").strip("/")
+        return "" if folder in ("", ".") else f"{folder}/"
+
+    @property
+    def actual_format(self) -> str:
+        return self.format or "site"
+
+    def layout(self, wiki: "Wiki") -> "Layout":
+        from publishers.files.github_wiki import GitHubWikiLayout
+        from publishers.files.layout import PagesLayout
+        from publishers.files.markdown import MarkdownLayout
+
+        layouts = {layout.name: layout for layout in (PagesLayout, MarkdownLayout, GitHubWikiLayout)}
+        return layouts[self.actual_format](wiki)
+
+
+class GitSettings(BranchSettings, frozen=True, kw_only=True):
+    url: str
+    username: str | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.url or self.url.startswith("-"):
+            raise ValueError("url takes what `git clone` does")
+
+    @property
+    def actual_format(self) -> str:
+        is_wiki = self.url.rstrip("/").endswith((".wiki.git", ".wiki"))
+        return "github-wiki" if is_wiki and self.format != "site" else super().actual_format
+
+    def address(self, root: Path) -> str:
+        from publishers.git.access import public_url
+
+        return f"git:{public_url(self.url).rstrip('/').removesuffix('.git')}#{self.branch or 'HEAD'}:{self.prefix}"
+
+    def store(self, root: Path) -> "Store":
+        from publishers.files.stores.branch import BranchStore
+        from publishers.files.stores.git import GitBranch
+        from publishers.git.access import access_to
+
+        is_path = ":" not in self.url.partition("/")[0]  # as git tells a path from `host:path` and `scheme://`
+        url = str(root / Path(self.url).expanduser()) if is_path else self.url
+        return BranchStore(GitBranch(access_to(url, self.token_env, self.username), self.branch), self.prefix)
+
+
+class GitHubSettings(BranchSettings, frozen=True, kw_only=True):
+    repo: str
+    base_url: str | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not re.fullmatch(r"[\w-]+/(?!\.+$)[\w.-]+", self.repo, re.ASCII) or self.repo.endswith(".git"):
+            raise ValueError('repo takes the form "owner/name"')
+        if self.repo.endswith(".wiki"):
+            raise ValueError(f'a wiki has no API; use type = "git" with url = "https://github.com/{self.repo}.git"')
+        if self.branch is None and self.actual_format != "site":
+            raise ValueError("missing key `branch`, which names the branch that the Markdown goes to")
+        _check_http("base_url", self.base_url)
+
+    @property
+    def actual_branch(self) -> str:
+        return self.branch or "gh-pages"
+
+    def address(self, root: Path) -> str:
+        server = f" at {self.base_url.rstrip('/')}" if self.base_url else ""
+        return f"github:{self.repo.lower()}#{self.actual_branch}:{self.prefix}{server}"
+
+    def store(self, root: Path) -> "Store":
+        from publishers.files.stores.branch import BranchStore
+        from publishers.files.stores.github import GitHubBranch
+
+        return BranchStore(GitHubBranch(self), self.prefix)
+
+
+def check_branch(name: str) -> None:
+    if re.search(r"[\0- ~^:?*\[\\\x7f]|\.\.|@\{|//|^[-/]|(^|/)\.|\.lock(/|$)|[/.]$|^$|^HEAD$|^refs/", name):
+        raise ValueError(f"branch cannot be {name!r}; give a plain branch name, such as pages")
+
+
+def _check_http(key: str, url: str | None) -> None:
+    if url is not None and not re.fullmatch(r"https?://([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?(/\S*)?", url):
+        raise ValueError(f"{key} takes an address that starts with https:// and holds no user name or password")
+
+
+FILE_DESTINATIONS: dict[str, type[DestinationSettings]] = {
+    "website": WebsiteSettings,
+    "github": GitHubSettings,
+    "git": GitSettings,
+}

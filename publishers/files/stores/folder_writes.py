@@ -1,17 +1,15 @@
 """Writing a change to a folder: claimed first, and completed last."""
 
-from collections.abc import Callable
-from pathlib import Path
-
 from compiler.engine.disk import remove_and_prune
 from compiler.engine.lock import exclusive
-from compiler.errors import WikicError
 from compiler.source.scan import OWN_FOLDER
-from publishers.files.record import RECORD_FILE
-from publishers.files.store import OVERTAKEN, Change
+from publishers.files.record import RECORD_FILE, Record
+from publishers.files.store import Change, Overtaken
+from publishers.files.stores.folder import Folder
 
 
-def apply_change(folder: Path, change: Change, read_record: Callable[[], bytes | None]) -> None:
+def write_folder(store: Folder, change: Change) -> Record:
+    folder = store.folder
     staged = folder / OWN_FOLDER / "staged"
 
     def write(path: str, data: bytes) -> None:
@@ -20,13 +18,15 @@ def apply_change(folder: Path, change: Change, read_record: Callable[[], bytes |
         staged.replace(folder / path)
 
     with exclusive(folder / OWN_FOLDER / "lock", lambda: "another run is publishing there; wait for it to end"):
-        if read_record() != change.record_before:
-            raise WikicError(OVERTAKEN)
-        write(RECORD_FILE, change.claim)
+        if store.read_record() != change.stored_record:
+            raise Overtaken
+        change.confirm()
+        write(RECORD_FILE, change.claim.encode())
         for path in change.writes:
-            write(path, change.read(path))
+            write(path, change.wanted.read(path))
             change.advance(1)
         for path in change.deletions:
             remove_and_prune(folder, path)
             change.advance(1)
-        write(RECORD_FILE, change.record)
+        write(RECORD_FILE, change.record.encode())
+    return change.record

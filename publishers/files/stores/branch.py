@@ -1,0 +1,73 @@
+"""A folder on a git branch, reached through the git command or through GitHub's API."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from typing import Protocol
+
+from compiler.errors import SourceChanged, WikicError
+from compiler.link.addresses import folders_of
+from publishers.files.logged import Logged
+from publishers.files.record import RECORD_FILE, Record
+from publishers.files.store import OBSTRUCTED, Contents, Store
+from publishers.git.repository import FOLDER, SUBMODULE, blob_id
+
+ID_DIGITS = 16  # of a blob's id, in the record
+
+
+class Branch(Protocol):
+    @property
+    def label(self) -> str: ...
+
+    def head(self) -> str | None:
+        """Asks the remote each time. None if there is no such branch yet."""
+
+    def listing(self, commit: str, paths: Collection[str]) -> dict[str, str]:
+        """What is at these paths and at their folders' paths, and perhaps at others."""
+
+    def blob(self, object_id: str) -> bytes: ...
+
+
+class BranchStore(Store):
+    def __init__(self, branch: Branch, prefix: str) -> None:
+        self.branch, self.prefix = branch, prefix
+
+    def read_record(self, logged: Logged) -> bytes | None:
+        """One request, if the branch is where the log left it."""
+        self.commit = self.branch.head()
+        expected = logged.record_bytes()
+        if expected and logged.generation and self.commit == logged.generation.commit:
+            return expected
+        found = self.blob_ids([RECORD_FILE]).get(RECORD_FILE)
+        if found == OBSTRUCTED:
+            raise WikicError(f"a file on {self.branch.label} is in the way of {self.prefix}{RECORD_FILE}; move it away")
+        if found is None:
+            return None
+        return expected if expected and blob_id(expected) == found else self.branch.blob(found)
+
+    def digests(self, paths: Collection[str], record: Record, wanted: Contents) -> dict[str, str]:
+        known = {short_id: digest for digest, short_id in record.blobs.items()}
+
+        def digest(path: str, found: str) -> str:
+            if found[:ID_DIGITS] in known:
+                return known[found[:ID_DIGITS]]
+            with suppress(SourceChanged, OSError):  # a dry run has not written the file
+                if path in wanted.files and blob_id(wanted.read(path)) == found:
+                    return wanted.files[path]
+            return found
+
+        return {path: digest(path, found) for path, found in self.blob_ids(paths).items()}
+
+    def history(self) -> str | None:
+        return f"the history of {self.branch.label}, up to commit {(self.commit or '')[:10]}, and in every clone of it"
+
+    def blob_ids(self, paths: Collection[str]) -> dict[str, str]:
+        if self.commit is None:
+            return {}
+        listing = self.branch.listing(self.commit, [self.prefix + path for path in paths])
+
+        def found(path: str) -> str | None:
+            if path in listing:
+                return OBSTRUCTED if listing[path] in (FOLDER, SUBMODULE) else listing[path]
+            return OBSTRUCTED if any(listing.get(folder, FOLDER) != FOLDER for folder in folders_of(path)) else None
+
+        return {path: object_id for path in paths if (object_id := found(self.prefix + path))}

@@ -1,0 +1,79 @@
+"""A branch on GitHub, read through the Git Data API."""
+
+import os
+import re
+from base64 import b64decode
+from collections import defaultdict
+from collections.abc import Collection
+from functools import cache
+
+from github.GitCommit import GitCommit
+from github.GitRef import GitRef
+
+from compiler.errors import WikicError
+from publishers.files.settings import GitHubSettings
+from publishers.files.stores.github_client import Client, Refused
+from publishers.git.access import GITHUB_TOKEN, Access, require_token
+from publishers.git.repository import FOLDER, listed_as
+
+EMPTY_REPOSITORY = 409
+EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"  # git knows it without storing it, so GitHub may not find it
+
+Entries = dict[str, tuple[str, str]]  # by path, an object's type and id
+
+
+class GitHubBranch:
+    def __init__(self, settings: GitHubSettings) -> None:
+        self.settings, self.name = settings, settings.actual_branch
+        self.label = f"branch {self.name} of {settings.repo}"
+        self.token_env = settings.token_env or GITHUB_TOKEN
+        token = require_token(self.token_env)
+        base_url = (settings.base_url or os.environ.get("GITHUB_API_URL") or "https://api.github.com").rstrip("/")
+        server = re.sub(r"/api/v3$|(?<=://)api\.", "", base_url)
+        self.git_access = Access(f"{server}/{settings.repo}.git", token=token)
+        self.client = Client(base_url, token, self.token_env)
+        self.repo = self.client.github.get_repo(settings.repo)
+        self.ref: GitRef | None = None
+        # These never change, so each is asked for once.
+        self.commit, self._tree = cache(self._read_commit), cache(self._read_tree)
+
+    def head(self) -> str | None:
+        try:
+            self.ref = self.client.call(lambda: self.repo.get_git_ref(f"heads/{self.name}").complete())
+        except Refused as refusal:
+            if refusal.status not in (404, EMPTY_REPOSITORY):
+                raise
+            self.ref = None
+        return self.ref.object.sha if self.ref else None
+
+    def listing(self, commit: str, paths: Collection[str]) -> dict[str, str]:
+        return self._listing(self.commit(commit).tree.sha, paths)
+
+    def blob(self, object_id: str) -> bytes:
+        return b64decode(self.client.call(lambda: self.repo.get_git_blob(object_id)).content)
+
+    def _listing(self, tree: str, paths: Collection[str]) -> dict[str, str]:
+        """GitHub cuts a long listing short. Then only the folders that hold some of the paths are listed."""
+        whole = self._tree(tree, True)
+        entries = self._tree(tree, False) if whole is None else whole
+        if entries is None:
+            raise WikicError(f'a folder on {self.label} is too large for GitHub to list; use type = "git"')
+        listing = {path: listed_as(*entry) for path, entry in entries.items()}
+        inside = defaultdict(list)
+        for path in paths if whole is None else ():
+            folder, _, rest = path.partition("/")
+            if rest and listing.get(folder) == FOLDER:
+                inside[folder].append(rest)
+        for folder, rests in inside.items():
+            listing |= {f"{folder}/{path}": found for path, found in self._listing(entries[folder][1], rests).items()}
+        return listing
+
+    def _read_commit(self, commit: str) -> GitCommit:
+        return self.client.call(lambda: self.repo.get_git_commit(commit))
+
+    def _read_tree(self, tree: str, recursive: bool) -> Entries | None:
+        """None if the listing was cut short."""
+        if tree == EMPTY_TREE:
+            return {}
+        reply = self.client.call(lambda: self.repo.get_git_tree(tree, recursive)).raw_data
+        return None if reply.get("truncated") else {item["path"]: (item["type"], item["sha"]) for item in reply["tree"]}

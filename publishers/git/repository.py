@@ -1,0 +1,85 @@
+"""Runs git in a repository on this machine whose `origin` is the remote in question."""
+
+import hashlib
+import os
+import subprocess
+from pathlib import Path
+from typing import IO
+
+from compiler.errors import WikicError
+from publishers.git.access import Access
+
+FOLDER = "folder"  # in a listing, in place of a blob's id
+SUBMODULE = "submodule"
+
+# Inside a git hook these name the hook's repository. The trace variables would print the token.
+_NOT_INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_TRACE")
+_SETTINGS = ("core.ignoreCase=false", "gc.auto=0", "http.lowSpeedLimit=1", "http.lowSpeedTime=120")
+_HELPER = '!f() { printf "username=%s\\npassword=%s\\n" "$WIKIC_GIT_USER" "$WIKIC_GIT_TOKEN"; }; f'
+
+
+class GitFailed(WikicError):
+    pass
+
+
+def blob_id(data: bytes) -> str:
+    return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
+
+
+def listed_as(kind: str, object_id: str) -> str:
+    return {"blob": object_id, "tree": FOLDER}.get(kind, SUBMODULE)
+
+
+class Repository:
+    def __init__(self, folder: Path, access: Access) -> None:
+        self.folder, self.access = folder, access
+        self._variables = {name: value for name, value in os.environ.items() if not name.startswith(_NOT_INHERITED)}
+        self._variables |= {"GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
+        settings = list(_SETTINGS)
+        if access.token:
+            scope = "credential." + "/".join(access.url.split("/")[:3])
+            # The token travels in the environment. The empty helper keeps the user's own from storing it.
+            settings += [f"{scope}.helper=", f"{scope}.helper={_HELPER}"]
+            self._variables |= {"WIKIC_GIT_USER": access.user, "WIKIC_GIT_TOKEN": access.token}
+        self._options = [part for setting in settings for part in ("-c", setting)]
+
+    def run(self, *arguments: str, given: IO[bytes] | None = None) -> bytes:
+        try:
+            done = subprocess.run(
+                ["git", *self._options, *arguments],
+                cwd=self.folder,
+                env=self._variables,
+                stdin=given or subprocess.DEVNULL,
+                capture_output=True,
+            )
+        except FileNotFoundError:
+            raise GitFailed("git is not installed; install git") from None
+        if done.returncode:
+            raise GitFailed(f"git {arguments[0]} failed: {self._complaint(done.stderr)}")
+        return done.stdout
+
+    def text(self, *arguments: str, given: IO[bytes] | None = None) -> str:
+        return self.run(*arguments, given=given).decode(errors="replace").strip()
+
+    def remote_head(self, branch: str) -> str | None:
+        ref = f"refs/heads/{branch}"
+        lines = (line.split("\t") for line in self.text("ls-remote", "origin", ref).splitlines())
+        return next((commit for commit, name in lines if name == ref), None)
+
+    def listing(self, commit: str) -> dict[str, str]:
+        """Each file's blob id, and each folder, by path."""
+        lines = self.text("ls-tree", "-r", "-t", "-z", "--full-tree", commit).split("\0")[:-1]
+        entries = (line.split("\t", 1) for line in lines)
+        return {path: listed_as(*details.split()[1:]) for details, path in entries}
+
+    def blob(self, object_id: str) -> bytes:
+        return self.run("cat-file", "blob", object_id)
+
+    def _complaint(self, stderr: bytes) -> str:
+        lines = stderr.decode(errors="replace").splitlines()
+        said = " ".join(" ".join(line for line in lines if not line.startswith(("hint:", "To "))).split())
+        if self.access.token:
+            said = said.replace(self.access.token, "…")
+        if "could not read" in said or "Authentication failed" in said:
+            said += "; give git a token or an SSH key that may write there"
+        return said[-500:]
