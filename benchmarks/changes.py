@@ -1,0 +1,40 @@
+"""The changes that a build is timed after. Each round makes them to another page."""
+
+import random
+import re
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+_PARAGRAPH = re.compile(r"\n\n[^\W\d].{40,}")
+
+
+def _page(content: Path, round_number: int, purpose: str) -> Path:
+    pages = sorted(content.rglob("*.md"))
+    random.Random(f"{purpose} {round_number}").shuffle(pages)
+    return next(page for page in pages if _PARAGRAPH.search(page.read_text()))
+
+
+def _edit(page: Path) -> None:
+    addition = " This sentence was added to see how long one edit takes."
+    page.write_text(_PARAGRAPH.sub(lambda paragraph: paragraph[0] + addition, page.read_text(), count=1))
+
+
+def _add(page: Path) -> None:
+    """As long as a real page, and with as many links."""
+    body = re.sub(r"\A---\n.*?\n---\n", "", page.read_text(), flags=re.DOTALL)
+    page.with_stem(f"{page.stem} anew").write_text(body)
+
+
+CHANGES: dict[str, Callable[[Path], object]] = {
+    "nothing changed": lambda _: None,
+    "one paragraph changed": _edit,
+    "a page added": _add,
+    "a page renamed": lambda page: page.rename(page.with_stem(f"{page.stem} renamed")),
+    "a page deleted": Path.unlink,
+}
+
+
+def make(change: str, content: Path, round_number: int) -> None:
+    CHANGES[change](_page(content, round_number, change))
+    time.sleep(0.05)  # no one starts a build within the file system's tick

@@ -1,0 +1,92 @@
+"""Times wikic beside Hugo, Hugo with Pagefind, and Zensical: whole processes, interleaved, medians. For Linux.
+
+python -m benchmarks.compare FOLDER-OR-PAGE-COUNT --peers VIRTUAL-ENVIRONMENT
+"""
+
+import argparse
+import json
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+from statistics import median
+
+from benchmarks import changes, tools
+from benchmarks.generated import generate
+
+COLD, MEMORY = "from nothing", "peak memory"
+WITH_SEARCH = "Hugo with Pagefind"
+
+Figures = dict[str, dict[str, float]]  # by case and tool
+
+
+def measure(wiki: Path, work: Path, options: argparse.Namespace) -> Figures:
+    rivals = {"wikic": tools.wikic(work, wiki)}
+    if options.peers:
+        rivals["Hugo"] = tools.hugo(work, wiki, options.peers)
+    samples: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    zensical = tools.zensical(work, wiki, options.peers) if options.peers and options.zensical_rounds else None
+
+    for name, tool in rivals.items():
+        samples[MEMORY][name].append(tool.peak_megabytes())
+    for number in range(options.cold_rounds):
+        for name, tool in rivals.items():
+            tool.clean()
+            samples[COLD][name].append(tool.seconds())
+        if options.peers:
+            search = tools.pagefind(rivals["Hugo"], options.peers).seconds()
+            samples[COLD][WITH_SEARCH].append(samples[COLD]["Hugo"][-1] + search)
+        if zensical and number < options.zensical_rounds:
+            zensical.clean()
+            samples[COLD]["Zensical"].append(zensical.seconds())
+    for number in range(options.rounds):
+        for change in changes.CHANGES:
+            for name, tool in rivals.items():
+                changes.make(change, tool.folder / "content", number)
+                samples[change][name].append(tool.seconds())
+    cases = [*changes.CHANGES, COLD, MEMORY]
+    return {case: {name: median(values) for name, values in samples[case].items()} for case in cases if samples[case]}
+
+
+def table(figures: Figures) -> str:
+    lines = ["| case | wikic | peer | ratio |", "|---|--:|--:|--:|"]
+    for case, by_tool in figures.items():
+        shown = {name: f"{value:.0f} MB" if case == MEMORY else f"{value:.2f} s" for name, value in by_tool.items()}
+        peers = [name for name in by_tool if name != "wikic"]
+        lines += [
+            f"| {case} | {shown['wikic']} | {name}, {shown[name]} | {by_tool[name] / by_tool['wikic']:.1f}x |"
+            for name in peers
+        ] or [f"| {case} | {shown['wikic']} | | |"]
+    return "\n".join(lines)
+
+
+def wiki_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("wiki", help="a folder of Markdown, or the number of pages to generate")
+    parser.add_argument("--hub", action="store_true", help="every generated page links to one")
+    parser.add_argument("--flat", action="store_true", help="all generated pages lie in one folder")
+    parser.add_argument("--rounds", type=int, default=5)
+
+
+def wiki_for(options: argparse.Namespace, work: Path) -> Path:
+    if not options.wiki.isdecimal():
+        return Path(options.wiki)
+    generate(work / "generated", int(options.wiki), hub=options.hub, flat=options.flat)
+    return work / "generated"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    wiki_arguments(parser)
+    parser.add_argument("--peers", type=Path, help="a virtual environment with hugo, pagefind[bin] and zensical")
+    parser.add_argument("--cold-rounds", type=int, default=3)
+    parser.add_argument("--zensical-rounds", type=int, default=1, help="it takes minutes")
+    parser.add_argument("--json", type=Path, help="also save the figures here")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as work:
+        figures = measure(wiki_for(options, Path(work)), Path(work), options)
+    print(table(figures))
+    if options.json:
+        options.json.write_text(json.dumps(figures))
+
+
+if __name__ == "__main__":
+    main()
