@@ -37,3 +37,7 @@ def words(text: str) -> list[str]:
         return _ASCII_WORD.findall(text.lower())
     folded = fold(text)
     return (_ANY_WORD if _HAS_UNSPACED.search(folded) else _SPACED_WORD).findall(folded)
+
+
+def is_unspaced(word: str) -> bool:
+    return _HAS_UNSPACED.match(word) is not None

@@ -1,50 +1,110 @@
-"""Pages that list other pages: one for each tag, and one for each folder that has no page of its own."""
+"""Pages that list other pages, and the same lists as data for the navigation tree."""
 
-import posixpath
+import re
+from typing import Literal
 
-from msgspec import Struct
+import msgspec
 
-from compiler.link.addresses import address_of, folders_of, page_file, root_from, tag_address
-from compiler.link.stage import Card
+from compiler.engine.hashing import digest
+from compiler.engine.ledger import EVERYTHING
+from compiler.link.addresses import RESERVED, TAGS, page_file, tag_address
+from compiler.link.stage import Links
+from compiler.site.index import Index
+from compiler.site.look import Look, folder_id
 from compiler.site.output import Files
-from compiler.site.pages import Look
+from compiler.site.sharding import cut
+
+FOLDERS = f"{RESERVED}folders/"  # for the listing of a folder whose own address a page has
+BACKLINKS = f"{RESERVED}backlinks/"
+
+_ITEMS_PER_PART = 300
+_MOST_IN_TREE = 1000  # of one folder; the tree then links to its listing
 
 
-class Entry(Struct, frozen=True, array_like=True, gc=False):
-    listing_title: str
+class Item(msgspec.Struct, frozen=True, array_like=True, gc=False):
     title: str
     address: str
+    folder_id: str = ""  # empty for anything but a folder
 
 
-class Listing(Struct):
-    address: str
-    title: str
-    entries: list[Entry]
+class Listing(msgspec.Struct, gc=False):
+    kind: Literal["folder", "tag", "tags", "backlinks"]
+    name: str  # the folder's path, the tag, or the title of the page that is linked to
+    addresses: list[str]
+    items: list[Item]
+    folder_id: str = ""
 
 
-def entries_of(path: str, card: Card) -> dict[str, Entry]:
-    """By the address of each listing that the page puts something in."""
-    entries = {}
-    inner = Entry("", card.title, card.address)
-    for folder in reversed(["", *folders_of(path)]):
-        name = posixpath.basename(folder)
-        entries[address_of(folder)] = Entry(name, inner.title, inner.address)
-        inner = Entry("", f"{name}/", address_of(folder))
-    for tag in card.tags:
-        for name in [*folders_of(tag), tag]:
-            entries.setdefault(tag_address(name), Entry(f"#{name}", card.title, card.address))
-    return entries
+class Listings:
+    """A listing's subject is the address of its folder or tag, or for backlinks the page's path after a prefix."""
+
+    def __init__(self, index: Index, links: Links) -> None:
+        self._index, self._links = index, links
+        crowded = [BACKLINKS + path for path in index.roles["crowded"]]
+        self.subjects = sorted({"", TAGS, *index.rows.keys(), *crowded})
+
+    def gather(self, subject: str) -> Listing:
+        if subject == TAGS:
+            names = sorted({name for some in self._index.tag_names[EVERYTHING].values() for name in some})
+            spelled = {tag_address(name): name for name in names}
+            return Listing("tags", "", [TAGS], [Item(name, address) for address, name in spelled.items()])
+        if subject.startswith(BACKLINKS):
+            path = subject.removeprefix(BACKLINKS)
+            card, backlinks = self._links.cards[path], self._links.backlinks[path].values()
+            items = [Item(backlink.title, backlink.address) for backlink in backlinks]
+            return Listing("backlinks", card.title, [BACKLINKS + card.address], items)
+        rows = dict.fromkeys(self._index.rows[subject].values())
+        name = next(iter(rows)).listing if rows else ""
+        folders = {row.address: row.title for row in rows if row.is_folder}
+        items = [Item(title, self._place(address), folder_id(address)) for address, title in folders.items()]
+        items += [Item(row.title, row.address) for row in rows if not row.is_folder]
+        if subject.startswith(TAGS):
+            return Listing("tag", name, [subject], items)
+        # Every page links to the top folder's listing, so that one is always in the same place too.
+        addresses = dict.fromkeys([self._place(subject), *[FOLDERS] * (not subject)])
+        return Listing("folder", name, list(addresses), items, folder_id(subject))
+
+    def _place(self, folder_address: str) -> str:
+        return FOLDERS + folder_address if self._index.hosted[folder_address] else folder_address
 
 
-def listing(address: str, members: dict[str, Entry]) -> Listing:
-    entries = {entry.address: entry for entry in members.values()}.values()
-    return Listing(
-        address, next(iter(members.values())).listing_title, sorted(entries, key=lambda e: e.title.casefold())
+def _reading_order(item: Item) -> tuple[bool, str, str]:
+    """Folders first, and 9 before 10."""
+    return (
+        not item.folder_id,
+        re.sub(r"[0-9]+", lambda digits: digits[0].zfill(12), item.title.casefold()),
+        item.address,
     )
 
 
-def render_listing(look: Look, page: Listing) -> Files:
-    from compiler.site.rendering import render
+def render_listing(look: Look, listing: Listing) -> Files:
+    items = sorted(listing.items, key=_reading_order)
+    parts = cut(items, _ITEMS_PER_PART, lambda item: item.address)
+    home = listing.addresses[0]
+    later = [f"{RESERVED}more/{digest(home, part[0].address)[:12]}/" for part in parts[1:]]
+    files = {}
+    for number, part in enumerate(parts):
+        for address in [later[number - 1]] if number else listing.addresses:
+            files[page_file(address)] = look.render(
+                address,
+                _title(listing, look.site.title if not address else "All pages"),
+                listing.name if listing.kind == "folder" else "",
+                kind=listing.kind,
+                folders=[item for item in part if item.folder_id],
+                pages=[item for item in part if not item.folder_id],
+                parts=[home, *later] if later else [],
+                part=number,
+            )
+    if listing.folder_id:
+        branch = {"items": items[:_MOST_IN_TREE], "more": home if len(items) > _MOST_IN_TREE else None}
+        files[f"{RESERVED}tree/{listing.folder_id}.json"] = msgspec.json.encode(branch)
+    return files
 
-    html = render(look.templates, site=look, root=root_from(page.address), title=page.title or look.title, listing=page)
-    return {page_file(page.address): html}
+
+def _title(listing: Listing, of_top_folder: str) -> str:
+    return {
+        "folder": listing.name.rpartition("/")[2] or of_top_folder,
+        "tag": f"#{listing.name}",
+        "tags": "Tags",
+        "backlinks": f"Pages that link to {listing.name}",
+    }[listing.kind]

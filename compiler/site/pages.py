@@ -1,76 +1,103 @@
-"""One HTML file for each page, and one for each other address that leads to it."""
+"""For each page its HTML, its Markdown copy, and a file at each other address that leads to it."""
 
 from html import escape
+from typing import Any
 
 from msgspec import Struct
 
-from compiler.link.addresses import page_file, root_from
+from compiler.link.addresses import as_url, page_file, root_from
 from compiler.link.embeds import Shown
-from compiler.link.fill import fill_html, link_attributes
+from compiler.link.fill import escape_markdown, fill_html, fill_markdown, link_attributes
 from compiler.link.resolver import Target
-from compiler.link.stage import Backlink, Card
+from compiler.link.stage import Backlink
 from compiler.markdown.page import Heading, Piece, Property
+from compiler.site.look import Link, Look
 from compiler.site.output import Files
-from compiler.site.theme import Templates
+from compiler.site.writing import direction_of, language_of
+
+MARKDOWN_COPY = "index.md"
 
 
-class Look(Struct, frozen=True):
-    """What every file made from one template reads."""
+class Page(Struct, gc=False):
+    """The `page` that page.html reads. docs/templates.md describes each field."""
 
-    templates: Templates
     title: str
-    url: str | None
-    models: tuple[bool, ...] = ()
-
-
-class PageView(Struct):
-    card: Card
-    shown: Shown
+    address: str
+    path: str
     opens_with_title: bool
     description: str
     is_summary: bool
+    created: str
+    updated: str
     headings: list[Heading]
-    tags: dict[str, int]
-    properties: list[Property]
+    tags: list[Link]
+    css_classes: tuple[str, ...]
     backlinks: list[Backlink]
-    related: list[Card]
+    all_backlinks: str
+    related: list[Link]
+    folder_listing: str
+    edit_url: str
+    features: list[str]
+    has_own_mermaid: bool
+    steps: dict[str, Any]
 
 
-def render_page(look: Look, page: PageView) -> Files:
-    from compiler.site.rendering import render
+class PageInputs(Struct, gc=False):
+    page: Page
+    shown: Shown
+    properties: list[Property]
+    cover: Piece | None
+    sample: str  # enough of its prose to tell the script
 
-    root, targets = root_from(page.card.address), page.shown.targets
-    html = render(
-        look.templates,
-        site=look,
-        root=root,
-        title=page.card.title,
+
+def render_page(look: Look, inputs: PageInputs) -> Files:
+    from markupsafe import Markup
+
+    page, shown, site = inputs.page, inputs.shown, look.site
+    root = root_from(page.address)
+    html = look.render(
+        page.address,
+        page.title,
+        page.path.rpartition("/")[0],
         page=page,
-        content=fill_html(page.shown, root),
-        tags={name: targets[number].address for name, number in page.tags.items()},
-        properties={p.name: [_value(value, targets, root) for value in p.values] for p in page.properties},
+        content=Markup(fill_html(shown, root)),
+        properties={
+            each.name: [Markup("".join(_piece(piece, shown.targets, root) for piece in value)) for value in each.values]
+            for each in inputs.properties
+        },
+        cover=_cover(inputs, root),
+        absolute_cover=_cover(inputs, site.url or root),
+        direction=direction_of(inputs.sample, site.direction),
+        language=language_of(inputs.sample, site.language),
     )
-    return {page_file(page.card.address): html}
+    return {page_file(page.address): html, page.address + MARKDOWN_COPY: _markdown_copy(page, shown, root).encode()}
 
 
-def _value(pieces: list[Piece], targets: list[Target], root: str) -> str:
-    def html(piece: Piece) -> str:
-        if piece.reference is not None:
-            return f"<a{link_attributes(targets[piece.reference], root)}>{escape(piece.text)}</a>"
-        return (
-            f'<a href="{escape(piece.url)}" class="external">{escape(piece.text)}</a>'
-            if piece.url
-            else escape(piece.text)
-        )
+def _piece(piece: Piece, targets: list[Target], root: str) -> str:
+    text = escape(piece.text)
+    if piece.reference is not None:
+        return f"<a{link_attributes(targets[piece.reference], root)}>{text}</a>"
+    return f'<a href="{escape(piece.url)}" class="external">{text}</a>' if piece.url else text
 
-    return "".join(map(html, pieces))
+
+def _cover(inputs: PageInputs, root: str) -> str:
+    cover = inputs.cover
+    if cover is None or cover.reference is None:
+        return cover.url if cover else ""
+    target = inputs.shown.targets[cover.reference]
+    return root + as_url(target.address) if target.kind == "file" else ""
+
+
+def _markdown_copy(page: Page, shown: Shown, root: str) -> str:
+    """Its links lead to the other pages' copies."""
+
+    def locate(target: Target) -> str:
+        return root + as_url(target.address + MARKDOWN_COPY * (target.kind == "page"), target.anchor)
+
+    heading = "" if page.opens_with_title else f"# {escape_markdown(' '.join(page.title.split()))}\n\n"
+    return heading + fill_markdown(shown, locate)
 
 
 def render_redirects(look: Look, redirects: dict[str, str]) -> Files:
     """From each old address to the new one."""
-    from compiler.site.rendering import render
-
-    return {
-        page_file(old): render(look.templates, site=look, root=root_from(old), address=new)
-        for old, new in redirects.items()
-    }
+    return {page_file(old): look.render(old, "Moved", target=new) for old, new in redirects.items()}

@@ -1,28 +1,38 @@
 """The last stage: the site's files."""
 
 from pathlib import Path
+from urllib.parse import quote
 
-from compiler.engine.ledger import EVERYTHING, Grouping
+from compiler.engine.ledger import EVERYTHING
 from compiler.engine.runner import Engine
-from compiler.engine.step import Step
-from compiler.link.addresses import RESERVED, file_address
-from compiler.link.stage import Card, Links
+from compiler.link.addresses import file_address
+from compiler.link.stage import Links
 from compiler.markdown.stage import Pages
 from compiler.models.stage import Insights
 from compiler.settings import Settings
-from compiler.site.listings import Entry, entries_of, listing, render_listing
+from compiler.site.data import emit_data
+from compiler.site.feeds import emit_feeds
+from compiler.site.identity import edit_url_pattern, identity_of
+from compiler.site.index import MOST_BACKLINKS, Index
+from compiler.site.listings import BACKLINKS, FOLDERS, Listings, render_listing
+from compiler.site.look import Link, Look
 from compiler.site.output import Files, Output, emitting_step
-from compiler.site.pages import Look, PageView, render_page, render_redirects
+from compiler.site.overviews import render_graph, render_not_found, render_recent
+from compiler.site.pages import Page, PageInputs, render_page, render_redirects
+from compiler.site.search import emit_search_index
 from compiler.site.theme import Theme
 from compiler.source.stage import Sources
 
-LISTED: Grouping[Card, Entry] = Grouping("listed", Entry, entries_of)
+OWN_MERMAID = "assets/mermaid.min.js"
 
-INDEX = Step("index", Card, LISTED)
+_SAMPLE_CHARACTERS = 300
+
 RENDER = emitting_step("render")
 REDIRECT = emitting_step("redirect")
 LISTING = emitting_step("listing")
-ASSET = emitting_step("asset")
+RECENT = emitting_step("recent")
+GRAPH = emitting_step("graph")
+NOT_FOUND = emitting_step("not-found")
 ATTACHMENT = emitting_step("attachment")
 
 
@@ -37,53 +47,80 @@ class Site:
         links: Links,
         insights: Insights,
     ) -> None:
-        self._settings, self._sources, self._pages, self._links, self._insights = (
-            settings,
-            sources,
-            pages,
-            links,
-            insights,
+        self._output = output
+        self._sources, self._pages, self._links, self._insights = sources, pages, links, insights
+        self._identity = identity_of(settings.site)
+        self._edit_url = edit_url_pattern(
+            settings.site, settings.content_folder, sources.checkout.root or settings.root
         )
-        self._theme = theme = Theme(engine, settings.as_built(settings.templates_folder))
+        self._theme = Theme(engine, settings.as_built(settings.templates_folder))
+        self._index = Index(engine, pages.paths, links)
 
-        output.emit(RENDER, pages.paths, self._view, render_page, settings=self._look("page.html"))
-        output.emit(REDIRECT, pages.paths, self._redirects, render_redirects, settings=self._look("redirect.html"))
-
-        index = engine.derive(INDEX, pages.paths, links.cards.__getitem__)
-        listed = index.groups(LISTED)
-        output.emit(
-            LISTING,
-            sorted(set(listed.keys()) - set(links.addresses().values())),
-            lambda address: listing(address, listed[address]),
-            render_listing,
-            settings=self._look("listing.html"),
-        )
-        output.emit(ASSET, theme.assets, lambda name: (name, theme.files[name]), _asset, settings=EVERYTHING)
+        self._emit_pages()
+        self._emit_overviews()
+        emit_search_index(engine, output, self._index, sources, pages, links)
+        emit_data(output, self._index)
+        emit_feeds(output, self._identity, self._index, links, insights)
+        self._theme.emit_assets(output)
         output.copy(ATTACHMENT, links.attachments, self._attachment)
 
     def redirect_files(self, redirects: dict[str, str]) -> Files:
         """For a destination to leave at the old addresses of pages that moved."""
         return render_redirects(self._look("redirect.html"), redirects) if redirects else {}
 
-    def _look(self, template: str) -> Look:
-        site = self._settings.site
-        return Look(self._theme.templates[template], site.title, site.url, self._insights.switched_on)
+    def _emit_pages(self) -> None:
+        emit, look = self._output.emit, self._look("page.html", (self._insights.switched_on, self._edit_url))
+        emit(RENDER, self._pages.paths, self._page, render_page, settings=look)
+        redirected = list(self._index.roles["redirected"])
+        emit(REDIRECT, redirected, self._redirects, render_redirects, settings=self._look("redirect.html"))
 
-    def _view(self, path: str) -> PageView:
-        links, compiled = self._links, self._pages.compiled[path]
-        card, description = links.cards[path], self._insights.descriptions[path]
-        return PageView(
-            card=card,
-            shown=links.shown(path),
+    def _emit_overviews(self) -> None:
+        emit, index, cards = self._output.emit, self._index, self._links.cards
+        listings = Listings(index, self._links)
+        emit(LISTING, listings.subjects, listings.gather, render_listing, settings=self._look("listing.html"))
+        emit(
+            RECENT,
+            [EVERYTHING],
+            lambda _: [cards[path] for path in index.latest()],
+            render_recent,
+            settings=self._look("recent.html"),
+        )
+        emit(GRAPH, [EVERYTHING], str, render_graph, settings=self._look("graph.html"))
+        emit(NOT_FOUND, [EVERYTHING], str, render_not_found, settings=self._look("404.html"))
+
+    def _look(self, template: str, also_read: object = None) -> Look:
+        return Look(self._theme.templates[template], self._identity, also_read)
+
+    def _page(self, path: str) -> PageInputs:
+        links, insights, compiled = self._links, self._insights, self._pages.compiled[path]
+        card, description, shown = links.cards[path], insights.descriptions[path], links.shown(path)
+        backlinks, features = list(links.backlinks[path].values()), sorted(shown.features())
+        is_editable = self._edit_url and not self._sources.is_generated(path)
+        page = Page(
+            title=card.title,
+            address=card.address,
+            path=path,
             opens_with_title=compiled.title == card.title,
             description=description.text,
             is_summary=bool(description.summary_key),
+            created=card.created,
+            updated=card.updated,
             headings=compiled.outline.headings,
-            tags=compiled.tags,
-            properties=compiled.properties,
-            backlinks=list(links.backlinks[path].values()),
-            related=[links.cards[other] for other in self._insights.related(path)],
+            tags=[Link(name, shown.targets[number].address) for name, number in compiled.tags.items()],
+            css_classes=self._sources.headers[path].metadata.css_classes,
+            backlinks=backlinks[:MOST_BACKLINKS],
+            all_backlinks=BACKLINKS + card.address if len(backlinks) > MOST_BACKLINKS else "",
+            related=[
+                Link(other.title, other.address) for other in map(links.cards.__getitem__, insights.related(path))
+            ],
+            folder_listing=FOLDERS + card.address if self._index.hosted[card.address] else "",
+            edit_url=self._edit_url.replace("{path}", quote(path)) if is_editable else "",
+            features=features,
+            has_own_mermaid="mermaid" in features and self._theme.files.get(OWN_MERMAID) is not None,
+            steps=insights.step_results(path),
         )
+        prose = " ".join([passage.text for passage in compiled.passages[:8] if passage.kind != "code"])
+        return PageInputs(page, shown, compiled.properties, compiled.cover, card.title + prose[:_SAMPLE_CHARACTERS])
 
     def _redirects(self, path: str) -> dict[str, str]:
         place = self._links.places[path]
@@ -93,8 +130,3 @@ class Site:
         files = self._sources.files
         files.table.get(path)  # read, so that a changed file is copied again
         return files.scan.location(path), file_address(path)
-
-
-def _asset(_: str, asset: tuple[str, bytes]) -> Files:
-    name, data = asset
-    return {RESERVED + name: data}

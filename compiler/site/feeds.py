@@ -1,0 +1,130 @@
+"""Files for programs: the sitemap, the Atom feed and llms.txt."""
+
+import re
+from html import escape
+
+from msgspec import Struct
+
+from compiler.engine.ledger import EVERYTHING
+from compiler.link.addresses import RESERVED, as_url, mark, root_from
+from compiler.link.fill import escape_markdown
+from compiler.link.stage import Card, Links
+from compiler.models.stage import Insights
+from compiler.site.identity import Identity
+from compiler.site.index import Index
+from compiler.site.output import Files, Output, emitting_step
+from compiler.site.pages import MARKDOWN_COPY
+from compiler.source.dates import moment
+
+_SITEMAP_FILE = "sitemap.xml"
+_LLMS_FILE = "llms.txt"
+_XML = '<?xml version="1.0" encoding="utf-8"?>\n'
+_SITEMAP_SCHEMA = 'xmlns="http://www.sitemaps.org/schemas/sitemap/0.9"'
+_NOT_IN_XML = "[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
+_NEVER = "1970-01-01"  # Atom wants a time even where no page has one
+
+
+class Described(Struct, array_like=True, gc=False):
+    card: Card
+    description: str
+
+
+class Volume(Struct, array_like=True, gc=False):
+    """One file of llms.txt. That of a large wiki lists no pages, only further volumes by their first pages."""
+
+    file: str
+    pages: list[Described]
+    volumes: list[Card]
+
+
+SITEMAP = emitting_step("sitemap")
+SITEMAP_INDEX = emitting_step("sitemap-index")
+FEED = emitting_step("feed")
+LLMS = emitting_step("llms")
+
+
+def emit_feeds(output: Output, site: Identity, index: Index, links: Links, insights: Insights) -> None:
+    def described(paths: list[str]) -> list[Described]:
+        return [Described(links.cards[path], insights.descriptions[path].text) for path in paths]
+
+    def volume(first: str) -> Volume:
+        if first:
+            return Volume(_volume_file(links.cards[first]), described(index.volumes[first][EVERYTHING]), [])
+        if len(firsts := index.volumes.keys()) == 1:
+            return Volume(_LLMS_FILE, volume(firsts[0]).pages, [])
+        return Volume(_LLMS_FILE, [], [links.cards[path] for path in firsts])
+
+    further = index.volumes.keys()
+    output.emit(LLMS, [EVERYTHING, *(further if len(further) > 1 else [])], volume, _llms_text, settings=site)
+
+    # A sitemap and a feed must give full addresses, so a site with no url has neither.
+    count = index.counts.sitemap if site.url else 0
+    shards = {_SITEMAP_FILE if count == 1 else f"sitemap-{shard}.xml": str(shard) for shard in range(count)}
+    names = sorted(shards)
+    output.emit(SITEMAP, names, lambda name: (name, list(index.mapped[shards[name]].values())), _sitemap, settings=site)
+    output.emit(SITEMAP_INDEX, [EVERYTHING] if count > 1 else [], str, _sitemap_index, settings=(site, names))
+    output.emit(FEED, [EVERYTHING] if site.url else [], lambda _: described(index.latest()), _atom_feed, settings=site)
+
+
+def _text(text: str) -> str:
+    return escape(re.sub(_NOT_IN_XML, "", text))
+
+
+def _sitemap(site: Identity, shard: tuple[str, list[tuple[str, str]]]) -> Files:
+    """A sitemap may name only what lies in or below its own folder, so these are all at the top."""
+    name, pages = shard
+    base = _text(site.url)
+    urls = "".join(
+        f"<url><loc>{base}{as_url(address)}</loc>{f'<lastmod>{day}</lastmod>' if day else ''}</url>\n"
+        for address, day in pages
+    )
+    return {name: f"{_XML}<urlset {_SITEMAP_SCHEMA}>\n{urls}</urlset>\n".encode()}
+
+
+def _sitemap_index(settings: tuple[Identity, list[str]], _: str) -> Files:
+    site, names = settings
+    sitemaps = "".join(f"<sitemap><loc>{_text(site.url + name)}</loc></sitemap>\n" for name in names)
+    return {_SITEMAP_FILE: f"{_XML}<sitemapindex {_SITEMAP_SCHEMA}>\n{sitemaps}</sitemapindex>\n".encode()}
+
+
+def _atom_feed(site: Identity, latest: list[Described]) -> Files:
+    base, title = _text(site.url), _text(site.title)
+    updated = moment(latest[0].card.updated if latest else _NEVER).isoformat()
+    lines = [
+        f'{_XML}<feed xmlns="http://www.w3.org/2005/Atom" xml:lang="{site.language}">',
+        f"<id>{base}</id><title>{title}</title><author><name>{title}</name></author><updated>{updated}</updated>",
+        f'<link href="{base}"/><link rel="self" href="{base}feed.xml"/>',
+        *(_atom_entry(base, page) for page in latest),
+        "</feed>\n",
+    ]
+    return {"feed.xml": "\n".join(lines).encode()}
+
+
+def _atom_entry(base: str, page: Described) -> str:
+    card = page.card
+    url = base + as_url(card.address)
+    published = f"<published>{moment(card.created).isoformat()}</published>" if card.created else ""
+    categories = "".join(f'<category term="{_text(tag)}"/>' for tag in card.tags)
+    return (
+        f'<entry><id>{url}</id><title>{_text(card.title)}</title><link href="{url}"/>{published}'
+        f"<updated>{moment(card.updated).isoformat()}</updated>{categories}"
+        f"<summary>{_text(page.description)}</summary></entry>"
+    )
+
+
+def _volume_file(first: Card) -> str:
+    return f"{RESERVED}llms/{mark(first.address)}.txt"
+
+
+def _llms_text(site: Identity, volume: Volume) -> Files:
+    def plain(text: str) -> str:
+        return escape_markdown(" ".join(text.split()))
+
+    base = site.url or root_from(volume.file)
+    lines = [f"# {plain(site.title)}", "", *([f"> {plain(site.description)}", ""] if site.description else [])]
+    lines += ["## Pages", ""]
+    lines += [f"- [Pages from {plain(card.title)} on]({base}{_volume_file(card)})" for card in volume.volumes]
+    for page in volume.pages:
+        link = f"- [{plain(page.card.title)}]({base}{as_url(page.card.address)}{MARKDOWN_COPY})"
+        lines.append(f"{link}: {plain(page.description)}" if page.description else link)
+    return {volume.file: "\n".join([*lines, ""]).encode()}

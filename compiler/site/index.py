@@ -1,0 +1,150 @@
+"""Each page's part in all that is site-wide. Nothing here changes when prose is edited."""
+
+from msgspec import Struct
+
+from compiler.engine.ledger import EVERYTHING, Grouping
+from compiler.engine.runner import Engine
+from compiler.engine.step import Step
+from compiler.link.addresses import TAGS, address_of, folders_of, tag_address
+from compiler.link.stage import Card, Links
+from compiler.site.sharding import cut, page_id, shard_counts, shard_of
+from compiler.source.dates import moment
+
+MOST_BACKLINKS = 200  # on a page itself; with more, it links to a listing of them all
+
+_MOST_RECENT = 50
+_PAGES_PER_BATCH = 16
+_PAGES_PER_VOLUME = 300
+_SECONDS_BEFORE_1970 = 10**11  # more than any date has, so that times sort as text
+
+
+class Entry(Struct, array_like=True, gc=False):
+    card: Card
+    links: list[str]  # the ids of the pages that it leads to
+    roles: list[str]  # "redirected" if other addresses lead here, "crowded" if it has too many backlinks to show
+    titles_shard: str
+    graph_shard: str
+    sitemap_shard: str
+
+
+class Row(Struct, frozen=True, array_like=True, gc=False):
+    """What one page puts in a listing: itself, or the folder that it is in."""
+
+    listing: str  # the folder's path, or the tag
+    title: str
+    address: str
+    is_folder: bool = False
+
+
+class Node(Struct, frozen=True, array_like=True, gc=False):
+    id: str
+    title: str
+    address: str
+    folder: str
+    links: list[str]
+
+
+class Layout(Struct):
+    """What depends on the list of pages as a whole."""
+
+    batches: list[list[str]]  # of pages that are indexed for search together
+    volumes: list[list[str]]  # of pages that share a file of llms.txt
+    hosted: list[str]  # the addresses of folders at which a page stands
+
+
+def _rows(path: str, entry: Entry) -> dict[str, Row]:
+    rows: dict[str, Row] = {}
+    card = entry.card
+    shown = (card.title, card.address, False)
+    for folder in reversed(["", *folders_of(path)]):
+        address = address_of(folder)
+        rows.setdefault(address, Row(folder, *shown))
+        shown = (folder.rpartition("/")[2], address, True)
+    for name in _with_parents(card.tags):
+        rows.setdefault(tag_address(name), Row(name, card.title, card.address))
+    return rows
+
+
+def _with_parents(tags: tuple[str, ...]) -> list[str]:
+    return [name for tag in tags for name in (*folders_of(tag), tag) if tag_address(name) != TAGS]
+
+
+def _title(path: str, entry: Entry) -> dict[str, tuple[str, str, str, str]]:
+    card = entry.card
+    return {entry.titles_shard: (page_id(card.address), card.title, card.address, path.rpartition("/")[0])}
+
+
+def _node(path: str, entry: Entry) -> dict[str, Node]:
+    card, folder = entry.card, path.partition("/")[0] if "/" in path else ""
+    return {entry.graph_shard: Node(page_id(card.address), card.title, card.address, folder, entry.links)}
+
+
+def _time(_: str, entry: Entry) -> dict[str, bool]:
+    """The shard keeps groups small where one commit brought all pages."""
+    if not entry.card.updated:
+        return {}
+    seconds = int(moment(entry.card.updated).timestamp()) + _SECONDS_BEFORE_1970
+    return {f"{seconds:012} {entry.sitemap_shard}": True}
+
+
+ROWS: Grouping[Entry, Row] = Grouping("rows", Row, _rows)
+TAG_NAMES: Grouping[Entry, list[str]] = Grouping(
+    "tags", list[str], lambda _, entry: {EVERYTHING: _with_parents(entry.card.tags)} if entry.card.tags else {}
+)
+TITLES: Grouping[Entry, tuple[str, str, str, str]] = Grouping("titles", tuple[str, str, str, str], _title)
+NODES: Grouping[Entry, Node] = Grouping("nodes", Node, _node)
+MAPPED: Grouping[Entry, tuple[str, str]] = Grouping(
+    "sitemap", tuple[str, str], lambda _, entry: {entry.sitemap_shard: (entry.card.address, entry.card.updated[:10])}
+)
+TIMES: Grouping[Entry, bool] = Grouping("times", bool, _time)
+ROLES: Grouping[Entry, bool] = Grouping("roles", bool, lambda _, entry: dict.fromkeys(entry.roles, True))
+
+BATCHES: Grouping[Layout, list[str]] = Grouping(
+    "batches", list[str], lambda _, layout: {batch[0]: batch for batch in layout.batches if batch}
+)
+VOLUMES: Grouping[Layout, list[str]] = Grouping(
+    "volumes", list[str], lambda _, layout: {volume[0]: volume for volume in layout.volumes if volume}
+)
+HOSTED: Grouping[Layout, bool] = Grouping("hosted", bool, lambda _, layout: dict.fromkeys(layout.hosted, True))
+
+INDEX = Step("index", Entry, ROWS, TAG_NAMES, TITLES, NODES, MAPPED, TIMES, ROLES)
+LAYOUT = Step("layout", Layout, BATCHES, VOLUMES, HOSTED)
+
+
+class Index:
+    def __init__(self, engine: Engine, paths: list[str], links: Links) -> None:
+        self._links = links
+        self.counts = shard_counts(len(paths))
+        entries = engine.derive(INDEX, paths, self._entry, settings=self.counts)
+        self.rows, self.tag_names = entries.groups(ROWS), entries.groups(TAG_NAMES)
+        self.titles, self.nodes, self.mapped = entries.groups(TITLES), entries.groups(NODES), entries.groups(MAPPED)
+        self.roles, self._times = entries.groups(ROLES), entries.groups(TIMES)
+        layout = engine.derive(LAYOUT, [EVERYTHING], self._layout)
+        self.batches, self.volumes, self.hosted = layout.groups(BATCHES), layout.groups(VOLUMES), layout.groups(HOSTED)
+
+    def latest(self) -> list[str]:
+        """The pages that changed last, newest first."""
+        paths: list[str] = []
+        for time in reversed(self._times.keys()):
+            if len(paths) >= _MOST_RECENT:
+                break
+            paths += self._times[time]
+        return paths[:_MOST_RECENT]
+
+    def _entry(self, path: str) -> Entry:
+        links, counts = self._links, self.counts
+        card = links.cards[path]
+        linked = {target.address for target in links.linked[path].targets if target.kind == "page"} - {card.address}
+        roles = ["redirected"] * bool(links.places[path].redirects)
+        roles += ["crowded"] * (len(links.backlinks[path]) > MOST_BACKLINKS)
+        key = page_id(card.address)
+        shards = (shard_of(key, count) for count in (counts.titles, counts.graph, counts.sitemap))
+        return Entry(card, sorted(map(page_id, linked)), roles, *shards)
+
+    def _layout(self, _: str) -> Layout:
+        addresses = self._links.addresses()
+        return Layout(
+            batches=cut(addresses, _PAGES_PER_BATCH, str),
+            volumes=cut(addresses, _PAGES_PER_VOLUME, str),
+            hosted=sorted({"", *self._links.folders.keys()}.intersection(addresses.values())),
+        )

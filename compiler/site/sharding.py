@@ -1,0 +1,58 @@
+"""Ways to cut what is site-wide into pieces, such that a small change to the wiki changes few of them."""
+
+from binascii import b2a_base64
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from typing import TypeVar
+from zlib import crc32
+
+from msgspec import Struct
+
+from compiler.engine.hashing import digest_bytes
+
+T = TypeVar("T")
+
+
+class ShardCounts(Struct, frozen=True):
+    """How many files each kind of data is spread over. Scripts read this as -/site.json."""
+
+    search: int
+    titles: int
+    graph: int
+    sitemap: int
+
+
+def shard_counts(pages: int) -> ShardCounts:
+    """They grow fourfold at a time, since a new count rewrites every shard."""
+
+    def count(pages_per_shard: int) -> int:
+        shards = 1
+        while shards * pages_per_shard < pages:
+            shards *= 4
+        return shards
+
+    return ShardCounts(max(min(count(6), 1024), count(96)), count(96), count(384), count(1536))
+
+
+def shard_of(key: str, count: int) -> str:
+    """templates/assets/site.js has the same function."""
+    return str(crc32(key.encode()) % count)
+
+
+@lru_cache(maxsize=65536)
+def page_id(address: str) -> str:
+    """Six characters. A serial number would be shorter, but one new page would shift all the others."""
+    return b2a_base64(bytes.fromhex(digest_bytes(address.encode())[:10]))[:6].decode()
+
+
+def cut(items: Iterable[T], least: int, name: Callable[[T], str]) -> list[list[T]]:
+    """Runs of neighbours, a third longer than `least` on average.
+
+    Where a run ends depends on the names there and not on a count from the start, so a new item rarely moves an end.
+    """
+    runs: list[list[T]] = [[]]
+    for item in items:
+        if len(runs[-1]) >= least and crc32(name(item).encode()) % (least // 3) == 0:
+            runs.append([])
+        runs[-1].append(item)
+    return runs

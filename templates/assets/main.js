@@ -1,0 +1,35 @@
+// Adds to a page that already works without it. A replaced template may lack any of these elements.
+
+import { enhanceArticle, followContents } from "./article.js";
+import { offerPreviews } from "./previews.js";
+import { openSearch } from "./search/dialog.js";
+import { showTree } from "./tree.js";
+
+function withElement(selector, use) {
+  const found = document.querySelector(selector);
+  if (found) use(found);
+}
+
+withElement(".menu", showTree);
+withElement("article", enhanceArticle);
+withElement(".contents", followContents);
+withElement("main", offerPreviews);
+withElement(".open-search", (button) => button.addEventListener("click", openSearch));
+
+withElement(".rail .nearby", (section) => {
+  const observer = new ResizeObserver(async () => {
+    if (!section.offsetWidth) return;
+    observer.disconnect();
+    (await import("./graph/nearby.js")).showNearby(section);
+  });
+  observer.observe(section);
+});
+
+addEventListener("keydown", (event) => {
+  const isTyping = event.target.closest("input, textarea, select, [contenteditable]");
+  const hasModifier = event.ctrlKey || event.metaKey;
+  if (hasModifier ? event.key === "k" : event.key === "/" && !isTyping) {
+    event.preventDefault();
+    openSearch();
+  }
+});

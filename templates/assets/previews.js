@@ -1,0 +1,90 @@
+// The start of a linked page, or of the linked section, beside the link that is pointed at.
+
+import { addressOf, element, here, isPage, loadPage } from "./site.js";
+
+const WAIT_TO_SHOW = 300;
+const WAIT_TO_HIDE = 250;
+const MOST_BLOCKS = 12;
+const GAP = 8;
+
+let preview;
+let wanted;
+let timer;
+
+function hide() {
+  clearTimeout(timer);
+  preview?.remove();
+  wanted = null;
+}
+
+function hideSoon() {
+  clearTimeout(timer);
+  wanted = null;
+  timer = setTimeout(hide, WAIT_TO_HIDE);
+}
+
+function excerpt(page, link) {
+  const article = page.querySelector("article");
+  const target = page.getElementById(decodeURIComponent(link.hash.slice(1)));
+  if (target?.closest(".footnotes")) return [...target.children];
+  const blocks = [...article.children];
+  const start = blocks.findIndex((block) => block.contains(target));
+  const title = start < 0 ? page.querySelectorAll("main > h1") : [];
+  return [...title, ...blocks.slice(Math.max(start, 0)).slice(0, MOST_BLOCKS)];
+}
+
+/** Makes a block of another page fit to stand in this one. */
+function adopt(block, base) {
+  for (const each of [block, ...block.querySelectorAll("*")]) {
+    each.removeAttribute("id");
+    for (const name of ["href", "src"].filter((name) => each.hasAttribute(name))) {
+      if (URL.canParse(each.getAttribute(name), base)) each.setAttribute(name, new URL(each.getAttribute(name), base));
+    }
+  }
+  return block;
+}
+
+function place(link) {
+  const box = link.getClientRects()[0];
+  const below = box.bottom + GAP + preview.offsetHeight < innerHeight;
+  preview.style.left = `${Math.max(GAP, Math.min(box.left, innerWidth - preview.offsetWidth - 3 * GAP))}px`;
+  preview.style.top = below ? `${box.bottom + GAP}px` : "";
+  preview.style.bottom = below ? "" : `${innerHeight - box.top + GAP}px`;
+}
+
+async function show(link) {
+  const page = await loadPage(addressOf(link.href)).catch(() => null);
+  const article = page?.querySelector("article");
+  if (!article || wanted !== link) return;
+  for (const heavy of article.querySelectorAll("iframe, audio, video, .mermaid, .footnote-back")) heavy.remove();
+  const blocks = excerpt(page, link).map((block) => adopt(block, link.href));
+  preview?.remove();
+  preview = element(
+    "div",
+    { class: "preview prose", role: "tooltip", dir: article.dir, lang: article.lang },
+    ...blocks,
+  );
+  preview.addEventListener("pointerenter", () => clearTimeout(timer));
+  preview.addEventListener("pointerleave", hideSoon);
+  document.body.append(preview);
+  place(link);
+}
+
+function consider(event) {
+  const link = event.target.closest("a[href]");
+  if (!link || event.pointerType === "touch" || link.closest(".breadcrumbs, .about")) return;
+  const address = addressOf(link.href);
+  if (!isPage(address) || (address === here && !link.closest(".footnote-ref"))) return;
+  clearTimeout(timer);
+  wanted = link;
+  timer = setTimeout(show, WAIT_TO_SHOW, link);
+  link.addEventListener(event.type === "focusin" ? "blur" : "pointerleave", hideSoon, { once: true });
+}
+
+export function offerPreviews(main) {
+  main.addEventListener("pointerover", consider);
+  main.addEventListener("focusin", (event) => event.target.matches(":focus-visible") && consider(event));
+  addEventListener("keydown", (event) => event.key === "Escape" && hide());
+  addEventListener("scroll", () => preview?.remove(), { passive: true });
+  addEventListener("pagehide", hide);
+}

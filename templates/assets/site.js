@@ -1,0 +1,58 @@
+// Where the site is, and how its files are loaded.
+
+export const root = new URL("../../", import.meta.url).href;
+
+export const urlOf = (address) => root + address.split("/").map(encodeURIComponent).join("/");
+
+/** The address that a URL leads to, or null if it is outside the site. */
+export function addressOf(url) {
+  const page = url.split(/[?#]/)[0].replace(/\/index\.html$/, "/");
+  if (!page.startsWith(root)) return null;
+  try {
+    return decodeURIComponent(page.slice(root.length));
+  } catch {
+    return null;
+  }
+}
+
+export const here = addressOf(location.href);
+
+export const isPage = (address) => address === "" || Boolean(address?.endsWith("/") && !address.startsWith("-/"));
+
+const loaded = new Map();
+
+/** Each file is asked for once. Names stay the same from one publish to the next, so the browser must revalidate. */
+export function load(address) {
+  if (!loaded.has(address)) {
+    const text = fetch(urlOf(address), { cache: "no-cache" }).then((response) => {
+      if (!response.ok) throw new Error(`${response.url}: ${response.status}`);
+      return response.text();
+    });
+    text.catch(() => loaded.delete(address));
+    loaded.set(address, text);
+  }
+  return loaded.get(address);
+}
+
+export const loadData = async (name) => JSON.parse(await load(`-/${name}.json`));
+
+/** An inert document: it runs no script and loads no image. */
+export const loadPage = async (address) => new DOMParser().parseFromString(await load(address), "text/html");
+
+/** CRC-32, as in compiler/site/sharding.py. */
+export function shardOf(key, count) {
+  let crc = ~0;
+  for (const byte of new TextEncoder().encode(key)) {
+    crc ^= byte;
+    for (let bit = 0; bit < 8; bit++) crc = (crc >>> 1) ^ (crc & 1 ? 0xedb88320 : 0);
+  }
+  return (~crc >>> 0) % count;
+}
+
+/** Strings among the children become text, never markup. */
+export function element(tag, attributes = {}, ...children) {
+  const made = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  made.append(...children);
+  return made;
+}

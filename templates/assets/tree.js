@@ -1,0 +1,65 @@
+// The navigation tree. Each folder is a file of its own, loaded when the folder is opened.
+
+import { addressOf, element, here, loadData, urlOf } from "./site.js";
+
+const OPENED = "wikic-opened";
+
+/** The folders that the reader opened stay open from page to page, where the browser allows storage. */
+function opened(change = () => {}) {
+  try {
+    const folders = new Set(JSON.parse(sessionStorage.getItem(OPENED)));
+    change(folders);
+    sessionStorage.setItem(OPENED, JSON.stringify([...folders]));
+    return folders;
+  } catch {
+    return new Set();
+  }
+}
+
+function leaf(title, address) {
+  const current = address === here ? { "aria-current": "page" } : {};
+  return element("li", {}, element("a", { href: urlOf(address), ...current }, title));
+}
+
+async function folder(title, id, open) {
+  const summary = element("summary", {}, title);
+  const details = element("details", {}, summary);
+  let filled;
+  const fill = () => {
+    filled ??= branch(id, open).then((list) => details.append(list));
+    return filled;
+  };
+  summary.addEventListener("click", () => {
+    opened((folders) => (details.open ? folders.delete(id) : folders.add(id)));
+    fill();
+  });
+  if (open.delete(id)) {
+    details.open = true;
+    await fill();
+  }
+  return element("li", {}, details);
+}
+
+async function branch(id, open) {
+  const { items, more } = await loadData(`tree/${id}`);
+  const rows = items.map(([title, address, inner]) => (inner ? folder(title, inner, open) : leaf(title, address)));
+  return element("ul", {}, ...(await Promise.all(rows)), more === null ? "" : leaf("All in this folder…", more));
+}
+
+export async function showTree(menu) {
+  for (const link of menu.querySelectorAll("a")) {
+    if (addressOf(link.href) === here) link.setAttribute("aria-current", "page");
+  }
+  const above = menu.dataset.open.split(" ").filter(Boolean);
+  for (const id of above) loadData(`tree/${id}`); // all at once, rather than level by level
+  const tree = await branch("top", new Set([...above, ...opened()]));
+  tree.className = "tree";
+  menu.append(tree);
+
+  const reveal = () => {
+    const current = tree.querySelector("[aria-current]");
+    if (current?.offsetTop > menu.clientHeight * 0.8) menu.scrollTop = current.offsetTop - menu.clientHeight / 2;
+  };
+  reveal();
+  menu.addEventListener("toggle", reveal);
+}
