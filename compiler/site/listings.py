@@ -32,7 +32,7 @@ class Listing(msgspec.Struct, gc=False):
     name: str  # the folder's path, the tag, or the title of the page that is linked to
     addresses: list[str]
     items: list[Item]
-    folder_id: str = ""
+    folder_address: str | None = None
 
 
 class Listings:
@@ -62,7 +62,7 @@ class Listings:
             return Listing("tag", name, [subject], items)
         # Every page links to the top folder's listing, so that one is always in the same place too.
         addresses = dict.fromkeys([self._place(subject), *[FOLDERS] * (not subject)])
-        return Listing("folder", name, list(addresses), items, folder_id(subject))
+        return Listing("folder", name, list(addresses), items, subject)
 
     def _place(self, folder_address: str) -> str:
         return FOLDERS + folder_address if self._index.hosted[folder_address] else folder_address
@@ -78,7 +78,7 @@ def _reading_order(item: Item) -> tuple[bool, str, str]:
 
 
 def render_listing(look: Look, listing: Listing) -> Files:
-    items = sorted(listing.items, key=_reading_order)
+    items = sorted(listing.items, key=lambda item: (item.address != listing.folder_address, _reading_order(item)))
     parts = cut(items, _ITEMS_PER_PART, lambda item: item.address)
     home = listing.addresses[0]
     later = [f"{RESERVED}more/{digest(home, part[0].address)[:12]}/" for part in parts[1:]]
@@ -95,9 +95,9 @@ def render_listing(look: Look, listing: Listing) -> Files:
                 parts=[home, *later] if later else [],
                 part=number,
             )
-    if listing.folder_id:
+    if listing.folder_address is not None:
         branch = {"items": items[:_MOST_IN_TREE], "more": home if len(items) > _MOST_IN_TREE else None}
-        files[f"{RESERVED}tree/{listing.folder_id}.json"] = msgspec.json.encode(branch)
+        files[f"{RESERVED}tree/{folder_id(listing.folder_address)}.json"] = msgspec.json.encode(branch)
     return files
 
 

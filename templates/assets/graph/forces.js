@@ -2,7 +2,8 @@
 
 const REPULSION = 260;
 const LINK_LENGTH = 45;
-const GRAVITY = 0.04;
+const GRAVITY = 0.07;
+const WIDENING = 0.6; // gravity is weaker from the sides, since screens are wide
 const DAMPING = 0.6;
 const COOLING = 0.972;
 const COLD = 0.01;
@@ -69,7 +70,7 @@ export function* settle(nodes, links) {
     for (const [a, b] of links) pull(a, b, heat);
     for (const node of nodes) {
       const gravity = heat * GRAVITY * (node.neighbours.size ? 1 : 2);
-      node.vx = (node.vx - node.x * gravity) * DAMPING;
+      node.vx = (node.vx - node.x * gravity * WIDENING) * DAMPING;
       node.vy = (node.vy - node.y * gravity) * DAMPING;
       node.x += node.vx;
       node.y += node.vy;

@@ -51,7 +51,12 @@ export async function snippet(address, wanted) {
     const isHeading = block.tagName.startsWith("H");
     if (isHeading) section = block.id;
     if (block.querySelector("p")) continue;
-    const text = block.textContent.replace(/\s+/g, " ").trim();
+    const parts = block.cells ? [...block.cells] : [block];
+    const text = parts
+      .map((part) => part.textContent)
+      .join(" · ")
+      .replace(/\s+/g, " ")
+      .trim();
     const folded = fold(text);
     const isSentence = text.length > 30 && !isHeading && block.tagName !== "PRE";
     const score = wanted.filter((word) => folded.includes(word)).length + (isSentence ? 0.5 : 0);
