@@ -1,13 +1,14 @@
 """A real build: under the project's lock, it buys what is due and writes the output folder and the cache."""
 
-from collections.abc import Callable
-from contextlib import closing, suppress
+from collections.abc import Callable, Collection, Mapping
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from typing import TypeVar
 
 from compiler.engine.answers import Answers
 from compiler.engine.buying import Buyer
 from compiler.engine.lock import project_lock
-from compiler.engine.paid import Desk
+from compiler.engine.model import Model
+from compiler.engine.paid import Desk, Purchase
 from compiler.engine.runner import Engine
 from compiler.engine.saved_cache import SavedCache
 from compiler.errors import WikicError
@@ -21,12 +22,37 @@ from compiler.site.output_folder import OutputFolder
 T = TypeVar("T")
 
 
-def build(settings: Settings, options: Options, progress: Progress, live: LiveSummary, use: Callable[[Wiki], T]) -> T:
-    """Calls `use` with the built wiki, while the lock is still held."""
+class StateKeeper:
+    """Keeps a copy of the state folder elsewhere. This one keeps none."""
+
+    def keeping(self) -> AbstractContextManager[None]:
+        """Surrounds the whole run, inside the lock."""
+        return nullcontext()
+
+    def before_buying(self, keys: Collection[str]) -> None:
+        """Raises if the run must not go on."""
+
+
+def build(
+    settings: Settings,
+    options: Options,
+    progress: Progress,
+    live: LiveSummary,
+    use: Callable[[Wiki], T],
+    *,
+    keeper: StateKeeper | None = None,
+    prepare: Callable[[], object] = lambda: None,
+) -> T:
+    """Calls `prepare` before building, and `use` with the built wiki, both while the lock is held."""
     check_request(settings, options)
-    cache_folder = settings.state_folder / "cache"
+    cache_folder, keeper = settings.state_folder / "cache", keeper or StateKeeper()
 
     def attempt(use_cache: bool) -> T:
+        def buy(step: str, model: Model, answers: Answers, questions: Mapping[str, str], purchase: Purchase) -> None:
+            keeper.before_buying(questions)
+            buyer.buy(step, model, answers, questions, purchase)
+
+        prepare()
         with (
             closing(SavedCache(cache_folder, afresh=not use_cache)) as cache,
             closing(Engine(cache, progress, options.forces)) as engine,
@@ -34,7 +60,7 @@ def build(settings: Settings, options: Options, progress: Progress, live: LiveSu
         ):
             try:
                 answers = Answers(settings.state_folder / "answers", engine.ledger)
-                desk = Desk(engine, answers, buyer.buy if options.buy else None)
+                desk = Desk(engine, answers, buy if options.buy else None)
                 with closing(OutputFolder(engine, settings.output_folder)) as output:
                     wiki = Wiki(settings, options, desk, output, live)
                 engine.ledger.commit()
@@ -46,5 +72,5 @@ def build(settings: Settings, options: Options, progress: Progress, live: LiveSu
             engine.ledger.commit()
             return result
 
-    with project_lock(cache_folder):
+    with project_lock(cache_folder), keeper.keeping():
         return until_undisturbed(attempt)

@@ -1,6 +1,6 @@
 """Carries out each destination's plan, and keeps the log."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from datetime import UTC, datetime
 from importlib import import_module
@@ -21,9 +21,13 @@ from publishers.planning import Destinations, faults_into, plan_each, project_id
 
 
 def publish_each(
-    wiki: Wiki, destinations: Destinations, history: History, options: PublishOptions
+    wiki: Wiki,
+    destinations: Destinations,
+    history: History,
+    options: PublishOptions,
+    before_writing: Callable[[], None],
 ) -> Iterator[tuple[str, Plan]]:
-    with closing(RunFile(history, _describe_run(wiki, history))) as file:
+    with closing(RunFile(history, _describe_run(wiki, history), before_writing)) as file:
         for name, plan in plan_each(wiki, destinations, history, options):
             if not plan.stops:
                 destination = destinations[name]
@@ -34,6 +38,7 @@ def publish_each(
                 if faults:
                     plan.problems += faults
                     plan.delta.fail_pending()
+                    plan.notes.clear()
                     if journal.has_entries:
                         journal.failed("publish", {"": faults[0].message})
                 journal.conclude(plan.delta.counts())

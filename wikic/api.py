@@ -3,11 +3,11 @@
 import time
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
+from functools import partial
 
 from compiler.build import build as build_and_use
-from compiler.pipeline import Wiki
+from compiler.engine.step import REHASH
 from compiler.progress import Progress
-from compiler.rehearsal import rehearse
 from compiler.settings import Options
 from wikic.project import Folder, Project
 from wikic.report import Report, report_on
@@ -28,10 +28,14 @@ def build(
     started = time.perf_counter()
     project = Project(directory, content=content, out=out)
     options = Options(now=_aware(now), force=force, force_steps=frozenset(force_steps))
+    progress, keeper = progress or Progress(), None
+    if project.state.branch:
+        from publishers.state.sharing import Fetching
+
+        keeper = Fetching(project.settings, project.state.branch, progress)
     with project.at(at, options) as settings:
-        return build_and_use(
-            settings, options, progress or Progress(), project.live_summary, lambda wiki: report_on(wiki, (), started)
-        )
+        report = partial(report_on, plans=(), started=started)
+        return build_and_use(settings, options, progress, project.live_summary, report, keeper=keeper)
 
 
 def publish(
@@ -49,25 +53,16 @@ def publish(
     progress: Progress | None = None,
 ) -> Report:
     """Builds, then sends the difference to the named destinations, or to all. A dry run buys and writes nothing."""
-    from publishers.log.history import History
     from publishers.planner.plan import PublishOptions
-    from publishers.planning import plan_each
-    from publishers.publishing import publish_each
+    from wikic.publication import Publication
 
-    started = time.perf_counter()
-    project = Project(directory)
-    chosen = project.chosen(destinations)
     pages = overwrite if isinstance(overwrite, bool) else frozenset(overwrite)
     how = PublishOptions(force=force, deep=deep, overwrite=pages, adopt=adopt, allow_deletions=allow_deletions)
-
-    def finish(wiki: Wiki) -> Report:
-        history = History(project.settings.state_folder / "log")
-        return report_on(wiki, list((plan_each if dry_run else publish_each)(wiki, chosen, history, how)), started)
-
-    options = Options(now=_aware(now), publishing=True)
-    run = rehearse if dry_run else build_and_use
+    options = Options(now=_aware(now), publishing=True, force_steps=frozenset({REHASH} if deep else ()))
+    project = Project(directory)
+    publication = Publication(project, project.chosen(destinations), how, progress or Progress())
     with project.at(at, options) as settings:
-        return run(settings, options, progress or Progress(), project.live_summary, finish)
+        return publication.rehearse(settings, options) if dry_run else publication.carry_out(settings, options)
 
 
 def _aware(now: datetime | None) -> datetime:

@@ -6,7 +6,7 @@ from typing import NoReturn
 from wikic.console import counted, print_json, say, show_problems
 from wikic.report import Report
 
-_OUTCOMES = ("created", "updated", "moved", "deleted", "unchanged", "failed")
+OUTCOMES = ("created", "updated", "moved", "deleted", "unchanged", "failed")
 
 
 def close(report: Report, *, as_json: bool, strict: bool = False, dry_run: bool = False) -> NoReturn:
@@ -34,7 +34,7 @@ def closing_lines(report: Report, *, dry_run: bool = False) -> list[str]:
     for name, counts in report.destinations.items():
         outcomes = [
             f"{counts[outcome]:,} {would * (outcome not in ('unchanged', 'failed'))}{outcome}"
-            for outcome in _OUTCOMES
+            for outcome in OUTCOMES
             if counts[outcome]
         ]
         sent = f"{', '.join(outcomes) or 'no pages'}; {counted(counts['writes'], 'write')}"

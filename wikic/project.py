@@ -15,6 +15,7 @@ from compiler.settings import SETTINGS_FILE, Options, Settings
 from compiler.site.settings import SiteSettings
 from compiler.source.settings import ContentSettings
 from publishers.settings import DestinationSettings
+from publishers.state.settings import StateSettings
 from publishers.types import DESTINATION_TYPES
 from wikic.settings_file import convert, read_toml, refuse_unknown
 
@@ -28,12 +29,13 @@ class Project:
         if not root.is_dir():
             raise SettingsError(f"{root} is not a folder")
         tables = read_toml(root / SETTINGS_FILE)
-        real_tables = ["site", "content", "destinations", *ModelSettings.__struct_fields__]
+        real_tables = ["site", "content", "destinations", "state", *ModelSettings.__struct_fields__]
         for name in sorted(tables.keys() - real_tables):
             _refuse_top_level_key(name, real_tables)
 
         site = convert(tables.pop("site", {}), SiteSettings, "site")
         sources = convert(tables.pop("content", {}), ContentSettings, "content")
+        self.state = convert(tables.pop("state", {}), StateSettings, "state")
         named = convert(tables.pop("destinations", {}), dict[str, dict[str, Any]], "destinations")
         self.destinations = {name: _destination(name, table) for name, table in named.items()}
         self.settings = Settings(

@@ -32,6 +32,13 @@ publish = {publish}
 
 # [destinations.website]
 # url = "../public"
+
+# [destinations.github]
+# repo = "owner/name"
+# branch = "gh-pages"
+
+# [destinations.notion]
+# parent = "a page's link"
 """
 _ALL = '"all"  # or "marked": only notes that say `publish: true`'
 _MARKED = '"marked"  # only notes that say `publish: true`; or "all"'
@@ -47,7 +54,7 @@ _REPOSITORY_FILES = ("readme", "license", "changelog", "contributing", "security
 def initialize(root: Path) -> Iterator[str]:
     """Yields a line about each thing done."""
     if (root / SETTINGS_FILE).exists():
-        yield f"{SETTINGS_FILE} is there already, and stays as it is"
+        yield f"{SETTINGS_FILE} is there already"
         return
     root.mkdir(parents=True, exist_ok=True)
     path = _content_path(root)
@@ -63,7 +70,6 @@ def initialize(root: Path) -> Iterator[str]:
         (root / path).mkdir(exist_ok=True)
         (root / path / "index.md").write_text(_FIRST_PAGE, "utf-8")
         yield f"wrote {path}/index.md"
-    yield "next: wikic build"
 
 
 def _content_path(root: Path) -> str:

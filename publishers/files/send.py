@@ -44,7 +44,7 @@ def _write(plan: FilePlan, journal: Journal, marks: Values) -> Record:
     journal.intend(GENERATION, {"": Generation(outline(plan.before))})
     journal.intend(FILE, intended | dict.fromkeys(files.deletions))
     journal.intend(PAGE, marks)
-    pages = {path for path in files.writes if path.endswith((".html", ".md"))}
+    pages = {path for path in files.writes if path.endswith(".html")}
     progress = plan.context.wiki.engine.progress
     with progress.track("publish", plan.writes) as advance:
         change = Change(

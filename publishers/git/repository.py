@@ -1,8 +1,10 @@
 """Runs git in a repository on this machine whose `origin` is the remote in question."""
 
 import hashlib
+import io
 import os
 import subprocess
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
@@ -43,13 +45,14 @@ class Repository:
             self._variables |= {"WIKIC_GIT_USER": access.user, "WIKIC_GIT_TOKEN": access.token}
         self._options = [part for setting in settings for part in ("-c", setting)]
 
-    def run(self, *arguments: str, given: IO[bytes] | None = None) -> bytes:
+    def run(self, *arguments: str, given: bytes | IO[bytes] = b"") -> bytes:
         try:
             done = subprocess.run(
                 ["git", *self._options, *arguments],
                 cwd=self.folder,
                 env=self._variables,
-                stdin=given or subprocess.DEVNULL,
+                input=given if isinstance(given, bytes) else None,
+                stdin=None if isinstance(given, bytes) else given,
                 capture_output=True,
             )
         except FileNotFoundError:
@@ -58,7 +61,7 @@ class Repository:
             raise GitFailed(f"git {arguments[0]} failed: {self._complaint(done.stderr)}")
         return done.stdout
 
-    def text(self, *arguments: str, given: IO[bytes] | None = None) -> str:
+    def text(self, *arguments: str, given: bytes | IO[bytes] = b"") -> str:
         return self.run(*arguments, given=given).decode(errors="replace").strip()
 
     def remote_head(self, branch: str) -> str | None:
@@ -74,6 +77,14 @@ class Repository:
 
     def blob(self, object_id: str) -> bytes:
         return self.run("cat-file", "blob", object_id)
+
+    def blobs(self, object_ids: list[str]) -> Iterator[bytes]:
+        if not object_ids:
+            return
+        replies = io.BytesIO(self.run("cat-file", "--batch", given="\n".join(object_ids).encode()))
+        for _ in object_ids:
+            size = int(replies.readline().split()[2])
+            yield replies.read(size + 1)[:size]
 
     def _complaint(self, stderr: bytes) -> str:
         lines = stderr.decode(errors="replace").splitlines()

@@ -1,6 +1,6 @@
 """Writes one run's log file, which comes into being with its first event."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import msgspec
 
@@ -14,11 +14,14 @@ _EVERY_RUN = -1
 
 
 class RunFile:
-    def __init__(self, history: History, run: Run) -> None:
-        self.history, self._run = history, run
+    def __init__(self, history: History, run: Run, before_writing: Callable[[], None] = lambda: None) -> None:
+        """`before_writing` is called ahead of each intent, and raises if the run must not go on."""
+        self.history, self._run, self._before_writing = history, run, before_writing
         self._file: LineWriter | None = None
 
     def append(self, event: Event) -> None:
+        if event.intent:
+            self._before_writing()
         self._file = self._file or LineWriter(self.history.folder, self._run.run, self._run)
         self._file.append(event)
         if event.intent:

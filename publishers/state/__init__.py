@@ -1,0 +1,1 @@
+"""The log and the answers, kept on a git branch so that every clone and every CI run shares them."""

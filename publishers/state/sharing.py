@@ -1,0 +1,142 @@
+"""A run's dealings with the state branch: fetch, claim, push every minute, and let go."""
+
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, contextmanager
+
+from compiler.build import StateKeeper
+from compiler.errors import WikicError, describe
+from compiler.pipeline import Wiki
+from compiler.problems import Problem
+from compiler.progress import Progress
+from compiler.settings import Settings
+from publishers.lease import Lease
+from publishers.leasing import Holder, refuse_if_held, renewing
+from publishers.planner.stops import stop
+from publishers.state.branch import StateBranch
+from publishers.state.outgoing import unshared, used_answers
+
+_ATTEMPTS = 5
+
+
+class Fetching(StateKeeper):
+    """For a run that publishes nothing, and so can do without the branch."""
+
+    def __init__(self, settings: Settings, name: str, progress: Progress) -> None:
+        self._settings, self._name, self._progress = settings, name, progress
+
+    def fetch(self) -> StateBranch:
+        branch = StateBranch(self._settings, self._name)
+        branch.fetch()
+        branch.copy_in()
+        return branch
+
+    @contextmanager
+    def keeping(self) -> Iterator[None]:
+        try:
+            self.fetch()
+        except WikicError as error:
+            self._progress.say(f"going on without the latest of branch {self._name}: {error}")
+        yield
+
+
+class Sharing(Fetching):
+    def __init__(self, settings: Settings, name: str, progress: Progress) -> None:
+        super().__init__(settings, name, progress)
+        self.problems: list[Problem] = []
+        # A run that died with its claim out may have written what no log tells of, until a publish reads all back.
+        self.log_has_gaps = False
+        self._holder, self._renewals = Holder(), ExitStack()
+        self._lease: Lease | None = None  # the last that is known to have reached the branch
+        self._own_claims: list[Lease | None] = []  # what may be there if no other run has claimed it
+        self._fault: WikicError | None = None
+        self._used: frozenset[str] = frozenset()
+
+    @contextmanager
+    def keeping(self) -> Iterator[None]:
+        self._branch = self.fetch()
+        refuse_if_held(self._branch.claim, f"branch {self._name}")
+        self.log_has_gaps = self._branch.claim is not None
+        self._own_claims = [self._branch.claim]
+        with self._holder.alive():
+            try:
+                with self._renewals:
+                    yield
+            except BaseException:
+                self._conclude()
+                for problem in self.problems:
+                    self._progress.say(problem.message)
+                raise
+            self._conclude()
+
+    def before_buying(self, keys: Collection[str]) -> None:
+        self.before_writing()
+        self._used = self._used.union(keys)
+
+    def before_writing(self) -> None:
+        if self._lease is None and self._fault is None:
+            try:
+                self._claim()
+            except WikicError as error:
+                self._fault = error
+        if self._fault:
+            raise self._fault
+        if self._lease and self._lease.seconds_left <= 0:
+            raise WikicError(f"this run's claim on branch {self._name} could not be renewed, so it stopped")
+
+    def note_answers(self, wiki: Wiki) -> None:
+        if self._lease or unshared(self._branch, "log"):  # otherwise nothing is pushed, so spare a look at each page
+            tables = wiki.desk.tables.values()
+            self._used = self._used.union(*(table[subject].keys for table in tables for subject in table.keys()))
+
+    def _claim(self) -> None:
+        fetched, lease = self._branch.files, self._new_lease()
+        for _ in range(_ATTEMPTS):
+            if self._branch.push("Claim", {}, lease) or self._branch.claim == lease:
+                self._lease = lease
+                self._renewals.enter_context(renewing(self._renew))
+                return
+            # A commit for another project in the same repository is no rival.
+            if self._branch.files != fetched or not self._is_ours():
+                break
+        self._holder.withdrawn()
+        raise WikicError(f"another run got to branch {self._name} first, so this one changed nothing; run it again")
+
+    def _new_lease(self) -> Lease:
+        self._own_claims.append(lease := self._holder.lease())
+        return lease
+
+    def _is_ours(self) -> bool:
+        return self._branch.claim in self._own_claims
+
+    def _renew(self) -> None:
+        lease = self._new_lease()
+        self._push("Save the work so far", lease)
+        if self._branch.claim == lease:
+            self._lease = lease
+        else:
+            self._fault = WikicError(f"another run took over the claim on branch {self._name}, so this one stopped")
+
+    def _conclude(self) -> None:
+        if self._lease is None and self._fault:
+            return
+        left = Lease("", expires=0) if self._lease else self._branch.claim
+        try:
+            self._push("Save the log and the answers", left if self.log_has_gaps else None)
+            self._holder.withdrawn()
+        except (WikicError, OSError) as error:
+            message = f"the log and the answers did not reach branch {self._name}: {describe(error)}"
+            self.problems.append(stop("state-not-pushed", message))
+
+    def _push(self, message: str, claim: Lease | None) -> None:
+        """The files go even if the claim is lost, since two copies of the state merge by union."""
+        branch = self._branch
+        for _ in range(_ATTEMPTS):
+            files = unshared(branch, "log") | (used_answers(branch, self._used) if self._used else {})
+            wanted = claim if self._is_ours() else branch.claim
+            if (not files and wanted == branch.claim) or branch.push(message, files, wanted):
+                for path, data in files.items():
+                    if not (branch.folder / path).exists():
+                        branch.save(path, data)
+                return
+            branch.copy_in()
+        raise WikicError("it keeps moving")

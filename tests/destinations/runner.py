@@ -1,0 +1,83 @@
+"""Runs a workflow's job as GitHub's runner would: in a fresh clone, with no cache, and with nothing kept."""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import yaml
+
+from tests.destinations.github_server import REPO, TOKEN
+from tests.support.vault import REPOSITORY, git
+
+# The install step's Python, unless WIKIC_INSTALL_ACTION asks for the real, slow thing. It only knows `-m venv DIR`.
+_QUICK_PYTHON = f"""#!/bin/sh
+mkdir -p "$3/bin"
+printf '#!/bin/sh\\n' > "$3/bin/python"
+printf '#!/bin/sh\\nPYTHONPATH="{REPOSITORY}" exec "{sys.executable}" -m wikic "$@"\\n' > "$3/bin/wikic"
+chmod +x "$3"/bin/*
+"""
+
+
+@dataclass
+class Job:
+    status: int = 0
+    log: str = ""
+    summary: str = ""
+    outputs: str = ""
+    permissions: dict = field(default_factory=dict)
+
+
+def run_workflow(server, commit, event, secrets, temporary):
+    folder = Path(tempfile.mkdtemp(dir=temporary))
+    workspace = folder / "workspace"
+    git(folder, "clone", "--no-checkout", server.bare.folder, workspace)
+    git(workspace, "checkout", "--detach", commit)
+    git(workspace, "remote", "set-url", "origin", f"{server.url}/{REPO}.git")
+    python = folder / "python"
+    python.write_text(_QUICK_PYTHON)
+    python.chmod(0o755)
+    context = {f"secrets.{name}": value for name, value in secrets.items()} | {
+        "github.token": TOKEN,
+        "steps.python.outputs.python-path": sys.executable if "WIKIC_INSTALL_ACTION" in os.environ else str(python),
+    }
+    files = {name: folder / name for name in ("GITHUB_STEP_SUMMARY", "GITHUB_OUTPUT")}
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(("GITHUB_", "PYTHONPATH"))}
+    variables = inherited | {name: str(file) for name, file in files.items()}
+    variables |= {"GITHUB_ACTIONS": "true", "GITHUB_EVENT_NAME": event, "GITHUB_ACTION_PATH": str(REPOSITORY)}
+    variables |= {"GITHUB_SERVER_URL": server.url, "GITHUB_API_URL": server.url, "GITHUB_WORKSPACE": str(workspace)}
+    variables |= {"RUNNER_TEMP": str(folder), "TMPDIR": str(folder)}
+
+    jobs = yaml.safe_load((workspace / ".github/workflows/wikic.yml").read_text())["jobs"].values()
+    (chosen,) = (job for job in jobs if _holds(job["if"], event))
+    _, call = chosen["steps"]
+    action = yaml.safe_load((REPOSITORY / "action.yml").read_text())
+    inputs = {name: described["default"] for name, described in action["inputs"].items()} | call["with"]
+    context |= {f"inputs.{name}": value for name, value in _expanded(inputs, context).items()}
+    job = Job(permissions=chosen["permissions"])
+    for step in action["runs"]["steps"]:
+        if "run" in step and not job.status:
+            done = subprocess.run(
+                [step["shell"], "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]],
+                cwd=workspace,
+                env=variables | _expanded(call["env"] | step["env"], context),
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                text=True,
+            )
+            job.status, job.log = done.returncode, job.log + done.stdout
+    job.summary, job.outputs = (file.read_text() if file.exists() else "" for file in files.values())
+    return job
+
+
+def _expanded(values, context):
+    return {k: re.sub(r"\$\{\{ (.*?) \}\}", lambda match: context.get(match[1], ""), v) for k, v in values.items()}
+
+
+def _holds(condition, event):
+    facts = {"github.event_name": event, "github.ref": "refs/heads/main"}
+    comparisons = (part.split() for part in condition.split(" && "))
+    return all((facts[name] == value.strip("'")) == (sign == "==") for name, sign, value in comparisons)

@@ -1,0 +1,100 @@
+"""Branches, whichever way they are reached, and the git command in particular."""
+
+import subprocess
+
+import pytest
+
+import wikic
+from tests.destinations.bare import Bare
+from tests.destinations.github_server import REPO, TOKEN
+from tests.destinations.scenes import outcomes
+from tests.support.vault import codes, files_in
+
+
+def git_table(url, more=""):
+    return f'[destinations.mirror]\ntype = "git"\nurl = "{url}"\n{more}\n'
+
+
+def test_a_folder_is_all_that_is_touched(vault, branch):
+    branch.write({"index.html": b"theirs", "docs/own.txt": b"theirs"})
+    vault.configure(branch.table + 'folder = "docs/"').write({"index.md": "home"}).publish()
+    inside = {path.removeprefix("docs/"): data for path, data in branch.files().items() if path.startswith("docs/")}
+    assert inside.pop(".wikic/generation.json")
+    assert inside == files_in(vault.site) | {".nojekyll": b"", "own.txt": b"theirs"}
+    assert branch.files()["index.html"] == b"theirs"
+
+
+def test_anyones_nojekyll_will_do(vault, branch):
+    branch.write({".nojekyll": b"\n"})
+    assert vault.write({"a.md": "one"}).publish().problems == []
+    before = branch.version()
+    assert vault.publish(deep=True).problems == []
+    assert (branch.version(), branch.everything()[".nojekyll"]) == (before, b"\n")
+
+
+@pytest.mark.parametrize("obstacle", ["a", "a/index.html/inner"])
+def test_a_file_or_folder_in_the_way_is_never_replaced(vault, place, obstacle):
+    if place.table.count("s3://"):
+        pytest.skip("a bucket has no folders")
+    place.write({obstacle: b"theirs"})
+    report = vault.write({"a.md": "one", "b.md": "two"}).publish(adopt=True)
+    assert (codes(report), outcomes(report, place)) == (["obstructed"], {"created": 1, "failed": 1})
+    assert place.files()[obstacle] == b"theirs"
+
+
+def test_with_no_branch_named_the_default_one_is_used(vault, tmp_path):
+    bare = Bare(tmp_path / "site.git", default_branch="trunk")
+    vault.configure(git_table("../site.git"))
+    for text in ("one", "two"):
+        assert vault.write({"a.md": text}).publish().problems == []
+    assert (list(bare.branches()), len(bare.history(bare.head("trunk")))) == (["trunk"], 2)
+
+
+@pytest.mark.parametrize("given", ["token_env", "url", "workflow"])
+def test_the_token_is_in_no_command_line_message_or_log(vault, github, monkeypatch, given):
+    url = f"{github.server.url}/{REPO}.git"
+    if given == "workflow":
+        monkeypatch.setenv("GITHUB_SERVER_URL", github.server.url)
+    table = git_table(
+        url.replace("//", f"//x-access-token:{TOKEN}@") if given == "url" else url,
+        'branch = "gh-pages"\n' + 'token_env = "GITHUB_TOKEN"' * (given == "token_env"),
+    )
+    commands, run = [], subprocess.run
+    monkeypatch.setattr(subprocess, "run", lambda command, **rest: commands.append(command) or run(command, **rest))
+    assert vault.configure(table).write({"a.md": "one"}).publish().problems == []
+    assert github.files() == files_in(vault.site)
+
+    github.bare.hook("update", f"echo 'not with {TOKEN}'; false")
+    (problem,) = vault.write({"a.md": "two"}).publish().problems
+    assert "not with" in problem.message
+    assert TOKEN not in f"{problem} {commands} {files_in(vault.state / 'log')}"
+
+
+def test_githubs_token_goes_to_no_other_host(vault, github):
+    report = vault.configure(git_table(f"{github.server.url}/{REPO}.git")).write({"a.md": "one"}).publish()
+    assert "give git a token or an SSH key" in report.problems[0].message
+
+
+def test_a_remote_that_is_not_there_is_no_empty_one(vault):
+    report = vault.configure(git_table("../missing.git", 'branch = "pages"')).write({"a.md": "one"}).publish()
+    assert (codes(report), report.destinations["mirror"]["stopped"]) == (["publish-failed"], 1)
+
+
+@pytest.mark.parametrize(
+    ("table", "advice"),
+    [
+        ('[destinations.github]\nrepo = "https://github.com/a/b"', "owner/name"),
+        ('[destinations.github]\nrepo = "a/b.wiki"', 'type = "git"'),
+        ('[destinations.github]\nrepo = "a/b"\nformat = "markdown"', "`branch`"),
+        ('[destinations.github]\nrepo = "a/b"\nfolder = "../up"', "inside the branch"),
+        ('[destinations.github]\nrepo = "a/b"\nfoldr = "docs"', "`folder`"),
+        ('[destinations.github]\nrepo = "a/b"\nbranch = "my pages"', "plain branch name"),
+        ('[destinations.git]\nurl = "--help"', "git clone"),
+        ('[destinations.website]\nurl = "https://example.org"', "s3://bucket/prefix"),
+        ('[state]\nbranch = ""', "plain branch name"),
+    ],
+)
+def test_bad_settings_are_refused_with_the_cure(vault, table, advice):
+    with pytest.raises(wikic.SettingsError) as refusal:
+        vault.configure(table).write({"a.md": "one"}).build()
+    assert advice in str(refusal.value)

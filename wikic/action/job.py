@@ -1,0 +1,55 @@
+"""Publishes or plans, as the event that started the workflow calls for."""
+
+import os
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from compiler.engine.lock import project_lock
+from compiler.errors import WikicError, describe
+from compiler.problems import BAD_SETTINGS
+from publishers.state.sharing import Fetching
+from wikic.action import runner
+from wikic.api import publish
+from wikic.closing import closing_lines
+from wikic.console import ConsoleProgress, say
+from wikic.project import Project
+
+# Any other event, a pull request above all, may carry text that no one has approved.
+_PUBLISHING_EVENTS = ("push", "workflow_dispatch", "schedule", "release", "repository_dispatch")
+
+
+def run_job(directory: Path, destinations: list[str], *, dry_run: bool, strict: bool, **switches: bool) -> int:
+    """Returns the exit status."""
+    is_proposal = os.environ.get("GITHUB_EVENT_NAME") not in _PUBLISHING_EVENTS
+    dry_run = dry_run or is_proposal
+    progress = ConsoleProgress()
+    try:
+        project = Project(directory)
+        if dry_run and project.state.branch:
+            with project_lock(project.settings.state_folder / "cache"):
+                Fetching(project.settings, project.state.branch, progress).fetch()
+        report = publish(
+            directory,
+            destinations=destinations,
+            dry_run=dry_run,
+            deep=switches["deep"],
+            overwrite=switches["overwrite"],
+            adopt=switches["adopt"],
+            allow_deletions=switches["allow_deletions"],
+            progress=progress,
+        )
+    except (WikicError, OSError) as error:
+        runner.report_failure(describe(error))
+        return getattr(error, "exit_status", 1)
+    if is_proposal:  # one from a fork gets no secrets, which is not its author's fault
+        report.problems = [
+            replace(problem, code="not-planned", severity="warning") if problem.code == BAD_SETTINGS else problem
+            for problem in report.problems
+        ]
+    runner.annotate(report.problems, project.settings)
+    runner.summarize(report, dry_run=dry_run)
+    for line in [*report.notes, *closing_lines(report, dry_run=dry_run)]:
+        say(line)
+    blamed = [problem for problem in report.problems if problem.code != "not-planned"]
+    return replace(report, problems=blamed).exit_status(strict=strict)

@@ -1,0 +1,52 @@
+"""Where this copy of wikic came from, which is where a workflow can get it too."""
+
+import json
+import re
+from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, distribution
+from pathlib import Path
+from typing import NamedTuple
+
+from compiler.errors import SettingsError
+from compiler.git import Checkout
+from publishers.git.access import public_url
+
+_ON_GITHUB = re.compile(r"(?:https://|ssh://git@|git@)github\.com[/:]([\w-]+/[\w.-]+?)(?:\.git)?/?")
+_REFERENCE = re.compile(r"([\w-]+/[\w.-]+|https://[^\s@]+)@([\w./-]+)")
+
+
+class Origin(NamedTuple):
+    repository: str  # `owner/name` on GitHub, or an https address
+    revision: str
+
+    @property
+    def is_on_github(self) -> bool:
+        return "://" not in self.repository
+
+
+def parse_origin(reference: str) -> Origin:
+    match = _REFERENCE.fullmatch(reference)
+    if not match or not (origin := _origin(match[1], match[2]) if "://" in match[1] else Origin(*match.groups())):
+        raise SettingsError("--action-from takes OWNER/NAME@REVISION, or https://HOST/PATH@REVISION")
+    return origin
+
+
+def own_origin() -> Origin | None:
+    """From pip's note of the address that it installed from, or else from the clone that this code runs in."""
+    with suppress(PackageNotFoundError):
+        note = json.loads(distribution("wikic").read_text("direct_url.json") or "{}")
+        if "vcs_info" in note:
+            return _origin(note["url"], note["vcs_info"]["commit_id"])
+    clone = Checkout(Path(__file__).parents[2])
+    if clone.root != clone.folder:
+        return None
+    # The latest commit that the remote is known to have.
+    return _origin(clone.ask("remote", "get-url", "origin") or "", clone.ask("merge-base", "HEAD", "origin/HEAD") or "")
+
+
+def _origin(url: str, revision: str) -> Origin | None:
+    url = public_url(url)
+    on_github = _ON_GITHUB.fullmatch(url)
+    if not revision or not (on_github or re.fullmatch(r"https://[\w.:/~%+-]+", url)):
+        return None
+    return Origin(on_github[1] if on_github else url, revision)

@@ -1,0 +1,28 @@
+from collections.abc import Callable
+from pathlib import Path
+
+import click
+
+
+def _input(name: str, help: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    variable = f"WIKIC_{name.upper().replace('-', '_')}"
+    return click.option(f"--{name}", is_flag=True, envvar=variable, show_envvar=True, help=help)
+
+
+@click.command("action")
+@click.option("--destinations", metavar="NAMES", default="", envvar="WIKIC_DESTINATIONS", help="Only these.")
+@_input("dry-run", "Only plan, as on a pull request.")
+@_input("strict", "Exit with status 1 on a warning too.")
+@_input("deep", "As for publish.")
+@_input("overwrite", "As for publish.")
+@_input("adopt", "As for publish.")
+@_input("allow-deletions", "As for publish.")
+@click.pass_obj
+def command(directory: Path, /, destinations: str, **switches: bool) -> None:
+    """Do a GitHub workflow's job: publish, or on a pull request plan, and report to the runner.
+
+    Example: wikic action --destinations "github notion"
+    """
+    from wikic.action.job import run_job
+
+    raise SystemExit(run_job(directory, destinations.replace(",", " ").split(), **switches))

@@ -1,0 +1,62 @@
+"""One `wikic publish`: the build, the log, the destinations and the state branch, put together."""
+
+import time
+
+from msgspec.structs import replace
+
+from compiler.build import build
+from compiler.pipeline import Wiki
+from compiler.problems import BAD_SETTINGS
+from compiler.progress import Progress
+from compiler.rehearsal import rehearse
+from compiler.settings import Options, Settings
+from publishers.log.history import History
+from publishers.planner.plan import Plan, PublishOptions
+from publishers.planning import Destinations, plan_each
+from publishers.publishing import publish_each
+from publishers.state.sharing import Sharing
+from wikic.project import Project
+from wikic.report import Report, report_on
+
+
+class Publication:
+    def __init__(self, project: Project, chosen: Destinations, how: PublishOptions, progress: Progress) -> None:
+        self._project, self._chosen, self._how, self._progress = project, chosen, how, progress
+        self._started = time.perf_counter()
+        branch = project.state.branch
+        self._sharing = Sharing(project.settings, branch, progress) if branch else None
+
+    def rehearse(self, settings: Settings, options: Options) -> Report:
+        def plan(wiki: Wiki) -> Report:
+            return report_on(wiki, list(plan_each(wiki, self._chosen, self._history, self._how)), self._started)
+
+        self._read_log()
+        return rehearse(settings, options, self._progress, self._project.live_summary, plan)
+
+    def carry_out(self, settings: Settings, options: Options) -> Report:
+        live, sharing = self._project.live_summary, self._sharing
+        report = build(settings, options, self._progress, live, self._send, keeper=sharing, prepare=self._read_log)
+        return replace(report, problems=report.problems + sharing.problems) if sharing else report
+
+    def _read_log(self) -> None:
+        """Before the build, so that a damaged log is refused before anything is bought."""
+        self._history = History(self._project.settings.state_folder / "log")
+        _ = self._history.runs
+
+    def _send(self, wiki: Wiki) -> Report:
+        sharing, how = self._sharing, self._how
+        if sharing is None:
+            plans = list(publish_each(wiki, self._chosen, self._history, how, lambda: None))
+            return report_on(wiki, plans, self._started)
+        if sharing.log_has_gaps:
+            self._progress.say("an earlier run died before it saved all of its log, so everything is read back")
+            how = replace(how, deep=True)
+        plans = list(publish_each(wiki, self._chosen, self._history, how, sharing.before_writing))
+        sharing.note_answers(wiki)
+        if len(plans) == len(self._project.destinations) and all(_went_through(plan) for _, plan in plans):
+            sharing.log_has_gaps = False
+        return report_on(wiki, plans, self._started)
+
+
+def _went_through(plan: Plan) -> bool:
+    return not plan.stops and not any(problem.code in ("publish-failed", BAD_SETTINGS) for problem in plan.problems)
