@@ -5,8 +5,9 @@ from compiler.engine.step import Step
 from compiler.errors import SettingsError
 from compiler.link.stage import Links
 from compiler.markdown.stage import Pages
-from compiler.models.stage import Insights
-from compiler.models.summaries import LiveSummary
+from compiler.models.concepts.pages import Concepts
+from compiler.models.stage import Insights, authored
+from compiler.models.summaries import LiveSummary, summarize
 from compiler.problems import PAGE_UNKNOWN, Problem
 from compiler.settings import Options, Settings
 from compiler.site.output import Output
@@ -22,9 +23,16 @@ class Wiki:
         self.settings, self.options = settings, options
         self.engine, self.desk, self.output = desk.engine, desk, output
         self.sources = Sources(self.engine, settings, options)
-        self.pages = Pages(self.engine, settings, self.sources)
-        self.links = Links(self.engine, self.sources, self.pages)
-        self.insights = Insights(desk, settings, self.sources, self.pages, live)
+        self._compile_and_link()
+
+        chat, paths = settings.models.summary, authored(self.sources, self.pages)
+        summaries = summarize(desk, chat, paths, self.sources, self.pages, live) if chat else None
+        self.concepts = self._find_concepts(paths)
+        # Concept pages are notes like any other from here on. The last run's were compiled with the rest.
+        if self.sources.set_generated(self.concepts.notes if self.concepts else {}):
+            self._compile_and_link()
+        self.insights = Insights(desk, settings, options, self.sources, self.pages, self.links, summaries)
+
         self.site = Site(self.engine, output, settings, self.sources, self.pages, self.links, self.insights)
         unreadable = [problem for problem in self.problems() if problem.code == "unreadable"]
         output.finish(lambda source: any(covers(problem, source) for problem in unreadable))
@@ -37,6 +45,20 @@ class Wiki:
         """Why some sources are missing from the build, or incomplete in it, against their authors' wishes."""
         return [problem for problem in self.problems() if problem.code in PAGE_UNKNOWN]
 
+    def awaits_answer(self, path: str) -> bool:
+        """Whether a page may be missing from the build only because a model's answer is."""
+        return self.concepts is not None and self.concepts.awaits_answer(path)
+
+    def _compile_and_link(self) -> None:
+        self.pages = Pages(self.engine, self.settings, self.sources)
+        self.links = Links(self.engine, self.sources, self.pages)
+
+    def _find_concepts(self, paths: list[str]) -> Concepts | None:
+        wanted, chat = self.settings.models.concepts, self.settings.models.summary
+        if not (wanted and chat):
+            return None
+        return Concepts(self.desk, wanted, chat, paths, self.pages, self.links, lambda: self.output.owned().values())
+
 
 def covers(problem: Problem, path: str) -> bool:
     """Whether the problem is with this file or a folder that holds it."""
@@ -48,8 +70,12 @@ def check_request(settings: Settings, options: Options) -> None:
     content, output = settings.content_folder, settings.output_folder
     if not content.is_dir():
         raise SettingsError(f"{content} is not a folder; set content.path, pass --content, or run `wikic init`")
-    if unknown := options.force_steps - Step.names:
-        raise SettingsError(f"no step is named {min(unknown)}; the steps are {', '.join(sorted(Step.names))}")
+    if options.force_steps - Step.names:
+        from compiler.models.steps.loading import load_steps
+
+        names = Step.names | {step.name for step in load_steps(settings.root, settings.models.steps.modules)}
+        if unknown := options.force_steps - names:
+            raise SettingsError(f"no step is named {min(unknown)}; the steps are {', '.join(sorted(names))}")
     for name, folder in (
         ("content", content),
         ("state", settings.state_folder),

@@ -7,15 +7,29 @@ from compiler import __version__
 
 if TYPE_CHECKING:
     from compiler.errors import SettingsError, WikicError
+    from compiler.models.steps.declaring import step
+    from compiler.models.steps.page import Page
     from compiler.problems import Problem
     from compiler.progress import Progress
     from wikic.api import build, publish
     from wikic.report import Report
 
-__all__ = ["Problem", "Progress", "Report", "SettingsError", "WikicError", "__version__", "build", "publish"]
+__all__ = [
+    "Page",
+    "Problem",
+    "Progress",
+    "Report",
+    "SettingsError",
+    "WikicError",
+    "__version__",
+    "build",
+    "publish",
+    "step",
+]
 
 # Imported on first use, so that each command loads only what it needs.
 _HOMES = {
+    "Page": "compiler.models.steps.page",
     "Problem": "compiler.problems",
     "Progress": "compiler.progress",
     "Report": "wikic.report",
@@ -23,6 +37,7 @@ _HOMES = {
     "WikicError": "compiler.errors",
     "build": "wikic.api",
     "publish": "wikic.api",
+    "step": "compiler.models.steps.declaring",
 }
 
 if not TYPE_CHECKING:

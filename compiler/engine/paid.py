@@ -68,7 +68,7 @@ class PaidStep(Step[Answered[R]]):
 class Interview:
     """One paid step's questions in one run."""
 
-    def __init__(self, step: PaidStep[Any], model: Model, desk: "Desk") -> None:
+    def __init__(self, step: PaidStep[Any], model: Model, desk: "Desk", *, forced: bool) -> None:
         self.purchase = Purchase()
         self.open_questions: dict[str, str] = {}  # by key
         self.waiting: dict[str, list[str]] = {}  # by subject, the keys that it lacks
@@ -76,7 +76,7 @@ class Interview:
         self.subject = ""
         self._foreseen: set[str] = set()
         self._identity = (step.name, step.version, model.identity)
-        self._forced = desk.engine.forces(step.name)
+        self._forced = forced
         self._model, self._desk = model, desk
 
     def ask(self, question: str, *, afresh: bool = False) -> str | None:
@@ -134,26 +134,49 @@ class Desk:
         *,
         settings: object = None,
     ) -> Table[Answered[R]]:
-        """Runs the step, buys what it asked for, and runs it again, until it has no new question."""
-        interview = self.interviews[step.name] = Interview(step, model, self)
-        purchase = interview.purchase
+        """Runs the step, buys what it asked for, and runs it again, until it has no new question.
+
+        Its tally counts questions.
+        """
+        table = self.derive_counting_subjects(step, subjects, compute, model, settings=settings)
+        interview, tally = self.interviews[step.name], self.engine.tallies[step.name]
+        tally.ran = len(interview.purchase.bought) + interview.due().questions
+        tally.failed = len(interview.purchase.failed) + len(interview.purchase.unasked)
+        tally.skipped = max(0, sum(table.groups(QUESTION_COUNTS)[EVERYTHING].values()) - tally.ran - tally.failed)
+        return table
+
+    def derive_counting_subjects(
+        self,
+        step: PaidStep[R],
+        subjects: list[str],
+        compute: Callable[[str, Interview], R],
+        model: Model,
+        *,
+        settings: object = None,
+        forced: bool = False,
+    ) -> Table[Answered[R]]:
+        forced = forced or self.engine.forces(step.name)
+        interview = self.interviews[step.name] = Interview(step, model, self, forced=forced)
 
         def answered(subject: str) -> Answered[R]:
             interview.subject, interview.keys = subject, []
             interview.waiting.pop(subject, None)
-            return Answered(compute(subject, interview), interview.keys)
+            result = Answered(compute(subject, interview), interview.keys)
+            # Until its answers come, a subject keeps its old result, so that its readers wake only if that changes.
+            return (interview.will_run_again and self.engine.cache.load(step.name, subject, step.result)) or result
 
+        redo = subjects if forced else []
         while True:
             interview.open_questions = {}
-            table = self.engine.derive(step, subjects, answered, settings=(model.identity, settings))
+            table = self.engine.derive(step, subjects, answered, settings=(model.identity, settings), redo=redo)
             if not interview.open_questions or self.buy is None:
                 break
             self._buy(self.buy, step.name, model, interview)
+            redo = []
 
         tally = self.engine.tallies[step.name]
-        tally.ran = len(purchase.bought) + interview.due().questions
-        tally.failed = len(purchase.failed) + len(purchase.unasked)
-        tally.skipped = max(0, sum(table.groups(QUESTION_COUNTS)[EVERYTHING].values()) - tally.ran - tally.failed)
+        tally.failed = sum(any(map(interview.purchase.gave_up, keys)) for keys in interview.waiting.values())
+        tally.ran -= tally.failed
         self.tables[step.name] = table
         return table
 

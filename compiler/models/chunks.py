@@ -15,6 +15,7 @@ PART_BYTES = 8000  # with the prompt and the reply, this fits a window of 4,096 
 _IN_PASSAGE = (r"(?<=\n)", r"(?<=[.!?] )|(?<=[。！？])", r"(?<= )", r"(?s)(?<=.)")
 _IN_PAGE = (r"(?<=\n\n)(?=##? )", r"(?<=\n\n)(?=#+ )", r"(?<=\n\n)", *_IN_PASSAGE)
 _OPENING_CHARACTERS = 24
+_SHORTEST_PAGE_BYTES = 100  # not characters, since scripts that say more in one take more bytes for it
 
 
 class Chunk(Struct, frozen=True, gc=False):
@@ -51,6 +52,11 @@ def page_text(page: Compiled) -> str:
         f"{'#' * levels[passage.section]} {passage.text}" if passage.kind == "heading" else passage.text
         for passage in page.passages
     )
+
+
+def is_very_short(text: str) -> bool:
+    """Too short to be worth a chat call."""
+    return len(text.encode()) < _SHORTEST_PAGE_BYTES
 
 
 def parts(text: str) -> list[str]:

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from compiler.errors import SettingsError
 from compiler.section import Section
 
 SUMMARY_PROMPT = (
@@ -49,8 +50,27 @@ class EmbeddingSettings(ServerSettings, frozen=True, kw_only=True):
             raise ValueError('provider = "openai" needs a model')
 
 
+class ConceptSettings(Section, frozen=True, kw_only=True):
+    folder: str = "concepts"
+    min_pages: Annotated[int, Meta(ge=1)] = 2
+
+    def __post_init__(self) -> None:
+        if any(not name.strip() or name.startswith(".") or "\\" in name for name in self.folder.split("/")):
+            raise ValueError('folder takes a plain path inside the wiki, such as "concepts"')
+
+
+class StepSettings(Section, frozen=True, kw_only=True):
+    modules: tuple[str, ...] = ()
+
+
 class ModelSettings(Struct, frozen=True, forbid_unknown_fields=True):
     """Each field is a table at the top level of wikic.toml."""
 
     summary: SummarySettings | None = None
     embedding: EmbeddingSettings | None = None
+    concepts: ConceptSettings | None = None
+    steps: StepSettings = StepSettings()
+
+    def __post_init__(self) -> None:
+        if self.concepts and not self.summary:
+            raise SettingsError("wikic.toml: [concepts] uses the model under [summary]; add that table")

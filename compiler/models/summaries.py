@@ -8,11 +8,10 @@ from compiler.engine.ledger import Table
 from compiler.engine.paid import Answered, Desk, Interview, PaidStep
 from compiler.markdown.stage import Pages
 from compiler.models.chat import ChatModel
-from compiler.models.chunks import page_text, parts
+from compiler.models.chunks import is_very_short, page_text, parts
 from compiler.models.settings import SummarySettings
 from compiler.source.stage import Sources
 
-SHORTEST_PAGE = 100  # bytes of text, as a script with few characters to a word takes more bytes for each
 _LONGEST_GIST = 500  # characters that a part may take in the merge; a part no longer than this stands for itself
 
 # From a page's path to the key of the summary that it is published with, if it is.
@@ -25,15 +24,17 @@ class Summary(Struct, frozen=True, gc=False):
     awaited: bool = False  # the answer for the page's present text is missing
 
 
+Summaries = Table[Answered[Summary]]
+
 SUMMARY = PaidStep("summary", Answered[Summary], version="1")
 
 
 def summarize(
     desk: Desk, settings: SummarySettings, paths: list[str], sources: Sources, pages: Pages, live_summary: LiveSummary
-) -> Table[Answered[Summary]]:
+) -> Summaries:
     def summary(path: str, interview: Interview) -> Summary:
         text = page_text(pages.compiled[path])
-        if len(text.encode()) < SHORTEST_PAGE or sources.headers[path].metadata.description:
+        if is_very_short(text) or sources.headers[path].metadata.description:
             return Summary()
         if answer := _condense(text, interview.ask, interview.foresee):
             return Summary(_one_line(answer), interview.keys[-1])

@@ -4,7 +4,6 @@ All arithmetic after storing is on whole numbers small enough for a float32 to h
 the same on every machine, in whatever order its terms are added.
 """
 
-import math
 from base64 import b64decode, b64encode
 from collections.abc import Iterable, Sequence
 
@@ -15,6 +14,7 @@ from compiler.engine.model import CallFailed
 from compiler.errors import WikicError
 
 LENGTH = 4000  # its square is below 2**24
+LEAST_SIMILARITY = 0.2  # texts with a smaller cosine have nothing to do with each other
 
 
 def pack(vector: ArrayLike) -> str:
@@ -25,22 +25,33 @@ def pack(vector: ArrayLike) -> str:
     return b64encode(np.rint(values * (127 / np.abs(values).max())).astype(np.int8).tobytes()).decode()
 
 
-def _scaled(vector: NDArray[np.int64]) -> NDArray[np.int64]:
-    scale = LENGTH / (math.sqrt(int(vector @ vector)) or 1)
-    return np.array(np.rint(vector * scale), np.int64)
+def _scaled(vectors: NDArray[np.int64]) -> NDArray[np.int64]:
+    lengths = np.sqrt(np.maximum((vectors * vectors).sum(axis=-1, keepdims=True), 1))
+    return np.array(np.rint(vectors * (LENGTH / lengths)), np.int64)
+
+
+def unpack(packed: Sequence[str]) -> NDArray[np.int64]:
+    """A row for each, at the common length."""
+    stored = list(map(b64decode, packed))
+    _require_one_size(map(len, stored))
+    return _scaled(np.frombuffer(b"".join(stored), np.int8).reshape(len(stored), -1).astype(np.int64))
 
 
 def blend(packed: Sequence[str], weights: Iterable[int]) -> bytes:
     """The weighted mean direction, at the common length."""
-    vectors = [_scaled(np.frombuffer(b64decode(text), np.int8).astype(np.int64)) for text in packed]
-    _require_one_size(len(vector) for vector in vectors)
     weighted = np.array(list(weights), np.int64)
-    return _scaled(weighted @ np.stack(vectors) * 16 // weighted.sum()).astype("<i2").tobytes()
+    return _scaled(weighted @ unpack(packed) * 16 // weighted.sum()).astype("<i2").tobytes()
 
 
 def matrix(blended: Sequence[bytes]) -> NDArray[np.float32]:
     _require_one_size(map(len, blended))
     return np.frombuffer(b"".join(blended), "<i2").reshape(len(blended), -1).astype(np.float32)
+
+
+def cosines(rows: NDArray[np.float32] | NDArray[np.int64], vector: NDArray[np.int64]) -> list[float]:
+    _require_one_size([rows.shape[1], len(vector)])
+    scores: list[float] = (rows @ vector.astype(rows.dtype) / LENGTH**2).tolist()
+    return scores
 
 
 def _require_one_size(sizes: Iterable[int]) -> None:

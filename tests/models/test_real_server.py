@@ -28,6 +28,12 @@ def test_summary(vault, provider):
     assert vault.build().steps["summary"].ran == 0
 
 
+def test_concept_pages(vault):
+    report = vault.write(NOTES).configure(table("summary"), "[concepts]\nmin_pages = 1").build()
+    assert report.problems == []
+    assert report.steps["concept-pages"].ran == report.pages - len(NOTES) > 0
+
+
 def test_embedding(vault):
     report = vault.write(NOTES).configure(table("embedding")).build()
     assert (report.problems, report.steps["embedding"].ran) == ([], 2)

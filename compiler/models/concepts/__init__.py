@@ -1,0 +1,1 @@
+"""Concept pages: a model names what each page is about, and writes a page for what several pages share."""

@@ -1,0 +1,51 @@
+"""A vector for each chunk, bought once per text, and the page vectors and related pages that follow from them."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from compiler.engine.ledger import EVERYTHING, Grouping
+from compiler.engine.paid import Answered, Desk, Interview, PaidStep
+from compiler.link.stage import Links
+from compiler.markdown.stage import Pages
+from compiler.models.chunks import Chunk, chunks
+from compiler.models.embedders import embedder
+from compiler.models.related import relate
+from compiler.models.settings import EmbeddingSettings
+
+VECTORS: Grouping[Answered[bytes], bytes] = Grouping(
+    "vectors", bytes, lambda _, vector: {EVERYTHING: vector.value} if vector.value else {}
+)
+
+EMBEDDING = PaidStep("embedding", Answered[bytes], VECTORS, version="1")
+
+
+class Embeddings:
+    def __init__(
+        self, desk: Desk, settings: EmbeddingSettings, root: Path, paths: list[str], pages: Pages, links: Links
+    ) -> None:
+        self.model = embedder(settings, root)
+        self._desk, self._pages, self._chunk_bytes = desk, pages, settings.chunk_bytes
+        self._table = desk.derive(EMBEDDING, paths, self._page_vector, self.model, settings=self._chunk_bytes)
+        self.related = relate(desk.engine, paths, pages, links, self._table.groups(VECTORS))
+
+    def page_vectors(self) -> dict[str, bytes]:
+        """Sorted by path. A page with no text, or no answer yet, has none. For reading commands."""
+        if lacking := len(self._desk.interviews[EMBEDDING.name].waiting):
+            self._desk.engine.progress.say(f"not yet embedded: {lacking:,} of the pages; run `wikic build`")
+        return self._table.groups(VECTORS)[EVERYTHING]
+
+    def chunk_vectors(self, path: str) -> Iterator[tuple[Chunk, str]]:
+        """Of the chunks that have one, as it is stored."""
+        for chunk, key in zip(self._chunks(path), self._table[path].keys, strict=True):
+            if vector := self._desk.answers.get(key):
+                yield chunk, vector
+
+    def _chunks(self, path: str) -> Iterator[Chunk]:
+        return chunks(self._pages.compiled[path], self._chunk_bytes)
+
+    def _page_vector(self, path: str, interview: Interview) -> bytes:
+        from compiler.models.vectors import blend
+
+        asked = [(interview.ask(chunk.text), len(chunk.text)) for chunk in self._chunks(path)]
+        known = [(vector, weight) for vector, weight in asked if vector]
+        return blend(*zip(*known, strict=True)) if known and not interview.will_run_again else b""
