@@ -1,0 +1,138 @@
+"""How well related pages, `wikic suggest` and `wikic search` do on a real wiki, with the default local model.
+
+    python benchmarks/discovery_quality.py WIKI WORK
+
+WIKI is a folder of notes with [[wikilinks]] and descriptions. WORK keeps copies of it, and the vectors between runs.
+docs/search.md gives the method and the results.
+"""
+
+import math
+import random
+import re
+import shutil
+import sys
+from collections import Counter
+from pathlib import Path
+
+import wikic
+from compiler.discovery.missing_links import missing_links
+from compiler.discovery.search import search
+from compiler.markdown.rules.wikilinks import WIKILINK, split_wikilink, wiki_reference
+from compiler.models.chunks import page_text
+from compiler.models.terms import terms
+from compiler.rehearsal import rehearse
+from compiler.settings import Options
+from wikic.project import Project
+
+FOLDS, TOP_LINKS, TOP_HITS = 5, 5, 3
+SETTINGS = '[content]\npublish = "all"\n'
+EMBEDDING = '[embedding]\nprovider = "local"\n'
+
+
+def examine(source, work, edit, use, settings=SETTINGS + EMBEDDING):
+    """Builds a copy of the notes, each passed through `edit`, and calls `use` with the wiki."""
+    shutil.rmtree(work / "content", ignore_errors=True)
+    for file in source.rglob("*.md"):
+        path = file.relative_to(source)
+        (work / "content" / path).parent.mkdir(parents=True, exist_ok=True)
+        (work / "content" / path).write_text(edit(path.as_posix(), file.read_text("utf-8")), "utf-8")
+    (work / "wikic.toml").write_text(settings)
+    wikic.build(work)
+    project = Project(work)
+    return rehearse(project.settings, Options(), wikic.Progress(), project.live_summary, use)
+
+
+def survey(wiki):
+    """What each page's links are typed as and lead to, and the descriptions."""
+    targets = {
+        (path, reference.name): target.path
+        for path in wiki.pages.paths
+        for reference, target in zip(wiki.pages.compiled[path].references, wiki.links.linked[path].targets, strict=True)
+        if target.kind == "page" and target.path != path and reference.wiki
+    }
+    return targets, {
+        path: text for path in wiki.pages.paths if (text := wiki.sources.headers[path].metadata.description)
+    }
+
+
+def by_shared_words(wiki):
+    """The baseline: for each page, all others by the cosine of their TF-IDF vectors."""
+    counts = {path: Counter(terms(page_text(wiki.pages.compiled[path]))) for path in wiki.pages.paths}
+    spread = Counter(term for own in counts.values() for term in own)
+    vectors = {}
+    for path, own in counts.items():
+        weights = {term: (1 + math.log(n)) * math.log(len(counts) / spread[term]) for term, n in own.items()}
+        length = math.hypot(*weights.values()) or 1
+        vectors[path] = {term: weight / length for term, weight in weights.items()}
+
+    def distance(one, other):
+        return -sum(vectors[one][term] * vectors[other][term] for term in vectors[one].keys() & vectors[other].keys())
+
+    return {path: sorted(sorted(vectors.keys() - {path}), key=lambda other: distance(path, other)) for path in vectors}
+
+
+def suggested(wiki):
+    return {(link.path, link.target) for link in missing_links(wiki, wiki.pages.paths, TOP_LINKS)}
+
+
+def guesses(wiki):
+    ranked, linked = by_shared_words(wiki), wiki.links.linked
+    unlinked = {path: [each for each in ranked[path] if each not in linked[path].sentences] for path in ranked}
+    nearest = wiki.engine.ledger.tables["neighbours"]
+    return {
+        "related pages, vectors alone": {
+            (path, other) for path in nearest.keys() for other in list(nearest[path].cosines)[:TOP_LINKS]
+        },
+        "related pages": {(path, other) for path in ranked for other in wiki.insights.related(path)},
+        "related pages, words-only baseline": {(path, other) for path in ranked for other in ranked[path][:TOP_LINKS]},
+        "suggest": suggested(wiki),
+        "suggest, words-only baseline": {(path, other) for path in ranked for other in unlinked[path][:TOP_LINKS]},
+    }
+
+
+def hiding(hidden, targets, *, keep_words):
+    def edit(path, text):
+        def replace(link):
+            target, label = split_wikilink(link[2])
+            if (path, targets.get((path, wiki_reference(target).name))) not in hidden:
+                return link[0]
+            return label or target if keep_words and not link[1] else ""
+
+        return WIKILINK.sub(replace, text)
+
+    return edit
+
+
+def link_recovery(source, work, targets):
+    links = sorted({(path, target) for (path, _), target in targets.items()})
+    random.Random(0).shuffle(links)
+    for keep_words in (True, False):
+        recovered = Counter()
+        for fold in range(FOLDS):
+            hidden = set(links[fold::FOLDS])
+            edit = hiding(hidden, targets, keep_words=keep_words)
+            found = examine(source, work, edit, guesses)
+            found["suggest, without [embedding]"] = examine(source, work, edit, suggested, SETTINGS)
+            recovered.update({method: len(pairs & hidden) for method, pairs in found.items()})
+        print(f"\n{len(links)} links, a fifth hidden at a time, their words {'kept' if keep_words else 'deleted'}")
+        for method, count in recovered.items():
+            print(f"  {method:36} {count:4} {count / len(links):6.1%}")
+
+
+def search_quality(source, work, descriptions):
+    def measure(wiki):
+        assert not survey(wiki)[1], "a description is still in the index"
+        print(f"\n{len(descriptions)} descriptions as queries, with their page in the top {TOP_HITS}")
+        for method in ("words", "vectors", "both"):
+            hits = {path: search(wiki, text, TOP_HITS, method) for path, text in descriptions.items()}
+            count = sum(hit.path == path for path in hits for hit in hits[path])
+            print(f"  {method:36} {count:4} {count / len(descriptions):6.1%}")
+
+    examine(source, work, lambda _, text: re.sub(r"(?m)^description:", "unused:", text), measure)
+
+
+if __name__ == "__main__":
+    source, work = (Path(argument).resolve() for argument in sys.argv[1:])
+    targets, descriptions = examine(source, work, lambda _, text: text, survey)
+    search_quality(source, work, descriptions)
+    link_recovery(source, work, targets)

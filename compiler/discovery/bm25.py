@@ -1,0 +1,39 @@
+"""Okapi BM25: how well each of some texts matches a query's words."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable
+
+from compiler.models.terms import ends_openly, singular, terms
+from compiler.words import words
+
+_SATURATION = 1.2
+_LENGTH_WEIGHT = 0.75
+
+
+class Query:
+    def __init__(self, text: str) -> None:
+        self._terms = set(terms(text))
+        self._beginnings = {term for term in self._terms if len(term) == 1 and ends_openly(term)}
+
+    def found_in(self, text: str) -> bool:
+        return bool(self._count(text))
+
+    def scores(self, texts: Iterable[str]) -> list[float]:
+        counted = [(self._count(text), len(text)) for text in texts]
+        usual_length = sum(length for _, length in counted) / (len(counted) or 1) or 1
+        spread = Counter(term for counts, _ in counted for term in counts)
+        rarity = {term: math.log(1 + (len(counted) - n + 0.5) / (n + 0.5)) for term, n in spread.items()}
+
+        def score(counts: Counter[str], length: int) -> float:
+            damping = _SATURATION * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * length / usual_length)
+            return sum(rarity[term] * count / (count + damping) for term, count in counts.items())
+
+        return [score(*each) for each in counted]
+
+    def _count(self, text: str) -> Counter[str]:
+        counts: Counter[str] = Counter()
+        for word, count in Counter(words(text)).items():
+            if (term := singular(word)) in self._terms or (term := word[0]) in self._beginnings:
+                counts[term] += count
+        return counts

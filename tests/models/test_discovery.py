@@ -1,0 +1,120 @@
+"""`wikic search` and `wikic suggest`."""
+
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from tests.support.loopback import Response
+from tests.support.notes import long_note, paragraph
+from tests.support.vault import write_marks
+from wikic.cli import wikic
+
+NOTES = {
+    "Orchard.md": f"{long_note('apples')}## Pests\n\n{paragraph('nets') * 2} The codling moth bores.\n",
+    "Crossings.md": long_note("bridges"),
+    "Draft.md": "---\ndraft: true\n---\nThe codling moth again.",
+    "Misc.md": "A café in 東京都. %% codling %%",
+}
+
+
+def run(vault, *arguments):
+    return CliRunner().invoke(wikic, ["-C", str(vault.root), *arguments], catch_exceptions=False)
+
+
+def found(vault, *arguments):
+    return [hit["path"] for hit in json.loads(run(vault, "search", *arguments, "--json").stdout)["results"]]
+
+
+def suggestions(vault, *arguments):
+    return json.loads(run(vault, "suggest", *arguments, "--json").stdout)
+
+
+def test_search_shows_page_section_and_snippet_and_writes_nothing(vault):
+    before = write_marks(vault.write(NOTES).root)
+    heading, snippet = run(vault, "search", "codling", "moths").stdout.splitlines()
+    assert heading == "Orchard.md: Orchard › Pests"
+    assert snippet.startswith("    …") and snippet.endswith("The codling moth bores.")
+    assert vault.json("search", "codling")["results"][0]["url"] == "orchard/#pests"
+    assert write_marks(vault.root) == before
+
+
+@pytest.mark.parametrize(
+    ("query", "paths"),
+    [("CAFE", ["Misc.md"]), ("東京", ["Misc.md"]), ("京", ["Misc.md"]), ("crossing", ["Crossings.md"]), ('("*', [])],
+)
+def test_search_by_words(vault, query, paths):
+    assert found(vault.write(NOTES), query) == paths
+
+
+def test_search_fuses_words_and_vectors(vault, models):
+    def embed(request):
+        """Fruit means apples, and the rest is far from both."""
+        vectors = [[1, 0] if "apples" in text or "fruit" in text else [0, 1] for text in request.json["input"]]
+        return Response(200, {"data": [{"embedding": vector} for vector in vectors]})
+
+    models.intercept = embed
+    vault.write(NOTES).configure(models.embedding_table()).build()
+    models.take_counts()
+    assert found(vault, "fruit café", "--by", "words") == ["Misc.md"]
+    assert found(vault, "fruit café", "--by", "vectors") == ["Orchard.md"]
+    assert sorted(found(vault, "fruit café")) == ["Misc.md", "Orchard.md"]
+    assert models.take_counts() == (0, 2)
+
+
+def test_vectors_of_another_model_are_not_used(vault, models):
+    vault.write(NOTES).configure(models.embedding_table()).build()
+    models.take_counts()
+    result = run(vault.configure(models.embedding_table("embed-2")), "search", "codling")
+    assert ("Orchard.md" in result.stdout, "run `wikic build`" in result.stderr) == (True, True)
+    assert run(vault, "search", "codling", "--by", "vectors").exit_code == 2
+    assert models.take_counts() == (0, 0)
+
+
+@pytest.mark.parametrize(
+    "response", [Response(401, {}), Response(400, {}), Response(200, {"data": [{"embedding": [1]}]})]
+)
+def test_query_without_a_usable_vector_is_searched_by_words(vault, models, response):
+    vault.write(NOTES).configure(models.embedding_table()).build()
+    models.intercept = lambda _: response
+    result = run(vault, "search", "codling")
+    assert ("Orchard.md" in result.stdout, "by words alone" in result.stderr) == (True, True)
+    assert run(vault, "search", "codling", "--by", "vectors").exit_code == 1
+
+
+def test_unlinked_mentions(vault):
+    targets = {
+        "Tidal power.md": "Waves.",
+        "Power.md": "Force.",
+        "Gulls.md": "---\naliases: [sea birds]\n---\nFeathers.",
+        "Linked.md": "Chains.",
+        "Coded.md": "Ciphers.",
+        "Secret.md": "---\ndraft: true\n---\n",
+        "東京.md": "首都。",
+    }
+    text = "## Coast\n\nTidal power scares a sea bird, 東京都, [[Linked]], linked and secret a.\n\n```\ncoded\n```\n"
+    before = write_marks(vault.write(targets | {"Main.md": text}).root)
+    links = {link["target"]: link for link in suggestions(vault, "main")["links"]}
+    assert sorted(links) == ["Gulls.md", "Tidal power.md", "東京.md"]
+    assert (links["Gulls.md"]["mention"], links["Gulls.md"]["section"]) == ("sea birds", "Coast")
+    assert "Gulls.md: it mentions “sea birds”" in run(vault, "suggest").stdout
+    assert len(suggestions(vault, "main", "--limit", "1")["links"]) == 1
+    assert write_marks(vault.root) == before
+
+
+def test_near_vectors_are_suggested_until_linked(vault, models):
+    vectors = {"Kittens": [1, 0], "Puppies": [1, 0.2], "Loans": [0, 1]}
+    models.intercept = lambda request: Response(
+        200, {"data": [{"embedding": vectors[text.split()[0]]} for text in request.json["input"]]}
+    )
+    vault.write({"a.md": "Kittens [[b|purr]]", "b.md": "Puppies bark", "c.md": "Loans cost", "empty.md": ""})
+    vault.configure(models.embedding_table()).build()
+    assert [(link["path"], link["target"]) for link in suggestions(vault)["links"]] == [("b.md", "a.md")]
+
+
+def test_near_duplicates(vault):
+    original = long_note("apples")
+    vault.write(NOTES | {"Orchard.md": original, "Orchard 2.md": original.replace("habits", "ways", 1)})
+    [pair] = suggestions(vault.write({"stub.md": "To do.", "stub 2.md": "To do."}))["duplicates"]
+    assert {pair["path"], pair["other"]} == {"Orchard.md", "Orchard 2.md"}
+    assert 0.9 < pair["overlap"] < 1

@@ -1,0 +1,40 @@
+"""What `wikic suggest` finds, and how it reads."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+from msgspec import Struct
+
+from compiler.discovery.duplicates import Duplicate, duplicates
+from compiler.discovery.missing_links import MissingLink, missing_links
+from compiler.models.stage import authored
+from compiler.pipeline import Wiki
+from wikic.console import counted
+from wikic.reading.page_names import find_page
+
+
+class Suggestions(Struct):
+    links: list[MissingLink]
+    duplicates: list[Duplicate]
+
+
+def suggest(wiki: Wiki, typed_page: str | None, limit: int) -> Suggestions:
+    paths = authored(wiki.sources, wiki.pages)
+    page = typed_page and find_page(typed_page, paths, wiki.settings)
+    return Suggestions(
+        list(missing_links(wiki, [page] if page else paths, limit)),
+        [pair for pair in duplicates(wiki, paths) if not page or page in (pair.path, pair.other)],
+    )
+
+
+def lines(suggestions: Suggestions) -> Iterator[str]:
+    for path, links in groupby(suggestions.links, lambda link: link.path):
+        yield f"{path} could link to"
+        for link in links:
+            yield f"    {link.target}: " + (f"it mentions “{link.mention}”" if link.mention else "a similar page")
+            if link.snippet:
+                yield f"        {link.snippet}"
+    for pair in suggestions.duplicates:
+        yield f"{pair.path} and {pair.other} are near-duplicates: they share {pair.overlap:.0%} of their text"
+    found = counted(len(suggestions.links), "missing link"), counted(len(suggestions.duplicates), "near-duplicate")
+    yield ", ".join(found)
