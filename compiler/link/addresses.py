@@ -8,6 +8,7 @@ which no page's address can begin with.
 import posixpath
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 from urllib.parse import quote
 
@@ -17,12 +18,15 @@ RESERVED = "-/"
 TAGS = f"{RESERVED}tags/"
 
 _MAX_SEGMENT_BYTES = 150
-_DROPPED = re.compile(r"""[\0-\x1f\x7f?*"<>'’`^%!,;()\[\]{}\u200b\u200e\u200f\ufeff]""")
-_SEPARATORS = re.compile(r"[\s\-/\\:|#&=]+")
-_LIKE_A_SITE_FILE = re.compile(r"\.(html|md|xml|txt)$")
-_WINDOWS_DEVICE = re.compile(r"^(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)", re.IGNORECASE)
-_UNSAFE_IN_FILE_NAME = re.compile(r'[\0-\x1f\x7f?*"<>\\:|#%]')
-_UNSAFE_IN_TAG = re.compile(r"[^\w\-\x80-\U0010ffff]")
+_MAX_ADDRESS_BYTES = 600  # object stores and macOS allow 1,024 for a whole path
+
+# Left for `re` to compile when first needed, which in an unchanged build is never.
+_DROPPED = r"""[\0-\x1f\x7f?*"<>'’`^%!,;()\[\]{}\u200b\u200e\u200f\ufeff]"""
+_SEPARATORS = r"[\s\-/\\:|#&=]+"
+_LIKE_A_SITE_FILE = r"\.(html|md|xml|txt)$"
+_WINDOWS_DEVICE = r"(?i)^(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)"
+_UNSAFE_IN_FILE_NAME = r'[\0-\x1f\x7f?*"<>\\:|#%]'
+_UNSAFE_IN_TAG = r"[\0-,./:-@\[-^`{-\x7f]"
 
 
 def mark(text: str) -> str:
@@ -33,31 +37,38 @@ def mark(text: str) -> str:
 @lru_cache(maxsize=4096)
 def _segment(name: str) -> str:
     folded = unicodedata.normalize("NFC", name.casefold())
-    slug = _SEPARATORS.sub("-", _DROPPED.sub("", folded)).strip("-.")
-    return _portable(_LIKE_A_SITE_FILE.sub(r"-\1", slug)) or mark(name)
+    slug = re.sub(_SEPARATORS, "-", re.sub(_DROPPED, "", folded)).strip("-.")
+    return _portable(re.sub(_LIKE_A_SITE_FILE, r"-\1", slug)) or mark(name)
 
 
 def _portable(segment: str) -> str:
     if len(encoded := segment.encode()) > _MAX_SEGMENT_BYTES:
         segment = f"{encoded[:_MAX_SEGMENT_BYTES].decode(errors='ignore')}-{mark(segment)}"
-    return _WINDOWS_DEVICE.sub(r"\1_", segment)
+    return re.sub(_WINDOWS_DEVICE, r"\1_", segment)
+
+
+def _folder(segments: Iterable[str]) -> str:
+    address = "".join(f"{segment}/" for segment in segments)
+    if len(encoded := address.encode()) <= _MAX_ADDRESS_BYTES:
+        return address
+    return f"{encoded[:_MAX_ADDRESS_BYTES].rpartition(b'/')[0].decode()}/{mark(address)}/"
 
 
 def address_of(path: str) -> str:
     """For a folder, a permalink or a note's path without its suffix. It cannot lead out of the site."""
-    return "".join(f"{_segment(name)}/" for name in path.split("/") if name.strip(". "))
+    return _folder(_segment(name) for name in path.split("/") if name.strip(". "))
 
 
 def file_address(path: str) -> str:
     """The file keeps its name. The names of its folders, which no public page need mention, do not get out."""
-    name = _WINDOWS_DEVICE.sub(r"\1_", _UNSAFE_IN_FILE_NAME.sub("_", posixpath.basename(path)))
+    name = re.sub(_WINDOWS_DEVICE, r"\1_", re.sub(_UNSAFE_IN_FILE_NAME, "_", posixpath.basename(path)))
     return f"{RESERVED}files/{mark(path)}/{name}"
 
 
 def tag_address(tag: str) -> str:
     """Tags that differ in more than letter case, such as `C#` and `C++`, get different addresses."""
     names = filter(None, unicodedata.normalize("NFC", tag.casefold()).split("/"))
-    return TAGS + "".join(f"{_portable(_UNSAFE_IN_TAG.sub(lambda m: f'~{ord(m[0]):02x}', name))}/" for name in names)
+    return TAGS + _folder(_portable(re.sub(_UNSAFE_IN_TAG, lambda m: f"~{ord(m[0]):02x}", name)) for name in names)
 
 
 def folders_of(path: str) -> list[str]:

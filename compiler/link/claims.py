@@ -8,7 +8,7 @@ from msgspec import Struct
 from compiler.engine.ledger import Groups
 from compiler.link.addresses import address_of, mark
 from compiler.problems import Problem, Reporting
-from compiler.source.header import Metadata
+from compiler.source.header import Header
 
 
 class Rank(IntEnum):
@@ -21,7 +21,8 @@ class Rank(IntEnum):
     README = 4
     HOME = 5
     SPARE = 6  # by the page's name, when it would rather be elsewhere
-    ALIAS = 7
+    ALIAS = 7  # that is a path
+    NICKNAME = 8  # an alias that is a plain name
 
 
 FOLDER_PAGES = {"index": Rank.INDEX, "_index": Rank.INDEX, "readme": Rank.README}
@@ -29,7 +30,7 @@ FOLDER_PAGES = {"index": Rank.INDEX, "_index": Rank.INDEX, "readme": Rank.README
 
 class Claim(Struct, array_like=True, gc=False):
     wishes: dict[str, Rank]  # addresses, the most wanted first
-    aliases: tuple[str, ...]
+    lines: dict[str, int]  # by address, where the front matter asks for it
 
 
 class Place(Reporting, gc=False, omit_defaults=True):
@@ -37,15 +38,15 @@ class Place(Reporting, gc=False, omit_defaults=True):
     redirects: tuple[str, ...] = ()  # the other addresses that lead to this page
 
 
-def claim(path: str, metadata: Metadata) -> Claim:
-    stem = posixpath.splitext(path)[0]
+def claim(path: str, header: Header) -> Claim:
+    metadata, stem = header.metadata, posixpath.splitext(path)[0]
     folder, name = posixpath.split(stem)
     wishes: dict[str, Rank] = {}
+    lines: dict[str, int] = {}
     if metadata.permalink:
         permalink = metadata.permalink.removesuffix(".html")
-        wishes[address_of(permalink.removesuffix("index") if f"/{permalink}".endswith("/index") else permalink)] = (
-            Rank.PERMALINK
-        )
+        address = address_of(f"/{permalink}".removesuffix("/index"))
+        wishes[address], lines[address] = Rank.PERMALINK, header.lines.get(metadata.permalink, 1)
     rank = Rank.HOME if stem.lower() == "home" else FOLDER_PAGES.get(name.lower())
     if rank is not None and not wishes:
         wishes[address_of(folder)] = rank
@@ -54,9 +55,9 @@ def claim(path: str, metadata: Metadata) -> Claim:
         by_name, Rank.SPARE if wishes else Rank.EXACT_NAME if by_name == f"{stem.lower()}/" else Rank.NAME
     )
     for alias in metadata.aliases:
-        if address := address_of(alias.removesuffix(".md")):
-            wishes.setdefault(address, Rank.ALIAS)
-    return Claim(wishes, metadata.aliases)
+        if (address := address_of(alias.removesuffix(".md"))) and address not in wishes:
+            wishes[address], lines[address] = Rank.ALIAS if "/" in alias else Rank.NICKNAME, header.lines.get(alias, 1)
+    return Claim(wishes, lines)
 
 
 def winner(claims: dict[str, Rank]) -> str:
@@ -66,13 +67,16 @@ def winner(claims: dict[str, Rank]) -> str:
 def place(path: str, wanted: Claim, claims: Groups[Rank], folders: Groups[str]) -> Place:
     won, problems = [], []
     for address, rank in wanted.wishes.items():
-        holder = winner(claims[address])
+        holder = winner(rivals := claims[address])
+        # A nickname says nothing of where a page was, so pages in different folders may well share one.
+        is_shared = rivals[holder] is Rank.NICKNAME and posixpath.dirname(holder) != posixpath.dirname(path)
         if holder == path:
             won.append(address)
-        elif rank <= Rank.NAME or rank is Rank.ALIAS:
-            outcome = "this alias does not redirect" if rank is Rank.ALIAS else "this page gets another"
-            problems.append(Problem("address-clash", f"{holder} has the address /{address}, so {outcome}"))
-    own = next((address for address in won if wanted.wishes[address] is not Rank.ALIAS), None)
+        elif rank <= Rank.NAME or (rank >= Rank.ALIAS and not is_shared):
+            outcome = "this alias does not redirect" if rank >= Rank.ALIAS else "this page gets another"
+            message = f"{holder} has the address /{address}, so {outcome}"
+            problems.append(Problem("address-clash", message, wanted.lines.get(address, 1)))
+    own = next((address for address in won if wanted.wishes[address] < Rank.ALIAS), None)
     if own is None:
         own = f"{address_of(posixpath.splitext(path)[0]).removesuffix('/')}-{mark(path)}/".removeprefix("-")
     redirects = tuple(address for address in won if address and address != own and not folders[address])

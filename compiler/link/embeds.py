@@ -1,12 +1,11 @@
 """A page together with the notes that it embeds, and those that they embed."""
 
-import re
 from collections.abc import Callable
 
 from msgspec import Struct
 
 from compiler.link.resolver import Target
-from compiler.markdown.holes import Hole
+from compiler.markdown.holes import Hole, pieces
 from compiler.markdown.page import Body
 from compiler.problems import OverLimit, Problem
 
@@ -14,7 +13,7 @@ MAX_EMBEDS = 2_000
 MAX_EMBED_DEPTH = 30
 MAX_EMBEDDED_CHARACTERS = 10_000_000
 
-_EMBED_HOLE = re.compile(f"\0{Hole.EMBED}(\\d+)\0")
+_CHARACTERS_PER_TARGET = 30  # even a short part brings all of its page's targets along
 
 Part = tuple[str, str]  # a page's path, and the id of a section or block of it, or nothing for all of it
 
@@ -48,21 +47,23 @@ class Expansion:
         path, anchor = trail[-1]
         shown = Shown(path, anchor, self._body(trail[-1]), self._targets(path), {})
         if entry is not None:
-            self._charge(shown.body, len(trail))
-        for number in map(int, _EMBED_HOLE.findall(shown.body.html)):
+            self._charge(len(shown.body.html) + _CHARACTERS_PER_TARGET * len(shown.targets), len(trail))
+        if not any(target.shows_note for target in shown.targets):
+            return shown
+        for number in [number for _, kind, number in pieces(shown.body.html) if kind == Hole.EMBED]:
             target = shown.targets[number]
             if target.shows_note:
                 further, first = [*trail, (target.path, target.anchor)], number if entry is None else entry
                 if further[-1] in trail:
                     self.loops.setdefault(first, further)
-                    self._charge(Body(), 0)
+                    self._charge(0, 0)
                 else:
                     shown.embeds[number] = self._expand(further, first)
         return shown
 
-    def _charge(self, body: Body, depth: int) -> None:
+    def _charge(self, characters: int, depth: int) -> None:
         self._embeds += 1
-        self._characters += len(body.html)
+        self._characters += characters
         if depth > MAX_EMBED_DEPTH + 1:
             raise OverLimit(f"its embeds nest deeper than {MAX_EMBED_DEPTH} levels, so they are shown as links")
         if self._embeds > MAX_EMBEDS or self._characters > MAX_EMBEDDED_CHARACTERS:

@@ -10,12 +10,12 @@ from compiler.link.addresses import as_url
 from compiler.link.embeds import Shown
 from compiler.link.resolver import Target
 from compiler.markdown.holes import Hole, pieces
-from compiler.markdown.media import medium
+from compiler.markdown.media import medium, size_attributes
 
-_MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]<>&$~|]")
-_NOT_INDENTATION = re.compile(r"[^>\s]")
-_FOOTNOTE_LABEL = re.compile(r"\[\^[^\]]*\]: ")
-_FRAME_HEIGHT = re.compile(r"(?:^|&)height=(\d+)")
+# Left for `re` to compile when first needed, which in an unchanged build is never.
+_MARKDOWN_SPECIAL = r"[\\`*_\[\]<>&$~|]"
+_BLOCK_MARKER = r"^(\d+(?=[.)](?:\s|$))|(?=#+(?:\s|$)|[-+](?:\s|$)|[-=: ]+$))"
+_FOOTNOTE_LABEL = r"\[\^[^\]]*\]: "
 
 
 def fill_html(shown: Shown, root: str) -> str:
@@ -34,6 +34,10 @@ def _html(shown: Shown, root: str, id_prefix: str, numbers: Iterator[int]) -> st
         elif kind == Hole.URL:
             target = shown.targets[number]
             parts.append("data:," if target.kind == "nothing" else root + as_url(target.address, target.anchor))
+        elif kind == Hole.NODE:
+            target = shown.targets[number]
+            url = root + as_url(target.address, target.anchor)
+            parts.append("" if target.kind == "nothing" else f'click {target.label} "{url}"\n')
         elif kind and number in shown.embeds:
             target = shown.targets[number]
             inner = _html(shown.embeds[number], root, f"e{next(numbers)}:", numbers)
@@ -57,15 +61,16 @@ def _name(target: Target) -> str:
 
 def _embedded_file(target: Target, root: str) -> str:
     kind, name = medium(target.path), escape(_name(target))
-    sides = zip(("width", "height"), target.size.split("x") if target.size else (), strict=False)
-    size = "".join(f' {side}="{pixels}"' for side, pixels in sides)
+    size = "".join(f' {side}="{pixels}"' for side, pixels in size_attributes(target.size).items())
     if target.kind != "file" or kind is None:
-        return f"<a{link_attributes(target, root)}>{name}</a>"
+        link = f"<a{link_attributes(target, root)}>{name}</a>"
+        return f"<p>{link}</p>\n" if target.block else link
     url = root + as_url(target.address, target.anchor)
     if kind == "image":
-        return f'<img src="{url}" alt="{name}"{size} loading="lazy">'
+        title = f' title="{escape(target.title)}"' if target.title else ""
+        return f'<img src="{url}" alt="{name}"{title}{size} loading="lazy">'
     if kind == "pdf":
-        height = _FRAME_HEIGHT.search(target.anchor)
+        height = re.search(r"(?:^|&)height=(\d+)", target.anchor)
         size = f' height="{height[1]}"' if height else size
         return f'<iframe class="pdf" src="{url}" title="{name}"{size} loading="lazy"></iframe>'
     return f'<{kind} src="{url}" aria-label="{name}"{size} controls preload="metadata"></{kind}>'
@@ -92,13 +97,15 @@ def _markdown(shown: Shown, locate: Callable[[Target], str | None], id_prefix: s
 
 
 def escape_markdown(text: str) -> str:
-    return _MARKDOWN_SPECIAL.sub(r"\\\g<0>", text)
+    return re.sub(_MARKDOWN_SPECIAL, r"\\\g<0>", text)
 
 
 def _markdown_hole(kind: str, target: Target, url: str | None) -> str:
     if kind == Hole.EMBED:
         name = escape_markdown(_name(target))
-        return name if url is None else "!" * (medium(target.path) == "image") + f"[{name}]({url})"
+        if url is None:
+            return re.sub(_BLOCK_MARKER, r"\1\\", name)
+        return "!" * (medium(target.path) == "image") + f"[{name}]({url})"
     if url is None:
         return ""
     return {Hole.OPEN: "[", Hole.CLOSE: f"]({url})", Hole.URL: url}[Hole(kind)]
@@ -112,4 +119,4 @@ def _indentation(parts: list[str]) -> str:
         line = end + line
         if newline:
             break
-    return _NOT_INDENTATION.sub(" ", _FOOTNOTE_LABEL.sub("    ", re.sub(r"\[[ x]\] |<a id=.*?</a>", "", line)))
+    return re.sub(r"[^>\s]", " ", re.sub(_FOOTNOTE_LABEL, "    ", line))

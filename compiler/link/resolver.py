@@ -4,11 +4,12 @@ import posixpath
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from compiler.engine.ledger import Groups, Table
 from compiler.link.addresses import address_of, file_address, tag_address
 from compiler.link.claims import Place, Rank, winner
-from compiler.markdown.anchors import find_anchor
+from compiler.markdown.anchors import Anchors
 from compiler.markdown.page import Reference
 from compiler.markdown.stage import Pages
 from compiler.problems import Problem
@@ -26,9 +27,11 @@ class Target(Struct, array_like=True, gc=False, omit_defaults=True):
     address: str = ""
     path: str = ""  # of the page, file or folder among the sources
     anchor: str = ""
-    label: str = ""  # this and the rest are for embeds
+    label: str = ""  # this and the rest are for embeds; for a diagram's link, the name of its node
     size: str = ""
     shows_note: bool = False
+    block: bool = False  # it stands where a paragraph could
+    title: str = ""
 
 
 class Unresolved(Exception):
@@ -50,6 +53,7 @@ class Resolver:
         self._by_name, self._by_path = files.table.groups(BY_NAME), files.table.groups(BY_PATH)
         self._claims, self._aliases, self._folders = claims, aliases, folders
         self._hyphens_for_spaces = pages.syntax.dialect == "github-wiki"
+        self._indexed: dict[str, Anchors] = {}
 
     def resolve(self, source: str, reference: Reference, problems: list[Problem]) -> Target:
         if reference.kind == "tag":
@@ -60,27 +64,38 @@ class Resolver:
             message = f"{_spelled(reference)} {fault.reason}"
             problems.append(Problem(fault.code, message, reference.line, target=reference.name))
             target = Target("nothing")
+        is_embeddable = target.kind == "page"
         if target.kind == "page" and reference.anchor:
-            target.anchor = find_anchor(self._pages.outline(target.path), reference.anchor) or ""
+            anchors = self._anchors(target.path)
+            target.anchor = anchors.find(reference.anchor) or ""
+            # With its anchor broken, an embed must not show more than its author chose.
+            is_embeddable = bool(target.anchor) and anchors.is_embeddable(target.anchor)
             if not target.anchor and reference.anchor.lower() != "top":
                 message = f"{_spelled(reference)} names no heading or block of {target.path}"
                 problems.append(
                     Problem("broken-anchor", message, reference.line, target=f"{target.path}#{reference.anchor}")
                 )
+        target.label = reference.label or reference.node
         if reference.kind == "embed":
-            target.label, target.size = reference.label, reference.size
-            # With its anchor broken, an embed must not show more than its author chose.
-            target.shows_note = (
-                reference.block and target.kind == "page" and bool(target.anchor) == bool(reference.anchor)
-            )
+            target.size, target.title, target.block = reference.size, reference.title, reference.block
+            target.shows_note = reference.block and is_embeddable
             if target.kind != "file" and not target.label:
                 target.label = f"{reference.name}#{reference.anchor}".strip("#")
         return target
 
+    def _anchors(self, path: str) -> Anchors:
+        """The outline is looked up each time, so that the lookup is recorded. Only its index is kept."""
+        outline = self._pages.outline(path)
+        if path not in self._indexed or self._indexed[path].outline is not outline:
+            self._indexed[path] = Anchors(outline)
+        return self._indexed[path]
+
     def _target(self, source: str, reference: Reference, problems: list[Problem]) -> Target:
         found = self._file(source, reference, problems) if reference.name else (source, "note")
+        if found is None and "?" in reference.name and not reference.wiki:  # as in `logo.png?raw=true`
+            return self._target(source, replace(reference, name=reference.name.partition("?")[0]), problems)
         if found is None:
-            return self._by_other_name(source, reference)
+            return self._by_other_name(source, reference, problems)
         path, kind = found
         if kind == "attachment":
             if path.lower().endswith(_UNSUPPORTED_SUFFIXES):
@@ -99,7 +114,10 @@ class Resolver:
     def _file(self, source: str, reference: Reference, problems: list[Problem]) -> tuple[str, str] | None:
         """A path and its kind. Private files take part, so that a link to one never slides onto a public namesake."""
         typed = reference.name
-        spellings = [typed, f"{typed}.md"] if "." in typed.rpartition("/")[2] else [f"{typed}.md", typed]
+        if "." in typed.rpartition("/")[2]:
+            spellings = [typed, f"{typed}.md"]
+        else:  # `[[keys]]` means a note, and must not publish a file that has no suffix
+            spellings = [f"{typed}.md"] if reference.wiki else [f"{typed}.md", typed]
         if self._hyphens_for_spaces:
             spellings += [spelling.replace(" ", "-") for spelling in spellings]
         for name in spellings:
@@ -123,25 +141,18 @@ class Resolver:
             exact = [from_root, beside] if reference.wiki else [beside, from_root]
         for wanted in exact:
             if matches := self._by_path[fold(wanted)]:
-                return next((path for path in matches if path in (wanted, f"{wanted}.md")), next(iter(matches)))
+                return wanted if wanted in matches else next(iter(matches))
         if len(exact) == 1:
             return None
-        ending, inside = f"/{fold(name)}", f"{folder}/"
-        ranked = sorted(
-            (not path.startswith(inside), path.count("/"), not path.endswith(name), len(path), path)
-            for path in namesakes
-            if fold(path).endswith(ending)
-        )
-        if len(ranked) > 1 and ranked[0][0] == ranked[1][0]:
-            message = f"{_spelled(reference)} could also mean {ranked[1][-1]}; it leads to {ranked[0][-1]}"
-            problems.append(Problem("ambiguous-link", message, reference.line))
-        return ranked[0][-1] if ranked else None
+        ending = f"/{fold(name)}"
+        return _nearest(source, name, reference, [path for path in namesakes if fold(path).endswith(ending)], problems)
 
-    def _by_other_name(self, source: str, reference: Reference) -> Target:
+    def _by_other_name(self, source: str, reference: Reference, problems: list[Problem]) -> Target:
         """No file has this name, but an alias, a folder or an address may."""
         name = reference.name
-        if known_as := self._aliases[name.casefold()]:
-            return self._page(next(iter(known_as)))
+        known_as = self._aliases[name.casefold().removesuffix(".md")]
+        if path := _nearest(source, name, reference, list(known_as), problems):
+            return self._page(path)
         beside = posixpath.normpath(posixpath.join(posixpath.dirname(source), name)).lstrip("/")
         if f"{beside}/".startswith("../"):
             raise Unresolved("outside-link", "leads out of the content folder")
@@ -162,6 +173,16 @@ class Resolver:
     def _has_page(self, address: str) -> bool:
         claims = self._claims[address]
         return bool(claims) and self._places[winner(claims)].address == address
+
+
+def _nearest(source: str, name: str, reference: Reference, paths: list[str], problems: list[Problem]) -> str | None:
+    """Those under the linking note's folder come first, and then the shortest."""
+    inside = posixpath.join(posixpath.dirname(source), "")
+    ranked = sorted((not path.startswith(inside), len(path), not path.endswith(name), path) for path in paths)
+    if len(ranked) > 1 and ranked[0][0] == ranked[1][0]:
+        message = f"{_spelled(reference)} could also mean {ranked[1][-1]}; it leads to {ranked[0][-1]}"
+        problems.append(Problem("ambiguous-link", message, reference.line))
+    return ranked[0][-1] if ranked else None
 
 
 def _spelled(reference: Reference) -> str:

@@ -12,7 +12,7 @@ from compiler.link.addresses import address_of, folders_of
 from compiler.link.claims import FOLDER_PAGES, Claim, Place, Rank, claim, place
 from compiler.link.embeds import Expansion, Part, Shown
 from compiler.link.resolver import Resolver, Target
-from compiler.markdown.page import Body, Note, Syntax
+from compiler.markdown.page import Body, Excerpts, Note, Syntax
 from compiler.markdown.stage import Pages
 from compiler.problems import Problem, Reporting
 from compiler.source.stage import Sources
@@ -50,7 +50,7 @@ def _excerpts_wanted(_: str, linked: Linked) -> dict[str, list[str]]:
 
 
 CLAIMS: Grouping[Claim, Rank] = Grouping("address", Rank, lambda _, wanted: wanted.wishes)
-ALIASES: Grouping[Claim, bool] = Grouping("alias", bool, lambda _, c: {alias.casefold(): True for alias in c.aliases})
+ALIASES: Grouping[list[str], bool] = Grouping("name", bool, lambda _, names: dict.fromkeys(names, True))
 FOLDERS: Grouping[Claim, str] = Grouping(
     "folder", str, lambda path, _: {address_of(folder): folder for folder in folders_of(path)}
 )
@@ -68,15 +68,16 @@ EMBEDDING: Grouping[Linked, bool] = Grouping(
 )
 EXCERPTS: Grouping[Linked, list[str]] = Grouping("excerpts", list[str], _excerpts_wanted)
 
-CLAIM = Step("claim", Claim, CLAIMS, ALIASES, FOLDERS)
+CLAIM = Step("claim", Claim, CLAIMS, FOLDERS)
+ALIAS = Step("alias", list[str], ALIASES)
 PLACE = Step("address", Place, ADDRESSES)
 CARD = Step("card", Card)
 LINK = Step("link", Linked, BACKLINKS, ATTACHMENTS, EMBEDDING, EXCERPTS)
-EXCERPT = Step("excerpt", dict[str, Body])
+EXCERPT = Step("excerpt", Excerpts)
 EMBED = Step("embed", Reporting)
 
 
-def _compile_excerpts(syntax: Syntax, wanted: tuple[Note, list[str]]) -> dict[str, Body]:
+def _compile_excerpts(syntax: Syntax, wanted: tuple[Note, list[str]]) -> Excerpts:
     from compiler.markdown.compile import compile_excerpts
 
     return compile_excerpts(syntax, *wanted)
@@ -87,12 +88,14 @@ class Links:
         self._sources, self._pages = sources, pages
         paths, syntax = pages.paths, pages.syntax
 
-        claims = engine.derive(CLAIM, paths, lambda path: claim(path, sources.headers[path].metadata))
+        claims = engine.derive(CLAIM, paths, lambda path: claim(path, sources.headers[path]))
         wishes, self.folders = claims.groups(CLAIMS), claims.groups(FOLDERS)
         self.places = engine.derive(PLACE, paths, lambda path: place(path, claims[path], wishes, self.folders))
         self.cards = engine.derive(CARD, paths, self._card, settings=syntax)
 
-        self.resolver = Resolver(sources.files, pages, self.places, wishes, claims.groups(ALIASES), self.folders)
+        # Of private notes too, so that a link to one's alias never slides onto a public page.
+        aliases = engine.derive(ALIAS, sources.headers.keys(), self._aliases).groups(ALIASES)
+        self.resolver = Resolver(sources.files, pages, self.places, wishes, aliases, self.folders)
         self.linked = engine.derive(LINK, paths, self._link, settings=syntax)
         self.backlinks = self.linked.groups(BACKLINKS)
         self.attachments = self.linked.groups(ATTACHMENTS).keys()
@@ -114,6 +117,9 @@ class Links:
     def addresses(self) -> dict[str, str]:
         """Of all pages, by source path."""
         return self.places.groups(ADDRESSES)[EVERYTHING]
+
+    def _aliases(self, path: str) -> list[str]:
+        return [alias.casefold() for alias in self._sources.headers[path].metadata.aliases]
 
     def _card(self, path: str) -> Card:
         metadata, compiled = self._sources.headers[path].metadata, self._pages.compiled[path]
@@ -138,7 +144,7 @@ class Links:
         targets = [self.resolver.resolve(path, reference, problems) for reference in references]
         sentences: dict[str, str] = {}
         for reference, target in zip(references, targets, strict=True):
-            if target.kind == "page" and target.path != path and not sentences.get(target.path):
+            if target.kind == "page" and target.path != path and not (reference.node or sentences.get(target.path)):
                 sentences[target.path] = reference.sentence
         return Linked(card.title, card.address, targets, sentences, problems=list(dict.fromkeys(problems)))
 
@@ -147,7 +153,7 @@ class Links:
 
     def _body(self, part: Part) -> Body:
         path, anchor = part
-        return self._excerpts[path][anchor] if anchor else self._pages.compiled[path].body
+        return self._excerpts[path].bodies[anchor] if anchor else self._pages.compiled[path].body
 
     def _check_embeds(self, path: str) -> Reporting:
         expansion, references = self._expansion(path), self._pages.compiled[path].references

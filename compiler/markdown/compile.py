@@ -5,26 +5,30 @@ import re
 from markdown_it.token import Token
 
 from compiler.engine.hashing import digest_bytes
-from compiler.markdown.excerpt import select
+from compiler.markdown.excerpt import Parts
 from compiler.markdown.html import HtmlLowering
-from compiler.markdown.page import Body, Compiled, Note, Piece, Property, Reference, Syntax
+from compiler.markdown.page import Body, Compiled, Excerpts, Note, Piece, Property, Reference, Syntax
 from compiler.markdown.parser import parse
 from compiler.markdown.portable import MarkdownLowering
 from compiler.markdown.rules.links import is_external, url_reference
 from compiler.markdown.rules.wikilinks import WIKILINK, split_wikilink, wiki_reference
-from compiler.markdown.tree import Tree
-from compiler.problems import OverLimit
+from compiler.markdown.tree import Tree, one_line
+from compiler.source.refusal import refusal
 
 OPENING_CHARACTERS = 200
 
-_LINK_IN_VALUE = re.compile(rf"{WIKILINK.pattern}|\[([^\[\]]+)\]\(([^\s()]+)\)|https?://[^\s<>]*[^\s<>.,;)]")
+_LINK_IN_VALUE = rf"{WIKILINK.pattern}|\[([^\[\]]+)\]\(([^\s()]+)\)|https?://[^\s<>]*[^\s<>.,;)]"
 
 
 def compile_note(syntax: Syntax, note: Note) -> Compiled:
     try:
-        tree = parse(syntax, note)
-    except OverLimit as limit:
-        return Compiled(refused=True, problems=[limit.problem])
+        return _compile(syntax, note)
+    except Exception as error:  # whatever it is, it costs only this page
+        return Compiled(refused=True, problems=[refusal(error)])
+
+
+def _compile(syntax: Syntax, note: Note) -> Compiled:
+    tree = parse(syntax, note)
     body = _lower(tree, tree.tokens, syntax)
     embedded = [f"{ref.name}#{ref.anchor}" for ref in tree.references if ref.kind == "embed"]
     blocks = [passage.text for passage in tree.passages] + embedded
@@ -34,8 +38,8 @@ def compile_note(syntax: Syntax, note: Note) -> Compiled:
         references=tree.references,
         passages=tree.passages,
         tags=_tags(tree, note),
-        properties=[Property(name, [_pieces(tree, value) for value in values]) for name, values in note.properties],
-        cover=_cover(tree, note.cover),
+        properties=[Property(name, [_pieces(tree, note, v) for v in values]) for name, values in note.properties],
+        cover=_cover(tree, note),
         title=_title(tree),
         opening=_opening(tree),
         blocks=[digest_bytes(block.encode())[:10] for block in blocks],
@@ -43,10 +47,14 @@ def compile_note(syntax: Syntax, note: Note) -> Compiled:
     )
 
 
-def compile_excerpts(syntax: Syntax, note: Note, anchors: list[str]) -> dict[str, Body]:
+def compile_excerpts(syntax: Syntax, note: Note, anchors: list[str]) -> Excerpts:
     """Their holes are numbered as the whole page's are."""
-    tree = parse(syntax, note)
-    return {anchor: _lower(tree, select(tree.tokens, anchor), syntax) for anchor in anchors}
+    try:
+        tree = parse(syntax, note)
+        parts = Parts(tree.tokens)
+        return Excerpts({anchor: _lower(tree, parts.select(anchor), syntax) for anchor in anchors})
+    except Exception as error:
+        return Excerpts(dict.fromkeys(anchors, Body()), problems=[refusal(error)])
 
 
 def _lower(tree: Tree, tokens: list[Token], syntax: Syntax) -> Body:
@@ -54,7 +62,8 @@ def _lower(tree: Tree, tokens: list[Token], syntax: Syntax) -> Body:
     return Body(html.lower(tokens), MarkdownLowering(syntax).lower(tokens), tuple(sorted(html.features)))
 
 
-def _add(tree: Tree, reference: Reference) -> int:
+def _add(tree: Tree, reference: Reference, line: int = 1) -> int:
+    reference.line = line
     tree.references.append(reference)
     return len(tree.references) - 1
 
@@ -67,15 +76,15 @@ def _tags(tree: Tree, note: Note) -> dict[str, int]:
     return dict(first.values())
 
 
-def _pieces(tree: Tree, value: str) -> list[Piece]:
+def _pieces(tree: Tree, note: Note, value: str) -> list[Piece]:
     """Markdown in a property is not rendered, but its links work."""
-    pieces, position = [], 0
-    for match in _LINK_IN_VALUE.finditer(value):
+    pieces, position, line = [], 0, note.lines.get(value, 1)
+    for match in re.finditer(_LINK_IN_VALUE, value):
         if match[2]:
             target, label = split_wikilink(match[2])
-            link = Piece(label or target, _add(tree, wiki_reference(target)))
+            link = Piece(label or target, _add(tree, wiki_reference(target), line))
         elif match[4] and not is_external(match[4]):
-            link = Piece(match[3], _add(tree, url_reference("link", match[4])))
+            link = Piece(match[3], _add(tree, url_reference("link", match[4]), line))
         elif (url := match[4] or match[0]).startswith(("http://", "https://", "mailto:")):
             link = Piece(match[3] or url, url=url)
         else:
@@ -85,7 +94,8 @@ def _pieces(tree: Tree, value: str) -> list[Piece]:
     return [piece for piece in [*pieces, Piece(value[position:])] if piece.text]
 
 
-def _cover(tree: Tree, value: str) -> Piece | None:
+def _cover(tree: Tree, note: Note) -> Piece | None:
+    value = note.cover
     if value.startswith(("http://", "https://")):
         return Piece("", url=value)
     if not value or is_external(value):
@@ -93,7 +103,7 @@ def _cover(tree: Tree, value: str) -> Piece | None:
     wikilink = WIKILINK.fullmatch(value)
     reference = wiki_reference(split_wikilink(wikilink[2])[0] if wikilink else value)
     reference.kind = "source"
-    return Piece("", _add(tree, reference))
+    return Piece("", _add(tree, reference, note.lines.get(value, 1)))
 
 
 def _title(tree: Tree) -> str:
@@ -102,8 +112,8 @@ def _title(tree: Tree) -> str:
 
 
 def _opening(tree: Tree) -> str:
-    texts = [passage.text for kind in ("prose", "other") for passage in tree.passages if passage.kind == kind]
-    text = " ".join(texts[0].split()) if texts else ""
+    texts = (passage.text for kind in ("prose", "other") for passage in tree.passages if passage.kind == kind)
+    text = one_line(next(texts, ""))
     if len(text) <= OPENING_CHARACTERS:
         return text
     cut = text.rfind(" ", OPENING_CHARACTERS // 2, OPENING_CHARACTERS)

@@ -2,55 +2,56 @@
 
 from markdown_it.token import Token
 
+from compiler.markdown.rules.footnotes import footnote_block
 from compiler.markdown.tree import block_end
 
 
-def select(tokens: list[Token], anchor: str) -> list[Token]:
-    """The section or block with this id, followed by the footnotes that it cites."""
-    start = next(
-        (i for i, token in enumerate(tokens) if anchor in (token.meta.get("id"), token.meta.get("block_id"))), None
-    )
-    if start is None:
-        return []
-    first = tokens[start]
-    if first.type == "heading_open" and first.meta["id"] == anchor:
-        part = tokens[start : _section_end(tokens, start)]
-    else:
-        part = tokens[start : block_end(tokens, start) + 1]
-    if first.type == "list_item_open":
-        opening = next(token for token in reversed(tokens[:start]) if token.level < first.level)
-        part = [
-            opening.copy(meta={}),
-            *part,
-            Token(opening.type.replace("_open", "_close"), opening.tag, -1, block=True),
-        ]
-    return part + _footnotes(tokens, part)
+class Parts:
+    def __init__(self, tokens: list[Token]) -> None:
+        self._tokens = tokens
+        self._places: dict[str | int, tuple[int, Token]] = {}  # by id, where a block starts and what holds it
+        opened = [Token("page", "", 1)]
+        for index, token in enumerate(tokens):
+            if token.nesting < 0:
+                opened.pop()
+                continue
+            if token.meta and token.type != "footnote_anchor":
+                for name in ("id", "block_id"):
+                    self._places.setdefault(token.meta.get(name, ""), (index, opened[-1]))
+            opened += [token] * token.nesting
 
+    def select(self, anchor: str) -> list[Token]:
+        """The section or block with this id, followed by the footnotes that it cites."""
+        if anchor not in self._places:  # a raw HTML element whose id looks like a block's
+            return []
+        start, holder = self._places[anchor]
+        first = self._tokens[start]
+        is_section = first.type == "heading_open" and first.meta["id"] == anchor
+        part = self._section(start) if is_section else self._block(start)
+        if first.type == "list_item_open":
+            opening = holder.copy(meta={}, attrs={"start": int(first.info)} if first.info else {})
+            part = [opening, *part, Token(holder.type.replace("_open", "_close"), holder.tag, -1, block=True)]
+        return part + self._footnotes(part)
 
-def _section_end(tokens: list[Token], start: int) -> int:
-    heading = tokens[start]
-    for index in range(start + 1, len(tokens)):
-        token = tokens[index]
-        is_peer = token.type == "heading_open" and token.level == heading.level and token.tag <= heading.tag
-        if is_peer or token.level < heading.level or token.type == "footnote_block_open":
-            return index
-    return len(tokens)
+    def _block(self, start: int) -> list[Token]:
+        return self._tokens[start : block_end(self._tokens, start) + 1]
 
+    def _section(self, start: int) -> list[Token]:
+        tokens, depth = self._tokens, 1
+        for end in range(start + 1, len(tokens)):
+            token = tokens[end]
+            is_peer = token.type == "heading_open" and not depth and token.tag <= tokens[start].tag
+            depth += token.nesting
+            if is_peer or depth < 0 or token.type == "footnote_block_open":
+                return tokens[start:end]
+        return tokens[start:]
 
-def _cited(tokens: list[Token]) -> set[int]:
-    return {child.meta["id"] for token in tokens for child in token.children or () if child.type == "footnote_ref"}
-
-
-def _footnotes(tokens: list[Token], part: list[Token]) -> list[Token]:
-    cited = _cited(part)
-    if not cited:
-        return []
-    notes = {
-        token.meta["id"]: tokens[index : block_end(tokens, index) + 1]
-        for index, token in enumerate(tokens)
-        if token.type == "footnote_open"
-    }
-    while more := {number for note in cited for number in _cited(notes[note])} - cited:
-        cited |= more
-    kept = [token for number in sorted(cited) for token in notes[number]]
-    return [Token("footnote_block_open", "", 1), *kept, Token("footnote_block_close", "", -1)]
+    def _footnotes(self, part: list[Token]) -> list[Token]:
+        notes: dict[int, list[Token]] = {}
+        waiting = list(part)
+        while waiting:
+            for child in waiting.pop().children or ():
+                if child.type == "footnote_ref" and (number := child.meta["id"]) not in notes:
+                    notes[number] = self._block(self._places[number][0])
+                    waiting += notes[number]
+        return footnote_block([token for number in sorted(notes) for token in notes[number]]) if notes else []

@@ -7,11 +7,12 @@ from markdown_it.token import Token
 
 from compiler.markdown.anchors import slug
 from compiler.markdown.page import Heading, Passage, Reference, Syntax
-from compiler.markdown.tree import Tree, token_text, visible_text
+from compiler.markdown.tree import Tree, fence_language, lines_in, one_line, token_text, visible_text
 
 _REACH = 120  # characters on each side of a link that may belong to its sentence
-_SENTENCE_END = re.compile(r"[.!?]\s+|[。！？]")
+_SENTENCE_END = re.compile(r"[.!?。！？](?:\s+|(?<![.!?]))")
 _UNSUPPORTED_FENCES = {"dataview", "dataviewjs", "query", "base", "tasks"}
+_CELLS = ("td", "th")
 _KINDS: dict[str, Literal["heading", "prose", "code"]] = {
     "heading_open": "heading",
     "paragraph_open": "prose",
@@ -29,30 +30,36 @@ class _Walk:
         self.tree = tree
         self.line = 0
         self.taken: dict[str, int] = {}
+        self.captions: list[str] = []  # the current block's alternative texts and titles
 
     def run(self) -> None:
         tokens = self.tree.tokens
-        lines: list[str] = []
-        depth, top = 0, ""
+        texts: list[str] = []  # each with what separates it from the one before
+        depth, top, row_start = 0, "", 0
         for index, token in enumerate(tokens):
             top = top if depth else token.type
             depth += token.nesting
             if token.nesting >= 0:
                 self.line = token.map[0] if token.map else self.line
-                if token.tag[:1] == "h" and token.type == "heading_open":
+                if token.type == "heading_open":
                     self._name_heading(token, tokens[index + 1])
                 elif "id" in token.meta and not token.type.startswith("footnote"):
                     self._name_block(token)
-                if token.nesting == 0 and (text := self._leaf(token)):
-                    if tokens[index - 1].tag in ("td", "th") and tokens[index - 2].tag != "tr" and lines:
-                        lines[-1] += f" | {text}"
-                    else:
-                        lines.append(text)
-            if not depth and lines:
-                self.tree.passages.append(
-                    Passage(_KINDS.get(top, "other"), "\n".join(lines), len(self.tree.headings) - 1)
-                )
-                lines = []
+                elif token.type == "tr_open":
+                    row_start = len(texts)
+                if not token.nesting and (text := self._leaf(token)):
+                    texts += (" | " if tokens[index - 1].tag in _CELLS and len(texts) > row_start else "\n", text)
+            if not depth:
+                self._add_passages(_KINDS.get(top, "other"), "".join(texts[1:]))
+                texts = []
+
+    def _add_passages(self, kind: Literal["heading", "prose", "code", "other"], text: str) -> None:
+        section = len(self.tree.headings) - 1
+        if text:
+            self.tree.passages.append(Passage(kind, text, section))
+        if self.captions:
+            self.tree.passages.append(Passage("other", "\n".join(self.captions), section))
+            self.captions = []
 
     def _name_heading(self, opening: Token, inline: Token) -> None:
         if block_id := opening.meta.get("id"):
@@ -77,40 +84,50 @@ class _Walk:
     def _leaf(self, token: Token) -> str:
         if token.children is not None:
             return self._inline(token.children)
+        if token.meta:
+            self._number_references(token, self.line)
         if token.type == "embed":
-            token.meta["reference"] = self._number(token.meta["reference"], self.line)
             return ""
-        if token.type == "fence" and (language := token.info.strip().lower()) in _UNSUPPORTED_FENCES:
+        if token.type == "fence" and (language := fence_language(token)) in _UNSUPPORTED_FENCES:
             self.tree.warn("unsupported", f"`{language}` blocks are not run, so this one is shown as code", self.line)
-        return "\n".join(line.rstrip() for line in token.content.splitlines()).strip("\n")
+        return "\n".join([line.rstrip() for line in token.content.splitlines()]).strip("\n")
 
     def _inline(self, children: list[Token]) -> str:
         """Tags are left out, so that retagging a page changes nothing that a model reads."""
-        if len(children) == 1 and children[0].type == "text":
-            return " ".join(children[0].content.split())
         text, line = "", self.line
         links: list[tuple[Reference, int]] = []
         for child in children:
+            if child.type == "text":
+                text += child.content
+                line += child.content.count("\n")
+                continue
             if child.meta:
-                links += [(reference, len(text)) for reference in self._references(child, line)]
-            if child.type != "tag":
+                links += [(reference, len(text)) for reference in self._number_references(child, line)]
+            if child.attrs:
+                self._caption(child.attrs.get("alt"), child.attrs.get("title"))
+            if not child.nesting and child.type != "tag":
                 text += token_text(child)
-            line += child.type in ("softbreak", "hardbreak") or child.content.count("\n")
+                line += lines_in(child)
         for reference, position in links:
             if reference.kind == "link":
                 reference.sentence = _sentence(text, position)
-        return " ".join(text.split())
+        return one_line(text)
 
-    def _references(self, token: Token, line: int) -> list[Reference]:
+    def _caption(self, *texts: object) -> None:
+        self.captions += filter(None, (one_line(str(text or "")) for text in texts))
+
+    def _number_references(self, token: Token, line: int) -> list[Reference]:
         if reference := token.meta.get("reference"):
             token.meta["reference"] = self._number(reference, line)
+            if reference.kind == "embed":
+                self._caption(reference.label, reference.title)
             return [reference]
-        if token.type == "html_tag":
-            self.tree.ids += [str(token.attrs[name]) for name in ("id", "name") if token.attrs.get(name)]
-            found = token.meta.get("references", {})
-            token.meta["references"] = {name: self._number(reference, line) for name, reference in found.items()}
-            return list(found.values())
-        return []
+        if token.type not in ("html_tag", "fence"):
+            return []
+        self.tree.ids += [str(token.attrs[name]) for name in ("id", "name") if token.attrs.get(name)]
+        found = token.meta.get("references", {})
+        token.meta["references"] = {name: self._number(reference, line) for name, reference in found.items()}
+        return list(found.values())
 
     def _number(self, reference: Reference, line: int) -> int:
         reference.line = self.tree.source_line(line)
@@ -124,5 +141,5 @@ def _sentence(text: str, position: int) -> str:
     after = _SENTENCE_END.search(text, position, end)
     opening = "…" + before[0].split(" ", 1)[-1] if start and len(before) == 1 else before[-1]
     if after or end >= len(text):
-        return " ".join((opening + text[position : after.end() if after else end]).split())
-    return " ".join((opening + text[position:end].rsplit(" ", 1)[0] + "…").split())
+        return one_line(opening + text[position : after.end() if after else end])
+    return one_line(opening + text[position:end].rsplit(" ", 1)[0] + "…")

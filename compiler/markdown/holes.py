@@ -13,6 +13,7 @@ class Hole(StrEnum):
     CLOSE = "c"  # in Markdown, what comes after a link's label
     URL = "u"  # the value of an attribute in raw HTML
     EMBED = "e"  # a whole image, player or note
+    NODE = "n"  # in HTML, the line of a diagram that makes one of its nodes a link
     ID = "i"  # the start of an element's id, which keeps ids unique when a note is embedded
 
 

@@ -1,18 +1,20 @@
 """Lowers a tree to HTML with holes."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from html import escape
 
 from markdown_it.token import Token
 
 from compiler.markdown.holes import Hole, hole
+from compiler.markdown.media import remote_medium, youtube_id
 from compiler.markdown.page import Syntax
 from compiler.markdown.rules.callouts import callout_family
-from compiler.markdown.tree import Tree
+from compiler.markdown.tree import Tree, fence_language
 
 _ID = hole(Hole.ID)
-_VIDEO = re.compile(r"https?://(?:(?:www\.|m\.)?youtube\.com/watch\?(?:.*&)?v=|youtu\.be/)([\w-]+)")
+# No text has a `<` and no attribute's value has a quote, so neither stand-in can be forged.
+_STAND_IN = re.compile(r'<wikic-kept data-wikic="(\d+)"></wikic-kept>|(<\w+) data-wikic="(\d+)"')
 
 
 class HtmlLowering:
@@ -28,7 +30,6 @@ class HtmlLowering:
         self._kept: list[str] = []
         self._citations: set[str] = set()
         self._line = 0
-        self._rules: dict[str, Callable[[Token], str]] = {kind: getattr(self, f"_{kind}") for kind in _SPECIAL}
 
     def lower(self, tokens: list[Token]) -> str:
         html = self._render(tokens)
@@ -36,13 +37,22 @@ class HtmlLowering:
             return html
         from compiler.markdown.html_policy import cleaner
 
-        # Quotes are escaped inside attribute values, so neither pattern can match there.
-        stand_in = r'<wikic-kept data-wikic="(\d+)"></wikic-kept>| data-wikic="(\d+)"(?=[^<>]*>)'
-        return re.sub(stand_in, lambda match: self._kept[int(match[1] or match[2])], cleaner().clean(html))
+        return _STAND_IN.sub(lambda m: (m[2] or "") + self._kept[int(m[1] or m[3])], cleaner().clean(html))
 
     def _render(self, tokens: list[Token]) -> str:
-        rules, plain = self._rules, self._element
-        return "".join([rules.get(token.type, plain)(token) for token in tokens])
+        parts = []
+        for token in tokens:
+            if token.type == "text":
+                parts.append(escape(token.content, False))
+            elif rule := _RULES.get(token.type):
+                parts.append(rule(self, token))
+            elif token.meta or token.attrs:
+                parts.append(self._element(token))
+            elif token.nesting < 0 and not token.hidden:
+                parts.append(f"</{token.tag}>\n" if token.block else f"</{token.tag}>")
+            elif not token.hidden:
+                parts.append(f"<{token.tag}>")
+        return "".join(parts)
 
     def _keep(self, html: str) -> str:
         return f"<wikic-kept{self._keep_attributes(html)}></wikic-kept>" if self._tree.has_raw_html else html
@@ -56,14 +66,10 @@ class HtmlLowering:
     def _opening(self, tag: str, token: Token, attributes: str = "") -> str:
         if "id" in token.meta:
             attributes += f' id="{_ID}{escape(token.meta["id"])}"'
-        return f"<{tag}{self._keep_attributes(attributes + _attributes(token))}>"
+        return f"<{tag}{self._keep_attributes(attributes + _attributes(token.attrs))}>"
 
     def _element(self, token: Token) -> str:
-        if token.hidden:
-            return self._place(token)
-        if token.nesting < 0:
-            return f"</{token.tag}>\n" if token.block else f"</{token.tag}>"
-        return self._opening(token.tag, token) if token.attrs or token.meta else f"<{token.tag}>"
+        return self._place(token) if token.hidden else self._opening(token.tag, token)
 
     def _inline(self, token: Token) -> str:
         self._line = token.map[0] if token.map else self._line
@@ -75,9 +81,6 @@ class HtmlLowering:
     def _place(self, token: Token) -> str:
         """Something for a link to lead to, where the block has no element of its own to carry the id."""
         return self._opening("span", token) + "</span>" if "id" in token.meta else ""
-
-    def _text(self, token: Token) -> str:
-        return escape(token.content, quote=False)
 
     def _softbreak(self, _: Token) -> str:
         return self._line_break
@@ -103,20 +106,27 @@ class HtmlLowering:
         return self._place(token) + self._keep(hole(Hole.EMBED, token.meta["reference"]))
 
     def _image(self, token: Token) -> str:
-        if video := _VIDEO.match(str(token.attrs["src"])):
-            source, title = f"https://www.youtube-nocookie.com/embed/{video[1]}", escape(str(token.attrs["alt"]))
-            frame = f'class="video" src="{source}" title="{title or "Video"}" loading="lazy" allowfullscreen'
-            return self._keep(f"<iframe {frame}></iframe>")
-        return self._keep(f'<img{_attributes(token)} loading="lazy">')
+        url, label = str(token.attrs["src"]), escape(str(token.attrs["alt"]))
+        match remote_medium(url):
+            case "image":
+                return self._keep(f'<img{_attributes(token.attrs)} loading="lazy">')
+            case "youtube":
+                source = f"https://www.youtube-nocookie.com/embed/{youtube_id(url)}"
+                frame = f'class="video" src="{source}" title="{label or "Video"}" loading="lazy" allowfullscreen'
+                return self._keep(f"<iframe {frame}></iframe>")
+            case "audio" | "video" as tag:
+                return self._keep(f'<{tag} src="{escape(url)}" aria-label="{label}" controls preload="none"></{tag}>')
+        return self._keep(f'<a href="{escape(url)}" class="external">{label or escape(url)}</a>')
 
     def _fence(self, token: Token) -> str:
-        language = token.info.split()[0].lower() if token.info.strip() else ""
+        language = fence_language(token)
         if language == "math":
             return self._math_block(token)
         code = escape(token.content, quote=False)
         self.features.add("mermaid" if language == "mermaid" else "code")
         if language == "mermaid":
-            return self._place(token) + self._keep(f'<pre class="mermaid">{code}</pre>\n')
+            links = "".join(hole(Hole.NODE, number) for number in token.meta.get("references", {}).values())
+            return self._place(token) + self._keep(f'<pre class="mermaid">{code}{links}</pre>\n')
         if language:
             from compiler.markdown.highlight import highlight
 
@@ -197,16 +207,19 @@ class HtmlLowering:
         typed = dict(token.attrs)
         if name := typed.pop("id", "") or typed.pop("name", ""):
             made += f' id="{_ID}{escape(str(name))}"'
-        return f"<{token.tag}{self._keep_attributes(made)}{_attributes(token.copy(attrs=typed))}>"
+        if str(typed.get("src")).startswith("data:"):  # the reader lets only images through
+            made += _attributes({"src": typed.pop("src")})
+        return f"<{token.tag}{self._keep_attributes(made)}{_attributes(typed)}>"
 
 
 _SPECIAL = (
-    *"inline text softbreak hardbreak code_inline heading_open link_open tag embed image fence code_block".split(),
+    *"inline softbreak hardbreak code_inline heading_open link_open tag embed image fence code_block".split(),
     *"math_inline math_block list_item_open html_block html_tag".split(),
     *"callout_open callout_close callout_title_open callout_title_close".split(),
     *"footnote_ref footnote_block_open footnote_block_close footnote_open footnote_close footnote_anchor".split(),
 )
+_RULES: dict[str, Callable[[HtmlLowering, Token], str]] = {kind: getattr(HtmlLowering, f"_{kind}") for kind in _SPECIAL}
 
 
-def _attributes(token: Token) -> str:
-    return "".join([f' {name}="{escape(str(value))}"' for name, value in token.attrs.items()])
+def _attributes(attributes: Mapping[str, object]) -> str:
+    return "".join([f' {name}="{escape(str(value))}"' for name, value in attributes.items()]) if attributes else ""

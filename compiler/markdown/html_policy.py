@@ -29,7 +29,7 @@ TAGS = (nh3.ALLOWED_TAGS - {"article", "area", "map", "nav"}) | _SHAPES
 TAGS |= {"audio", "video", "source", "track", "picture", "iframe", "section", "tfoot", "font"}
 
 ATTRIBUTES = {tag: set(names) for tag, names in nh3.ALLOWED_ATTRIBUTES.items() if tag in TAGS} | {
-    "*": {"class", "id", "title", "lang", "dir", "style", "align"},
+    "*": {"class", "id", "title", "lang", "dir", "style", "align", "hidden"},
     "a": {"href", "name"},
     "details": {"open"},
     "font": {"color"},

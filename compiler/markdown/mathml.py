@@ -1,6 +1,6 @@
 """TeX as MathML, at build time."""
 
-from functools import cache
+from functools import lru_cache
 from html import escape, unescape
 from xml.etree.ElementTree import tostring
 
@@ -11,7 +11,7 @@ MAX_TEX_CHARACTERS = 20_000
 _ACTIVE_ATTRIBUTES = ("href", "style", "class", "id", "src", "xmlns")
 
 
-@cache
+@lru_cache(maxsize=1024)
 def mathml(tex: str, *, display: bool) -> str | None:
     """None if the TeX cannot be converted."""
     if len(tex) > MAX_TEX_CHARACTERS:

@@ -1,6 +1,7 @@
 """What kind of thing a file is, by its name."""
 
 import posixpath
+import re
 from typing import Literal
 
 Medium = Literal["image", "audio", "video", "pdf"]
@@ -16,3 +17,22 @@ _MEDIA = {f".{suffix}": medium for medium, suffixes in _SUFFIXES.items() for suf
 
 def medium(name: str) -> Medium | None:
     return _MEDIA.get(posixpath.splitext(name)[1].lower())
+
+
+def size_attributes(size: str) -> dict[str, str]:
+    """For "100", "100x145" or nothing."""
+    return dict(zip(("width", "height"), size.split("x"), strict=False)) if size else {}
+
+
+def youtube_id(url: str) -> str | None:
+    video = re.match(r"https?://(?:(?:www\.|m\.)?youtube\.com/(?:watch\?(?:.*&)?v=|shorts/)|youtu\.be/)([\w-]+)", url)
+    return video[1] if video else None
+
+
+def remote_medium(url: str) -> Medium | Literal["youtube", "post"]:
+    """What `![](url)` shows. Many an image's URL has no suffix."""
+    if youtube_id(url):
+        return "youtube"
+    if re.match(r"https?://(?:www\.|mobile\.)?(?:twitter|x)\.com/\w+/status/", url):
+        return "post"
+    return medium(url.partition("#")[0].partition("?")[0]) or "image"

@@ -25,6 +25,8 @@ class Reference(Struct, array_like=True, gc=False):
     block: bool = False  # an embed that stands where a paragraph could, and so can show a note
     line: int = 1
     sentence: str = ""  # the text around it, for backlinks
+    title: str = ""  # of an image, shown on hover
+    node: str = ""  # the name of the diagram's node that is this link
 
 
 class Heading(Struct, frozen=True, array_like=True, gc=False):
@@ -41,7 +43,10 @@ class Outline(Struct, frozen=True, array_like=True, gc=False):
 
 
 class Passage(Struct, frozen=True, array_like=True, gc=False):
-    """The visible text of one top-level block, with a line for each of its paragraphs, items or rows."""
+    """The visible text of one top-level block, with a line for each of its paragraphs, items or rows.
+
+    What its images' alternative texts and its links' titles say follows as a passage of its own.
+    """
 
     kind: Literal["heading", "prose", "code", "other"]
     text: str
@@ -77,6 +82,7 @@ class Note(Struct, frozen=True, gc=False):
     tags: tuple[str, ...] = ()
     cover: str = ""
     properties: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    lines: dict[str, int] = {}  # where in the front matter each of those values stands
 
 
 class Compiled(Reporting, gc=False):
@@ -91,3 +97,7 @@ class Compiled(Reporting, gc=False):
     title: str = ""  # the opening heading, if it is the only one of the first level
     opening: str = ""  # the first words of prose
     blocks: list[str] = []  # a short digest of each passage and of each thing embedded, to recognise the page by
+
+
+class Excerpts(Reporting, gc=False):
+    bodies: dict[str, Body]  # by the id of a section or block

@@ -1,26 +1,31 @@
 """The parser for each dialect, and the one function that turns a note into its public tree."""
 
-import re
 from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
 from markdown_it import MarkdownIt
-from mdit_py_plugins.footnote import footnote_plugin
 from mdit_py_plugins.gfm_autolink import gfm_autolink_plugin
 
+from compiler.markdown import inlines
+from compiler.markdown.blocks import BlockParser
 from compiler.markdown.facts import collect_facts
+from compiler.markdown.limits import MAX_NESTING, too_deep
 from compiler.markdown.page import Note, Syntax
 from compiler.markdown.rules import (
     block_ids,
     callouts,
+    diagrams,
     embeds,
+    footnotes,
     highlights,
+    line_breaks,
     links,
     math,
-    nesting,
+    paragraphs,
     raw_html,
     redaction,
+    strong,
     tags,
     tasks,
     wikilinks,
@@ -37,53 +42,78 @@ class Rule(NamedTuple):
     before: str  # one of markdown-it's rules; ours that name the same one run in the order listed
     function: Callable[..., Any]
     dialects: tuple[str, ...]
+    starts: str = ""  # the characters that a block or inline rule can match at
     interrupts: tuple[str, ...] = ()
 
 
 RULES = (
     Rule("core", "block", redaction.redact, ALL),
-    Rule("block", "fence", math.math_block, WIKIS, interrupts=("paragraph", "reference", "blockquote", "list")),
-    Rule("core", "inline", nesting.refuse_deep_nesting, ALL),
+    Rule("block", "fence", math.math_block, WIKIS, "$", interrupts=("paragraph", "reference", "blockquote", "list")),
+    Rule("block", "reference", footnotes.footnote_definition, ALL, "[", interrupts=("paragraph", "reference")),
+    Rule("core", "inline", inlines.refuse_too_many_marks, ALL),
     Rule("core", "inline", callouts.callouts, ALL),
     Rule("core", "inline", tasks.tasks, ALL),
     Rule("core", "inline", block_ids.block_ids, OBSIDIAN),
-    Rule("inline", "link", wikilinks.wikilink, OBSIDIAN),
-    Rule("inline", "link", wikilinks.github_wikilink, ("github-wiki",)),
-    Rule("inline", "link", math.math_inline, WIKIS),
-    Rule("inline", "link", tags.tag, OBSIDIAN),
-    Rule("inline", "link", highlights.highlight_marks, OBSIDIAN),
+    Rule("inline", "newline", line_breaks.line_break, ALL, "\n"),
+    Rule("inline", "emphasis", strong.plain_strong, ALL, "*"),
+    Rule("inline", "link", wikilinks.wikilink, OBSIDIAN, "[!"),
+    Rule("inline", "link", wikilinks.github_wikilink, ("github-wiki",), "["),
+    Rule("inline", "link", math.math_inline, WIKIS, "$"),
+    Rule("inline", "link", tags.tag, OBSIDIAN, "#"),
+    Rule("inline", "link", highlights.highlight_marks, OBSIDIAN, "="),
+    Rule("inline", "link", inlines.link_if_possible, ALL, "["),
+    Rule("inline", "autolink", footnotes.inline_footnote, OBSIDIAN, "^"),
+    Rule("inline", "autolink", footnotes.footnote_citation, ALL, "["),
     Rule("pairs", "emphasis", highlights.pair_highlights, OBSIDIAN),
+    Rule("core", "text_join", footnotes.gather_footnotes, ALL),
 )
 
 # These finish the tree for wikic's own lowerings, so they are no part of the syntax.
-FINISHING = (raw_html.tokenize_raw_html, links.find_references, embeds.lift_embeds, collect_facts)
+FINISHING = (
+    raw_html.tokenize_raw_html,
+    links.find_references,
+    diagrams.find_diagram_links,
+    embeds.lift_embeds,
+    collect_facts,
+)
 
-# Plain text runs until one of these. markdown-it's own set has more, and the autolink plugin adds every "w".
-_ENDS_PLAIN_TEXT = re.compile(r"[\n!#$&*:<@\[\\\]^_`~]|==|www\.")
+# The characters that the library's own rules can match at. Those left out of the first are tried by `BlockParser`.
+_BLOCK_STARTS = {"fence": "`~", "blockquote": ">", "hr": "*-_", "list": "*-+0123456789", "reference": "["}
+_BLOCK_STARTS |= {"html_block": "<", "heading": "#"}
+_INLINE_STARTS = {"text": "", "escape": "\\", "backticks": "`", "strikethrough": "~", "emphasis": "*_", "image": "!"}
+_INLINE_STARTS |= {"autolink": "<", "html_inline": "<", "entity": "&"}
+_INLINE_STARTS |= {"gfm_autolink_www": "w", "gfm_autolink_protocol": ":", "gfm_autolink_email": "@"}
 
 
 @cache
 def parser(syntax: Syntax) -> MarkdownIt:
-    options = {"maxNesting": nesting.MAX_NESTING, "breaks": not syntax.strict_line_breaks, "syntax": syntax}
-    markdown = MarkdownIt("commonmark", options).enable(["table", "strikethrough"])
-    markdown.use(footnote_plugin, inline=syntax.dialect == "obsidian").use(gfm_autolink_plugin)
-    markdown.inline.terminator_re = _ENDS_PLAIN_TEXT
+    markdown = MarkdownIt()
+    markdown.block, markdown.inline = blocks, spans = BlockParser(), inlines.InlineParser()
+    markdown.configure("commonmark", {"maxNesting": MAX_NESTING, "syntax": syntax})
+    markdown.enable(["table", "strikethrough"]).use(gfm_autolink_plugin)
     rulers: dict[str, Any] = {
         "core": markdown.core.ruler,
-        "block": markdown.block.ruler,
-        "inline": markdown.inline.ruler,
-        "pairs": markdown.inline.ruler2,
+        "block": blocks.ruler,
+        "inline": spans.ruler,
+        "pairs": spans.ruler2,
     }
     for rule in RULES:
         if syntax.dialect in rule.dialects:
             rulers[rule.chain].before(rule.before, rule.function.__name__, rule.function, {"alt": [*rule.interrupts]})
+    markdown.disable(["newline", "link", "text_join"])  # the rules above, and `InlineParser`, do their work
+    starts = {rule.function.__name__: rule.starts for rule in RULES}
+    blocks.dispatch(_BLOCK_STARTS | starts, otherwise=paragraphs.paragraph)
+    spans.dispatch(_INLINE_STARTS | starts)
     return markdown
 
 
 def parse(syntax: Syntax, note: Note) -> Tree:
     """Nothing private is left in the result. Raises `OverLimit`."""
     tree = Tree(lines_above=note.lines_above)
-    tree.tokens = parser(syntax).parse(note.body, {"tree": tree})
+    try:
+        tree.tokens = parser(syntax).parse(note.body, {"tree": tree})
+    except RecursionError:
+        raise too_deep("links, images or footnotes") from None
     for finish in FINISHING:
         finish(tree, syntax)
     return tree

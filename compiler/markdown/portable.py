@@ -1,190 +1,152 @@
 """Lowers a tree to Markdown, with holes, that reads the same on GitHub and in any GFM renderer."""
 
 import re
+from dataclasses import dataclass, field
 from html import escape
 
+from markdown_it.common.html_blocks import block_names
 from markdown_it.token import Token
 
 from compiler.markdown.holes import Hole, hole
 from compiler.markdown.page import Syntax
+from compiler.markdown.portable_inline import backticks_around, lower_inline, lower_paragraph, raw_tag
 from compiler.markdown.rules.callouts import callout_family
-from compiler.markdown.tree import block_end
 
-_SPECIAL = re.compile(r"[\\`*\[\]<$~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|!$")
-_STARTS_BLOCK = re.compile(
-    r"^([ \t]*)(?:(\d+)(?=[.)](?:\s|$))|(?=#{1,6}(?:\s|$)|>|[-+](?:\s|$)|[-=:| ]+$))", re.MULTILINE
-)
+_HOLDS_ONLY_TEXT = {"p", "td", "th", "h1", "h2", "h3", "h4", "h5", "h6"}
 _BLANK_LINES = re.compile(r"\n\s*\n")
-_MARKS = {"em": "*", "strong": "**", "s": "~~"}
 _ALERTS = {"tip": "TIP", "success": "TIP", "warning": "WARNING", "failure": "CAUTION", "danger": "CAUTION"}
+_RULES = {"text-align:left": ":--", "text-align:center": ":-:", "text-align:right": "--:"}
 
 
-def escape_text(text: str) -> str:
-    return _SPECIAL.sub(r"\\\g<0>", text) if _SPECIAL.search(text) else text
+@dataclass(slots=True)
+class _Container:
+    """A block that is still open, with the blocks that it holds so far."""
 
-
-def destination(url: str) -> str:
-    return re.sub(r"[\s()<>\\|]", lambda match: f"%{ord(match[0]):02X}", url)
-
-
-def indent(text: str, first: str, rest: str) -> str:
-    head, *lines = text.split("\n")
-    return "\n".join([(first + head).rstrip(), *(rest + line if line else rest.rstrip() for line in lines)])
+    opening: Token
+    blocks: list[str] = field(default_factory=list)
+    starts_with_text: bool = False
+    loose: bool = False  # if a list or an item, its blocks need blank lines between them
+    heading: str = ""  # a callout's title, or the line under a table's first row
 
 
 class MarkdownLowering:
     def __init__(self, syntax: Syntax) -> None:
-        self._line_break = "\n" if syntax.strict_line_breaks else "\\\n"
+        self._soft_break = "\n" if syntax.strict_line_breaks else "\\\n"
 
     def lower(self, tokens: list[Token]) -> str:
-        return "\n\n".join(self._blocks(tokens))
+        opened = [_Container(Token("page", "", 1))]
+        for index, token in enumerate(tokens):
+            if token.type == "inline":
+                self._add_text(opened[-1], tokens[index - 1], token)
+            elif token.tag in _HOLDS_ONLY_TEXT:
+                continue
+            elif token.nesting > 0:
+                opened.append(_Container(token))
+            elif token.nesting < 0:
+                inner = opened.pop()
+                _add(opened[-1], inner.opening, _close(inner, opened[-1]))
+            elif token.type != "footnote_anchor":
+                # What fills an embed, or follows raw HTML, must not run into its neighbour.
+                opened[-1].loose |= token.type in ("embed", "html_block")
+                _add(opened[-1], token, _leaf(token))
+        return "\n\n".join(opened[0].blocks)
 
-    def _blocks(self, tokens: list[Token]) -> list[str]:
-        blocks, start = [], 0
-        while start < len(tokens):
-            token = tokens[start]
-            end = start + 2 if token.type == "heading_open" else block_end(tokens, start)
-            block = self._block(token, tokens[start + 1 : end]) if token.nesting else self._leaf(token)
-            if token.type != "heading_open" and isinstance(token.meta.get("id"), str):
-                blocks.append(_anchor(token.meta["id"]))
-            if block:
-                blocks.append(block)
-            start = end + 1
-        return blocks
-
-    def _block(self, opening: Token, inside: list[Token]) -> str:
-        match opening.type:
-            case "paragraph_open":
-                return _STARTS_BLOCK.sub(r"\1\2\\", self._inline(inside[0]).strip())
-            case "heading_open":
-                text = self._inline(inside[0], line_break=" ")
-                return f"{'#' * int(opening.tag[1])} {text[:-1] + '&#35;' if text.endswith(' #') else text}"
-            case "blockquote_open":
-                return indent(self.lower(inside), "> ", "> ")
-            case "callout_open":
-                return self._callout(opening, inside)
-            case "bullet_list_open" | "ordered_list_open":
-                return self._list(opening, inside)
-            case "table_open":
-                return self._table(inside)
-            case "footnote_open":
-                return indent(self.lower(inside), f"[^{hole(Hole.ID)}{opening.meta['id'] + 1}]: ", "    ")
-        return self.lower(inside)
-
-    def _leaf(self, token: Token) -> str:
-        match token.type:
-            case "fence" | "code_block":
-                fence = "~~~" if "`" in token.info else "```"
-                while fence in token.content:
-                    fence += fence[0]
-                return f"{fence}{token.info.strip()}\n{token.content.removesuffix(chr(10))}\n{fence}"
-            case "math_block":
-                return self._leaf(token.copy(type="fence", info="math"))
-            case "embed":
-                return hole(Hole.EMBED, token.meta["reference"])
-            case "html_block":
-                return _raw_block(token.children or [])
-        return "***" if token.type == "hr" else ""
-
-    def _callout(self, opening: Token, inside: list[Token]) -> str:
-        """GitHub has five kinds of alert and no titles, so the title becomes a bold first line."""
-        alert = "IMPORTANT" if opening.info == "important" else _ALERTS.get(callout_family(opening.info), "NOTE")
-        title = self._inline(inside[1], line_break=" ")
-        title = "" if title.upper() == alert else title if "**" in title else f"**{title}**"
-        return indent(f"[!{alert}]\n" + "\n\n".join(filter(None, [title, self.lower(inside[3:])])), "> ", "> ")
-
-    def _list(self, opening: Token, inside: list[Token]) -> str:
-        tight = all(
-            token.hidden for token in inside if token.type == "paragraph_open" and token.level == opening.level + 2
-        )
-        gap = "\n" if tight else "\n\n"
-        items, start, number = [], 0, int(opening.attrs.get("start", 1))
-        while start < len(inside):
-            item, end = inside[start], block_end(inside, start)
-            marker = f"{number}{opening.markup} " if opening.tag == "ol" else f"{opening.markup} "
-            box = "" if "task" not in item.meta else "[ ] " if item.meta["task"] == " " else "[x] "
-            anchor = _anchor(item.meta["id"]) if "id" in item.meta else ""
-            content = box + anchor + gap.join(self._blocks(inside[start + 1 : end]))
-            items.append(indent(content, marker, " " * len(marker)))
-            start, number = end + 1, number + 1
-        return gap.join(items)
-
-    def _table(self, inside: list[Token]) -> str:
-        rows: list[list[str]] = []
-        for token in inside:
-            if token.type == "tr_open":
-                rows.append([])
-            elif token.type == "inline":
-                rows[-1].append(self._inline(token, line_break="<br>").replace("|", "\\|"))
-        sides = [
-            str(token.attrs.get("style", "")).removeprefix("text-align:") for token in inside if token.type == "th_open"
-        ]
-        rule = [{"left": ":--", "center": ":-:", "right": "--:"}.get(side, "---") for side in sides]
-        return "\n".join(f"| {' | '.join(row)} |" for row in [rows[0], rule, *rows[1:]])
-
-    def _inline(self, inline: Token, line_break: str = "") -> str:
-        parts: list[str] = []
-        links: list[str] = []  # what will close each open link
-        for token in inline.children or ():
-            kind = token.type
-            if kind == "text":
-                parts.append(escape_text(token.content).replace("\n", " "))
-            elif kind == "link_open":
-                number = token.meta.get("reference")
-                parts.append("[" if number is None else hole(Hole.OPEN, number))
-                links.append(_outside(token, "href") if number is None else hole(Hole.CLOSE, number))
-            elif kind == "link_close":
-                parts.append(links.pop())
-            elif kind in ("softbreak", "hardbreak"):
-                parts.append(line_break or (self._line_break if kind == "softbreak" else "\\\n"))
-            else:
-                parts.append(_span(token))
-        return "".join(parts)
+    def _add_text(self, container: _Container, opening: Token, inline: Token) -> None:
+        children = inline.children or []
+        if opening.type == "paragraph_open":
+            text = lower_paragraph(children, self._soft_break)
+            container.starts_with_text |= bool(text) and not container.blocks
+            container.loose |= not opening.hidden
+            _add(container, opening, text)
+        elif opening.type == "heading_open":
+            text = lower_inline(children, " ")
+            text = f"{text[:-1]}&#35;" if text.endswith("#") and not text.rstrip("#")[-1:].strip() else text
+            container.blocks += [_anchor(opening.meta["block_id"])] if "block_id" in opening.meta else []
+            container.blocks.append(f"{'#' * int(opening.tag[1])} {text}")
+        elif opening.type == "callout_title_open":
+            bold = [Token("strong_open", "strong", 1), *children, Token("strong_close", "strong", -1)]
+            container.heading = lower_paragraph(children if any(c.tag == "strong" for c in children) else bold, " ")
+        else:
+            container.blocks.append(lower_inline(children, "<br>").replace("|", "\\|"))
+            if opening.tag == "th":
+                container.heading += f"| {_RULES.get(str(opening.attrs.get('style')), '---')} "
 
 
-def _span(token: Token) -> str:
-    match token.type:
-        case "code_inline":
-            ticks = "`" * (1 + max(map(len, re.findall("`+", token.content)), default=0))
-            space = (
-                " "
-                if len(ticks) > 1 or (token.content[0] == " " == token.content[-1] and token.content.strip())
-                else ""
-            )
-            return f"{ticks}{space}{token.content}{space}{ticks}"
-        case "math_inline":
-            # The backticks keep a renderer without math from reading the TeX as Markdown or HTML.
-            return f"$`{' '.join(token.content.replace('`', ' ').split())}`$"
-        case "embed":
-            return hole(Hole.EMBED, token.meta["reference"])
-        case "image":
-            return f"![{escape_text(str(token.attrs['alt']))}{_outside(token, 'src')}"
-        case "tag":
-            return f"#{escape_text(token.content)}"
-        case "footnote_ref":
-            return f"[^{hole(Hole.ID)}{token.meta['id'] + 1}]"
-        case "html_tag":
-            return _raw_tag(token)
-    return _MARKS.get(token.tag) or ("<mark>" if token.nesting > 0 else "</mark>")
+def _add(container: _Container, token: Token, block: str) -> None:
+    if token.meta and token.tag != "li" and isinstance(token.meta.get("id"), str):
+        container.blocks.append(_anchor(token.meta["id"]))
+        container.loose = True
+    if block:
+        container.blocks.append(block)
 
 
-def _outside(token: Token, attribute: str) -> str:
-    title = f' "{escape(" ".join(str(token.attrs["title"]).split()))}"' if "title" in token.attrs else ""
-    return f"]({destination(str(token.attrs[attribute]))}{title})"
+def _close(inner: _Container, outer: _Container) -> str:
+    opening, blocks = inner.opening, inner.blocks
+    match opening.type:
+        case "list_item_open":
+            outer.loose |= inner.loose
+            return _item(inner, int(outer.opening.attrs.get("start", 1)) + len(outer.blocks))
+        case "bullet_list_open" | "ordered_list_open":
+            return ("\n\n" if inner.loose else "\n").join(blocks)
+        case "tr_open":
+            return f"| {' | '.join(blocks)} |" + (f"\n{inner.heading}|" if inner.heading else "")
+        case "thead_open" | "tbody_open" | "table_open":
+            return "\n".join(blocks)
+        case "blockquote_open":
+            return _indent("\n\n".join(blocks), "> ", "> ")
+        case "callout_open":
+            return _indent(_alert(inner), "> ", "> ")
+        case "footnote_open":
+            return _indent("\n\n".join(blocks), f"[^{hole(Hole.ID)}{opening.meta['id'] + 1}]: ", "    ")
+    return "\n\n".join(blocks)
+
+
+def _item(item: _Container, number: int) -> str:
+    meta, markup = item.opening.meta, item.opening.markup
+    marker = f"{number}{markup} " if markup in ".)" else f"{markup} "
+    lead = "" if "task" not in meta else "[ ] " if meta["task"] == " " else "[x] "
+    lead += _anchor(meta["id"]) if "id" in meta else ""
+    gap = "\n\n" if item.loose else "\n"
+    content = lead + gap * bool(lead and item.blocks and not item.starts_with_text) + gap.join(item.blocks)
+    return _indent(content, marker, " " * len(marker))
+
+
+def _alert(callout: _Container) -> str:
+    """GitHub has five kinds of alert and no titles, so the title becomes a bold first line."""
+    kind = callout.opening.info
+    alert = "IMPORTANT" if kind == "important" else _ALERTS.get(callout_family(kind), "NOTE")
+    titles = [] if callout.heading.upper() in ("", f"**{alert}**") else [callout.heading]
+    gap = "\n" if titles or callout.starts_with_text else "\n\n"
+    return f"[!{alert}]{gap}" + "\n\n".join(titles + callout.blocks) if titles or callout.blocks else f"[!{alert}]"
+
+
+def _leaf(token: Token) -> str:
+    if token.type == "embed":
+        return hole(Hole.EMBED, token.meta["reference"])
+    if token.type == "html_block":
+        return _raw_block(token.children or [])
+    if token.type == "hr":
+        return "___"  # the other two spellings can underline a heading, or join a list's marker
+    info = "math" if token.type == "math_block" else token.info.replace("`", "").strip()
+    fence, code = backticks_around(token.content, at_least=3), token.content.removesuffix("\n")
+    return f"{fence}{info}\n{code}\n{fence}" if token.content else f"{fence}{info}\n{fence}"
+
+
+def _indent(text: str, first: str, rest: str) -> str:
+    head, *lines = text.split("\n")
+    return "\n".join([(first + head).rstrip(), *[rest + line if line else rest.rstrip() for line in lines]])
 
 
 def _anchor(name: str) -> str:
     return f'<a id="{hole(Hole.ID)}{name}"></a>'
 
 
-def _raw_tag(token: Token) -> str:
-    values = {name: escape(" ".join(str(value).split())) for name, value in token.attrs.items()}
-    values |= {name: hole(Hole.URL, number) for name, number in token.meta.get("references", {}).items()}
-    return f"<{token.info}{token.tag}" + "".join(f' {name}="{value}"' for name, value in values.items()) + ">"
-
-
 def _raw_block(children: list[Token]) -> str:
-    html = "".join(_raw_tag(token) if token.type == "html_tag" else escape(token.content, False) for token in children)
+    html = "".join(raw_tag(token) if token.type == "html_tag" else escape(token.content, False) for token in children)
     html = _BLANK_LINES.sub(lambda blank: "&#10;" * (blank[0].count("\n") - 1) + "\n", html.strip())
-    # Text that lost its tags would be read as Markdown, links and all.
-    return html if html.startswith("<") or not html else f"<p>{html}</p>"
+    # Unless it opens as a block of HTML does, its text would be read as Markdown, links and all.
+    first = next((token for token in children if token.type == "html_tag" or token.content.strip()), None)
+    if first is None or first.tag in block_names:
+        return html
+    is_lone_tag = first.type == "html_tag" and first.tag != "pre" and html.partition("\n")[0] == raw_tag(first)
+    return html if is_lone_tag else f"<div>{html}</div>"

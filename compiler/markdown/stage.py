@@ -26,7 +26,10 @@ def _compile(syntax: Syntax, note: Note) -> Compiled:
 class Pages:
     def __init__(self, engine: Engine, settings: Settings, sources: Sources) -> None:
         dialect = settings.content.dialect
-        self.syntax = Syntax(dialect, sources.vault.strict_line_breaks or dialect != "obsidian")
+        strict = settings.content.strict_line_breaks
+        if strict is None:
+            strict = sources.vault.strict_line_breaks or dialect != "obsidian"
+        self.syntax = Syntax(dialect, strict)
         self._sources = sources
         self.compiled = engine.run(COMPILE, sources.public, self.note, _compile, settings=self.syntax)
         self._outlines = self.compiled.groups(OUTLINES)
@@ -36,8 +39,9 @@ class Pages:
     def note(self, path: str) -> Note:
         """For compiler.markdown.parser.parse only: this text still has its comments."""
         parts = split(self._sources.files.text(path))
-        metadata = self._sources.headers[path].metadata
-        return Note(parts.body, parts.lines_above_body, metadata.tags, metadata.cover, metadata.properties)
+        header = self._sources.headers[path]
+        tags, cover, properties = header.metadata.tags, header.metadata.cover, header.metadata.properties
+        return Note(parts.body, parts.lines_above_body, tags, cover, properties, header.lines)
 
     def outline(self, path: str) -> Outline:
         return self._outlines[path][path]

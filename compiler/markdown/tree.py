@@ -14,12 +14,14 @@ Beside markdown-it's own tokens it has these:
 | `list_item_open` | block | `meta["task"]`, the character in the brackets |
 | `html_tag` | inline | `tag`, allowed `attrs`, `info` of `/` if it closes; `meta["references"]` by attribute |
 | `html_block` | block | `html_tag` and `text` tokens as `children` |
+| `fence` | block | of a Mermaid diagram, `meta["references"]` by the name of each node that is a link |
 | `footnote_*` | | as mdit-py-plugins makes them |
 
 A heading, or a block with a `^block-id`, has `meta["id"]`. A reference is an index into `Tree.references`.
 """
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from markdown_it.token import Token
 
@@ -37,7 +39,7 @@ class Tree:
     problems: list[Problem] = field(default_factory=list)
     has_raw_html: bool = False
     lines_above: int = 0
-    lines_cut: list[tuple[int, int]] = field(default_factory=list)  # after which line, and how many; latest first
+    lines_kept: list[int] = field(default_factory=list)  # if any were cut out, the number that each line had before
 
     @property
     def outline(self) -> Outline:
@@ -45,8 +47,8 @@ class Tree:
 
     def source_line(self, line: int) -> int:
         """The line of the file, counted from 1, that a line of the parsed text came from."""
-        for first_after, count in self.lines_cut:
-            line += count if line >= first_after else 0
+        if self.lines_kept:
+            line = self.lines_kept[min(line, len(self.lines_kept) - 1)]
         return line + self.lines_above + 1
 
     def warn(self, code: str, message: str, line: int) -> None:
@@ -63,13 +65,44 @@ def block_end(tokens: list[Token], start: int) -> int:
     return len(tokens) - 1
 
 
+def new_token(kind: str, tag: str, nesting: Literal[-1, 0, 1], level: int, content: str, block: bool) -> Token:
+    """Takes a third of the time of `Token(...)`, which a large wiki would call millions of times."""
+    token = object.__new__(Token)
+    token.type = kind
+    token.tag = tag
+    token.nesting = nesting
+    token.level = level
+    token.content = content
+    token.block = block
+    token.attrs = {}
+    token.meta = {}
+    token.map = token.children = None
+    token.markup = token.info = ""
+    token.hidden = False
+    return token
+
+
 def text_token(content: str) -> Token:
-    return Token("text", "", 0, content=content)
+    return new_token("text", "", 0, 0, content, False)
+
+
+def fence_language(token: Token) -> str:
+    return token.info.split()[0].lower() if token.info.strip() else ""
+
+
+def lines_in(token: Token) -> int:
+    """How many lines further down the text after an inline token is."""
+    return 1 if token.type in ("softbreak", "hardbreak") else token.content.count("\n")
 
 
 def visible_text(children: list[Token] | None) -> str:
     """What a reader sees of inline tokens, on one line."""
-    return " ".join("".join(map(token_text, children or ())).split())
+    return one_line("".join(map(token_text, children or ())))
+
+
+def one_line(text: str) -> str:
+    """With single spaces between its words. Most text is so already, which is quicker to see than to make."""
+    return text.strip() if text.isprintable() and "  " not in text else " ".join(text.split())
 
 
 def token_text(token: Token) -> str:

@@ -24,3 +24,4 @@ class Header(Reporting, gc=False, omit_defaults=True):
     switches: dict[str, list[str]] = {}
     withheld: str = ""  # why the header cannot say whether the note is public
     unused_keys: tuple[str, ...] = ()
+    lines: dict[str, int] = {}  # for messages: where each switch stands, and each value that can name a page or file

@@ -3,27 +3,30 @@
 import re
 from collections.abc import Iterator
 
-from compiler.problems import OverLimit, Problem
+from compiler.problems import Problem
 from compiler.source.dates import parse_date
 from compiler.source.header import Header, Metadata
-from compiler.source.header_syntax import BadHeader, Pairs, read_pairs
-from compiler.source.text import RawHeader
+from compiler.source.header_syntax import BadHeader, Pairs, Scalar, read_pairs
+from compiler.source.refusal import refusal
+from compiler.source.text import PRIVACY_WORDS, RawHeader
 
-_SWITCHES = {"draft": "draft", "private": "private", "publish": "publish", "published": "published"}
-_SWITCHES |= {"publishat": "publish_at", "publishdate": "publish_at"}
-_MENTIONS_PRIVACY = re.compile("draft|publish|private", re.IGNORECASE)
-_COMMENT = re.compile(r"\s*(?:%%.*?%%|<!--.*?-->)", re.DOTALL)
-_LIST_ITEM = re.compile(r"(?:\[\[.*?\]\]|[^,])+")
-_CONTROL = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_SWITCHES = {name.replace("_", ""): name for name in "draft private publish published publish_at publish_date".split()}
+_COMMENT = re.compile(r" ?(?:%%.*?%%|<!--.*?(?:-->|(?P<unclosed>\Z)))", re.DOTALL)
+_LIST_ITEM = re.compile(r"(?:\[\[[^\[\]]*\]\]|[^,])+")
+_CONTROL = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def read_header(listed: tuple[str, ...], raw: RawHeader) -> Header:
     try:
-        fields = _Fields(read_pairs(raw), raw)
-    except OverLimit as limit:
-        return Header(withheld=str(limit), problems=[limit.problem])
+        return _header(listed, _Fields(read_pairs(raw), raw.first_line))
     except BadHeader as error:
         return _broken(raw, error)
+    except Exception as error:  # whatever it is, it costs only this page
+        problem = refusal(error)
+        return Header(withheld=problem.message.partition(": ")[2], problems=[problem])
+
+
+def _header(listed: tuple[str, ...], fields: "_Fields") -> Header:
     metadata = Metadata(
         title=fields.text("title"),
         description=fields.text("description"),
@@ -36,16 +39,20 @@ def read_header(listed: tuple[str, ...], raw: RawHeader) -> Header:
         updated=fields.date("updated", "modified", "lastmod"),
         properties=tuple((name, values) for name in listed if (values := fields.texts(_fold(name)))),
     )
+    shown = [value for _, values in metadata.properties for value in values]
+    naming = [*metadata.aliases, metadata.permalink, metadata.cover, *shown]
+    lines = {text: fields.lines[text] for text in naming if text in fields.lines}
     switches: dict[str, list[str]] = {}
     for key, name in _SWITCHES.items():
-        for value in fields.values(key):
+        for value in fields.switch(key):
             switches.setdefault(name, []).append(value.strip() if isinstance(value, str) else "(a list or table)")
-    return Header(metadata, switches, unused_keys=fields.unused(), problems=fields.problems)
+            lines[name] = fields.line(value)
+    return Header(metadata, switches, unused_keys=fields.unused(), lines=lines, problems=fields.problems)
 
 
 def _broken(raw: RawHeader, error: BadHeader) -> Header:
     fault, line = f"the front matter cannot be read: {error}", raw.first_line + error.line
-    if mention := _MENTIONS_PRIVACY.search(raw.text):
+    if mention := re.search(PRIVACY_WORDS, raw.text):
         message = f"withheld: {fault}, and it mentions `{mention[0].lower()}`"
         return Header(withheld=fault, problems=[Problem("withheld", message, line)])
     return Header(problems=[Problem("bad-front-matter", f"{fault}; the page is built without it", line)])
@@ -55,48 +62,46 @@ def _fold(key: str) -> str:
     return re.sub(r"[-_\s]", "", key).casefold()
 
 
-def _scalars(value: object) -> Iterator[str]:
-    if isinstance(value, Pairs):
-        yield from (f"{key}: {', '.join(_scalars(item))}" for key, item in value)
-    elif isinstance(value, list):
-        match value:
-            case [[str(name)]]:  # how YAML reads a wikilink without quotes
-                yield f"[[{name}]]"
-            case _:
-                yield from (text for item in value for text in _scalars(item))
-    elif text := _CONTROL.sub("", _COMMENT.sub("", str(value))).strip():
-        yield text
-
-
 class _Fields:
     """Values by key, in any letter case. Where several keys are given, they are synonyms."""
 
-    def __init__(self, pairs: Pairs, raw: RawHeader) -> None:
+    def __init__(self, pairs: Pairs, first_line: int) -> None:
         self.problems: list[Problem] = []
-        self._raw = raw
+        self.lines: dict[str, int] = {}  # of each text that was asked for
+        self._first_line = first_line
         self._used: set[str] = set()
         self._pairs: dict[str, Pairs] = {}
         for key, value in pairs:
             self._pairs.setdefault(_fold(key), Pairs()).append((key, value))
 
+    def line(self, value: object) -> int:
+        return self._first_line + (value.line if isinstance(value, Scalar) else 0)
+
     def values(self, *keys: str) -> list[object]:
         self._used.update(keys)
         return [value for key in keys for _, value in self._pairs.get(key, ())]
 
+    def switch(self, key: str) -> list[object]:
+        """In braces, `draft:true` without its space is a key with no value. It counts all the same."""
+        return self.values(key, *(other for other in self._pairs if other.startswith(f"{key}:")))
+
     def texts(self, *keys: str) -> tuple[str, ...]:
-        return tuple(text for value in self.values(*keys) for text in _scalars(value))
+        return tuple(text for value in self.values(*keys) for text in self._scalars(value))
 
     def text(self, *keys: str) -> str:
-        return next((" ".join(", ".join(texts).split()) for v in self.values(*keys) if (texts := [*_scalars(v)])), "")
+        lists = ([*self._scalars(value)] for value in self.values(*keys))
+        return next((" ".join(", ".join(texts).split()) for texts in lists if texts), "")
 
     def items(self, *keys: str, hashes_separate: bool = False) -> list[str]:
         """A list's items, or the parts of a text between its commas."""
         found: list[str] = []
         for value in self.values(*keys):
-            texts = list(_scalars(value))
+            texts = list(self._scalars(value))
             if isinstance(value, str) and texts:
-                texts = _LIST_ITEM.findall(re.sub(r"\s#", ",", texts[0]) if hashes_separate else texts[0])
-            found += filter(None, map(str.strip, texts))
+                parts = _LIST_ITEM.findall(re.sub(r"\s#", ",", texts[0]) if hashes_separate else texts[0])
+                texts = [part.strip() for part in parts]
+                self.lines |= dict.fromkeys(texts, self.line(value))
+            found += filter(None, texts)
         return list(dict.fromkeys(found))
 
     def date(self, *keys: str) -> str:
@@ -104,9 +109,26 @@ class _Fields:
         try:
             return typed and parse_date(typed.strip("[]"))
         except ValueError as error:
-            line = self._raw.first_line + self._raw.text.count("\n", 0, max(0, self._raw.text.find(typed)))
+            line = self.lines.get(typed, self._first_line)
             self.problems.append(Problem("bad-date", f"{error}; the page is built without this date", line))
             return ""
 
     def unused(self) -> tuple[str, ...]:
-        return tuple(pairs[0][0] for key, pairs in self._pairs.items() if key not in self._used)
+        return tuple(str(pairs[0][0]) for key, pairs in self._pairs.items() if key not in self._used)
+
+    def _scalars(self, value: object) -> Iterator[str]:
+        match value:
+            case Pairs():
+                yield from (f"{key}: {', '.join(self._scalars(item))}" for key, item in value)
+            case [[str(name)]]:  # how YAML reads a wikilink without quotes
+                yield from self._cleaned(f"[[{name}]]", name)
+            case list():
+                yield from (text for item in value for text in self._scalars(item))
+            case _:
+                yield from self._cleaned(str(value), value)
+
+    def _cleaned(self, text: str, value: object) -> Iterator[str]:
+        text = _COMMENT.sub(lambda comment: "" if comment["unclosed"] is None else comment[0], text)
+        if text := _CONTROL.sub("", text).strip():
+            self.lines[text] = self.line(value)
+            yield text

@@ -13,11 +13,15 @@ MAX_HEADER_CHARACTERS = 250_000
 MAX_HEADER_DEPTH = 30
 MAX_HEADER_VALUES = 50_000  # with every alias expanded
 
-_SHORT_HEADER = 2_000  # too short to nest deeply enough to do harm
+_SHORT_HEADER = 2_000  # too short to nest deeply by indenting
 
 
 class Pairs(list[tuple[str, Any]]):
     """A mapping that keeps repeated keys."""
+
+
+class Scalar(str):
+    line = 0  # within the header
 
 
 class BadHeader(Exception):
@@ -30,7 +34,9 @@ class _AsTyped(yaml.CBaseLoader):
     """PyYAML's own types would turn the titles 1.10, 010 and No into 1.1, 8 and False."""
 
     def construct_scalar(self, node: Any) -> Any:
-        return "" if not node.style and node.value in ("~", "null", "Null", "NULL") else node.value
+        scalar = Scalar("" if not node.style and node.value in ("~", "null", "Null", "NULL") else node.value)
+        scalar.line = node.start_mark.line
+        return scalar
 
     def construct_mapping(self, node: Any, deep: bool = False) -> Any:
         pairs = Pairs()
@@ -55,11 +61,11 @@ def read_pairs(header: RawHeader) -> Pairs:
         if header.toml:
             value = _from_toml(tomllib.loads(header.text))
         else:
-            if "*" in header.text or len(header.text) > _SHORT_HEADER:
+            if _may_be_large(header.text):
                 _check_size(header.text)
             value = YAMLHandler().load(header.text, Loader=_AsTyped)
     except RecursionError:
-        raise OverLimit(f"the front matter nests deeper than {MAX_HEADER_DEPTH} levels") from None
+        raise _too_deep() from None
     except yaml.MarkedYAMLError as error:
         raise BadHeader(str(error.problem), error.problem_mark.line if error.problem_mark else 0) from None
     except (yaml.YAMLError, tomllib.TOMLDecodeError) as error:
@@ -69,11 +75,21 @@ def read_pairs(header: RawHeader) -> Pairs:
     return value or Pairs()
 
 
-def _from_toml(value: object) -> Any:
+def _too_deep() -> OverLimit:
+    return OverLimit(f"the front matter nests deeper than {MAX_HEADER_DEPTH} levels")
+
+
+def _may_be_large(text: str) -> bool:
+    return "*" in text or len(text) > _SHORT_HEADER or sum(map(text.count, ("[", "{", "- ", "? "))) > MAX_HEADER_DEPTH
+
+
+def _from_toml(value: object, depth: int = 0) -> Any:
+    if depth > MAX_HEADER_DEPTH:
+        raise _too_deep()
     if isinstance(value, dict):
-        return Pairs((key, _from_toml(item)) for key, item in value.items())
+        return Pairs((key, _from_toml(item, depth + 1)) for key, item in value.items())
     if isinstance(value, list):
-        return [_from_toml(item) for item in value]
+        return [_from_toml(item, depth + 1) for item in value]
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
@@ -95,6 +111,6 @@ def _check_size(text: str) -> None:
             anchor, before = opened.pop()
             sizes[anchor] = total - before
         if len(opened) > MAX_HEADER_DEPTH:
-            raise OverLimit(f"the front matter nests deeper than {MAX_HEADER_DEPTH} levels")
+            raise _too_deep()
         if total > MAX_HEADER_VALUES:
             raise OverLimit(f"the front matter holds more than {MAX_HEADER_VALUES:,} values, its aliases expanded")

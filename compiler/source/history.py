@@ -5,7 +5,7 @@ import unicodedata
 from msgspec import Struct
 
 from compiler.git import Checkout
-from compiler.source.scan import is_note
+from compiler.source.scan import NOTE_SUFFIXES
 
 
 class GitDates(Struct, frozen=True, array_like=True, gc=False):
@@ -16,9 +16,11 @@ class GitDates(Struct, frozen=True, array_like=True, gc=False):
 def read_history(checkout: Checkout, commit: str) -> dict[str, GitDates]:
     """One call for all notes. A rename carries the dates along, and changes them only if the text changed too."""
     # Each option that a user's git configuration could set otherwise is spelled out.
-    options = ["-z", "--reverse", "--topo-order", "--name-status", "--find-renames", "-l5000", "--relative", "--root"]
-    options += ["--no-show-signature", "--no-follow", "--format=%x01%aI"]
-    fields = iter(unicodedata.normalize("NFC", checkout.ask("log", *options, commit, "--", ".") or "").split("\0"))
+    options = ["-z", "--reverse", "--topo-order", "--name-status", "--find-renames", "-l5000", "--root"]
+    options += ["--no-relative", "--no-color", "--no-show-signature", "--no-follow", "--format=%x01%aI"]
+    # The whole repository's notes, or renaming the content folder would make every page new.
+    notes = [f":(top,icase)*{suffix}" for suffix in NOTE_SUFFIXES]
+    fields = iter(unicodedata.normalize("NFC", checkout.ask("log", *options, commit, "--", *notes) or "").split("\0"))
     dates: dict[str, GitDates] = {}
     before: dict[str, GitDates | None] = {}  # what this commit replaced, since notes can swap names
     when = ""
@@ -32,7 +34,9 @@ def read_history(checkout: Checkout, commit: str) -> dict[str, GitDates]:
             if old_path not in before:
                 before[old_path] = dates.pop(old_path, None)
             old = before[old_path]
-            if status != "D" and is_note(path):
+            if status != "D":
                 before.setdefault(path, dates.get(path))
                 dates[path] = old if old and status == "R100" else GitDates(old.created if old else when, when)
-    return dates
+    folder = unicodedata.normalize("NFC", checkout.folder.relative_to(checkout.root or "").as_posix())
+    prefix = "" if folder == "." else f"{folder}/"
+    return {path.removeprefix(prefix): found for path, found in dates.items() if path.startswith(prefix)}

@@ -13,3 +13,4 @@ class ContentSettings(Section, frozen=True):
     publish: Literal["all", "marked"] | None = None  # unset works as "all", but is questioned if notes are marked
     properties: tuple[str, ...] = ()
     dialect: Dialect = "obsidian"
+    strict_line_breaks: bool | None = None  # unset follows the vault's own setting

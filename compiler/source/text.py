@@ -7,13 +7,13 @@ from msgspec import Struct
 
 MAX_NOTE_BYTES = 5_000_000
 
-_OPENING = re.compile(r"\s*(-{3,}|\+\+\+)[ \t]*\n")
-_CLOSING = {
-    "-": re.compile(r"^(?:-{3,}|\.\.\.)[ \t]*(?:\n|\Z)", re.MULTILINE),
-    "+": re.compile(r"^\+\+\+[ \t]*(?:\n|\Z)", re.MULTILINE),
-}
-_KEY = re.compile(r"""\s*(?:#.*\n\s*)*(?:\{|["']?\w[\w -]{0,40}["']?[ \t]*[:=](?!//))""")
-_ANY_KEY = re.compile(r"^[ \t]*\w[\w-]*[ \t]*:(?!//)", re.MULTILINE)
+# Left for `re` to compile when first needed, which in an unchanged build is never.
+PRIVACY_WORDS = r"(?i)draft|publish|private"
+_OPENING = r"\s*+(-{3,}+|\+\+\+)(?:yaml)?[^\S\n]*\n"
+_CLOSING = {"-": r"(?m)^(?:-{3,}|\.\.\.)[^\S\n]*(?:\n|\Z)", "+": r"(?m)^\+\+\+[^\S\n]*(?:\n|\Z)"}
+_KEY = r"""(?:\{|["']?\w[\w .-]{0,40}["']?[ \t]*[:=](?!//))"""
+_ANY_KEY = r"(?m)^[ \t]*+\w[\w-]*+[ \t]*:(?!//)"
+_LINES_LIKE_YAML = rf"\s*+(?:#.*\n\s*+)*+{_KEY}.*\n?(?:(?:{_KEY}|[ \t]++\S|- ).*\n?)*+"
 
 
 class RawHeader(Struct, frozen=True, gc=False):
@@ -40,23 +40,23 @@ def normalize(data: bytes) -> str:
 
 
 def split(text: str) -> Parts:
-    """A note that merely opens with a horizontal rule keeps all its text."""
-    opening = _OPENING.match(text)
+    """A note that merely opens with a horizontal rule keeps all its text, unless that might keep it private."""
+    opening = re.match(_OPENING, text)
     if not opening:
         return Parts(RawHeader(), text)
     start, marker = opening.end(), opening[1][0]
-    first_line = text.count("\n", 0, start) + 1
-    closing = _CLOSING[marker].search(text, start)
+    closing = re.compile(_CLOSING[marker]).search(text, start)
+    # If nothing says where the header ends, all that follows may speak for it.
+    header = text[start : closing.start() if closing else None]
+    keys = re.match(_LINES_LIKE_YAML, header)
     if closing:
-        header = text[start : closing.start()]
-        if header.strip() and not (_KEY.match(header) or _ANY_KEY.search(header)):
-            return Parts(RawHeader(), text)
-        end = closing.end()
-    elif _KEY.match(text, start):
-        # Nothing says where this header ends, so all that follows may speak for it.
-        header = text[start:]
-        blank_line = text.find("\n\n", start + len(header) - len(header.lstrip()))
-        end = len(text) if blank_line < 0 else blank_line + 1
+        is_header = keys or header.partition("\n")[0].strip() or not header.strip() or re.search(_ANY_KEY, header)
+        end = closing.end() if is_header or re.search(PRIVACY_WORDS, header) else 0
+    elif keys:
+        end = start + keys.end()
     else:
+        end = start if re.search(PRIVACY_WORDS, header.lstrip().partition("\n\n")[0]) else 0
+    if not end:
         return Parts(RawHeader(), text)
-    return Parts(RawHeader(header, marker == "+", bool(closing), first_line), text[end:], text.count("\n", 0, end))
+    raw = RawHeader(header, marker == "+", bool(closing), text.count("\n", 0, start) + 1)
+    return Parts(raw, text[end:], text.count("\n", 0, end))

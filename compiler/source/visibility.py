@@ -26,7 +26,7 @@ def decide(
     """Excluded files, templates and dot folders never get this far: the scan does not read them."""
     if header.withheld:
         return Visibility(header.withheld)
-    objection = _switched_off(header.switches) or _scheduled(header.switches, now)
+    objection = _switched_off(header) or _scheduled(header, now)
     verdict = objection or Visibility()
     verdict.marked = is_marked(header)
     if not objection and content.publish == "marked" and not verdict.marked:
@@ -43,29 +43,32 @@ def is_marked(header: Header) -> bool:
     return any(value.lower() in _YES for value in header.switches.get("publish", ()))
 
 
-def _switched_off(switches: dict[str, list[str]]) -> Visibility | None:
+def _switched_off(header: Header) -> Visibility | None:
     for key, public in _PUBLIC_ANSWERS.items():
-        for value in switches.get(key, ()):
+        for value in header.switches.get(key, ()):
             if value.lower() not in public:
                 said = f"`{key}: {value}`" if value else f"an empty `{key}`"
                 clear = value.lower() in _YES + _NO or (key, value) == ("publish", "")  # Obsidian's unticked box
-                return Visibility(f"it says {said}") if clear else _doubtful(f"{said} is neither true nor false")
+                doubt = f"{said} is neither true nor false"
+                return Visibility(f"it says {said}") if clear else _doubtful(doubt, header.lines[key])
     # Jekyll's switch. In a vault the same key usually holds a clipping's date, so only a plain no counts.
-    if any(value.lower() in _NO for value in switches.get("published", ())):
+    if any(value.lower() in _NO for value in header.switches.get("published", ())):
         return Visibility("it says `published: false`")
     return None
 
 
-def _scheduled(switches: dict[str, list[str]], now: Callable[[], datetime]) -> Visibility | None:
-    for value in switches.get("publish_at", ()):
-        try:
-            due = moment(parse_date(value))
-        except ValueError as error:
-            return _doubtful(f"publish_at: {error}" if value else "`publish_at` is empty")
-        if due > now():
-            return Visibility(f"its `publish_at`, {value}, has not come")
+def _scheduled(header: Header, now: Callable[[], datetime]) -> Visibility | None:
+    for key in ("publish_at", "publish_date"):
+        for value in header.switches.get(key, ()):
+            try:
+                if moment(parse_date(value)) > now():
+                    return Visibility(f"its `{key}`, {value}, has not come")
+            except ValueError as error:
+                # The other key is Hugo's. In a vault it as often holds a book's year, so only a date counts.
+                if key == "publish_at":
+                    return _doubtful(f"publish_at: {error}" if value else "`publish_at` is empty", header.lines[key])
     return None
 
 
-def _doubtful(reason: str) -> Visibility:
-    return Visibility(reason, problems=[Problem("doubtful-value", f"kept private: {reason}")])
+def _doubtful(reason: str, line: int) -> Visibility:
+    return Visibility(reason, problems=[Problem("doubtful-value", f"kept private: {reason}", line)])

@@ -5,9 +5,8 @@ import re
 from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 
-from compiler.markdown.tree import block_end
-
-_FIRST_LINE = re.compile(r"\[!([^\]\n|]+)(?:\|[^\]\n]*)?\]([+-]?)[ \t]*([^\n]*)\n?")
+# A quote that opens with a linked image, `[![alt](src)](href)`, is no callout.
+_FIRST_LINE = re.compile(r"\[!([^\[\]\n|]+)(?:\|[^\]\n]*)?\](?!\()([+-]?)([^\n]*)\s*")
 
 _ALIASES = {
     "note": "",
@@ -35,27 +34,36 @@ def callout_family(kind: str) -> str:
 def callouts(state: StateCore) -> None:
     if "[!" not in state.src:
         return
-    tokens = state.tokens
-    for index in reversed(range(len(tokens) - 3)):
-        if tokens[index].type == "blockquote_open" and tokens[index + 1].type in ("paragraph_open", "heading_open"):
-            inline = tokens[index + 2]
+    tokens, kept = state.tokens, []
+    quotes: list[Token] = []
+    index = 0
+    while index < len(tokens):
+        token = tokens[index]
+        kept.append(token)
+        index += 1
+        if token.type == "blockquote_open":
+            quotes.append(token)
             # A rule under the first line makes it a heading to CommonMark, but not to the person who typed it.
-            if not tokens[index + 1].markup.startswith("#") and (match := _FIRST_LINE.match(inline.content)):
-                _convert(tokens, index, match)
+            is_text = tokens[index].type in ("paragraph_open", "heading_open") and "#" not in tokens[index].markup
+            if is_text and (match := _FIRST_LINE.match(tokens[index + 1].content)):
+                kept += _convert(token, tokens[index + 1], match)
+                index += 0 if tokens[index + 1].content else 3
+        elif token.type == "blockquote_close" and (opening := quotes.pop()).type == "callout_open":
+            token.type, token.markup = "callout_close", opening.markup
+    state.tokens = kept
 
 
-def _convert(tokens: list[Token], index: int, match: re.Match[str]) -> None:
-    opening, inline, closing = tokens[index], tokens[index + 2], tokens[block_end(tokens, index)]
-    kind = match[1].strip().lower()
-    opening.type, closing.type = "callout_open", "callout_close"
-    opening.info, opening.markup, closing.markup = kind, match[2], match[2]
-    level = opening.level + 1
+def _convert(opening: Token, inline: Token, match: re.Match[str]) -> list[Token]:
+    """Takes the first line off the quote's text, and returns it as a title."""
+    kind, fold, level = match[1].strip().lower(), match[2], opening.level + 1
+    opening.type, opening.info, opening.markup = "callout_open", kind, fold
+    text = match[3].strip() or kind.capitalize()
     title = [
-        Token("callout_title_open", "p", 1, level=level, block=True, markup=match[2]),
-        inline.copy(content=match[3].strip() or kind.capitalize(), children=[]),
-        Token("callout_title_close", "p", -1, level=level, block=True, markup=match[2]),
+        Token("callout_title_open", "p", 1, level=level, block=True, markup=fold),
+        Token("inline", "", 0, level=level + 1, block=True, content=text, children=[], map=inline.map),
+        Token("callout_title_close", "p", -1, level=level, block=True, markup=fold),
     ]
     inline.content = inline.content[match.end() :]
     if inline.map:
         inline.map = [inline.map[0] + 1, inline.map[1]]
-    tokens[index + 1 : index + (1 if inline.content else 4)] = title
+    return title

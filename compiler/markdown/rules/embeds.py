@@ -6,15 +6,17 @@ from markdown_it.token import Token
 
 from compiler.markdown.media import medium
 from compiler.markdown.page import Syntax
-from compiler.markdown.tree import Tree
+from compiler.markdown.tree import Tree, lines_in
 
 
 def lift_embeds(tree: Tree, _: Syntax) -> None:
     tokens, lifted = tree.tokens, []
+    if not any(_holds_note(token) for token in tokens if token.children):
+        return
     index = 0
     while index < len(tokens):
         token = tokens[index]
-        if token.type == "paragraph_open" and any(map(_may_be_note, tokens[index + 1].children or ())):
+        if token.type == "paragraph_open" and _holds_note(tokens[index + 1]):
             end = next(i for i in range(index, len(tokens)) if tokens[i].type == "paragraph_close")
             blocks = list(_split(token, tokens[index + 1], tokens[end]))
             blocks[0].meta |= token.meta
@@ -26,6 +28,10 @@ def lift_embeds(tree: Tree, _: Syntax) -> None:
     tree.tokens = lifted
 
 
+def _holds_note(inline: Token) -> bool:
+    return "![" in inline.content and any(map(_may_be_note, inline.children or ()))
+
+
 def _may_be_note(token: Token) -> bool:
     return token.type == "embed" and token.level == 0 and not medium(token.meta["reference"].name)
 
@@ -35,7 +41,7 @@ def _split(opening: Token, inline: Token, closing: Token) -> Iterator[Token]:
     run: list[Token] = []
     for child in [*(inline.children or ()), None]:
         if child is not None and not _may_be_note(child):
-            line += child.type in ("softbreak", "hardbreak")
+            line += lines_in(child)
             if run or not _is_blank(child):
                 first_line = first_line if run else line
                 run.append(child)
@@ -43,7 +49,7 @@ def _split(opening: Token, inline: Token, closing: Token) -> Iterator[Token]:
         while run and _is_blank(run[-1]):
             run.pop()
         if run:
-            yield opening.copy(meta={})
+            yield opening.copy(meta={}, map=[first_line, line + 1])
             yield inline.copy(children=run, map=[first_line, line + 1])
             yield closing.copy()
             run = []

@@ -10,8 +10,10 @@ def highlight_marks(state: StateInline, silent: bool) -> bool:
     if silent or not state.src.startswith("==", state.pos, state.posMax):
         return False
     run = state.scanDelims(state.pos, True)
-    state.push("text", "", 0).content = "=" * run.length
-    if run.length == 2:
+    if run.length != 2:
+        state.append_pending("=" * run.length)
+    else:
+        state.push("text", "", 0).content = "=="
         state.delimiters.append(Delimiter(_EQUALS, 0, len(state.tokens) - 1, -1, run.can_open, run.can_close))
     state.pos += run.length
     return True

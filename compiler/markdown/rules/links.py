@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 from markdown_it.token import Token
 
+from compiler.markdown.media import size_attributes
 from compiler.markdown.page import Reference, Syntax
 from compiler.markdown.tree import Tree, visible_text
 
@@ -30,31 +31,35 @@ def url_reference(kind: Literal["link", "embed", "source"], url: str) -> Referen
     return Reference(kind, name, anchor)
 
 
+def complete_url(url: str) -> str:
+    """With `www.` no file is meant, though the scheme was forgotten."""
+    return f"https://{url}" if url.startswith("www.") else url
+
+
 def find_references(tree: Tree, _: Syntax) -> None:
     for block in tree.tokens:
-        for token in block.children or ():
-            if token.type == "image":
-                _image(token)
-            elif token.type == "link_open" and "href" in token.attrs:
-                _link(token)
+        if block.children and "[" in block.content:
+            for token in block.children:
+                if token.type == "image":
+                    _image(token)
+                elif token.type == "link_open" and token.attrs:
+                    _link(token)
 
 
 def _link(token: Token) -> None:
-    url = str(token.attrs["href"])
-    if url.startswith("www."):  # no file is meant, though the scheme was forgotten
-        token.attrs["href"] = f"https://{url}"
-    elif not is_external(url):
+    url = token.attrs["href"] = complete_url(str(token.attrs["href"]))
+    if not is_external(url):
         token.meta["reference"] = url_reference("link", url)
         del token.attrs["href"]
 
 
 def _image(token: Token) -> None:
-    url = str(token.attrs["src"])
+    url = token.attrs["src"] = complete_url(str(token.attrs["src"]))
     label, size = split_size(visible_text(token.children))
     token.children = None
     if is_external(url):
-        token.attrs |= {"alt": label} | dict(zip(("width", "height"), size.split("x") if size else (), strict=False))
+        token.attrs |= {"alt": label} | size_attributes(size)
     else:
         reference = url_reference("embed", url)
-        reference.label, reference.size = label, size
+        reference.label, reference.size, reference.title = label, size, str(token.attrs.get("title", ""))
         token.type, token.attrs, token.meta = "embed", {}, {"reference": reference}

@@ -7,9 +7,14 @@ from markdown_it.rules_inline import StateInline
 
 INLINE_MATH = re.compile(
     r"\$\$(?P<display>(?:\\.|[^\\$]|\$(?!\$))++)\$\$"
+    r"|\$`(?P<quoted>[^`]++)`\$"  # GitHub's way to keep TeX from being read as Markdown
     r"|\$(?!\s)(?P<inline>(?:\\.|[^\\$`])++)(?<!\s)\$(?!\d)",
     re.DOTALL,
 )
+
+
+def _trimmed(tex: str) -> str:
+    return "\n".join(line.rstrip() for line in tex.strip().split("\n"))
 
 
 def math_inline(state: StateInline, silent: bool) -> bool:
@@ -18,7 +23,7 @@ def math_inline(state: StateInline, silent: bool) -> bool:
         return False
     if not silent:
         token = state.push("math_inline", "math", 0)
-        token.content = (match["display"] or match["inline"]).strip()
+        token.content = _trimmed(match["display"] or match["quoted"] or match["inline"])
         token.markup = "$$" if match["display"] else "$"
     state.pos = match.end()
     return True
@@ -30,7 +35,7 @@ def math_block(state: StateBlock, first: int, end: int, silent: bool) -> bool:
     if not state.src.startswith("$$", start) or state.is_code_block(first):
         return False
     closer = state.src.find("$$", start + 2)
-    if closer < 0:
+    if closer <= start + 2:
         return False
     last = first + state.src.count("\n", start, closer)
     if last >= end or state.src[closer + 2 : state.eMarks[last]].strip():
@@ -39,7 +44,7 @@ def math_block(state: StateBlock, first: int, end: int, silent: bool) -> bool:
         return False
     if not silent:
         token = state.push("math_block", "math", 0)
-        token.content = state.getLines(first, last + 1, state.blkIndent, False).strip()[2:-2].strip()
+        token.content = _trimmed(state.getLines(first, last + 1, state.blkIndent, False).strip()[2:-2])
         token.markup, token.map = "$$", [first, last + 1]
         state.line = last + 1
     return True

@@ -15,7 +15,7 @@ _TAG = re.compile(rf"(?<!\S)#([^\s{_PUNCTUATION}\uff01\uff08\uff09\uff0c\uff1a\u
 
 def tag(state: StateInline, silent: bool) -> bool:
     match = _TAG.match(state.src, state.pos, state.posMax)
-    if not match or state.linkLevel:
+    if not match or state.linkLevel > 0:
         return False
     name = match[1].rstrip("/_")
     if not name.strip("/-") or name.isdigit():

@@ -5,14 +5,17 @@ import re
 from markdown_it.rules_core import StateCore
 
 _BOX = re.compile(r"\[([^\]\n])\](?:[ \t\n]+|$)")
+_ANY_BOX = re.compile(r"\[.\]")
 
 
 def tasks(state: StateCore) -> None:
+    if not _ANY_BOX.search(state.src):
+        return
     any_character = state.md.options["syntax"].dialect == "obsidian"
     tokens = state.tokens
-    for index, token in enumerate(tokens):
-        if token.type == "list_item_open" and tokens[index + 1].type == "paragraph_open":
-            inline = tokens[index + 2]
-            if (box := _BOX.match(inline.content)) and (any_character or box[1] in " xX"):
-                token.meta["task"] = box[1]
+    for item, paragraph, inline in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        if item.type == "list_item_open" and paragraph.type == "paragraph_open":
+            box = _BOX.match(inline.content)
+            if box and (any_character or box[1] in " xX"):
+                item.meta["task"] = box[1]
                 inline.content = inline.content[box.end() :]

@@ -4,12 +4,16 @@ import re
 
 from markdown_it.rules_inline import StateInline
 
+from compiler.markdown.inlines import add_token
 from compiler.markdown.media import medium
 from compiler.markdown.page import Reference
 from compiler.markdown.rules.links import is_external, split_size
+from compiler.markdown.tree import text_token
 
 # A name may hold a pair of single brackets, as in "Notes [old]".
 WIKILINK = re.compile(r"(!?)\[\[((?:[^\[\]\n]|\[[^\[\]\n]*+\])++)\]\]")
+_DESTINATION = re.compile(r"\((?:[a-z]+:|[#./])[^\s()]*\)")
+_EDITOR_SEARCHES = ("##", "^^")
 
 
 def split_wikilink(inside: str) -> tuple[str, str]:
@@ -57,32 +61,29 @@ def github_wikilink(state: StateInline, silent: bool) -> bool:
 
 def _match(state: StateInline, silent: bool) -> re.Match[str] | None:
     match = WIKILINK.match(state.src, state.pos, state.posMax)
-    if not match or not match[2].strip("| \t"):
+    if not match or not match[2].strip("| \t") or match[2].startswith(_EDITOR_SEARCHES):
         return None
     # `[[1]](https://example.org)` is an ordinary link, as is one whose label holds double brackets.
-    if not match[1] and (silent or state.linkLevel or _DESTINATION.match(state.src, match.end(), state.posMax)):
+    if not match[1] and (silent or state.linkLevel > 0 or _DESTINATION.match(state.src, match.end(), state.posMax)):
         return None
     return match
 
 
-_DESTINATION = re.compile(r"\((?:[a-z]+:|[#./])[^\s()]*\)")
-
-
 def _push_link(state: StateInline, target: str, label: str) -> None:
-    opening = state.push("link_open", "a", 1)
+    opening = add_token(state, "link_open", "a", 1, "")
     if "://" in target and is_external(target) and state.md.validateLink(target):
         opening.attrs = {"href": state.md.normalizeLink(target)}
     else:
         opening.meta["reference"] = wiki_reference(target)
-    state.push("text", "", 0).content = label or target.removeprefix("#")
-    state.push("link_close", "a", -1)
+    add_token(state, "text", "", 0, label or target.removeprefix("#"))
+    add_token(state, "link_close", "a", -1, "")
 
 
 def _push_embed(state: StateInline, target: str, label: str) -> None:
     if target.startswith(("http://", "https://")):
         image = state.push("image", "img", 0)
         image.attrs, image.content = {"src": state.md.normalizeLink(target)}, label
-        image.children = state.md.inline.parse(label, state.md, state.env, [])
+        image.children = [text_token(label)]
         return
     reference = wiki_reference(target)
     reference.kind = "embed"

@@ -1,0 +1,96 @@
+"""Finds a note's comments. Whichever of code, math and a comment opens first owns what follows."""
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+
+from compiler.markdown.layout import CODE, Layout, Span
+from compiler.markdown.rules.math import INLINE_MATH
+from compiler.markdown.rules.wikilinks import WIKILINK
+
+_CLOSERS = {"%%": "%%", "<!--": "-->"}
+# Inside a wikilink, a link's destination, a tag or a bare URL, a backtick or a dollar sign opens nothing.
+_ADDRESS = re.compile(
+    rf"{WIKILINK.pattern}|\]\((?:[^()\n]|\([^()\n]*+\))*+\)|(?:://|www\.)[^\s<]*"
+    r"""|<[a-zA-Z][^\s<>]*+(?:\s++[\w:-]++(?:=(?:"[^"<]*+"|'[^'<]*+'|[^\s<>"'`]++))?)*+\s*+/?>"""
+)
+_LANDMARK = re.compile(r"%%|<!--|\\[^\n]|`+|\$|\[\[|\]\(|://|www\.|<(?=[a-zA-Z])")
+_LOOKED_UP = re.compile(r"%%|-->|`+|~~~|\n\n|(?<!\\)\|")
+
+
+class Comments:
+    def __init__(self, layout: Layout, openers: list[str]) -> None:
+        self.spans: list[Span] = []
+        self.unclosed: list[tuple[int, str]] = []  # a line and a warning, for a comment that hides the rest
+        self.unpaired: list[tuple[int, str]] = []  # likewise, for a mark that is left as text
+        self._layout, self._text, self._openers = layout, layout.text, openers
+        self._places: defaultdict[str, list[int]] = defaultdict(list)
+        for match in _LOOKED_UP.finditer(self._text):
+            self._places[match[0]].append(match.start())
+        self._scan()
+
+    def _scan(self) -> None:
+        position = address_end = 0
+        while match := _LANDMARK.search(self._text, position):
+            mark, (start, position) = match[0], match.span()
+            kind, block_end = self._layout.block(start)
+            if kind in CODE or self._layout.ends_list(start):  # such a comment is dropped once it has been parsed
+                position = block_end
+            elif mark in self._openers:
+                if (end := self._comment_end(mark, start, kind, block_end)) is not None:
+                    self.spans.append((start, end))
+                    if self._misleads(end):
+                        return
+                    position = end
+            elif kind == "html_block":
+                position = start + 1
+            elif start >= address_end and mark[0] != "\\":
+                if kind == "tr_open":
+                    block_end = min(block_end, self._next("|", position))
+                if mark[0] in "`$":
+                    position = self._past_literal(mark, start, block_end)
+                elif address := _ADDRESS.match(self._text, start, block_end):
+                    address_end = address.end()
+
+    def _next(self, mark: str, position: int) -> int:
+        """Where the mark comes next, or the end of the text."""
+        places = self._places[mark]
+        index = bisect_left(places, position)
+        return places[index] if index < len(places) else len(self._text)
+
+    def _past_literal(self, mark: str, start: int, end: int) -> int:
+        after = start + len(mark)
+        if mark != "$":
+            closer = self._next(mark, after)
+            return closer + len(mark) if closer < min(end, len(self._text)) else after
+        math = INLINE_MATH.match(self._text, start, end)
+        # TeX would not show a whole comment either, but its source is published beside it.
+        if math and not (math[0].count("%%") > 1 or "<!--" in math[0]):
+            return math.end()
+        return after
+
+    def _misleads(self, end: int) -> bool:
+        """Whether a block that opened inside the comment runs on after it, so that what follows was misread."""
+        kind, block_end = self._layout.block(end - 1)
+        if kind in ("html_block", "math_block"):
+            return any(self._next(sign, end) < block_end - 1 for sign in ("`", "``", "```", "~~~", "\n\n"))
+        return kind in CODE
+
+    def _comment_end(self, opener: str, start: int, kind: str, block_end: int) -> int | None:
+        """None if the opener is ordinary text."""
+        closer, line, starts_line = _CLOSERS[opener], self._layout.line(start), self._layout.starts_line(start)
+        found = self._next(closer, start + 2)
+        is_closed = found < len(self._text)
+        if not is_closed and (starts_line or (kind, opener) == ("html_block", "<!--")):
+            self.unclosed.append((line, f"this {opener} is never closed, so it hides the rest"))
+            return len(self._text)
+        if opener == "%%" and not starts_line and (found >= block_end or not is_closed):
+            # Obsidian's reading view shows this one and its editor hides it. Hide, unless that would pair the
+            # later marks up wrongly and so turn their comments inside out.
+            if self._text[start - 1].isdigit() and (not is_closed or self._text[found - 1].isdigit()):
+                return None
+            marks = self._places["%%"]
+            is_closed = is_closed and (len(marks) - bisect_left(marks, found)) % 2 == 1
+        if not is_closed:
+            self.unpaired.append((line, f"this {opener} has no partner, so it is shown as text"))
+        return found + len(closer) if is_closed else None

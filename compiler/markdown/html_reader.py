@@ -1,0 +1,133 @@
+"""Reads raw HTML into `html_tag` and `text` tokens, keeping only the tags and attributes that are allowed."""
+
+import re
+from collections import Counter
+from html import unescape
+
+from markdown_it.common.normalize_url import GOOD_DATA_RE
+from markdown_it.token import Token
+
+from compiler.markdown import html_policy as policy
+from compiler.markdown.limits import MAX_ELEMENTS, MAX_HTML_NESTING, too_deep, too_many_elements
+from compiler.markdown.media import medium
+from compiler.markdown.rules.links import complete_url, is_external, url_reference
+from compiler.markdown.tree import text_token
+
+# Python's html.parser takes quadratic time over unclosed tags, and raises on some declarations. Nothing rests on
+# these patterns being exact: what they take for text is escaped, and the page is sanitized afterwards.
+_MARKUP = re.compile(
+    r"""<(/?)([a-zA-Z][^\s/<>]*+)((?:[^<>=]++|=\s*+(?:"[^"]*+"|'[^']*+')?)*+)>"""
+    r"|<!--.*?(?:-->|\Z)|<[!?][^<>]*+>",
+    re.DOTALL,
+)
+_ATTRIBUTE = re.compile(r"""([^\s/=]+)(?:\s*+=\s*+(?:"([^"]*)"|'([^']*)'|(\S*)))?""")
+_ENTITY = re.compile(r"&#?\w{1,32};")
+_TRAILING_SPACE = re.compile(r"(?<![ \t])[ \t]++$", re.MULTILINE)
+_IGNORED_IN_URLS = re.compile("[\0-\x1f]")
+
+_WITHIN_A_LINE = {*"a abbr b code del em font i ins kbd mark q s small span strong sub sup u var".split()}
+_VOID = {"br", "hr", "img", "source", "track", "col", "wbr"}
+_CLOSED_BY_THE_NEXT = {"a", "p", "li", "dt", "dd", "tr", "td", "th"}
+
+
+class HtmlReader:
+    """One for each page, since an element can open in one block and close in another."""
+
+    def __init__(self) -> None:
+        self._tokens: list[Token] = []
+        self._hidden_by = ""
+        self._open: Counter[str] = Counter()
+        self._depth = self._count = 0
+
+    def block(self, html: str) -> list[Token]:
+        self._tokens, self._hidden_by = [], ""
+        self._read(html if "<pre" in html.lower() else _TRAILING_SPACE.sub("", html))
+        return self._tokens
+
+    def inline(self, children: list[Token]) -> list[Token]:
+        self._tokens, self._hidden_by = [], ""
+        for token in children:
+            if token.type == "html_inline":
+                self._read(token.content)
+            elif not self._hidden_by or token.nesting:
+                self._tokens.append(token)
+        return self._tokens
+
+    def _read(self, html: str) -> None:
+        position = 0
+        for match in _MARKUP.finditer(html):
+            self._text(html[position : match.start()])
+            position = match.end()
+            if match[1]:
+                self._end(match[2].lower())
+            elif match[2]:
+                self._start(match[2].lower(), match[3])
+        self._text(html[position:])
+
+    def _text(self, html: str) -> None:
+        if html and not self._hidden_by:
+            self._tokens.append(text_token(_decoded(html)))
+
+    def _start(self, tag: str, attributes: str) -> None:
+        if tag in policy.DROPPED_WITH_CONTENT:
+            self._hidden_by = self._hidden_by or tag
+        elif token := self._push(tag, ""):
+            token.content = "\n" * attributes.count("\n")  # so that later lines are counted right
+            allowed = policy.allowed_attributes(tag)
+            for name, *quotings in _ATTRIBUTE.findall(attributes):
+                if name := allowed.get(name.lower()):
+                    _set_attribute(token, name, _decoded("".join(quotings)))
+            if tag == "iframe":
+                _confine(token)
+        if attributes.endswith("/") and tag not in _VOID:
+            self._end(tag)
+
+    def _end(self, tag: str) -> None:
+        if tag == self._hidden_by:
+            self._hidden_by = ""
+        else:
+            self._push(tag, "/")
+
+    def _push(self, tag: str, slash: str) -> Token | None:
+        if self._hidden_by or tag not in policy.TAGS:
+            return None
+        if tag not in _VOID and tag not in _CLOSED_BY_THE_NEXT and (self._open[tag] or not slash):
+            self._open[tag] += -1 if slash else 1
+            self._depth += -1 if slash else 1
+        self._count += 2  # with the text that follows
+        if self._depth > MAX_HTML_NESTING:
+            raise too_deep("HTML elements", MAX_HTML_NESTING)
+        if self._count > MAX_ELEMENTS:
+            raise too_many_elements()
+        self._tokens.append(Token("html_tag", tag, 0, info=slash, meta={"separates": tag not in _WITHIN_A_LINE}))
+        return self._tokens[-1]
+
+
+def _decoded(html: str) -> str:
+    """Only entities with their semicolon, or the `&copy=1` of a URL would become a sign."""
+    return _ENTITY.sub(lambda entity: unescape(entity[0]), html)
+
+
+def _set_attribute(token: Token, name: str, value: str) -> None:
+    if name not in policy.URL_ATTRIBUTES:
+        token.attrs.setdefault(name, value)
+        return
+    url = complete_url(_IGNORED_IN_URLS.sub("", value).strip())
+    if not is_external(url):
+        token.meta.setdefault("references", {})[name] = url_reference("link" if name == "href" else "source", url)
+    elif _is_allowed(token.tag, url):
+        token.attrs[name] = url
+
+
+def _is_allowed(tag: str, url: str) -> bool:
+    if url.startswith(("https://", "//")) or (tag == "img" and GOOD_DATA_RE.match(url)):
+        return True
+    return tag != "iframe" and url.partition(":")[0].lower() in policy.URL_SCHEMES
+
+
+def _confine(frame: Token) -> None:
+    """A file of the wiki's own gets no origin to run scripts in. Browsers draw no PDF in a sandbox."""
+    local = frame.meta.get("references", {}).get("src")
+    frame.attrs["sandbox"] = "allow-scripts" if local else policy.FRAME_SANDBOX
+    if local and medium(local.name) == "pdf":
+        del frame.attrs["sandbox"]

@@ -1,0 +1,32 @@
+"""In a Mermaid flowchart, a node of the class `internal-link` leads to the note that its text names."""
+
+import re
+
+from compiler.markdown.page import Reference, Syntax
+from compiler.markdown.rules.wikilinks import wiki_reference
+from compiler.markdown.tree import Tree, fence_language
+
+_NAME = r"(?<!\w)(\w++(?:-\w++)*+)"
+_SHAPE = r"""[\[({]{1,3}+[/\\]?(?:"([^"\n]*)"|([^\[\](){}\n]*?))[/\\]?[\])}]{1,3}+"""
+_NODE = re.compile(rf"{_NAME}(?:{_SHAPE})?(:::internal-link\b)?")
+_CLASS = re.compile(r"(?:^|;)[ \t]*class ([^;\n]+) internal-link\b", re.MULTILINE)
+
+
+def find_diagram_links(tree: Tree, syntax: Syntax) -> None:
+    if syntax.dialect == "obsidian":
+        for token in tree.tokens:
+            if token.info and token.type == "fence" and fence_language(token) == "mermaid":
+                token.meta["references"] = _links(token.content) if "internal-link" in token.content else {}
+
+
+def _links(diagram: str) -> dict[str, Reference]:
+    linked = [name.strip() for names in _CLASS.findall(diagram) for name in names.split(",")]
+    texts = {}
+    for name, quoted, bare, has_class in _NODE.findall(diagram):
+        if quoted or bare or name not in texts:
+            texts[name] = (quoted or bare or name).strip()
+        linked += [name] if has_class else []
+    links = {name: wiki_reference(texts[name]) for name in linked if name in texts}
+    for name, reference in links.items():
+        reference.node = name
+    return links
