@@ -7,7 +7,8 @@ The one rule for steps: read facts from tables each time, and keep none from one
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from itertools import islice
+from functools import cached_property
+from itertools import compress, filterfalse, islice
 from types import GenericAlias
 from typing import Any, Generic, TypeVar, cast
 
@@ -17,19 +18,19 @@ from msgspec.msgpack import Decoder
 from compiler.engine.cache import Cache, decode
 from compiler.engine.guard import ChangeGuard
 from compiler.engine.hashing import digest_bytes, encode
+from compiler.engine.readers import Reader, Readers
 
 V = TypeVar("V")
 E = TypeVar("E")
 
 Fact = tuple[str, str]  # a table's name and a key
-Reader = tuple[str, str]  # a step's name and a subject
+Causes = tuple[Fact, ...]
 
 EVERYTHING = ""  # by convention, the group that all subjects join and the subject of a site-wide step
 KEYS = "\0keys"  # stands for a table's list of keys where a key is expected
 
 _CAUSES_KEPT = 4
-_BYTES_DECODED = 4 << 20  # per table; what was decoded beyond this is forgotten
-_READERS: Decoder[list[Reader]] = Decoder(list[Reader])
+_BYTES_DECODED = 1 << 20  # per table; what was decoded beyond this is forgotten
 _ABSENT: Any = object()
 
 
@@ -37,7 +38,7 @@ class Trace(Struct, array_like=True, gc=False):
     """About the last time that a value was computed."""
 
     key: str  # of the inputs that the work ran on; empty where there was no work but lookups
-    causes: list[Fact]  # the facts that had changed; empty for a subject's first time
+    causes: Causes  # the facts that had changed; empty for a subject's first time
 
 
 def read_trace(cache: Cache, table: str, key: str) -> Trace | None:
@@ -55,7 +56,7 @@ class Ledger:
     def __init__(self, cache: Cache) -> None:
         self.cache = cache
         self.reader: Reader | None = None
-        self.stale = cache.load("ledger", "stale", dict[str, dict[str, list[Fact]]]) or {}
+        self.stale = cache.load("ledger", "stale", dict[str, dict[str, Causes]]) or {}
         self.changing = ChangeGuard()
         self.tables: dict[str, Table[Any]] = {}
 
@@ -64,9 +65,10 @@ class Ledger:
 
     def mark_stale(self, reader: Reader, cause: Fact) -> None:
         step, subject = reader
-        causes = self.stale.setdefault(step, {}).setdefault(subject, [])
+        stale = self.stale.setdefault(step, {})
+        causes = stale.get(subject, ())
         if len(causes) < _CAUSES_KEPT and cause not in causes:
-            causes.append(cause)
+            stale[subject] = (*causes, cause)
 
     def put_trace(self, table: str, key: str, trace: Trace | None) -> None:
         self.cache.put(f"{table}/traces", key, None if trace is None else encode(trace))
@@ -76,14 +78,19 @@ class Ledger:
         for table in self.tables.values():
             table.settle()
 
+    def flush(self) -> None:
+        """Hands all that waits in memory to the cache."""
+        self.settle()
+        for table in self.tables.values():
+            with self.changing:
+                table.flush()
+
     def commit(self) -> None:
         """Saves all work so far. Any moment between two changes will do, as what is left to do is saved too."""
         if self.changing.is_torn:
             return
-        self.settle()
+        self.flush()
         with self.changing:
-            for table in self.tables.values():
-                table.flush()
             self.cache.store("ledger", "stale", {step: due for step, due in sorted(self.stale.items()) if due})
             self.cache.store("ledger", "tables", list(self.tables))
             self.cache.commit()
@@ -95,22 +102,34 @@ class Table(Generic[V]):
     def __init__(self, ledger: Ledger, name: str, kind: type[V], groupings: Sequence[Grouping[V, Any]] = ()) -> None:
         self.name = name
         self._ledger, self._cache = ledger, ledger.cache
-        self._decoder = Decoder(kind)
+        self._kind = kind
         self._decoded: dict[str, V | None] = {}
         self._decoded_bytes = 0
-        self._new_readers: defaultdict[str, list[Reader]] = defaultdict(list)
-        self._readers_shelf = f"{name}/readers"
         self._sorted_keys: list[str] | None = None
-        self._changed_keys: set[str] | None = None  # all keys, once one has come or gone
-        self._has_saved_readers = self._cache.get(self._readers_shelf, KEYS) is not None
-        self._is_new = self._cache.get(name, KEYS) is None
+        self._changed_keys: dict[str, bool] = {}  # those that came or went since the list was saved
+        self._key_readers_woken = False
         ledger.tables[name] = self
         self._groups = {grouping: Groups(ledger, self, grouping) for grouping in groupings}
 
+    # An unchanged build opens a hundred tables and touches few, so these wait until they are needed.
+
+    @cached_property
+    def _decoder(self) -> "Decoder[V]":
+        return Decoder(self._kind)
+
+    @cached_property
+    def _readers(self) -> Readers:
+        return Readers(self._cache, self.name)
+
+    @cached_property
+    def _is_new(self) -> bool:
+        return not self._cache.has(self.name, KEYS)
+
     def get(self, key: str) -> V | None:
         if reader := self._ledger.reader:
-            self._new_readers[key].append(reader)
-        return self._decoded.get(key) or self._value(key)
+            self._readers.add(key, reader)
+        value = self._decoded.get(key, _ABSENT)
+        return self._value(key) if value is _ABSENT else value
 
     def __getitem__(self, key: str) -> V:
         value = self.get(key)
@@ -121,12 +140,13 @@ class Table(Generic[V]):
     def keys(self) -> list[str]:
         """In sorted order."""
         if reader := self._ledger.reader:
-            self._new_readers[KEYS].append(reader)
+            self._readers.add(KEYS, reader)
+            self._key_readers_woken = False
         return self._keys()
 
     def has_exactly(self, sorted_keys: list[str]) -> bool:
         """Quicker than comparing with `keys()`, which decodes them all."""
-        if self._sorted_keys is None and self._changed_keys is None:
+        if self._sorted_keys is None and not self._changed_keys:
             return encode(sorted_keys) == (self._cache.get(self.name, KEYS) or encode([]))
         return sorted_keys == self._keys()
 
@@ -138,7 +158,7 @@ class Table(Generic[V]):
     def digest(self, key: str) -> str:
         """Of the value as stored, which is quicker to get than the value."""
         if reader := self._ledger.reader:
-            self._new_readers[key].append(reader)
+            self._readers.add(key, reader)
         return digest_bytes(self._stored(key) or b"")
 
     def put(self, key: str, value: V | None) -> None:
@@ -148,10 +168,13 @@ class Table(Generic[V]):
             return
         with self._ledger.changing:
             self._cache.put(self.name, key, after)
-            self._remember(key, value, after)
+            self._decoded.pop(key, None)
             self._wake_readers(key)
             if before is None or after is None:
-                self._change_keys(key, present=after is not None)
+                self._changed_keys[key], self._sorted_keys = after is not None, None
+                if not self._key_readers_woken:
+                    self._key_readers_woken = True
+                    self._wake_readers(KEYS)
             if self._groups:
                 self._regroup(key, None if before is None else decode(before, self._decoder), value)
 
@@ -159,18 +182,13 @@ class Table(Generic[V]):
         """Only groups have changes that wait."""
 
     def flush(self) -> None:
-        if self._changed_keys is not None:
-            self._cache.store(self.name, KEYS, self._keys())
-        for key, readers in self._new_readers.items():
-            saved = self._saved_readers(key)
-            merged = dict.fromkeys(saved + readers)
-            if len(merged) > len(saved):
-                self._cache.put(self._readers_shelf, key, encode(list(merged)))
-        if self._new_readers and not self._has_saved_readers:
-            self._has_saved_readers = True
-            if KEYS not in self._new_readers:
-                self._cache.put(self._readers_shelf, KEYS, encode([]))
-        self._new_readers.clear()
+        if self._changed_keys:
+            self._cache.put(self.name, KEYS, encode(self._keys()))
+            self._changed_keys, self._sorted_keys = {}, None
+            self._is_new = False
+        if "_readers" in vars(self):
+            self._readers.save()
+        self._decoded, self._decoded_bytes = {}, 0
 
     def _value(self, key: str) -> V | None:
         if key not in self._decoded:
@@ -179,7 +197,7 @@ class Table(Generic[V]):
         return self._decoded[key]
 
     def _stored(self, key: str) -> bytes | None:
-        if self._is_new and key not in (self._changed_keys or ()):
+        if self._is_new and key not in self._changed_keys:
             return None
         return self._cache.get(self.name, key)
 
@@ -192,34 +210,14 @@ class Table(Generic[V]):
 
     def _keys(self) -> list[str]:
         if self._sorted_keys is None:
-            changed = self._changed_keys
-            self._sorted_keys = (
-                self._cache.load(self.name, KEYS, list[str]) or [] if changed is None else sorted(changed)
-            )
+            keys, changed = self._cache.load(self.name, KEYS, list[str]) or [], self._changed_keys
+            if changed:
+                keys = sorted([*filterfalse(changed.__contains__, keys), *compress(changed, changed.values())])
+            self._sorted_keys = keys
         return self._sorted_keys
 
-    def _change_keys(self, key: str, *, present: bool) -> None:
-        if self._changed_keys is None:
-            self._changed_keys = set(self._keys())
-        if present:
-            self._changed_keys.add(key)
-        else:
-            self._changed_keys.discard(key)
-        if self._sorted_keys is not None:
-            self._sorted_keys = None
-            self._wake_readers(KEYS)
-
-    def _saved_readers(self, key: str) -> list[Reader]:
-        data = self._cache.get(self._readers_shelf, key) if self._has_saved_readers else None
-        return [] if data is None else decode(data, _READERS)
-
     def _wake_readers(self, key: str) -> None:
-        """They are forgotten too: each signs up again for what it reads the next time."""
-        saved = self._saved_readers(key)
-        if saved:
-            # The row for KEYS stays, as the sign that this table has saved readers at all.
-            self._cache.put(self._readers_shelf, key, encode([]) if key == KEYS else None)
-        for reader in saved + self._new_readers.pop(key, []):
+        for reader in self._readers.take(key):
             self._ledger.mark_stale(reader, (self.name, key))
 
     def _regroup(self, subject: str, before: V | None, after: V | None) -> None:
@@ -251,9 +249,20 @@ class Groups(Table[dict[str, E]]):
         while self.edits:
             with self._ledger.changing:
                 group, edits = self.edits.popitem()
-                members = (self._value(group) or {}) | edits
-                kept = {subject: members[subject] for subject in sorted(members) if members[subject] is not _ABSENT}
-                self.put(group, kept or None)
+                self.put(group, _edited(self._value(group) or {}, edits) or None)
                 if not self._source._is_new:
-                    causes = [(self._source.name, subject) for subject in islice(edits, _CAUSES_KEPT)]
+                    causes = tuple((self._source.name, subject) for subject in islice(edits, _CAUSES_KEPT))
                     self._ledger.put_trace(self.name, group, Trace("", causes))
+
+
+def _edited(members: dict[str, E], edits: dict[str, E]) -> dict[str, E]:
+    """A group can hold every page, so no line here runs once per member."""
+    edited = members | edits
+    is_in_order = len(edited) == len(members)
+    for subject, entry in edits.items():
+        if entry is _ABSENT:
+            del edited[subject]
+    if is_in_order:
+        return edited
+    subjects = sorted(edited)
+    return dict(zip(subjects, map(edited.__getitem__, subjects), strict=True))

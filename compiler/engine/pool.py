@@ -3,7 +3,6 @@
 import gc
 import os
 import signal
-import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -12,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, get_type_hi
 
 from msgspec.msgpack import Decoder
 
+from compiler.engine.aside import can_fork
 from compiler.engine.hashing import encode
 from compiler.errors import SettingsError, WikicError
 
@@ -100,12 +100,9 @@ def _do_batch(work: Callable[[S, I], W], settings: S, batch: list[bytes]) -> lis
 
 def _start(size: int) -> "ProcessPoolExecutor":
     import multiprocessing
-    import threading
     from concurrent.futures import ProcessPoolExecutor
 
-    # A fork inherits the imports and the parser, but is safe only on Linux and with no other thread about.
-    can_fork = sys.platform == "linux" and threading.active_count() == 1
-    context = multiprocessing.get_context("fork" if can_fork else "spawn")
+    context = multiprocessing.get_context("fork" if can_fork() else "spawn")
     return ProcessPoolExecutor(size, context, initializer=_become_worker)
 
 

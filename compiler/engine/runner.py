@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from compiler.engine.cache import Cache
 from compiler.engine.hashing import digest, digest_bytes, encode
-from compiler.engine.ledger import EVERYTHING, Fact, Ledger, Table, Trace, read_trace
+from compiler.engine.ledger import EVERYTHING, Causes, Ledger, Table, Trace, read_trace
 from compiler.engine.pool import Job, Pool
 from compiler.engine.step import FORCED, PROBLEMS, RECHECK, SETTINGS, Step, Tally
 from compiler.problems import Problem
@@ -18,7 +18,8 @@ I = TypeVar("I")  # noqa: E741
 W = TypeVar("W")
 R = TypeVar("R")
 
-_SECONDS_WORTH_SAVING = 3.0
+_SECONDS_WORTH_SAVING = 5.0
+_SUBJECTS_WORTH_FLUSHING = 1000  # to keep memory down
 
 
 class Engine:
@@ -28,7 +29,7 @@ class Engine:
         self.progress = progress
         self.forces = forces
         self.tallies: dict[str, Tally] = {}
-        self.ran: dict[str, dict[str, list[Fact]]] = {}  # by step, the subjects that ran in this run and why
+        self.ran: dict[str, dict[str, Causes]] = {}  # by step, the subjects that ran in this run and why
         self.step_tables: dict[str, Table[Any]] = {}  # in the order of running
         self._changed_settings: list[str] = []
         self._pool = Pool()
@@ -141,6 +142,8 @@ class Engine:
         tally.skipped = len(subjects) - len(ran)
         if time.perf_counter() - started > _SECONDS_WORTH_SAVING:
             self.ledger.commit()
+        elif len(due) > _SUBJECTS_WORTH_FLUSHING:
+            self.ledger.flush()
         tally.seconds += time.perf_counter() - started
 
     def _due(
@@ -156,14 +159,14 @@ class Engine:
                 self.ledger.mark_stale((step.name, subject), cause)
             self.cache.store("settings", step.name, current)
         for subject in forced:
-            stale[subject] = [(FORCED, "")]
+            stale[subject] = ((FORCED, ""),)
         if not table.has_exactly(subjects):
             known, wanted = set(table.keys()), set(subjects)
             for subject in sorted(known - wanted):
                 self.ledger.put_trace(step.name, subject, None)
                 table.put(subject, None)
-            stale.update((subject, []) for subject in wanted - known)
-        for subject in stale.keys() - subjects if stale else ():
+            stale.update(dict.fromkeys(wanted - known, ()))
+        for subject in set(stale).difference(subjects) if stale else ():
             del stale[subject]
         return sorted(stale)
 
@@ -179,7 +182,7 @@ class Engine:
             causes = self.ledger.stale[step.name].pop(subject)
             self.ran[step.name].setdefault(subject, causes)
             table.put(subject, result)
-            if key or (causes and causes != [(RECHECK, "")]):
+            if key or (causes and causes != ((RECHECK, ""),)):
                 self.ledger.put_trace(step.name, subject, Trace(key, causes))
             if self._rechecks:
                 self._rechecks.clear()

@@ -1,14 +1,16 @@
 """The cache as a build sees it: changes reach the file, all or none at each commit."""
 
 import sqlite3
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from compiler.engine.cache import FILE_NAME, Cache
 from compiler.engine.edition import edition
 from compiler.errors import DamagedCache, WikicError
 
+_UPSERT = "INSERT INTO entry VALUES (?, ?, ?) ON CONFLICT (shelf, key) DO UPDATE SET value = excluded.value"
+_BYTES_PER_BATCH = 2 << 20
 _DISK_FAULTS = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_BUSY")
 
 
@@ -16,6 +18,7 @@ class SavedCache(Cache):
     def __init__(self, folder: Path, *, afresh: bool = False) -> None:
         super().__init__(None)
         self._file = folder / FILE_NAME
+        self._waiting_bytes = 0
         self._connect()
         if afresh or not self._is_current():
             self._start_empty()
@@ -28,36 +31,46 @@ class SavedCache(Cache):
         for file in self._file.parent.glob(f"{FILE_NAME}*"):
             file.unlink()
         self._connect()
-        self._write("PRAGMA page_size = 8192")
-        self._write("CREATE TABLE entry (shelf TEXT, key TEXT, value BLOB, PRIMARY KEY (shelf, key))")
+        with self._writing() as database:
+            database.execute("CREATE TABLE entry (shelf TEXT, key TEXT, value BLOB, PRIMARY KEY (shelf, key))")
         self.store("cache", "edition", edition())
 
     def put(self, shelf: str, key: str, value: bytes | None) -> None:
-        if value is None:
-            self._write("DELETE FROM entry WHERE shelf = ? AND key = ?", (shelf, key))
-        else:
-            statement = (
-                "INSERT INTO entry VALUES (?, ?, ?) ON CONFLICT (shelf, key) DO UPDATE SET value = excluded.value"
-            )
-            self._write(statement, (shelf, key, value))
+        self._changes[shelf, key] = value
+        self._waiting_bytes += 100 + len(value or b"")
+        if self._waiting_bytes > _BYTES_PER_BATCH:
+            self._write_changes()
 
     def commit(self) -> None:
-        if self._database is not None and self._database.in_transaction:
-            self._write("COMMIT")
+        if self._database is not None:
+            self._write_changes()
+            with self._writing() as database:
+                database.commit()
 
     def keep_only(self, is_wanted: Callable[[str], bool]) -> None:
         """Drops every other shelf, and gives the space back."""
-        for (shelf,) in self._write("SELECT DISTINCT shelf FROM entry"):
-            if not is_wanted(shelf):
-                self._write("DELETE FROM entry WHERE shelf = ?", (shelf,))
         self.commit()
-        self._write("VACUUM")
+        with self._writing() as database:
+            shelves = [row for row in database.execute("SELECT DISTINCT shelf FROM entry") if not is_wanted(row[0])]
+            database.executemany("DELETE FROM entry WHERE shelf = ?", shelves)
+            database.commit()
+            database.execute("VACUUM")
 
-    def _write(self, statement: str, values: Sequence[object] = ()) -> list[Any]:
+    def _write_changes(self) -> None:
+        with self._writing() as database:
+            if removed := [place for place, value in self._changes.items() if value is None]:
+                database.executemany("DELETE FROM entry WHERE shelf = ? AND key = ?", removed)
+            if rows := [(*place, value) for place, value in self._changes.items() if value is not None]:
+                database.executemany(_UPSERT, rows)
+        self._changes.clear()
+        self._waiting_bytes = 0
+
+    @contextmanager
+    def _writing(self) -> Iterator[sqlite3.Connection]:
         if self._database is None:
             raise WikicError(f"cannot write {self._file} after an earlier fault")
         try:
-            return self._database.execute(statement, values).fetchall()
+            yield self._database
         except sqlite3.DatabaseError as error:
             # SQLite may have rolled back what came before, so nothing after it may be committed.
             self.close()

@@ -40,7 +40,7 @@ class Files:
         self.scan = scan
         self.table = ledger.table("file", File, [BY_NAME, BY_PATH, NOTES, FAULTS])
         self.generated = ledger.table("generated", str)  # the text of each note that wikic itself wrote
-        self._texts: dict[str, str] = {}
+        self._texts: dict[str, bytes] = {}  # normalized; as UTF-8, most scripts take half the memory
         before = ledger.cache.load("scan", "stamps", dict[str, int]) or {}
         if before != scan.stamps or UNSTAMPED in before.values() or not trust_stamps:
             # If this run is cut short, the old stamps must not vouch for a table that has moved on.
@@ -70,7 +70,7 @@ class Files:
         if path not in self._texts and self._read(path) != file:
             self._texts.pop(path, None)
             raise SourceChanged(f"{path} keeps changing during the build; run the command again")
-        return self._texts[path]
+        return self._texts[path].decode()
 
     def _update(self, trusted: dict[str, int]) -> None:
         stamps = self.scan.stamps
@@ -95,7 +95,7 @@ class Files:
                 if os.fstat(file.fileno()).st_size > MAX_NOTE_BYTES:
                     raise OverLimit(f"the file is larger than {MAX_NOTE_BYTES // 1_000_000} MB; split or exclude it")
                 data = file.read()
-            self._texts[path] = normalize(data)
+            self._texts[path] = normalize(data).encode()
         except OverLimit as limit:
             return _faulty(path, "over-limit", limit.problem.message)
         except UnicodeDecodeError as error:

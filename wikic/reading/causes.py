@@ -38,7 +38,7 @@ _STEPS_THAT_EMBED = ("render", "embed", "mark")
 class Causes:
     """`of` gives the facts that made a table's entry change: in this rehearsal, or the last time that it did."""
 
-    def __init__(self, wiki: Wiki, of: Callable[[str, str], list[Fact] | None]) -> None:
+    def __init__(self, wiki: Wiki, of: Callable[[str, str], tuple[Fact, ...] | None]) -> None:
         self._wiki, self._of = wiki, of
 
     def words(self, step: str, page: str) -> list[str] | None:
@@ -46,7 +46,7 @@ class Causes:
         facts = self._of(step, page)
         if facts is None:
             return None
-        telling = [fact for fact in facts if fact[0] != RECHECK] or facts
+        telling = [fact for fact in facts if fact[0] != RECHECK] or list(facts)
         return list(dict.fromkeys(self._phrase(step, page, fact) for fact in telling)) or ["it is new"]
 
     def chain(self, step: str, page: str) -> list[str]:

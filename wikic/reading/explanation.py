@@ -70,7 +70,7 @@ def explain(survey: Survey, typed: str) -> Explanation:
 
 
 def coming_causes(wiki: Wiki) -> Causes:
-    def of(table: str, key: str) -> list[Fact] | None:
+    def of(table: str, key: str) -> tuple[Fact, ...] | None:
         if table in wiki.engine.ran:
             return wiki.engine.ran[table].get(key)
         trace = read_trace(wiki.engine.cache, table, key)
@@ -80,9 +80,9 @@ def coming_causes(wiki: Wiki) -> Causes:
 
 
 def _steps(wiki: Wiki, saved: Cache, page: str) -> tuple[dict[str, StepState], list[str]]:
-    def past(table: str, key: str) -> list[Fact] | None:
+    def past(table: str, key: str) -> tuple[Fact, ...] | None:
         trace = read_trace(saved, table, key)
-        return trace.causes if trace else None if saved.get(table, key) is None else []
+        return trace.causes if trace else None if saved.get(table, key) is None else ()
 
     coming, last = coming_causes(wiki), Causes(wiki, past)
     steps = {}
@@ -91,7 +91,7 @@ def _steps(wiki: Wiki, saved: Cache, page: str) -> tuple[dict[str, StepState], l
             causes = wiki.engine.ran[step].get(page)
             asks = step in wiki.desk.interviews and page in wiki.desk.interviews[step].waiting
             state = StepState("current", [], last.words(step, page) or [UNKNOWN])
-            if asks or (causes is not None and causes != [(RECHECK, "")] and step not in wiki.desk.interviews):
+            if asks or (causes is not None and causes != ((RECHECK, ""),) and step not in wiki.desk.interviews):
                 state.state = "will ask the model" if asks else "will run"
                 no_cache = saved.get("cache", "edition") is None
                 state.next = ["the cache has no result for it"] if no_cache else coming.words(step, page) or []
