@@ -43,8 +43,9 @@ def rehearse(
         with (
             closing(Cache(settings.state_folder / "cache" if use_cache else None)) as cache,
             closing(Engine(cache, progress, options.forces)) as engine,
+            closing(Output(engine, settings.output_folder)) as output,
         ):
             desk = Desk(engine, Answers(settings.state_folder / "answers", engine.ledger), buy=None)
-            return use(Wiki(settings, options, desk, Output(engine, settings.output_folder), live))
+            return use(Wiki(settings, options, desk, output, live))
 
     return until_undisturbed(attempt)

@@ -1,7 +1,6 @@
 """Digests, which identify content, and stamps, which only spare hashing it again."""
 
 import os
-import time
 from pathlib import Path
 from typing import BinaryIO
 
@@ -44,7 +43,9 @@ def stamp(status: os.stat_result) -> int:
     return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino))
 
 
-def may_change_unseen(status: os.stat_result) -> bool:
+def stamp_to_keep(status: os.stat_result, now_ns: int) -> int:
     """Git's rule: a file written in this tick of the file system's clock can be written again and keep its stamp."""
-    tick = _FINE_TICK if status.st_ctime_ns % _SECOND else _COARSE_TICK
-    return max(status.st_ctime_ns, status.st_mtime_ns) > time.time_ns() - tick
+    changed = status.st_ctime_ns if status.st_ctime_ns > status.st_mtime_ns else status.st_mtime_ns
+    if changed > now_ns - _COARSE_TICK and (changed > now_ns - _FINE_TICK or not changed % _SECOND):
+        return UNSTAMPED
+    return stamp(status)

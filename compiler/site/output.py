@@ -2,28 +2,29 @@
 
 import os
 from collections.abc import Callable, Collection, Mapping
-from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO, TypeVar
+from zlib import crc32
 
 import msgspec
 
-from compiler.engine.hashing import UNSTAMPED, digest, digest_bytes, digest_file, digest_stream, stamp
+from compiler.engine.aside import Aside
+from compiler.engine.cache import decode
+from compiler.engine.hashing import digest, digest_bytes, digest_file, digest_stream, encode, stamp
 from compiler.engine.ledger import EVERYTHING, Grouping, Table
 from compiler.engine.runner import Engine
 from compiler.engine.step import REHASH, Step
 from compiler.errors import SourceChanged, WikicError
 from compiler.problems import Problem, Reporting
-from compiler.source.scan import OWN_FOLDER
+from compiler.site.ownership import OWNED_FILE, read_owned
 
 S = TypeVar("S")
 I = TypeVar("I")  # noqa: E741
 
-# Each file that wikic made here, with the source it was made for. It lives here, not in the cache, so that
-# stale files are still removed, and other people's still spared, when the cache is gone.
-OWNED_FILE = f"{OWN_FOLDER}/files"
-
 _MISSING = -1  # no stamp is this, since no hash in Python is
+_STAMP_BYTES_WORTH_A_FORK = 100_000
+_DIGEST_GROUPS = 64
 
 Files = dict[str, bytes]  # by path in the output folder
 
@@ -34,17 +35,16 @@ class Emitted(Reporting, gc=False, omit_defaults=True):
 
 # Unlike the digests, the paths stay as they are when a page is edited.
 PATHS: Grouping[Emitted, list[str]] = Grouping("paths", list[str], lambda _, made: {EVERYTHING: list(made.files)})
-DIGESTS: Grouping[Emitted, dict[str, str]] = Grouping("digests", dict[str, str], lambda _, m: {EVERYTHING: m.files})
+DIGESTS: Grouping[Emitted, dict[str, str]] = Grouping(
+    "digests", dict[str, str], lambda subject, made: {str(crc32(subject.encode()) % _DIGEST_GROUPS): made.files}
+)
 
 
 def emitting_step(name: str) -> Step[Emitted]:
     return Step(name, Emitted, PATHS, DIGESTS)
 
 
-class _Memory(msgspec.Struct, array_like=True):
-    folder: str
-    paths: str = ""  # a digest of which step made which paths
-    stamps: dict[str, int] = {}  # of the files that were right at the end of the last build
+_STAMPS = msgspec.msgpack.Decoder(dict[str, int])
 
 
 class Output:
@@ -52,17 +52,23 @@ class Output:
         self.folder = folder
         self.written: list[str] = []
         self.deleted: list[str] = []
-        self._engine = engine
+        self._engine, self._cache = engine, engine.cache
         self._prefix = os.path.join(folder, "")
         self._steps: list[tuple[Table[Emitted], Callable[[Collection[str]], object]]] = []
         self._checked: dict[str, int] = {}  # the stamps of the files that this run has found or made right
         self._owned: dict[str, str] | None = None
-        memory = engine.cache.load("output", "memory", _Memory)
-        self._memory = memory if memory and memory.folder == str(folder) else _Memory(str(folder))
-        if engine.forces(REHASH):
-            self._memory.stamps = dict.fromkeys(self._memory.stamps, UNSTAMPED)
-        if memory is not self._memory:
-            engine.cache.put("output", "memory", None)
+        if self._cache.load("output", "folder", str) != str(folder):
+            self._cache.put("output", "stamps", None)
+            self._cache.put("output", "paths", None)
+            self._cache.store("output", "folder", str(folder))
+        self._saved_stamps = self._cache.get("output", "stamps") or encode({})
+        # Looking at every file takes about as long as all the rest of an unchanged build.
+        self._sweep = Aside(self._find_doubtful, worth_a_fork=len(self._saved_stamps) > _STAMP_BYTES_WORTH_A_FORK)
+
+    @cached_property
+    def _stamps(self) -> dict[str, int]:
+        """Of the files that were right at the end of the last build."""
+        return decode(self._saved_stamps, _STAMPS)
 
     def emit(
         self,
@@ -107,31 +113,32 @@ class Output:
 
     def finish(self, is_unreadable: Callable[[str], bool]) -> None:
         """Restores what someone deleted or altered, and removes what no step makes any more."""
-        memory, checked = self._memory, self._checked
         paths = digest([table.groups(PATHS).digest(EVERYTHING) for table, _ in self._steps])
-        doubtful = {path for path, was in memory.stamps.items() if self._stamp(path) != was and path not in checked}
-        if doubtful or paths != memory.paths:
+        doubtful = set(msgspec.msgpack.decode(self._sweep.result(), type=list[str])).difference(self._checked)
+        if doubtful or paths != self._cache.load("output", "paths", str):
             wanted = self._restore(doubtful)
-            stale = {path: source for path, source in self.owned().items() if path not in wanted}
-            spared = {path: source for path, source in stale.items() if is_unreadable(source)}
-            for path in stale.keys() - spared.keys():
-                if os.path.lexists(self._prefix + path) and not os.path.isdir(self._prefix + path):
-                    self.deleted.append(path)
-                    self._remove(path)
+            spared = self._remove_all_but(wanted, is_unreadable)
             self._save_owned(wanted | spared)
-            memory.stamps = {path: checked.get(path) or memory.stamps.get(path, 0) for path in wanted}
-            memory.stamps[OWNED_FILE] = self._stamp(OWNED_FILE)
-            memory.paths = "" if spared else paths
-        elif checked:
-            memory.stamps |= checked
-        else:
-            return
-        self._engine.cache.store("output", "memory", memory)
+            for path in self._stamps.keys() - wanted.keys():
+                del self._stamps[path]
+            self._checked[OWNED_FILE] = self._stamp(OWNED_FILE)
+            self._cache.store("output", "paths", "" if spared else paths)
+        if self._checked:
+            self._stamps.update(self._checked)
+            self._cache.put("output", "stamps", encode(self._stamps))
+
+    def close(self) -> None:
+        self._sweep.close()
 
     def manifest(self) -> dict[str, str]:
         """The digest of each file of the site, by path."""
-        groups = [table.groups(DIGESTS)[EVERYTHING] for table, _ in self._steps]
-        return {path: value for group in groups for files in group.values() for path, value in files.items()}
+        manifest: dict[str, str] = {}
+        for table, _ in self._steps:
+            groups = table.groups(DIGESTS)
+            for group in groups.keys():
+                for files in groups[group].values():
+                    manifest |= files
+        return manifest
 
     def read(self, path: str, expected_digest: str) -> bytes:
         data = (self.folder / path).read_bytes()
@@ -141,30 +148,37 @@ class Output:
 
     def owned(self) -> dict[str, str]:
         if self._owned is None:
-            self._owned = dict.fromkeys(self._memory.stamps.keys() - {OWNED_FILE}, "")
-            decoder = msgspec.json.Decoder(tuple[str, str])
-            with suppress(FileNotFoundError):
-                for line in (self.folder / OWNED_FILE).read_bytes().splitlines():
-                    with suppress(msgspec.DecodeError, UnicodeDecodeError):  # a line that a crash cut short
-                        path, source = decoder.decode(line)
-                        if is_inside(path):
-                            self._owned[path] = source
+            self._owned = read_owned(self.folder)
+            self._owned |= dict.fromkeys(self._stamps.keys() - self._owned.keys() - {OWNED_FILE}, "")
         return self._owned
+
+    def _find_doubtful(self) -> bytes:
+        if self._engine.forces(REHASH):
+            return encode(list(self._stamps))
+        return encode([path for path, was in self._stamps.items() if self._stamp(path) != was])
 
     def _restore(self, doubtful: set[str]) -> dict[str, str]:
         """Returns the source of every wanted path."""
         wanted: dict[str, str] = {}
-        trusted = (self._memory.stamps.keys() - doubtful) | self._checked.keys()
+        trusted = (self._stamps.keys() - doubtful).union(self._checked)
         for table, run in self._steps:
-            redo = set()
-            for subject, paths in table.groups(PATHS)[EVERYTHING].items():
-                for path in paths:
-                    wanted[path] = subject
-                    if path not in trusted and not self._holds(path, table[subject].files[path]):
-                        redo.add(subject)
-            if redo:
+            made = {path: subject for subject, paths in table.groups(PATHS)[EVERYTHING].items() for path in paths}
+            unsure = set(made).difference(trusted)
+            if redo := {made[path] for path in unsure if not self._holds(path, table[made[path]].files[path])}:
                 run(redo)
+            wanted |= made
         return wanted
+
+    def _remove_all_but(self, wanted: dict[str, str], is_unreadable: Callable[[str], bool]) -> dict[str, str]:
+        """Returns the files that are spared."""
+        owned, spared = self.owned(), {}
+        for path in sorted(filter(is_inside, owned.keys() - wanted.keys())):
+            if is_unreadable(owned[path]):
+                spared[path] = owned[path]
+            elif os.path.lexists(self._prefix + path) and not os.path.isdir(self._prefix + path):
+                self.deleted.append(path)
+                self._remove(path)
+        return spared
 
     def _stamp(self, path: str) -> int:
         try:
@@ -186,7 +200,7 @@ class Output:
         exists = os.path.lexists(self._prefix + path)
         if exists and self._holds(path, wanted_digest):
             return False
-        if not (exists and path in self._memory.stamps) and path not in self.owned():
+        if not (exists and path in self._stamps) and path not in self.owned():
             if exists:
                 cure = "move it away, or choose another output folder"
                 raise WikicError(f"{self.folder / path} was not made by wikic, and is in its way; {cure}")

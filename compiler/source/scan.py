@@ -1,11 +1,12 @@
 """Walking the content folder. Nothing is read here."""
 
 import os
+import time
 import unicodedata
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from compiler.engine.hashing import UNSTAMPED, may_change_unseen, stamp
+from compiler.engine.hashing import stamp_to_keep
 from compiler.errors import SettingsError
 from compiler.problems import Problem
 
@@ -46,6 +47,7 @@ class Scan:
         self._skipped = {os.path.normcase(path) for path in skipped}
         self._skipped_names = {path.name for path in skipped}
         self._is_excluded = is_excluded
+        self._began = time.time_ns()
         waiting = [(str(folder), "", False)]
         while waiting:
             waiting += self._visit(*waiting.pop())
@@ -65,7 +67,7 @@ class Scan:
             return []
         folders = []
         for name, entry in entries.items():
-            if name[0] == "." or name == "node_modules" or self._is_skipped(entry):
+            if name[0] == "." or name == "node_modules" or (name in self._skipped_names and self._is_skipped(entry)):
                 continue
             path = prefix + name
             if not path.isascii() and not (path := self._composed(prefix, entry, entries, excluded)):
@@ -79,7 +81,7 @@ class Scan:
         return folders
 
     def _is_skipped(self, entry: os.DirEntry[str]) -> bool:
-        return entry.name in self._skipped_names and os.path.normcase(entry.path) in self._skipped
+        return os.path.normcase(entry.path) in self._skipped
 
     def _composed(
         self, prefix: str, entry: os.DirEntry[str], siblings: dict[str, os.DirEntry[str]], quiet: bool
@@ -101,8 +103,7 @@ class Scan:
             if entry.is_symlink() and not self._leads_to_source(path, entry):
                 self.stamps[path] = OUTSIDE
             elif entry.is_file():
-                status = entry.stat()
-                self.stamps[path] = UNSTAMPED if may_change_unseen(status) else stamp(status)
+                self.stamps[path] = stamp_to_keep(entry.stat(), self._began)
         except FileNotFoundError:
             pass
         except OSError as error:

@@ -21,6 +21,8 @@ def reasons_to_stop(
     stops = [*_missing_evidence(context, live), *_outdated_checkout(context, last)]
     doubts = (problem for problem in context.wiki.sources.problems if problem.code == "unmarked-notes")
     stops += [stop(BAD_SETTINGS, problem.message, problem.path) for problem in doubts]
+    waiting = "it is live, and a model's missing answer may be all that it lacks; run again"
+    stops += [stop("live-page-unknown", waiting, path) for path in deleted if context.wiki.awaits_answer(path)]
     too_many = len(deleted) > max(DELETIONS_ALWAYS_ALLOWED, len(live) / 2)
     if too_many and not context.options.allow_deletions:
         message = f"{len(deleted)} of {len(live)} live pages would go; pass --allow-deletions if that is meant"

@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from compiler.engine.hashing import stamp
 from compiler.source.scan import Scan
 from tests.support.vault import WEBSITE, Vault, files_in, write_marks
 from wikic import SettingsError, WikicError
@@ -50,7 +51,7 @@ def test_an_edit_during_a_build_is_picked_up_by_the_next(built, models):
 
 
 def test_a_note_that_turns_private_between_the_scan_and_its_reading_stays_private(built, monkeypatch):
-    monkeypatch.setattr("compiler.source.scan.may_change_unseen", lambda _: False)
+    monkeypatch.setattr("compiler.source.scan.stamp_to_keep", lambda status, _: stamp(status))
     built.build()
     scan = Scan.__init__
 
@@ -92,7 +93,7 @@ def test_output_among_someones_files_destroys_none(built, tmp_path):
 
 
 def test_a_list_of_owned_files_cannot_reach_outside(built):
-    (built.site / ".wikic/files").write_text('["../content/a.md",""]\n')
+    (built.site / ".wikic/files").write_text('{"../content/a.md":""}')
     built.build()
     assert (built.content / "a.md").exists()
 

@@ -1,0 +1,24 @@
+"""The list of the files that wikic made in the output folder, each with the source that it was made for.
+
+It lives in that folder, not in the cache, so that stale files are still removed, and other people's still spared,
+when the cache is gone. Each line is a JSON object; a build adds lines as it goes, and leaves a single one.
+"""
+
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from compiler.source.scan import OWN_FOLDER
+
+OWNED_FILE = f"{OWN_FOLDER}/files"
+
+
+def read_owned(folder: Path) -> dict[str, str]:
+    owned: dict[str, str] = {}
+    decoder = msgspec.json.Decoder(dict[str, str])
+    with suppress(FileNotFoundError):
+        for line in (folder / OWNED_FILE).read_bytes().split(b"\n"):
+            with suppress(msgspec.DecodeError, UnicodeDecodeError):  # a line that a crash cut short
+                owned |= decoder.decode(line)
+    return owned
