@@ -21,6 +21,10 @@ class Layout:
     def read(self, path: str) -> bytes:
         return self.optional[path] if path in self.optional else self.wiki.output.read(path, self.files[path])
 
+    def main_file(self, file: str) -> str:
+        """For a second form of a page, the page's own file."""
+        return file
+
     def redirects(self, pages: dict[str, str]) -> dict[str, bytes]:
         """For each file that a page once had, one that leads to the page with this source path."""
         raise NotImplementedError
@@ -33,6 +37,9 @@ class SiteLayout(Layout):
         super().__init__(wiki, wiki.output.manifest())
         self.page_files = {path: page_file(address) for path, address in wiki.links.addresses().items()}
 
+    def main_file(self, file: str) -> str:
+        return f"{file.removesuffix('.md')}.html" if file.endswith(".md") else file
+
     def redirects(self, pages: dict[str, str]) -> dict[str, bytes]:
         places = self.wiki.links.places
         moved = {old.removesuffix(page_file("")): places[path].address for old, path in pages.items()}
@@ -44,4 +51,4 @@ class PagesLayout(SiteLayout):
 
     def __init__(self, wiki: Wiki) -> None:
         super().__init__(wiki)
-        self.offer(".nojekyll", b"")
+        self.offer(".nojekyll", b"\n")

@@ -1,4 +1,8 @@
-"""The log's account of a destination that holds files. It can stand in for the generation record."""
+"""The log's account of a destination that holds files. It can stand in for the generation record.
+
+Each record is logged as its difference from an earlier one. That is as small as an entry per changed file, and
+far quicker to read back.
+"""
 
 from functools import cached_property
 
@@ -9,21 +13,22 @@ from compiler.engine.hashing import digest_bytes
 from publishers.files.record import Record
 from publishers.log.history import Live
 
-FILE, GENERATION = "file", "generation"
-# Each of these fields of the record is a kind of entity in the log, so that a publish logs only what changed.
-FIELDS = {FILE: "files", "blob": "blobs", "page-file": "pages", "redirect": "redirects"}
+GENERATION = "generation"  # a kind with one entity, whose name is empty
+PATCH = "record"  # a kind with an entity for each record, named by its digest
+
+_LONG_FIELDS = ("files", "blobs", "pages", "redirects")
 
 
-class Generation(Struct, frozen=True):
-    """Logged last, so that it vouches for all the rest."""
-
-    outline: Record  # without its long fields
-    digest: str = ""  # of the whole record
-    commit: str | None = None  # on a git branch, one that holds this record
+class Generation(Struct, frozen=True, omit_defaults=True):
+    record: str = ""  # the digest of the one that is there
+    commit: str | None = None  # on a git branch, one that holds it
+    intended: dict[str, str | None] = {}  # in an intent, each file's coming digest; None if it is to be deleted
 
 
-def outline(record: Record) -> Record:
-    return replace(record, **{field: {} for field in FIELDS.values()})
+class Patch(Struct, frozen=True, omit_defaults=True):
+    changed: Record  # its long fields have only what differs from the base's
+    removed: dict[str, list[str]] = {}  # by field
+    base: str = ""
 
 
 class Logged:
@@ -32,19 +37,60 @@ class Logged:
         self.generation = live.known(GENERATION, Generation).get("")  # None also if a publish broke off
 
     def vouches_for(self, stored: bytes | None) -> bool:
-        return stored is not None and self.generation is not None and self.generation.digest == digest_bytes(stored)
+        return stored is not None and self.generation is not None and self.generation.record == digest_bytes(stored)
 
     def files(self) -> dict[str, list[str]]:
         """Every digest that each file may have."""
-        return self._live.possible(FILE, str)
+        found: dict[str, list[str]] = {}
+        for generation in self._possible:
+            record = self._rebuilt(generation.record) or Record()
+            for path, digest in [*record.files.items(), *generation.intended.items()]:
+                digests = found.setdefault(path, [])
+                if digest and digest not in digests:
+                    digests.append(digest)
+        return found
 
     @cached_property
     def record(self) -> Record:
-        generations = self._live.possible(GENERATION, Generation).get("") or [Generation(Record())]
-        fields = {field: self._live.known(kind, str) for kind, field in FIELDS.items()}
-        return replace(generations[-1].outline, **fields)
+        """The latest that the log has whole."""
+        records = (self._rebuilt(generation.record) for generation in reversed(self._possible))
+        return next(filter(None, records), Record())
 
+    @cached_property
     def record_bytes(self) -> bytes | None:
         """Exactly as it was last written, if the log is sure of that."""
         data = self.record.encode() if self.generation else None
         return data if self.vouches_for(data) else None
+
+    def patch_for(self, record: Record, digest: str) -> Patch:
+        # A record that is logged already, as after a rollback there, may be among the bases of the latest.
+        if not (self.generation and self.record_bytes) or digest in self._patches:
+            return Patch(record)
+        pairs = {field: (getattr(self.record, field), getattr(record, field)) for field in _LONG_FIELDS}
+        changed = {field: {k: v for k, v in new.items() if old.get(k) != v} for field, (old, new) in pairs.items()}
+        removed = {field: gone for field, (old, new) in pairs.items() if (gone := sorted(old.keys() - new.keys()))}
+        return Patch(replace(record, **changed), removed, self.generation.record)
+
+    @cached_property
+    def _possible(self) -> list[Generation]:
+        return self._live.possible(GENERATION, Generation).get("", [])
+
+    @cached_property
+    def _patches(self) -> dict[str, Patch]:
+        return {digest: patches[-1] for digest, patches in self._live.possible(PATCH, Patch).items() if patches}
+
+    def _rebuilt(self, digest: str) -> Record | None:
+        """None if the log has lost a part of it."""
+        chain: dict[str, Patch] = {}
+        while digest in self._patches and digest not in chain:
+            chain[digest] = self._patches[digest]
+            digest = chain[digest].base
+        if digest or not chain:
+            return None
+        fields: dict[str, dict[str, str]] = {field: {} for field in _LONG_FIELDS}
+        for patch in reversed(chain.values()):
+            for field, entries in fields.items():
+                entries.update(getattr(patch.changed, field))
+                for key in patch.removed.get(field, ()):
+                    entries.pop(key, None)
+        return replace(next(iter(chain.values())).changed, **fields)

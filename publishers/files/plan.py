@@ -26,7 +26,7 @@ class FilePlan(Plan):
     context: Context
     store: Store
     stored_record: bytes | None
-    is_logged: bool  # whether the log already has the stored record
+    logged: Logged
     before: Record
     after: Record  # the same as `before` if there is nothing to send
     wanted: Contents
@@ -55,12 +55,13 @@ def plan(settings: FileDestinationSettings, context: Context) -> Plan:
     redirects = _redirects(before.redirects, live, moves, layout) if before.layout == layout.name else {}
     wanted = _contents(layout, redirects)
     private = [path for path in deleted if still_exists(wiki, path)]
+    pages_by_file = {file: path for pages in (live, layout.page_files) for path, file in pages.items()}
     files = Reconciliation(
         Ownership(before, stored is not None, {} if is_logged else logged.files()),
         context.options,
         layout.optional,
-        pages_by_file={file: path for pages in (live, layout.page_files) for path, file in pages.items()},
-        turned_private={live[path] for path in private},
+        page_of=lambda file: pages_by_file.get(layout.main_file(file)),
+        turned_private=set(private),
     )
     files.compare(wanted, store)
 
@@ -87,7 +88,7 @@ def plan(settings: FileDestinationSettings, context: Context) -> Plan:
         context=context,
         store=store,
         stored_record=stored,
-        is_logged=is_logged,
+        logged=logged,
         before=before,
         after=replace(after, number=before.number + 1, source=context.provenance) if unfinished else before,
         wanted=wanted,

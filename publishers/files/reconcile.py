@@ -1,6 +1,6 @@
 """Compares the wanted files with those at a destination, and leaves alone what is not wikic's to change."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 from compiler.problems import Problem
@@ -43,8 +43,8 @@ class Reconciliation:
     ownership: Ownership
     options: PublishOptions
     optional: Collection[str]  # files for which anyone's will do
-    pages_by_file: dict[str, str]
-    turned_private: Collection[str]  # files
+    page_of: Callable[[str], str | None]  # the source path of the page that a file shows
+    turned_private: Collection[str]  # pages
 
     found: dict[str, str] = field(default_factory=dict)
     writes: list[str] = field(default_factory=list)
@@ -86,14 +86,14 @@ class Reconciliation:
         (self.writes if wanted else self.deletions).append(path)
 
     def _refusal(self, path: str, found: str | None) -> str | None:
-        page = self.pages_by_file.get(path)
+        page = self.page_of(path)
         if found == OBSTRUCTED:
             return "obstructed"
         if not self.ownership.claims(path):
             return None if self.options.adopt else "occupied"
         if self.options.overwrites(page):
             return None
-        if path in self.turned_private:
+        if page in self.turned_private:
             message = f"{path} was edited there, and is removed all the same because this page is now private"
             self.problems.append(Problem("removed-edit", message, path=page or path))
             return None
@@ -101,7 +101,7 @@ class Reconciliation:
 
     def _block(self, path: str, code: str) -> None:
         message = _REFUSALS[code].format(path)
-        self.problems.append(Problem(code, message, path=self.pages_by_file.get(path, path), severity="error"))
+        self.problems.append(Problem(code, message, path=self.page_of(path) or path, severity="error"))
         self.blocked.add(path)
         self.owned.pop(path, None)
         if self.ownership.claims(path):

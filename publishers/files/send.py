@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from compiler.engine.hashing import digest_bytes
-from publishers.files.logged import FIELDS, FILE, GENERATION, Generation, outline
+from publishers.files.logged import GENERATION, PATCH, Generation
 from publishers.files.plan import FilePlan
 from publishers.files.record import Record
 from publishers.files.store import Change, Overtaken, Store
@@ -32,7 +32,7 @@ def send(plan: FilePlan, journal: Journal) -> None:
     marks = {path: mark for path, mark in journal.differences(PAGE, plan.context.marks).items() if path not in failed}
     if plan.unfinished:
         _log(plan, journal, _write(plan, journal, marks), marks)
-    elif not plan.is_logged:
+    elif not plan.logged.vouches_for(plan.stored_record):
         _log(plan, journal, plan.before, marks)
     else:
         journal.done(PAGE, marks)
@@ -41,8 +41,7 @@ def send(plan: FilePlan, journal: Journal) -> None:
 def _write(plan: FilePlan, journal: Journal, marks: Values) -> Record:
     files = plan.files
     intended = {path: plan.wanted.files[path] for path in files.writes}
-    journal.intend(GENERATION, {"": Generation(outline(plan.before))})
-    journal.intend(FILE, intended | dict.fromkeys(files.deletions))
+    journal.intend(GENERATION, {"": Generation(intended=intended | dict.fromkeys(files.deletions))})
     journal.intend(PAGE, marks)
     pages = {path for path in files.writes if path.endswith(".html")}
     progress = plan.context.wiki.engine.progress
@@ -64,11 +63,10 @@ def _write(plan: FilePlan, journal: Journal, marks: Values) -> Record:
 
 def _log(plan: FilePlan, journal: Journal, record: Record, marks: Values) -> None:
     """Also restores a log that was lost or is behind."""
-    for kind, field in FIELDS.items():
-        journal.done(kind, journal.differences(kind, getattr(record, field)))
+    digest = digest_bytes(record.encode() if plan.unfinished else plan.stored_record or b"")
+    journal.done(PATCH, {digest: plan.logged.patch_for(record, digest)})
     journal.done(PAGE, marks)
-    data = record.encode() if plan.unfinished else plan.stored_record or b""
-    journal.done(GENERATION, {"": Generation(outline(record), digest_bytes(data), plan.store.commit)})
+    journal.done(GENERATION, {"": Generation(digest, plan.store.commit)})
 
 
 def _pending(plan: FilePlan, intended: dict[str, str]) -> dict[str, list[str]]:

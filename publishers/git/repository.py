@@ -16,7 +16,13 @@ SUBMODULE = "submodule"
 
 # Inside a git hook these name the hook's repository. The trace variables would print the token.
 _NOT_INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_TRACE")
-_SETTINGS = ("core.ignoreCase=false", "gc.auto=0", "http.lowSpeedLimit=1", "http.lowSpeedTime=120")
+_SETTINGS = (
+    "core.compression=1",  # the host packs again anyway
+    "core.ignoreCase=false",
+    "gc.auto=0",
+    "http.lowSpeedLimit=1",  # with the next, ends a transfer that has stalled
+    "http.lowSpeedTime=120",
+)
 _HELPER = '!f() { printf "username=%s\\npassword=%s\\n" "$WIKIC_GIT_USER" "$WIKIC_GIT_TOKEN"; }; f'
 
 

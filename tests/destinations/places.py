@@ -23,6 +23,7 @@ from tests.support.vault import WEBSITE, write_marks
 KINDS = ("folder", "git", "github", "s3")
 RECORD = ".wikic/generation.json"
 
+_BODIES = {}  # by ETag, since most files are the same in every test
 _S3_VARIABLES = {
     "AWS_ACCESS_KEY_ID": "test-key",
     "AWS_SECRET_ACCESS_KEY": "test-secret",
@@ -185,7 +186,9 @@ class S3Place(ServedPlace):
 
     def everything(self):
         listed = self.client.list_objects_v2(Bucket=self.bucket, Prefix=self.prefix).get("Contents", ())
-        return {path: self.get(path)["Body"] for path in (item["Key"].removeprefix(self.prefix) for item in listed)}
+        tags = {item["Key"].removeprefix(self.prefix): item["ETag"] for item in listed}
+        _BODIES.update((tag, self.get(path)["Body"]) for path, tag in tags.items() if tag not in _BODIES)
+        return {path: _BODIES[tag] for path, tag in tags.items()}
 
     def write(self, files):
         for path, data in files.items():

@@ -104,6 +104,13 @@ def test_an_edit_made_there_needs_overwrite(vault, place):
     assert place.files() == files_in(vault.site)
 
 
+def test_a_page_that_turns_private_goes_even_if_it_was_edited_there(vault, folder):
+    vault.write({"a.md": "SECRET", "b.md": "two"}).publish()
+    folder.write({path: data + b"!" for path, data in folder.files().items() if path.startswith("a/")})
+    assert codes(vault.write({"a.md": "---\ndraft: true\n---\n"}).publish()) == ["removed-edit"]
+    assert folder.files() == files_in(vault.site)
+
+
 def test_deep_repairs_and_force_sends_everything(vault, place):
     vault.write({"a.md": "one", "b.md": "two"}).publish()
     place.write({"a/index.html": None})
@@ -165,7 +172,8 @@ def test_an_old_checkout_and_another_project_are_stopped(vault, place):
 
 @pytest.mark.parametrize("after", [False, True], ids=["refused", "reply-lost"])
 def test_after_a_fault_at_any_write_the_next_run_finishes_or_reverts(vault, place, after):
-    states = [{"a.md": "one", "b.md": "bee", "c.md": None}, {"a.md": "two", "b.md": None, "c.md": "sea"}]
+    """With as few words as will do, since each is another file of the search index."""
+    states = [{"a.md": "a", "b.md": "b", "c.md": None}, {"a.md": "*a*", "b.md": None, "c.md": "c"}]
 
     def enter(state):
         for path, text in state.items():
@@ -191,4 +199,17 @@ def test_after_a_fault_at_any_write_the_next_run_finishes_or_reverts(vault, plac
         assert vault.publish().problems == []
         assert place.files() == before
     assert number > 0 or (after and place.is_atomic)
+    assert place.files() == files_in(vault.site)
+
+
+def test_a_log_with_a_hole_or_ahead_of_a_rollback_is_mended(vault, place):
+    vault.write({"a.md": "one", "b.md": "bee"}).publish()
+    first_log, first_files = next((vault.state / "log").iterdir()), place.everything()
+    vault.write({"a.md": "two"}).publish()
+    place.write(first_files)
+    assert outcomes(vault.write({"a.md": "one"}).publish(), place) == {}
+    first_log.unlink()
+    assert outcomes(vault.write({"a.md": "three"}).publish(), place) == {"updated": 1}
+    place.write({RECORD: None})
+    assert outcomes(vault.write({"b.md": None}).publish(), place) == {"deleted": 1}
     assert place.files() == files_in(vault.site)

@@ -20,22 +20,21 @@ def test_a_folder_is_all_that_is_touched(vault, branch):
     vault.configure(branch.table + 'folder = "docs/"').write({"index.md": "home"}).publish()
     inside = {path.removeprefix("docs/"): data for path, data in branch.files().items() if path.startswith("docs/")}
     assert inside.pop(".wikic/generation.json")
-    assert inside == files_in(vault.site) | {".nojekyll": b"", "own.txt": b"theirs"}
+    assert inside == files_in(vault.site) | {".nojekyll": b"\n", "own.txt": b"theirs"}
     assert branch.files()["index.html"] == b"theirs"
 
 
 def test_anyones_nojekyll_will_do(vault, branch):
-    branch.write({".nojekyll": b"\n"})
+    branch.write({".nojekyll": b""})
     assert vault.write({"a.md": "one"}).publish().problems == []
     before = branch.version()
     assert vault.publish(deep=True).problems == []
-    assert (branch.version(), branch.everything()[".nojekyll"]) == (before, b"\n")
+    assert (branch.version(), branch.everything()[".nojekyll"]) == (before, b"")
 
 
 @pytest.mark.parametrize("obstacle", ["a", "a/index.html/inner"])
+@pytest.mark.parametrize("place", ["folder", "git", "github"], indirect=True)
 def test_a_file_or_folder_in_the_way_is_never_replaced(vault, place, obstacle):
-    if place.table.count("s3://"):
-        pytest.skip("a bucket has no folders")
     place.write({obstacle: b"theirs"})
     report = vault.write({"a.md": "one", "b.md": "two"}).publish(adopt=True)
     assert (codes(report), outcomes(report, place)) == (["obstructed"], {"created": 1, "failed": 1})

@@ -6,6 +6,8 @@ from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, distribution
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 from compiler.errors import SettingsError
 from compiler.git import Checkout
@@ -32,12 +34,15 @@ def parse_origin(reference: str) -> Origin:
 
 
 def own_origin() -> Origin | None:
-    """From pip's note of the address that it installed from, or else from the clone that this code runs in."""
+    """From pip's note of the address that it installed from, or else from the clone that it did."""
+    folder = Path(__file__).parents[2]
     with suppress(PackageNotFoundError):
         note = json.loads(distribution("wikic").read_text("direct_url.json") or "{}")
         if "vcs_info" in note:
             return _origin(note["url"], note["vcs_info"]["commit_id"])
-    clone = Checkout(Path(__file__).parents[2])
+        if "dir_info" in note:
+            folder = Path(url2pathname(urlsplit(note["url"]).path))
+    clone = Checkout(folder)
     if clone.root != clone.folder:
         return None
     # The latest commit that the remote is known to have.

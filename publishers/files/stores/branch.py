@@ -34,7 +34,7 @@ class BranchStore(Store):
     def read_record(self, logged: Logged) -> bytes | None:
         """One request, if the branch is where the log left it."""
         self.commit = self.branch.head()
-        expected = logged.record_bytes()
+        expected = logged.record_bytes
         if expected and logged.generation and self.commit == logged.generation.commit:
             return expected
         found = self.blob_ids([RECORD_FILE]).get(RECORD_FILE)
