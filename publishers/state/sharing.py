@@ -92,7 +92,7 @@ class Sharing(Fetching):
         fetched, lease = self._branch.files, self._new_lease()
         for _ in range(_ATTEMPTS):
             if self._branch.push("Claim", {}, lease) or self._branch.claim == lease:
-                self._lease = lease
+                self._lease, self._own_claims = lease, [lease]
                 self._renewals.enter_context(renewing(self._renew))
                 return
             # A commit for another project in the same repository is no rival.

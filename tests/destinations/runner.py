@@ -13,7 +13,7 @@ import yaml
 from tests.destinations.github_server import REPO, TOKEN
 from tests.support.vault import REPOSITORY, git
 
-# The install step's Python, unless WIKIC_INSTALL_ACTION asks for the real, slow thing. It only knows `-m venv DIR`.
+# The install step's Python, unless WIKIC_LONG_TESTS asks for the real, slow thing. It only knows `-m venv DIR`.
 _QUICK_PYTHON = f"""#!/bin/sh
 mkdir -p "$3/bin"
 printf '#!/bin/sh\\n' > "$3/bin/python"
@@ -42,7 +42,7 @@ def run_workflow(server, commit, event, secrets, temporary):
     python.chmod(0o755)
     context = {f"secrets.{name}": value for name, value in secrets.items()} | {
         "github.token": TOKEN,
-        "steps.python.outputs.python-path": sys.executable if "WIKIC_INSTALL_ACTION" in os.environ else str(python),
+        "steps.python.outputs.python-path": sys.executable if "WIKIC_LONG_TESTS" in os.environ else str(python),
     }
     files = {name: folder / name for name in ("GITHUB_STEP_SUMMARY", "GITHUB_OUTPUT")}
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(("GITHUB_", "PYTHONPATH"))}

@@ -1,12 +1,13 @@
 """What every destination that holds files does alike."""
 
 import json
+import os
 import shutil
 from itertools import count
 
 import pytest
 
-from tests.destinations.places import RECORD
+from tests.destinations.places import RECORD, S3Place
 from tests.destinations.scenes import IMAGE, BeforeSending, copy_of, forget, outcomes
 from tests.support.vault import codes, files_in
 
@@ -173,6 +174,8 @@ def test_an_old_checkout_and_another_project_are_stopped(vault, place):
 @pytest.mark.parametrize("after", [False, True], ids=["refused", "reply-lost"])
 def test_after_a_fault_at_any_write_the_next_run_finishes_or_reverts(vault, place, after):
     """With as few words as will do, since each is another file of the search index."""
+    if after and isinstance(place, S3Place) and "WIKIC_LONG_TESTS" not in os.environ:
+        pytest.skip("WIKIC_LONG_TESTS is not set")
     states = [{"a.md": "a", "b.md": "b", "c.md": None}, {"a.md": "*a*", "b.md": None, "c.md": "c"}]
 
     def enter(state):

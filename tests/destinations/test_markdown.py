@@ -1,11 +1,13 @@
 """`format = "markdown"`, and GitHub wikis."""
 
+import os
 import posixpath
 import re
 import shutil
 from urllib.parse import unquote
 
 import pytest
+from markdown_it import MarkdownIt
 
 from compiler.site.output import is_inside
 from tests.destinations.bare import Bare
@@ -33,8 +35,6 @@ def texts(place):
 
 
 def dead_links(place, suffix=""):
-    from markdown_it import MarkdownIt
-
     there = {posixpath.dirname(path) or "." for path in place.files()} | place.files().keys()
     links = [
         (path, unquote(url))
@@ -118,6 +118,7 @@ def test_a_wikis_own_home_and_sidebar_are_kept_where_wikic_would_only_list_pages
     assert wiki.files()["Home.md"] == wiki.files()["_Sidebar.md"] == b"Theirs"
 
 
+@pytest.mark.skipif("WIKIC_LONG_TESTS" not in os.environ, reason="WIKIC_LONG_TESTS is not set")
 def test_a_real_vault_has_no_dead_link_in_either_form(vault, repository, corpus, tmp_path):
     wiki = GitPlace(Bare(tmp_path / "project.wiki.git"))
     shutil.copytree(corpus("help-en"), vault.content, dirs_exist_ok=True)

@@ -2,6 +2,7 @@
 
 import json
 import time
+from contextlib import nullcontext
 
 import pytest
 
@@ -156,3 +157,21 @@ def test_with_no_origin_in_reach_a_build_goes_on_and_a_publish_does_not(vault, o
 def test_a_branch_with_other_files_is_refused(vault, origin):
     with pytest.raises(wikic.SettingsError, match="in use for something else"):
         vault.configure(WEBSITE, '[state]\nbranch = "main"').publish()
+
+
+@pytest.mark.parametrize("rival_is_done", [False, True])
+def test_a_run_whose_claim_was_taken_over_stops_but_keeps_what_it_bought(
+    vault, origin, models, monkeypatch, rival_is_done
+):
+    renewals = []
+    monkeypatch.setattr("publishers.state.sharing.renewing", lambda renew: nullcontext(renewals.append(renew)))
+
+    def take_over(_):
+        if len(models.chats) == 2:
+            origin.write(BRANCH, {"claim.json": None}) if rival_is_done else origin.claim(300)
+            renewals[0]()
+
+    models.intercept = take_over
+    assert "took over the claim" in vault.publish().problems[0].message
+    assert not vault.public.exists()
+    assert (origin.state("answers").count(b"Summary"), b"elsewhere" in origin.state("claim")) == (2, not rival_is_done)
