@@ -1,0 +1,58 @@
+"""Counts the requests that publishing a wiki to Notion takes, against the tests' loopback server.
+
+python benchmarks/notion_requests.py FOLDER [tree|database]
+"""
+
+import math
+import os
+import re
+import shutil
+import sys
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from tests.notion.server import NotionServer
+from tests.support.vault import Vault
+
+
+def floor(notion: NotionServer) -> int:
+    """What no publisher can do without: a request for each 100 outermost blocks of a page, and two for each file."""
+    outermost = (sum(not block.type.startswith("child_") for block in page.live) for page in notion.pages())
+    return sum(max(1, math.ceil(count / 100)) for count in outermost) + 2 * len(notion.uploads)
+
+
+def measure(label: str, vault: Vault, notion: NotionServer, **options: bool) -> None:
+    notion.requests.clear()
+    logged = sum(file.stat().st_size for file in vault.state.glob("log/**/*.*"))
+    started = time.process_time()
+    counts = vault.publish(**options).destinations["notion"]
+    seconds = time.process_time() - started
+    logged = sum(file.stat().st_size for file in vault.state.glob("log/**/*.*")) - logged
+    kinds = Counter(f"{r.method} {re.sub(r'/[0-9a-f-]{32,}|[?].*|/v1/', '', r.path)}" for r in notion.requests)
+    print(f"{label}: {len(notion.requests)} requests, {len(notion.writes)} writes, {len(notion.refused)} refused,")
+    print(f"    {counts['failed']} failed, {logged:,} bytes logged, {seconds:.1f} CPU-seconds; {dict(kinds)}")
+
+
+def main(folder: str, layout: str = "tree") -> None:
+    with tempfile.TemporaryDirectory() as scratch, NotionServer() as notion:
+        os.environ.update(notion.environment)
+        vault = Vault(Path(scratch, "wiki")).configure('[content]\npublish = "all"', notion.settings(layout))
+        shutil.copytree(folder, vault.content, dirs_exist_ok=True, copy_function=shutil.copyfile)
+        measure("first publish", vault, notion)
+        print(f"    {len(notion.pages())} pages, {len(notion.uploads)} files, a floor of {floor(notion)} requests")
+        measure("unchanged", vault, notion)
+        longest = max(vault.content.rglob("*.md"), key=lambda file: file.stat().st_size)
+        for label, text in (("inserted", "\n\nA new paragraph.\n"), ("edited", "\n\nThe new paragraph.\n")):
+            longest.write_text(Path(folder, longest.relative_to(vault.content)).read_text() + text)
+            measure(f"one paragraph {label}", vault, notion)
+        measure("read back", vault, notion, deep=True)
+        shutil.rmtree(vault.state / "log")
+        measure("log lost", vault, notion)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,21 @@
+"""The columns of the database layout."""
+
+from collections.abc import Iterable
+
+NAME, PATH, TAGS, DATE, SUMMARY = "Name", "Path", "Tags", "Date", "Summary"
+_FIXED = {NAME: "title", PATH: "rich_text", TAGS: "multi_select", DATE: "date", SUMMARY: "rich_text"}
+
+
+def column_for(front_matter_key: str) -> str:
+    is_taken = front_matter_key.capitalize() in _FIXED or front_matter_key.lower() == "title"
+    return f"{front_matter_key} (front matter)" if is_taken else front_matter_key
+
+
+def marker_column(project: str) -> str:
+    """It stays empty: its name tells this project's database from any other."""
+    return f"wikic {project}"
+
+
+def schema(project: str, front_matter_keys: Iterable[str]) -> dict[str, str]:
+    """Types by name."""
+    return _FIXED | dict.fromkeys([*map(column_for, front_matter_keys), marker_column(project)], "rich_text")

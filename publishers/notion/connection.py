@@ -1,0 +1,211 @@
+"""The one way to Notion: paced, with one retry policy, and with the client's errors turned into wikic's own."""
+
+import logging
+import os
+import time
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from itertools import count
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from compiler.errors import SettingsError, WikicError
+from compiler.progress import Progress
+from publishers.notion.settings import NotionSettings
+from publishers.notion.wire import Json, bare
+
+if TYPE_CHECKING:
+    from notion_client import Client
+
+API_VERSION = "2026-03-11"
+ATTEMPTS = 5  # in a row, for failures that come with no time to wait
+
+_TIMEOUT_MS = 70_000  # Notion gives up on a write after about 55 seconds, so none can land after this
+_FIRST_WAIT = 0.25
+_LONGEST_PATIENCE = 3600  # seconds of being told to wait, for one request
+_WINDOW = 60
+
+
+class Refused(WikicError):
+    """Notion said no, and saved nothing."""
+
+    def __init__(self, status: int, reply: Json) -> None:
+        self.status = status
+        self.is_full = "block_limit" in reply.get("additional_data", {})
+        reason = " ".join(str(reply.get("message", "no reason was given")).split())[:300]
+        if self.is_full:
+            cure = "upgrade its plan, or publish to another workspace; edits and deletions still go through"
+            super().__init__(f"the workspace has used up its free blocks; {cure}")
+        elif reply.get("code") == "restricted_resource":
+            cure = "give the integration the capabilities to read, update and insert content"
+            super().__init__(f"Notion forbids this ({reason}); {cure}")
+        else:
+            super().__init__(f"Notion refused it with {status}: {reason}")
+
+
+class Unanswered(WikicError):
+    """Notion failed, or fell silent. If the request was a write, it may have been saved all the same."""
+
+    def __init__(self, status: int, reply: Json, *, is_final: bool) -> None:
+        self.is_final = is_final  # it has been tried often enough
+        cause = f"it answered {status}" if status else "it gave no answer"
+        self.saved_id = bare(reply.get("additional_data", {}).get("committed_resource_id", ""))
+        super().__init__(f"Notion keeps failing ({cause}); run the command again later")
+
+
+def back_off(failures: int) -> None:
+    time.sleep(_FIRST_WAIT * 2 ** (failures - 1))
+
+
+class Connection:
+    """Nothing is imported, and no token is needed, until the first request."""
+
+    def __init__(self, settings: NotionSettings, progress: Progress) -> None:
+        self.writes = 0  # that Notion confirmed
+        self._settings, self._progress = settings, progress
+        self._recent: deque[float] = deque(maxlen=settings.rate or 0)  # when the last requests ended
+
+    def get(self, path: str) -> Json | None:
+        """None for what does not exist, or is not shared with the integration."""
+        try:
+            return self._request("GET", path, is_read=True)
+        except Refused as refusal:
+            if refusal.status != 404:
+                raise
+            return None
+
+    def live(self, path: str) -> Json | None:
+        found = self.get(path)
+        return None if found is None or found["in_trash"] else found
+
+    def children(self, block_id: str) -> Iterator[Json]:
+        cursor: Json = {}
+        while True:
+            reply = self._request("GET", f"blocks/{block_id}/children", is_read=True, query=cursor)
+            yield from (block for block in reply["results"] if not block["in_trash"])
+            if not reply["has_more"]:
+                return
+            cursor = {"start_cursor": reply["next_cursor"]}
+
+    def rows(self, source_id: str, query: Json) -> tuple[list[Json], bool]:
+        """The rows, and whether those are all of them: a query stops at 10,000."""
+        rows: list[Json] = []
+        while True:
+            reply = self._request("POST", f"data_sources/{source_id}/query", is_read=True, body=query)
+            rows += reply["results"]
+            if not reply["has_more"]:
+                return rows, reply.get("request_status", {}).get("type") != "incomplete"
+            query = query | {"start_cursor": reply["next_cursor"]}
+
+    def write(self, method: str, path: str, body: Json | None = None, form: Json | None = None) -> Json:
+        """It is sent again only where Notion is known not to have saved it. Otherwise the caller reads back."""
+        reply = self._request(method, path, is_read=False, body=body, form_data=form)
+        self.writes += 1
+        return reply
+
+    def is_me(self, user: Json) -> bool:
+        return bare(user["id"]) == bare(self._me["id"])
+
+    @property
+    def upload_limit(self) -> int:
+        return int(self._me["bot"].get("workspace_limits", {}).get("max_file_upload_size_in_bytes", 5 << 20))
+
+    def close(self) -> None:
+        if "_client" in vars(self):
+            self._client.close()
+
+    @cached_property
+    def _me(self) -> Json:
+        me = self._request("GET", "users/me", is_read=True)
+        if "bot" not in me:
+            cure = "with it, wikic could not tell that person's edits from its own, so use an integration's token"
+            raise SettingsError(f"{self._settings.token_env} holds a person's own token; {cure}")
+        return me
+
+    @cached_property
+    def _token(self) -> str:
+        token = os.environ.get(self._settings.token_env, "").strip()
+        if not (token and token.isascii() and token.isprintable()):
+            raise SettingsError(f"set {self._settings.token_env} to the token of an integration, as Notion shows it")
+        return token
+
+    @cached_property
+    def _client(self) -> "Client":
+        from notion_client import Client
+
+        return Client(
+            auth=self._token,
+            base_url=self._settings.server,
+            notion_version=API_VERSION,
+            timeout_ms=_TIMEOUT_MS,
+            retry=False,
+            logger=logging.Logger(__name__),
+            log_level=logging.CRITICAL,
+        )
+
+    def _request(self, method: str, path: str, *, is_read: bool, **content: Any) -> Json:
+        failures, waited = 0, 0.0
+        for attempt in count():
+            self._pace()
+            status, reply, retry_after = self._exchange(method, path, content)
+            if status == 200:
+                return reply
+            self._raise_if_final(status, reply)
+            is_throttled, is_unsent = status in (429, 529), "unreachable" in reply
+            if is_throttled and retry_after is not None and waited < _LONGEST_PATIENCE:
+                waited += max(retry_after, 1)
+                self._wait(retry_after or _FIRST_WAIT * min(attempt, 4))
+                continue
+            failures += 1
+            if failures == ATTEMPTS and is_unsent:
+                raise WikicError(f"cannot reach {self._settings.server} ({reply['unreachable']}); check the network")
+            self._wait(min(retry_after or 0, _WINDOW))
+            if failures == ATTEMPTS or not (is_read or is_throttled or is_unsent):
+                break
+            back_off(failures)
+        raise Unanswered(status, reply, is_final=failures == ATTEMPTS)
+
+    def _exchange(self, method: str, path: str, content: Json) -> tuple[int, Json, float | None]:
+        """A status, which is 0 if there was no answer, the reply, and the seconds that it asks to wait."""
+        import httpx
+        from notion_client.errors import HTTPResponseError, RequestTimeoutError
+
+        try:
+            return 200, self._client.request(path, method, **content), None
+        except HTTPResponseError as error:
+            reply: Json = {}
+            with suppress(msgspec.DecodeError):  # a proxy answers in HTML
+                reply = msgspec.json.decode(error.body.replace(self._token, "…"), type=Json)
+            wait = error.headers.get("retry-after", "")
+            return error.status, reply, float(wait) if wait.replace(".", "", 1).isdecimal() else None
+        except (httpx.ConnectError, httpx.ProxyError, httpx.InvalidURL) as error:
+            return 0, {"unreachable": str(error)}, None
+        except (httpx.HTTPError, RequestTimeoutError, ValueError):  # the last is a reply that was cut short
+            return 0, {}, None
+        finally:
+            self._recent.append(time.monotonic())
+
+    def _raise_if_final(self, status: int, reply: Json) -> None:
+        if status == 401:
+            cure = "copy it again from the integration's settings in Notion"
+            raise SettingsError(f"Notion does not accept the token in {self._settings.token_env}; {cure}")
+        if reply.get("additional_data", {}).get("rate_limit_reason") == "public_api_request_blocked":
+            raise WikicError(
+                "Notion has blocked this integration's requests, and waiting will not help; ask its support"
+            )
+        if 0 < status < 500 and status not in (408, 409, 429):
+            raise Refused(status, reply)
+
+    def _pace(self) -> None:
+        """A minute's budget may be spent at once."""
+        if self._recent and len(self._recent) == self._recent.maxlen:
+            self._wait(self._recent[0] + _WINDOW - time.monotonic())
+
+    def _wait(self, seconds: float) -> None:
+        if seconds >= 10:
+            self._progress.say(f"waiting {seconds:.0f} s for Notion's rate limit")
+        if seconds > 0:
+            time.sleep(seconds)

@@ -1,0 +1,44 @@
+"""Makes the database of the database layout, and gives it the columns that it lacks."""
+
+from compiler.engine.hashing import digest
+from publishers.log.journal import Journal
+from publishers.notion.columns import schema
+from publishers.notion.connection import Connection
+from publishers.notion.limits import MAX_TEXT, pieces
+from publishers.notion.logged import DATABASE, Database
+from publishers.notion.register import Register
+from publishers.notion.wire import Json, bare
+
+
+def prepare_database(notion: Connection, register: Register, journal: Journal, *, check: bool) -> None:
+    """Columns are never removed, since people's views and formulas may use them."""
+    settings, database = register.context.wiki.settings, register.database
+    types = schema(register.context.project, settings.content.properties)
+    wanted: Json = {name: {kind: {}} for name, kind in types.items()}
+    version = digest(types)[:12]
+    if database is None:
+        body = {
+            "parent": {"type": "page_id", "page_id": register.root_id},
+            "title": [{"text": {"content": text}} for text in pieces(settings.site.title or "Wiki", MAX_TEXT)],
+            "initial_data_source": {"properties": wanted},
+        }
+        journal.intend(DATABASE, {"": Database("", "", version)})
+        made = notion.write("POST", "databases", body)
+        database = Database(bare(made["id"]), bare(made["data_sources"][0]["id"]), version)
+    elif check or database.schema != version:
+        present = (notion.get(f"data_sources/{database.source}") or {}).get("properties", {})
+        if lacking := {name: kind for name, kind in wanted.items() if name not in present and "title" not in kind}:
+            notion.write("PATCH", f"data_sources/{database.source}", {"properties": lacking})
+    register.database = Database(database.id, database.source, version)
+    journal.done(DATABASE, journal.differences(DATABASE, {"": register.database}))
+
+
+def restore_database(notion: Connection, register: Register) -> None:
+    """One that was deleted for good is forgotten, with its rows, and so made again."""
+    if database := register.database:
+        found = notion.get(f"databases/{database.id}")
+        if found is None:
+            register.database = None
+            register.pages = {key: sent for key, sent in register.pages.items() if sent.parent != database.source}
+        elif found["in_trash"]:
+            notion.write("PATCH", f"databases/{database.id}", {"in_trash": False})

@@ -1,0 +1,174 @@
+"""Works out what must change on one live page, reading as little of it as is safe. Nothing here writes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from compiler.problems import Problem
+from publishers.notion.columns import NAME, marker_column, schema
+from publishers.notion.comparison import Comparison, Edit, LogMisleads, Mode, Trust
+from publishers.notion.connection import Connection
+from publishers.notion.document import TITLE, Column
+from publishers.notion.draft import Draft
+from publishers.notion.logged import anchor_key, logged_nodes
+from publishers.notion.nodes import Node, Work, align, descend
+from publishers.notion.privacy import Secrets
+from publishers.notion.reading import Reader, work_in
+from publishers.notion.register import Register
+from publishers.notion.wire import Json, column_look, column_value
+
+_FILLED_BY_HAND = ("rich_text", "number", "select", "multi_select", "date", "people", "checkbox", "url", "files")
+
+
+class Trashed(Exception):
+    """The page is in the trash, or out of the integration's reach."""
+
+
+@dataclass
+class Change:
+    draft: Draft
+    removals: list[Edit] = field(default_factory=list)  # of text that has turned private
+    edits: list[Edit] = field(default_factory=list)
+    values: Json = field(default_factory=dict)  # the properties to set
+    conflict: str = ""  # what a person did that the edits or the values would undo
+
+
+def deed(node: Node) -> str:
+    kind = node.type or node.shape.rstrip("0123456789")
+    words = f" (“{node.text[:40]}{'…' * (len(node.text) > 40)}”)" if node.text else ""
+    name = "sub-page" if kind == "child_page" else f"{kind.replace('_', ' ')} block"
+    return f"{node.work.value if node.work else 'changed'} a {name}{words}"
+
+
+def left_alone(key: str, what: str) -> Problem:
+    message = f"someone {what} in Notion, so the page is left alone; pass --overwrite {key} to go ahead"
+    return Problem("edited-there", message, path=key, severity="error")
+
+
+def in_trash(key: str) -> Problem:
+    message = f"someone trashed this page in Notion, or unshared it; pass --overwrite {key} to restore it"
+    return Problem("trashed-there", message, path=key, severity="error")
+
+
+class Inspector:
+    def __init__(self, notion: Connection, register: Register) -> None:
+        self._notion, self._register, self._context = notion, register, register.context
+
+    def can_upload(self, path: str) -> bool:
+        if upload_key(self._register, path) in self._register.uploads:
+            return True
+        return self._context.wiki.sources.files.scan.location(path).stat().st_size <= self._notion.upload_limit
+
+    def change(self, key: str, draft: Draft, mode: Mode, *, is_new: bool = False) -> Change:
+        """`is_new` says that this run made the page, and knows of each write to it."""
+        sent = self._register.pages[key]
+        if is_new or (sent.version and not mode.repairs):
+            logged = logged_nodes(self._context.live, sent)
+            reader = Reader(self._notion, logged, is_in_doubt=False)
+            comparison = Comparison(mode, Trust.JUST_WRITTEN if is_new else Trust.LOGGED, reader)
+            try:
+                comparison.compare(sent.id, logged, draft.nodes)
+            except LogMisleads:
+                for node in descend(draft.nodes):
+                    node.id = ""
+            else:
+                page = self._page(key) if draft.columns != sent.columns else None
+                return self._concluded(key, draft, mode, comparison, reader, page)
+        page, reader, found = self._read_whole(key, as_arranged=mode.overwrites)
+        comparison = Comparison(mode, Trust.CERTAIN, reader)
+        comparison.compare(sent.id, found, draft.nodes)
+        return self._concluded(key, draft, mode, comparison, reader, page)
+
+    def work_on(self, key: str) -> tuple[str, list[Node]]:
+        """For a page that is to be trashed: what a person did to it, if anything, and its blocks."""
+        page, reader, found = self._read_whole(key)
+        if node := work_in(found):
+            return deed(node), found
+        ours = self._schema()
+        for name, value in _properties(page):
+            is_theirs = name not in ours and value["type"] in _FILLED_BY_HAND and value[value["type"]]
+            if is_theirs or (name in ours and self._set_by_person(key, name, value, page, reader)):
+                return f"changed its {name}", found
+        return "", found
+
+    def locate_anchors(self, key: str) -> None:
+        """Learns the ids of blocks that links name, so that no link is written twice."""
+        sent, draft = self._register.pages[key], Draft(self._register, key, lambda _: True)
+        logged = logged_nodes(self._context.live, sent)
+        if not sent.version or not all(node.id for node in logged[:-1] or logged):
+            logged = Reader(self._notion, logged, is_in_doubt=True).level(sent.id, logged)
+        pairs = align([node for node in logged if node.id], draft.nodes)
+        ids = {anchor: old.id for old, new in pairs if old and new for anchor in new.anchors}
+        placed = {anchor for node in draft.nodes for anchor in node.anchors}
+        ids |= dict.fromkeys(self._register.outline.anchors[key] - placed, "")
+        anchors = {anchor_key(anchor): block_id for anchor, block_id in sorted(ids.items())}
+        self._register.pages[key] = replace(sent, anchors=sent.anchors | anchors)
+
+    def _page(self, key: str) -> Json:
+        page = self._notion.live(f"pages/{self._register.pages[key].id}")
+        if page is None:
+            raise Trashed
+        return page
+
+    def _read_whole(self, key: str, *, as_arranged: bool = False) -> tuple[Json, Reader, list[Node]]:
+        page, sent = self._page(key), self._register.pages[key]
+        logged = logged_nodes(self._context.live, sent)
+        reader = Reader(self._notion, logged, is_in_doubt=not sent.version)
+        return page, reader, reader.tree(sent.id, logged, as_arranged=as_arranged)
+
+    def _concluded(
+        self, key: str, draft: Draft, mode: Mode, comparison: Comparison, reader: Reader, page: Json | None
+    ) -> Change:
+        change, secrets = Change(draft), Secrets(self._context, key, draft.nodes)
+        for edit in comparison.edits:
+            touched = [] if edit.old is None else [edit.old] if edit.new else descend([edit.old])
+            is_private = any(secrets.are_in(node) for node in touched if node.work is not Work.ADDED)
+            (change.removals if is_private else change.edits).append(edit)
+        deeds = [deed(edit.undoes) for edit in change.edits if edit.undoes]
+        deeds += ["reordered its blocks"] if mode.repairs and reader.is_reordered else []
+        if page:
+            deeds += self._compare_columns(key, change, mode, page, reader)
+        change.conflict = deeds[0] if deeds and not mode.overwrites else ""
+        return change
+
+    def _compare_columns(self, key: str, change: Change, mode: Mode, page: Json, reader: Reader) -> list[str]:
+        draft, logged, deeds = change.draft, self._register.pages[key].columns, []
+        ours = {*self._schema(), *logged}
+        for name, value in _properties(page):
+            wanted = draft.columns.get(name, "")
+            differs = column_look(value) != wanted
+            if name not in ours or not (differs or mode.resends):
+                continue
+            if differs and self._set_by_person(key, name, value, page, reader):
+                if logged and wanted == logged.get(name, "") and not mode.repairs:
+                    continue
+                deeds.append(f"changed its {name}")
+            real_name = next(real for real, same in page["properties"].items() if same is value)
+            change.values[real_name] = draft.values.get(name) or column_value(Column(value["type"], []), str)
+        return deeds
+
+    def _set_by_person(self, key: str, name: str, value: Json, page: Json, reader: Reader) -> bool:
+        """Any edit to a page makes a new last editor, so that is asked only where the log has nothing to say."""
+        sent = self._register.pages[key]
+        states = [sent, *filter(None, self._register.doubts.get(key, ()))]
+        if any(state.columns.get(name, "") == column_look(value) for state in states if state.columns):
+            return False
+        is_silent = not sent.columns or (reader.log_is_behind and key not in self._register.doubts)
+        return not (is_silent and self._notion.is_me(page["last_edited_by"]))
+
+    def _schema(self) -> set[str]:
+        if self._register.outline.layout == "tree":
+            return {TITLE}
+        columns = schema(self._context.project, self._context.wiki.settings.content.properties)
+        return {TITLE, *columns} - {NAME, marker_column(self._context.project)}
+
+
+def upload_key(register: Register, path: str) -> str:
+    """The ending is part of it, since it decides which blocks can show the upload."""
+    return f"{register.outline.file_digest(path)}.{path.rpartition('.')[2].lower()}"
+
+
+def _properties(page: Json) -> Iterator[tuple[str, Json]]:
+    for name, value in page["properties"].items():
+        yield TITLE if value["type"] == "title" else name, value

@@ -1,0 +1,209 @@
+"""Lowers inline tokens and raw HTML. Notion has no inline images, so each follows the line that it stood on."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Callable
+from urllib.parse import quote, urlsplit
+
+from markdown_it.token import Token
+from msgspec.structs import replace
+
+from compiler.link.resolver import Target
+from compiler.markdown.tree import token_text
+from publishers.notion.document import Block, Run
+from publishers.notion.limits import MAX_EQUATION, MAX_TEXT, units
+from publishers.notion.media import block_type
+
+_STYLES = {
+    "bold": ("strong", "b", "summary", "dt", "th"),
+    "code": ("code", "kbd", "samp", "tt", "pre"),
+    "italic": ("em", "i", "var", "cite"),
+    "strikethrough": ("s", "del", "strike"),
+    "underline": ("u", "ins"),
+}
+_HTML_BLOCKS = {"li": "bulleted_list_item", "blockquote": "quote"} | {f"h{n}": f"heading_{min(n, 4)}" for n in range(7)}
+_HTML_MEDIA = {"img": "image", "audio": "audio", "video": "video", "source": "embed", "iframe": "embed"}
+_FLATTENED = ("table", "details", "sub", "sup", "svg")
+_VIDEO_PAGE = re.compile(r"https?://(?:(?:www\.|m\.)?youtube\.com/watch\?|youtu\.be/)")
+
+
+def usable_url(url: str, schemes: tuple[str, ...] = ("http", "https", "mailto")) -> str | None:
+    """One bad URL would make Notion refuse the whole request."""
+    url = quote(f"https:{url}" if url.startswith("//") else url, safe="%/:?#[]@!$&'()*+,;=")
+    try:
+        parts = urlsplit(url)
+        place = parts.path if parts.scheme == "mailto" else parts.port != 0 and parts.hostname
+    except ValueError:
+        return None
+    is_usable = parts.scheme in schemes and place and len(url) <= MAX_TEXT
+    return parts.scheme + url[len(parts.scheme) :] if is_usable else None
+
+
+def link_to(target: Target) -> Run:
+    """A run with no text yet."""
+    if target.kind == "page":
+        return Run("", page=target.path, anchor=target.anchor)
+    return Run("", page=f"{target.path}/") if target.kind == "folder" else Run("")
+
+
+class Inline:
+    """Collects the blocks that one run of inline tokens comes to."""
+
+    def __init__(self, targets: list[Target], soft_break: str, warn: Callable[[str], None]) -> None:
+        self._targets, self._soft_break, self._warn = targets, soft_break, warn
+        self._blocks: list[Block] = []
+        self._type = "paragraph"
+        self._runs: list[Run] = []
+        self._waiting: list[Block] = []  # for the end of the line
+        self._open: Counter[str] = Counter()  # by tag
+        self._link, self._unusable_url, self._label = Run(""), "", ""
+
+    def lower(self, tokens: list[Token]) -> list[Block]:
+        for token in tokens:
+            self._take(token)
+        self._end_block()
+        return self._blocks
+
+    def show_file(self, target: Target, caption: str = "") -> bool:
+        name, kind = posixpath.basename(target.path), block_type(target.path)
+        if kind is None:
+            self._warn(f"Notion takes no file like {name}, so only its name is shown")
+            return False
+        options = {"name": name} if kind == "file" else {}
+        self._waiting.append(Block(kind, self._caption(caption), options, file=target.path))
+        return True
+
+    def _take(self, token: Token) -> None:
+        match token.type:
+            case "softbreak" | "hardbreak":
+                self._end_line(self._soft_break if token.type == "softbreak" else "\n")
+            case "link_open":
+                self._open_link(token.meta.get("reference"), str(token.attrs.get("href", "")))
+            case "link_close":
+                self._close_link()
+            case "embed":
+                self._embed(self._targets[token.meta["reference"]])
+            case "image":
+                self._outside("image", str(token.attrs["src"]), str(token.attrs.get("alt", "")))
+            case "math_inline":
+                self._math(token.content)
+            case "footnote_ref":
+                self._write(f"[{token.meta['id'] + 1}]")
+            case "html_tag":
+                self._html(token)
+            case _ if token.nesting:
+                self._open[token.tag] += token.nesting
+            case _:
+                self._text(token)
+
+    def _text(self, token: Token) -> None:
+        text = token_text(token)
+        if "\n" in text and not self._open["pre"]:  # in raw HTML, where a line's end is a space
+            text = re.sub(r"[ \t\n]+", " ", text)
+        self._write(text, is_code=token.type == "code_inline")
+
+    def _write(self, text: str, *, is_code: bool = False) -> None:
+        styles = tuple(
+            style
+            for style, tags in _STYLES.items()
+            if (is_code and style == "code") or any(self._open[tag] > 0 for tag in tags)
+        )
+        color = "yellow_background" if self._open["mark"] > 0 else "default"
+        self._label += text if self._unusable_url else ""
+        self._runs.append(replace(self._link, text=text, styles=styles, color=color))
+
+    def _math(self, tex: str) -> None:
+        if units(tex) > MAX_EQUATION:
+            self._warn(f"Notion holds equations of up to {MAX_EQUATION:,} characters, so this one is shown as code")
+            self._write(tex, is_code=True)
+        else:
+            self._runs.append(Run(tex, is_math=True))
+
+    def _open_link(self, reference: int | None, url: str) -> None:
+        if reference is not None:
+            target = self._targets[reference]
+            self._link = link_to(target)
+            if target.kind == "file":  # an upload has no lasting address to link to
+                self.show_file(target)
+        elif usable := usable_url(url):
+            self._link = Run("", url=usable)
+        elif url:
+            self._warn(f"Notion cannot link to {url[:60]}, so the link is shown as text")
+            self._unusable_url = url
+
+    def _close_link(self) -> None:
+        self._link = Run("")
+        if self._unusable_url and self._unusable_url != self._label:
+            self._write(f" ({self._unusable_url})")
+        self._unusable_url = self._label = ""
+
+    def _embed(self, target: Target) -> None:
+        if not (target.kind == "file" and self.show_file(target, target.label)):
+            around, self._link = self._link, link_to(target)
+            self._write(target.label or posixpath.basename(target.path))
+            self._link = around
+
+    def _outside(self, kind: str, source: str, caption: str) -> None:
+        url = usable_url(source, ("http", "https"))
+        if url is None:
+            self._warn(f"Notion cannot load {source[:60]}, so only its description is shown")
+            self._write(caption or f"[{kind}]")
+        elif kind == "embed":
+            self._waiting.append(Block(kind, self._caption(caption), {"url": url}))
+        else:
+            kind = "video" if _VIDEO_PAGE.match(url) else kind
+            self._waiting.append(Block(kind, self._caption(caption), {"external": {"url": url}}))
+
+    def _caption(self, text: str) -> list[Run]:
+        """An image cannot be a link, but its caption can."""
+        text = text or self._link.url or posixpath.splitext(self._link.page)[0]
+        return [replace(self._link, text=text)] if text else []
+
+    def _html(self, token: Token) -> None:
+        tag, closes = token.tag, bool(token.info)
+        references = token.meta.get("references", {})
+        if tag in _FLATTENED and not closes:
+            self._warn(f"Notion has nothing like <{tag}>, so its content is shown as plain text")
+        if tag == "a" and closes:
+            self._close_link()
+        elif tag == "a":
+            self._open_link(references.get("href"), str(token.attrs.get("href", "")))
+        elif tag in _HTML_MEDIA:
+            caption = str(token.attrs.get("alt", ""))
+            if "src" in references:
+                self._embed(replace(self._targets[references["src"]], label=caption))
+            elif "src" in token.attrs:
+                self._outside(_HTML_MEDIA[tag], str(token.attrs["src"]), caption)
+        elif token.meta.get("separates"):
+            self._separate(tag, closes)
+        self._open[tag] = max(0, self._open[tag] + (-1 if closes else 1))
+
+    def _separate(self, tag: str, closes: bool) -> None:
+        has_text = any(run.text.strip() for run in self._runs)
+        if tag == "br":
+            self._end_line("\n")
+        elif tag in ("td", "th"):
+            self._write(" | " if has_text and not closes else "")
+        else:
+            around = "paragraph" if closes or has_text else self._type
+            self._end_block()
+            self._type = around if closes else _HTML_BLOCKS.get(tag, around)
+            self._blocks += [Block("divider")] if tag == "hr" and not closes else []
+
+    def _end_line(self, separator: str) -> None:
+        if self._waiting:
+            self._end_block()
+        else:
+            self._write(separator)
+
+    def _end_block(self) -> None:
+        runs = self._runs
+        shown = [index for index, run in enumerate(runs) if run.text.strip()]
+        if shown:
+            runs = runs[shown[0] : shown[-1] + 1]
+            runs[0] = replace(runs[0], text=runs[0].text.lstrip())
+            runs[-1] = replace(runs[-1], text=runs[-1].text.rstrip())
+            self._blocks.append(Block(self._type, runs))
+        self._blocks += self._waiting
+        self._runs, self._waiting = [], []

@@ -1,0 +1,40 @@
+"""Recognises a block in Notion whose text has turned private: that goes, whoever has edited the page."""
+
+import re
+from functools import cached_property
+
+from publishers.notion.lowering.stage import paths_in
+from publishers.notion.nodes import Node, descend
+from publishers.notion.outline import is_note
+from publishers.planner.moves import still_exists
+from publishers.planner.plan import Context
+
+_PHRASE = 3  # words
+
+
+class Secrets:
+    """Of one page."""
+
+    def __init__(self, context: Context, key: str, wanted: list[Node]) -> None:
+        self._context, self._key, self._wanted = context, key, wanted
+
+    def are_in(self, node: Node) -> bool:
+        if node.origin and node.origin not in self._context.marks and still_exists(self._context.wiki, node.origin):
+            return True
+        return bool(self._commented_out) and not self._commented_out.isdisjoint(_phrases(node.text, exactly=True))
+
+    @cached_property
+    def _commented_out(self) -> set[tuple[str, ...]]:
+        """Phrases that the source still has, and the page no longer. They serve this comparison and go nowhere."""
+        wiki = self._context.wiki
+        paths = set(paths_in(wiki.links.shown(self._key))) if is_note(self._key) else ()
+        sources = (wiki.pages.note(path).body for path in paths)
+        hidden = {phrase for text in sources if "%%" in text or "<!--" in text for phrase in _phrases(text)}
+        return hidden and hidden - _phrases(" ".join(node.text for node in descend(self._wanted)))
+
+
+def _phrases(text: str, *, exactly: bool = False) -> set[tuple[str, ...]]:
+    """Of up to three words or, `exactly`, of three wherever the text has so many."""
+    words = re.findall(r"\w+", text)
+    lengths = [min(_PHRASE, len(words))] if exactly else range(1, _PHRASE + 1)
+    return {tuple(words[start : start + n]) for n in lengths if n for start in range(len(words) - n + 1)}

@@ -1,0 +1,114 @@
+"""What is in Notion, as far as is known: first from the log, then corrected by whatever is read or written."""
+
+from collections import Counter, defaultdict
+
+from msgspec.structs import replace
+
+from compiler.engine.hashing import digest
+from publishers.notion.logged import DATABASE, SENT, UPLOAD, Database, Sent, anchor_key
+from publishers.notion.outline import ROOT, Outline, folder_of, is_note
+from publishers.notion.wire import page_url
+from publishers.planner.marks import PAGE, PageMark
+from publishers.planner.moves import find_moves
+from publishers.planner.plan import Context
+
+
+class Register:
+    def __init__(self, context: Context, outline: Outline, root_id: str) -> None:
+        self.context, self.outline, self.root_id = context, outline, root_id
+        live = context.live
+        self.pages = live.known(SENT, Sent)
+        self.database = live.known(DATABASE, Database).get("")
+        self.uploads = live.known(UPLOAD, str)
+        # By page, each state that a write with no outcome may have left. None is the trash.
+        self.doubts: defaultdict[str, list[Sent | None]] = defaultdict(list, live.unknown(SENT, Sent))
+        for key, states in self.doubts.items():
+            if first := next((state for state in states if state and state.id), None):
+                self.pages[key] = replace(first, version="")
+        self.moves = self._follow_moves()
+
+    def missing(self) -> list[str]:
+        return [key for key in self.outline.briefs if key not in self.pages]
+
+    def misplaced(self) -> list[str]:
+        """Those that are missing, and those that lie under the wrong parent."""
+        return [key for key in self.outline.briefs if self.pages.get(key, Sent()).parent != self.parent_id(key)]
+
+    def outdated(self) -> list[str]:
+        return [key for key in self.outline.briefs if key in self.pages and not self.is_current(key)]
+
+    def unwanted(self) -> list[str]:
+        """Each comes before the page that it lies under."""
+        parents = {sent.id: sent.parent for sent in self.pages.values()}
+
+        def depth(key: str) -> int:
+            above = [self.pages[key].id]
+            while above[-1] in parents and parents[above[-1]] not in above:
+                above.append(parents[above[-1]])
+            return len(above)
+
+        return sorted(sorted(self.pages.keys() - self.outline.briefs.keys()), key=depth, reverse=True)
+
+    def parent_id(self, key: str) -> str | None:
+        """Of where the page belongs. None while that does not exist."""
+        if self.outline.layout == "database":
+            return self.database.source if self.database else None
+        return self._id_of(self.outline.parent(key))
+
+    def is_current(self, key: str) -> bool:
+        return self.pages[key].version == self.version(key) and not self.lacks_anchors(key)
+
+    def lacks_anchors(self, key: str) -> bool:
+        return not all(self.can_link(key, anchor) for anchor in self.outline.anchors.get(key, ()))
+
+    def version(self, key: str) -> str:
+        """Of the page as it would be sent now."""
+        brief = self.outline.briefs[key]
+        urls = [self.url(page, anchor) for page, anchor in brief.links]
+        return digest(self.context.project, key, brief.digest, urls, [*map(self.outline.file_digest, brief.files)])[:12]
+
+    def url(self, page: str, anchor: str) -> str:
+        """The nearest thing to the link's target that exists, or nothing."""
+        page = self.outline.page_for(page)
+        page_id = self._id_of(page) if page == ROOT or page in self.outline.briefs else None
+        if page_id is None:
+            return ""
+        return page_url(page_id, self.pages[page].anchors.get(anchor_key(anchor), "") if anchor else "")
+
+    def can_link(self, page: str, anchor: str) -> bool:
+        """Whether `url` gives the final one."""
+        page = self.outline.page_for(page)
+        if page not in self.pages:
+            return page not in self.outline.briefs
+        return not anchor or anchor_key(anchor) in self.pages[page].anchors
+
+    def _id_of(self, key: str) -> str | None:
+        return self.root_id if key == ROOT else self.pages[key].id if key in self.pages else None
+
+    def _follow_moves(self) -> dict[str, str]:
+        """From here on, a page that moved is known by its new key."""
+        if self.pages.keys() <= self.outline.briefs.keys():
+            return {}
+        logged = self.context.live.possible(PAGE, PageMark)
+        live = {key: next(iter(logged.get(key, ())), PageMark("")) for key in self.pages if is_note(key)}
+        moves = find_moves(self.context.wiki, live, self.context.marks)
+        moves |= self._folder_moves(moves)
+        for old, new in moves.items():
+            self.pages[new] = self.pages.pop(old)
+            if old in self.doubts:
+                self.doubts[new] = self.doubts.pop(old)
+        return moves
+
+    def _folder_moves(self, moves: dict[str, str]) -> dict[str, str]:
+        """A folder that is gone went where most of its pages did, if that folder is new."""
+        votes: Counter[tuple[str, str]] = Counter()
+        for old, new in moves.items():
+            while ROOT not in (old := folder_of(old), new := folder_of(new)):
+                votes[old, new] += 1
+        gone, new_folders, found = set(self.unwanted()), set(self.missing()), {}
+        for (old, new), _ in votes.most_common():
+            if old in gone and new in new_folders:
+                found[old] = new
+                gone.remove(old)
+                new_folders.remove(new)
+        return found

@@ -1,0 +1,147 @@
+"""Carries out a plan: finds what the log lacks, puts each page in its place, trashes, and then fills in the text.
+
+Pages exist before any text is written, so links may run in circles.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+from functools import partial
+
+from publishers.log.journal import Journal
+from publishers.notion.attempts import Attempts, persist
+from publishers.notion.connection import Connection, Refused
+from publishers.notion.database import prepare_database, restore_database
+from publishers.notion.logged import PROVENANCE, SENT
+from publishers.notion.outline import is_note
+from publishers.notion.pages import PageWriter
+from publishers.notion.plan import NotionPlan, count_pages, reasons_to_send_nothing
+from publishers.notion.register import Register
+from publishers.notion.survey import Survey
+from publishers.planner.marks import PAGE, PageMark
+from publishers.planner.plan import Delta
+
+_ROUNDS = 6  # each makes ids that the next can link to; two are usual
+_NOT_FAILURES = ("edited-there", "trashed-there", "occupied", "blocked")  # nothing was sent, so the log has no news
+
+
+def send(plan: NotionPlan, journal: Journal) -> None:
+    with closing(Connection(plan.settings, plan.register.context.wiki.engine.progress)) as notion:
+        try:
+            _Publisher(plan, journal, notion).publish()
+        finally:
+            plan.writes = notion.writes
+            if notion.writes:
+                journal.done(PROVENANCE, journal.differences(PROVENANCE, {"": plan.register.context.provenance}))
+
+
+class _Publisher:
+    def __init__(self, plan: NotionPlan, journal: Journal, notion: Connection) -> None:
+        self._plan, self._register, self._journal, self._notion = plan, plan.register, journal, notion
+        self._survey = Survey(notion, plan.register)
+        self._writer = PageWriter(plan, journal, notion, self._survey)
+        self._attempts = Attempts(plan, notion, self._survey, self._writer)
+
+    def publish(self) -> None:
+        plan, register, writer = self._plan, self._register, self._writer
+        plan.problems.clear()  # what a deep plan found is found again, if it still holds
+        self._find_unlogged_pages()
+        if stops := reasons_to_send_nothing(register):
+            plan.stops, plan.delta = stops, Delta()
+            return
+        self._log_moves()
+        if register.outline.layout == "database":
+            self._prepare_database()
+        for number in range(_ROUNDS):
+            if not self._round(is_first=not number):
+                break
+        self._attempts.report_refused_files()
+        self._conclude_log()
+        plan.delta = count_pages(register, writer.created, writer.changed, writer.trashed, self._attempts.failed)
+
+    def _find_unlogged_pages(self) -> None:
+        register, options = self._register, self._register.context.options
+        if options.overwrite and register.outline.layout == "database":
+            persist(self._notion, partial(restore_database, self._notion, register))
+        sought = {*register.missing(), *register.doubts, *self._plan.to_repair}
+        had_pages = bool(register.pages)
+        if register.doubts.keys() - register.outline.briefs.keys() - register.pages.keys():
+            sought = set(register.outline.briefs)  # a page may have been created, and its note is gone by now
+        self._survey.look_for([key for key in register.outline.briefs if key in sought])
+        if register.pages and not had_pages:
+            self._plan.notes.clear()  # it is no first publish after all
+        if self._survey.has_neighbour and not had_pages:
+            advice = "if they are this project's under an earlier name, set [site] project back, or pass --adopt"
+            self._plan.notes.append(f"another wikic project has pages under this parent, and they stay; {advice}")
+
+    def _log_moves(self) -> None:
+        register, journal = self._register, self._journal
+        marks = journal.live.known(PAGE, PageMark) if register.moves else {}
+        for old, new in register.moves.items():
+            journal.done(SENT, {old: None, new: register.pages.get(new)})
+            journal.done(PAGE, {old: None, new: marks[old]} if old in marks else {})
+
+    def _prepare_database(self) -> None:
+        register, is_retry = self._register, False
+
+        def prepare() -> None:
+            nonlocal is_retry
+            if is_retry:
+                self._survey.look_again(next(iter(register.outline.briefs)))
+            is_retry = True
+            prepare_database(self._notion, register, self._journal, check=bool(self._plan.to_repair))
+
+        if register.outline.briefs:
+            try:
+                persist(self._notion, prepare)
+            except Refused:
+                self._survey.require_place()
+                raise
+
+    def _round(self, *, is_first: bool) -> bool:
+        """Says whether there was anything to do."""
+        register, writer = self._register, self._writer
+        done = self._each("place pages", register.misplaced(), writer.place)
+        done += self._each("trash pages", register.unwanted(), writer.trash)
+        due = [key for key in register.outline.briefs if key in self._plan.to_repair and key in register.pages]
+        due = list(dict.fromkeys([*register.outdated(), *due]))
+        for key in due if is_first else ():
+            if key not in writer.created and register.lacks_anchors(key):
+                with suppress(Refused):  # its own turn says why
+                    writer.inspector.locate_anchors(key)
+        done += self._each("publish", _targets_first(register, due), partial(writer.update, may_postpone=is_first))
+        while writer.perhaps_twice:
+            self._survey.look_again(writer.perhaps_twice.pop())
+        return bool(done)
+
+    def _each(self, label: str, keys: list[str], action: Callable[[str], None]) -> int:
+        keys = [key for key in keys if key not in self._attempts.failed]
+        with self._register.context.wiki.engine.progress.track(label, len(keys)) as advance:
+            for key in keys:
+                self._attempts.run(key, action)
+                advance(1)
+        return len(keys)
+
+    def _conclude_log(self) -> None:
+        """With nothing to send, this still brings a log that was lost or is behind up to date."""
+        register, journal, failed = self._register, self._journal, self._attempts.failed
+        for key in register.doubts.keys() - register.pages.keys() - register.outline.briefs.keys():
+            del register.doubts[key]  # it was looked for, and is neither there nor wanted
+        states = journal.differences(SENT, register.pages)
+        journal.done(SENT, {key: state for key, state in states.items() if key not in register.doubts})
+        marks = journal.differences(PAGE, register.context.marks)
+        journal.done(PAGE, {key: mark for key, mark in marks.items() if key not in failed})
+        journal.failed(PAGE, {key: why for key, why in failed.items() if is_note(key) and why not in _NOT_FAILURES})
+
+
+def _targets_first(register: Register, keys: list[str]) -> list[str]:
+    """A page comes after those whose blocks it links to, as far as circles allow."""
+    waiting, ordered = set(keys), []
+    trail: list[tuple[str, Iterator[str]]] = [("", iter(keys))]
+    while trail:
+        key = next((each for each in trail[-1][1] if each in waiting), None)
+        if key is None:
+            ordered.append(trail.pop()[0])
+        else:
+            waiting.remove(key)
+            trail.append((key, (page for page, anchor in register.outline.briefs[key].links if anchor)))
+    return ordered[:-1]

@@ -1,0 +1,56 @@
+"""The table of a Notion destination."""
+
+import re
+from pathlib import Path
+from typing import ClassVar, Literal
+
+from publishers.settings import DestinationSettings
+
+NOTION_URL = "https://api.notion.com"
+USUAL_RATE = 180  # requests a minute, on all but the Business and Enterprise plans
+
+Layout = Literal["tree", "database"]
+
+
+class NotionSettings(DestinationSettings, frozen=True, kw_only=True):
+    package: ClassVar[str] = "publishers.notion"
+
+    parent: str
+    layout: Layout = "tree"
+    token_env: str = "NOTION_TOKEN"
+    requests_per_minute: int | None = None
+    base_url: str = NOTION_URL
+
+    def __post_init__(self) -> None:
+        if not pasted_id(self.parent):
+            raise ValueError("parent holds no page id; open the page in Notion, choose Copy link, and paste that")
+        if not re.fullmatch(r"[A-Za-z_]\w*", self.token_env) or self.token_env.startswith(("ntn_", "secret_")):
+            raise ValueError("token_env takes the name of an environment variable, never the token itself")
+        if self.requests_per_minute is not None and self.requests_per_minute < 1:
+            raise ValueError("requests_per_minute must be at least 1")
+        if not re.fullmatch(r"https?://[^\s/@?#]+(/[^\s?#]*)?", self.base_url):
+            raise ValueError(f"base_url must be an address such as {NOTION_URL}, with no password in it")
+
+    @property
+    def parent_id(self) -> str:
+        return pasted_id(self.parent)
+
+    @property
+    def server(self) -> str:
+        return self.base_url.rstrip("/").removesuffix("/v1")
+
+    @property
+    def rate(self) -> int | None:
+        """Another server's limit is not known until it says so."""
+        return self.requests_per_minute or (USUAL_RATE if self.server == NOTION_URL else None)
+
+    def address(self, root: Path) -> str:
+        return f"notion:{self.parent_id}" + ("" if self.server == NOTION_URL else f"@{self.server}")
+
+
+def pasted_id(pasted: str) -> str:
+    """The 32 hex digits of the page that a link or an id means, or nothing."""
+    path, _, query = pasted.strip(" \t\n<>").partition("#")[0].partition("?")
+    peeked = re.search(r"(?:^|&)p=([0-9a-f]{32})", query.lower())
+    last = re.search(r"(?<![0-9a-f])[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}$", path.rstrip("/").lower())
+    return peeked[1] if peeked else last[0].replace("-", "") if last else ""

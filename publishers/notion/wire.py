@@ -1,0 +1,142 @@
+"""Blocks and properties as JSON, and the fingerprints that tell whether two of them read the same.
+
+A fingerprint is taken of JSON, and comes out the same for what wikic sends and for what Notion makes of it.
+"""
+
+import re
+from collections.abc import Callable
+from itertools import groupby
+from typing import Any
+
+from compiler.engine.hashing import digest
+from publishers.notion.document import Block, Column, Run
+from publishers.notion.limits import portions
+from publishers.notion.media import MEDIA_BLOCKS
+
+Json = dict[str, Any]
+Locate = Callable[[Run], str]  # a run's URL, or nothing
+
+MARKER = "marker"  # stands for the type of the paragraph that says whose page this is
+CAPTIONED = (*MEDIA_BLOCKS, "embed")
+
+_MARKER_TEXT = re.compile(r"wikic · ([0-9a-f]+) · (.+)", re.DOTALL)
+_WITHOUT_TEXT = ("divider", "equation", "table", "table_row")
+_STYLES = ("bold", "code", "italic", "strikethrough", "underline")
+_OPTIONS = ("checked", "color", "expression", "has_column_header", "language")
+
+
+def bare(notion_id: str) -> str:
+    return notion_id.replace("-", "")
+
+
+def page_url(page_id: str, block_id: str = "") -> str:
+    return f"https://app.notion.com/p/{page_id}" + (f"#{block_id}" if block_id else "")
+
+
+def marker(project: str, key: str) -> Block:
+    return Block("paragraph", portions([Run(f"wikic · {project} · {key}")])[0], {"color": "gray"})
+
+
+def read_marker(kind: str, fields: Json) -> tuple[str, str] | None:
+    """A project and a source path."""
+    is_gray = kind == "paragraph" and fields.get("color") == "gray"
+    match = _MARKER_TEXT.fullmatch(plain(fields["rich_text"])) if is_gray else None
+    return (match[1], match[2]) if match else None
+
+
+def block_fields(block: Block, locate: Locate) -> Json:
+    """An update keeps what it is not sent, so defaults are spelled out."""
+    if block.type == "table_row":
+        return {"cells": [_rich_text(cell, locate) for cell in block.cells]}
+    if block.type in _WITHOUT_TEXT:
+        return dict(block.options)
+    text = _rich_text(block.text, locate)
+    if block.type in CAPTIONED:
+        return {"caption": text} | block.options
+    defaults: Json = {"caption": []} if block.type == "code" else {"color": "default"}
+    return {"rich_text": text} | defaults | block.options
+
+
+def column_value(column: Column, locate: Locate) -> Json:
+    if column.type == "multi_select":
+        return {column.type: [{"name": run.text} for run in column.runs]}
+    if column.type == "date":
+        return {column.type: {"start": column.runs[0].text} if column.runs else None}
+    return {column.type: _rich_text(column.runs, locate)}
+
+
+def _rich_text(runs: list[Run], locate: Locate) -> list[Json]:
+    items = []
+    for run in runs:
+        url = locate(run)
+        text = {"content": run.text} | ({"link": {"url": url}} if url else {})
+        item: Json = {"equation": {"expression": run.text}} if run.is_math else {"text": text}
+        annotations = dict.fromkeys(run.styles, True) | ({} if run.color == "default" else {"color": run.color})
+        items.append(item | ({"annotations": annotations} if annotations else {}))
+    return items
+
+
+def plain(items: list[Json]) -> str:
+    return "".join(map(_content, items))
+
+
+def texts(fields: Json) -> list[list[Json]]:
+    """The rich text lists of a block."""
+    return [fields.get("rich_text") or [], fields.get("caption") or [], *fields.get("cells", ())]
+
+
+def shape(kind: str, fields: Json) -> str:
+    """One block can be updated into another only if this is the same."""
+    variety = "-url" if fields.get("external") else fields.get("table_width", "")
+    return MARKER if read_marker(kind, fields) else f"{kind}{variety}"
+
+
+def look(kind: str, fields: Json) -> str:
+    """Of what a block reads back with exactly as it was sent. Its children are no part of it."""
+    options = [(name, fields[name]) for name in _OPTIONS if fields.get(name) not in (None, False, "default")]
+    return digest(shape(kind, fields), options, [_merged(items) for items in texts(fields)])[:10]
+
+
+def detail(fields: Json, file_digest: str = "") -> str:
+    """Of the rest: URLs and icons, which Notion may respell, and the content of a file, which it does not reveal."""
+    urls = [url for items in texts(fields) for url, _ in groupby(map(_url, items)) if url]
+    source, icon = fields.get("external") or fields, fields.get("icon") or {}
+    others = [source.get("url"), icon.get("emoji"), file_digest, fields.get("name")]
+    return digest(*urls, *filter(None, others))[:10] if urls or any(others) else ""
+
+
+def column_look(value: Json) -> str:
+    """Empty for a property that has no value."""
+    if options := value.get("multi_select"):
+        return digest(sorted(option["name"].lower() for option in options))[:10]
+    if date := value.get("date"):
+        return digest(date["start"], date.get("end"))[:10]
+    items = value.get("title") or value.get("rich_text")
+    return digest(_merged(items))[:10] if items else ""
+
+
+def _content(item: Json) -> str:
+    if "text" in item:
+        return str(item["text"]["content"])
+    return str(item["equation"]["expression"] if "equation" in item else item.get("plain_text", ""))
+
+
+def _url(item: Json) -> str:
+    return str(((item.get("text") or {}).get("link") or {}).get("url", ""))
+
+
+def _merged(items: list[Json]) -> list[tuple[object, str]]:
+    """Notion joins neighbouring runs of one style."""
+
+    def style(item: Json) -> object:
+        annotations = item.get("annotations", {})
+        styles = [name for name in _STYLES if annotations.get(name)]
+        return "equation" in item, styles, annotations.get("color", "default"), _essence(_url(item))
+
+    return [(key, plain(list(run))) for key, run in groupby(filter(_content, items), style)]
+
+
+def _essence(url: str) -> object:
+    """What stays of a URL however it is respelled: the ids in a link to a page, or else its letters and digits."""
+    ids = re.findall(r"[0-9a-f]{32}", url)
+    return ids or re.sub(r"%[0-9a-f]{2}|[^0-9a-z]", "", url.lower())
