@@ -8,6 +8,7 @@ with NotionServer() as notion:
 
 import re
 import threading
+import time
 import uuid
 from email import policy
 from email.parser import BytesParser
@@ -35,6 +36,8 @@ _ROUTES = {
     "POST pages/*/move": "move_page",
     "POST databases": "create_database",
     "GET databases/*": "get_database",
+    "PATCH databases/*": "update_database",
+    "GET file_uploads/*": "get_upload",
     "GET data_sources/*": "get_source",
     "PATCH data_sources/*": "update_source",
     "POST data_sources/*/query": "query",
@@ -60,6 +63,7 @@ class NotionServer(Workspace, LoopbackServer):
         self.requests, self.refused = [], []
         # Given each request and a function that carries it out; returns the response, or None to drop the connection.
         self.intercept = lambda request, carry_out: carry_out()
+        self.stalls = lambda request: 0  # the seconds that the response is held back
         self.upload_limit = 5 * MIB
         self.is_full = False
         self.lists_later_siblings = True  # in the reply to an append
@@ -79,7 +83,9 @@ class NotionServer(Workspace, LoopbackServer):
     def answer(self, request):
         with self._lock:
             self.requests.append(request)
-            return self.intercept(request, lambda: self._carry_out(request))
+            response = self.intercept(request, lambda: self._carry_out(request))
+        time.sleep(self.stalls(request))
+        return response
 
     def _carry_out(self, request):
         try:
@@ -246,6 +252,11 @@ class NotionServer(Workspace, LoopbackServer):
         sources = [{"id": source.id, "name": database.text} for source in database.children]
         return self._common(database) | {"object": "database", "title": database.runs, "data_sources": sources}
 
+    def _update_database(self, name, body):
+        only(body, "in_trash")
+        self._find(name, "child_database").trashed = body["in_trash"]
+        return self._get_database(name, {})
+
     def _get_source(self, name, _):
         source = self._find(name, "data_source")
         properties = {name: {"id": name, "name": name, "type": kind, kind: {}} for name, kind in source.fields.items()}
@@ -274,6 +285,9 @@ class NotionServer(Workspace, LoopbackServer):
         name = str(uuid.uuid4())
         self.uploads[name] = body | {"status": "pending", "expiry_time": _MINUTE, "parts": {}}
         return {"object": "file_upload", "id": name, "status": "pending"}
+
+    def _get_upload(self, name, _):
+        return {"object": "file_upload", "id": name, "status": self.uploads[name]["status"]}
 
     def _send_upload(self, name, request):
         upload = self.uploads[str(uuid.UUID(name))]

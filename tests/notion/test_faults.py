@@ -1,0 +1,180 @@
+"""Notion fails, or the process dies, at each write in turn."""
+
+import itertools
+import os
+import shutil
+import signal
+
+import pytest
+
+from tests.notion.helpers import both_layouts, counts, errors, published_afresh
+from tests.notion.server import NotionServer, error, is_write
+from tests.support.loopback import Response
+from tests.support.vault import Vault
+
+FIRST = {
+    "a.md": "## A\n\n[[b#B]]\n\n- 1\n  - 2\n    - 3\n      - 4\n\ngone",
+    "f/b.md": "[[a#A]]\n\n## B\n\nbody",
+    "c.md": "![[p.png]]",
+    "p.png": b"png",
+}
+SECOND = {
+    "a.md": "---\ntitle: T\n---\nnew\n\n## A\n\n[[m#B]]\n\n- 1\n  - two",
+    "f/b.md": None,
+    "m.md": FIRST["f/b.md"],
+    "c.md": None,
+    "g/d.md": "d",
+}
+
+
+class Killed(BaseException):
+    """Ends a publish on the spot, between a write and its outcome."""
+
+
+def after_saving(response):
+    return lambda carry_out: (carry_out(), response)[1]
+
+
+FAULTS = {
+    "refused": lambda _: error(400, "validation_error"),
+    "saved but answered 503": after_saving(error(503, "service_unavailable")),
+    "dropped before saving": lambda _: None,
+    "dropped after saving": after_saving(None),
+}
+
+
+def at_write(notion, number, fault):
+    """Returns a list that is no longer empty once the fault has struck."""
+    struck, writes = [], itertools.count()
+
+    def intercept(request, carry_out):
+        if is_write(request) and next(writes) == number:
+            struck.append(request)
+            return fault(carry_out)
+        return carry_out()
+
+    notion.intercept = intercept
+    return struck
+
+
+def each_write(tmp_path, layout, disturb):
+    """`disturb(vault, notion, number)` publishes with a fault at that write, and says whether there was one."""
+    for steps in ([FIRST], [FIRST, SECOND]):
+        expected = None
+        for number in itertools.count():
+            with NotionServer() as notion:
+                shutil.rmtree(tmp_path / "wiki", ignore_errors=True)
+                vault = Vault(tmp_path / "wiki").configure(notion.settings(layout))
+                for files in steps[:-1]:
+                    vault.write(files).publish()
+                if not disturb(vault.write(steps[-1]), notion, number):
+                    assert number > 8
+                    break
+                report = vault.publish()
+                assert (report.exit_status(), notion.refused) == (0, []), (number, report.problems)
+                expected = expected or published_afresh(vault, layout)
+                assert notion.snapshot() == expected, number
+                notion.requests.clear()
+                vault.publish()
+                assert not notion.requests, number
+
+
+@both_layouts
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_rerun_after_a_fault_ends_like_an_undisturbed_publish(tmp_path, layout, fault):
+    def disturb(vault, notion, number):
+        struck = at_write(notion, number, FAULTS[fault])
+        assert vault.publish().exit_status() == int(fault == "refused" and bool(struck))
+        return struck
+
+    each_write(tmp_path, layout, disturb)
+
+
+@both_layouts
+def test_a_rerun_after_an_interruption_ends_like_an_undisturbed_publish(tmp_path, layout, clock, monkeypatch):
+    def die(_):
+        raise Killed
+
+    def disturb(vault, notion, number):
+        at_write(notion, number, FAULTS["dropped after saving"])
+        with monkeypatch.context() as patch:
+            patch.setattr(clock, "sleep", die)
+            try:
+                vault.publish()
+            except Killed:
+                return True
+        return False
+
+    each_write(tmp_path, layout, disturb)
+
+
+@both_layouts
+@pytest.mark.skipif("WIKIC_LONG_TESTS" not in os.environ, reason="starts a process for each write")
+def test_a_rerun_after_a_kill_ends_like_an_undisturbed_publish(tmp_path, layout):
+    def disturb(vault, notion, number):
+        struck = at_write(notion, number, lambda carry_out: (carry_out(), process.kill(), None)[2])
+        with vault.start("publish") as process:
+            process.communicate()
+        assert process.returncode == (-signal.SIGKILL if struck else 0)
+        return struck
+
+    each_write(tmp_path, layout, disturb)
+
+
+def test_a_revert_after_a_write_in_doubt_is_not_skipped(publish, notion):
+    publish({"a.md": "A", "b.md": "b"})
+
+    def save_and_go_down(request, carry_out):
+        if is_write(request) and len(notion.writes) == 1:
+            carry_out()
+        return error(503, "service_unavailable") if notion.writes else carry_out()
+
+    for change in ({"a.md": "B"}, {"a.md": None}, {"c.md": "c"}):
+        notion.intercept = save_and_go_down
+        publish(change, status=1)
+        notion.intercept = lambda _, carry_out: carry_out()
+        publish({"a.md": "A"} | ({"c.md": None} if "c.md" in change else {}))
+        assert [(page.text, page.texts) for page in notion.pages()] == [("a", ["A"]), ("b", ["b"])]
+
+
+@pytest.mark.parametrize("layout", ["database"])
+@pytest.mark.parametrize("lag", [2, 4])
+def test_a_row_that_queries_miss_for_a_while_is_not_left_twice(publish, notion, lag):
+    notion.query_lag = lag
+    at_write(notion, 1, FAULTS["dropped after saving"])
+    publish({"a.md": "a"})
+    assert notion.titles() == ["a"]
+
+
+@pytest.mark.parametrize("layout", ["database"])
+def test_the_id_in_a_failed_reply_is_used(publish, notion):
+    notion.query_lag = 1000
+    at_write(notion, 1, lambda save: error(503, "service_unavailable", committed_resource_id=save().body["id"]))
+    publish({"a.md": "a"})
+    assert (notion.titles(), len(notion.writes)) == (["a"], 2)
+
+
+@pytest.mark.parametrize(
+    "response",
+    [error(400, "validation_error"), error(500, "internal_server_error"), Response(403, b"<html>blocked</html>")],
+)
+def test_one_bad_page_does_not_stop_the_others_and_is_tried_again(publish, notion, response):
+    notion.intercept = lambda request, carry_out: response if b"POISON" in request.body else carry_out()
+    report = publish({"a.md": "[[b]]", "b.md": "POISON", "c.md": "c"}, status=1)
+    assert (counts(report), [path for _, path in errors(report)]) == ({"created": 2, "failed": 1}, ["b.md"])
+    assert notion.page("a").texts == ["b"]
+    notion.intercept = lambda _, carry_out: carry_out()
+    assert counts(publish()) == {"created": 1, "updated": 1, "unchanged": 1}
+
+
+def test_an_upload_that_has_lapsed_is_made_again(publish, notion, vault):
+    publish({"a.md": "![[p.png]]", "p.png": b"png"})
+    next(iter(notion.uploads.values()))["status"] = "expired"
+    assert vault.write({"b.md": "![[p.png]]"}).publish().exit_status() == 0
+    assert [block.type for block in notion.page("b").blocks] == ["image"]
+
+
+def test_a_refused_file_costs_its_page_nothing_else(publish, notion):
+    notion.intercept = lambda request, go: error(400, "validation_error") if "uploads" in request.path else go()
+    assert errors(publish({"a.md": "x\n\n![[p.png]]", "p.png": b"png"}, status=1)) == [("refused", "a.md")]
+    assert notion.page("a").texts == ["x", "p.png"]

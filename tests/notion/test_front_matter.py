@@ -1,0 +1,91 @@
+"""Titles, tags, dates, summaries and listed properties, in each layout; and what must stay at home."""
+
+import pytest
+
+from tests.notion.helpers import both_layouts, counts, published_afresh
+from tests.notion.workspace import plain
+
+NOTE = "---\ntitle: T\ntags: [Red, a/b]\ndate: 2024-08-21 10:00\nauthor: '[[b]]'\npath: p\n---\nOpening\n\nMore #red"
+LISTED = '[content]\nproperties = ["author", "path"]'
+in_a_database = pytest.mark.parametrize("layout", ["database"])
+
+
+@in_a_database
+def test_a_row_has_its_properties(publish, notion, vault):
+    vault.configure(LISTED, notion.settings("database"))
+    publish({"f/a.md": NOTE, "b.md": "b"})
+    row = notion.page("T").fields
+    texts = [plain(row[name]) for name in ("Path", "Summary", "author", "path (front matter)")]
+    assert texts == ["f/a.md", "Opening", "b", "p"]
+    assert (row["Tags"], row["Date"]["start"]) == ([{"name": "red"}, {"name": "a/b"}], "2024-08-21")
+    assert notion.page("b").id.replace("-", "") in row["author"][0]["href"]
+    assert notion.page("T").texts == ["Opening", "More #red"]
+
+
+@in_a_database
+def test_a_property_that_is_listed_or_unlisted_comes_and_goes(publish, notion, vault):
+    publish({"a.md": NOTE})
+    vault.configure(LISTED, notion.settings("database"))
+    publish()
+    assert plain(notion.page("T").fields["author"]) == "b"
+    vault.configure(notion.settings("database"))
+    publish()
+    assert not notion.page("T").fields["author"]
+
+
+@in_a_database
+def test_tags_that_do_not_fit_the_column_go_into_the_page(publish, notion):
+    publish({"a.md": f"---\ntags: [{'x' * 101}, {', '.join(f't{n}' for n in range(101))}]\n---\n"})
+    assert len(notion.page("a").fields["Tags"]) == 100
+    assert notion.page("a").texts == [f"Tags, continued: #{'x' * 101} #t100 "]
+
+
+def test_a_page_in_a_tree_shows_them_at_its_top(publish, notion, vault):
+    vault.configure(LISTED, notion.settings())
+    publish({"a.md": NOTE, "b.md": "# Shown once\n\nb"})
+    assert notion.page("T").texts == ["author: b", "path: p", "Tags: #Red #a/b", "Opening", "More #red"]
+    assert notion.page("Shown once").texts == ["b"]
+
+
+@both_layouts
+def test_a_changed_summary_adds_one_write(publish, notion, vault, models, layout):
+    vault.configure(models.summary_settings(), notion.settings(layout))
+    text = "Opening\n\n" + "Enough words to be worth a summary. " * 30
+    publish({"a.md": text + "old"})
+    publish({"a.md": text + "new"})
+    assert len(notion.writes) == 2
+
+
+def test_changing_the_layout_keeps_each_page(publish, notion, vault):
+    publish({"f/a.md": NOTE, "b.md": "[[a]]"})
+    pages = {notion.page("T"), notion.page("b")}
+    vault.configure(notion.settings("database"))
+    assert counts(publish()) == {"updated": 2}
+    assert (set(notion.pages()), notion.snapshot()) == (pages, published_afresh(vault, "database"))
+    vault.configure(notion.settings("tree"))
+    publish()
+    assert pages < set(notion.pages())
+    assert notion.snapshot()[3][1:] == published_afresh(vault, "tree")[3]  # beside the emptied database
+
+
+@both_layouts
+def test_nothing_private_is_in_any_request(publish, notion, vault, layout):
+    vault.configure('[content]\nexclude = ["internal/"]', notion.settings(layout))
+    private = (
+        "---\ndraft: true\ntitle: SECRET\ntags: [secret]\naliases: [SECRETb]\n---\n# H\nSECRET ^b\n\n![[scan.png]]"
+    )
+    publish(
+        {
+            "p.md": "---\nunlisted: SECRET\n---\n![[mid]] [[s]] %% ![[scan.png]] SECRET %% <!-- SECRET --> [[internal/a]]",
+            "mid.md": "![[s]] ![[s#H]] ![[s#^b]]\n\n%%\n```\nSECRET #secret\n```\n%%\n\n```dataview\nLIST\n```",
+            "s.md": private,
+            "SECRET/only.md": private,
+            "broken.md": "---\ntitle: Re: SECRET\ndraft: true\n---\nSECRET",
+            "bom.md": "\ufeff---\r\ndraft: true\r\n---\r\nSECRET",
+            "internal/a.md": "SECRET",
+            "scan.png": b"SECRET",
+        },
+        status=1,
+    )
+    assert notion.titles() == ["mid", "p"]
+    assert not [request for request in notion.requests if b"secret" in request.body.lower()]

@@ -1,0 +1,53 @@
+"""Real wikis arrive whole. The text to find is taken from the built site, which another lowering made."""
+
+import html
+import re
+
+import pytest
+
+from compiler.progress import Progress
+from compiler.rehearsal import rehearse
+from compiler.settings import Options
+from tests.notion.workspace import plain
+from wikic.project import Project
+
+_NOT_PROSE = re.compile(r"<math.*?</math>|<svg.*?</svg>", re.DOTALL)
+
+
+def letters(text):
+    return re.sub(r"[\W_]", "", text)
+
+
+def missing(article, notion_text):
+    """The first piece of the article's text that does not follow the ones before it."""
+    position = 0
+    for piece in re.split(r"<[^>]*>", _NOT_PROSE.sub("<>", article)):
+        position = notion_text.find(letters(html.unescape(piece)), position)
+        if position < 0:
+            return piece
+        position += len(letters(html.unescape(piece)))
+    return None
+
+
+@pytest.mark.parametrize(("name", "layout", "most_requests"), [("help-en", "tree", 720), ("kepano", "database", 70)])
+def test_all_text_arrives_in_order(publish, notion, vault, corpus, name, layout, most_requests):
+    vault.configure(f'[content]\npath = "{corpus(name)}"\npublish = "all"', notion.settings(layout))
+    report = publish()
+    assert len(notion.requests) <= most_requests
+
+    def source_path(page):
+        marker = next((block.text for block in page.live if block.text.startswith("wikic · ")), "")
+        return marker.split(" · ")[-1] or plain(page.fields["Path"])
+
+    pages = {path: page for page in notion.pages() if not (path := source_path(page)).endswith("/")}
+    assert len(pages) == report.pages
+    addresses = built_addresses(vault)
+    for path, page in pages.items():
+        assert missing(vault.article(addresses[path]), letters("".join([page.text, *page.texts]))) is None, path
+    publish()
+    assert not notion.requests
+
+
+def built_addresses(vault):
+    project = Project(vault.root)
+    return rehearse(project.settings, Options(), Progress(), project.live_summary, lambda wiki: wiki.links.addresses())
