@@ -101,7 +101,7 @@ def _checked(text: str, stop_reason: str | None, usage: Usage | None) -> Reply:
         raise CallFailed("the reply was cut off; raise summary.max_tokens", *tokens)
     if stop_reason in _REFUSED or re.match(_DECLINING, text):
         raise CallFailed("the model refused", *tokens)
-    if stop_reason in _UNFINISHED or text.startswith("<think>"):
+    if stop_reason in _UNFINISHED or text.startswith("<think>") or text.endswith(":"):
         raise CallFailed("the model did not finish its reply", *tokens)
     if not text:
         raise CallFailed("the reply was empty", *tokens)

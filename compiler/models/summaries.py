@@ -1,5 +1,6 @@
 """A summary for each page, bought once per text."""
 
+import re
 from collections.abc import Callable
 
 from msgspec import Struct
@@ -57,4 +58,5 @@ def _condense(text: str, ask: Callable[[str], str | None], foresee: Callable[[st
 
 
 def _one_line(answer: str) -> str:
-    return " ".join(answer.split())
+    """Less any "Here is a summary:" on a line of its own."""
+    return " ".join(re.sub(r"\AHere\b.*:\n", "", answer).split())

@@ -37,6 +37,7 @@ def test_no_call_for_a_page_that_needs_no_summary(vault, models):
         openai(None, refusal="BAD"),
         openai("I'm sorry, but I can't help with BAD."),
         openai("<think>BAD, let me see"),
+        openai("Here is the BAD summary:"),
         openai(" \n"),
         anthropic("BAD and then", "max_tokens"),
         anthropic("BAD", "refusal"),
@@ -60,11 +61,11 @@ def test_tokens_of_a_bad_reply_are_counted(notes, models):
 
 
 def test_reply_stays_text_and_loses_its_reasoning(notes, models):
-    models.reply = lambda *_: '<think>Hmm.</think>\n"><script>x()</script>\0 {{ 7 * 7 }} [[bridges]]'
+    models.reply = lambda *_: '<think>Hmm.</think>\nHere is a summary:\n"><script>x()</script>\0 {{ 7 * 7 }} [[bridges]]'
     vault = notes(1).configure(models.summary_table())
     assert vault.build().problems == []
     assert "&lt;script&gt;x()&lt;/script&gt; {{ 7 * 7 }} [[bridges]]" in vault.html("apples")
-    assert not any(text in vault.html("apples") for text in ("Hmm.", "<script>x()"))
+    assert not any(text in vault.html("apples") for text in ("Hmm.", "Here is", "<script>x()"))
 
 
 @pytest.mark.parametrize("book", [BOOK, BOOK.replace("## ", "")], ids=["sections", "paragraphs"])
