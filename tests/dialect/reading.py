@@ -1,0 +1,98 @@
+"""Reading a built site as a browser or a crawler would."""
+
+import re
+from html.parser import HTMLParser
+from urllib.parse import unquote, urldefrag, urljoin
+
+from compiler.markdown.compile import compile_note
+from compiler.markdown.page import Note, Syntax
+from tests.support.vault import files_in
+
+BASE = "https://example.com/wiki/"
+PNG = b"\x89PNG\r\n\x1a\n"
+
+_BREAKS_WORDS = {*"p div li td th br pre summary h1 h2 h3 h4 h5 h6 blockquote ul ol hr details".split()}
+
+
+def header(*lines):
+    return "\n".join(["---", *lines, "---", ""])
+
+
+def compiled(text, dialect="obsidian"):
+    return compile_note(Syntax(dialect), Note(text))
+
+
+class Html(HTMLParser):
+    def __init__(self, source):
+        super().__init__()
+        self.source, self.elements, self._texts = source, [], []
+        self.feed(source)
+        self.close()
+
+    def handle_starttag(self, tag, attrs):
+        self.elements.append((tag, dict(attrs)))
+        self.handle_endtag(tag)
+
+    def handle_endtag(self, tag):
+        self._texts.append(" " * (tag in _BREAKS_WORDS))
+
+    def handle_data(self, data):
+        self._texts.append(data)
+
+    @property
+    def text(self):
+        return " ".join("".join(self._texts).split())
+
+    def all(self, tag):
+        return [attributes for name, attributes in self.elements if name == tag]
+
+    def values(self, *names):
+        return [attributes[name] for _, attributes in self.elements for name in names if attributes.get(name)]
+
+
+def article(vault, address):
+    return Html(vault.article(address))
+
+
+def links(vault, address):
+    """Where each link in a page's own content leads, from the site's root; None for one that is unresolved."""
+    page = f"{BASE}{address}/" if address else BASE
+    urls = [link.get("href") for link in article(vault, address).all("a") if "aria-label" not in link]
+    return [url and unquote(urljoin(page, url).removeprefix(BASE)) for url in urls]
+
+
+def backlinks(vault, address):
+    """The addresses in the section of a page that lists its backlinks."""
+    section = re.search(r'<(\w+)[^>]*class="[^"]*\bbacklinks\b.*?</\1>', vault.html(address), re.DOTALL)
+    urls = Html(section[0]).values("href") if section else []
+    return [unquote(urljoin(f"{BASE}{address}/", url).removeprefix(BASE)) for url in urls]
+
+
+def attachments(folder):
+    return sorted(path.rpartition("/")[2] for path in files_in(folder) if path.startswith("-/files/"))
+
+
+def faults(report):
+    return [(problem.code, problem.path, problem.line) for problem in report.problems]
+
+
+def crawl(site):
+    """The pages reached from the front page, and each dead link or anchor on any page, with the site under a path."""
+    files = {path.relative_to(site).as_posix() for path in site.rglob("*") if path.is_file()}
+    pages = {path: Html((site / path).read_text()) for path in files if path.endswith(".html")}
+    ids = {path: {"", "top", *page.values("id", "name")} for path, page in pages.items()}
+    dead, leads = [], {path: set() for path in pages}
+    for path, page in pages.items():
+        for url in set(page.values("href", "src", "poster")):
+            if url.startswith(BASE) or not re.match(r"[a-zA-Z][\w+.-]*:|//", url):
+                target, anchor = urldefrag(urljoin(f"{BASE}{path}".replace("#", "%23"), url))
+                file = unquote(target.partition("?")[0]).removeprefix(BASE)
+                file += "index.html" * (not file or file.endswith("/"))
+                if file not in files or (file in ids and unquote(anchor) not in ids[file]):
+                    dead.append((path, url))
+                elif file in pages:
+                    leads[path].add(file)
+    reached = ["index.html"]
+    for path in reached:
+        reached += leads[path].difference(reached)
+    return {path.removesuffix("index.html") for path in reached}, dead

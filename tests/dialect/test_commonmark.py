@@ -1,0 +1,59 @@
+"""The examples of the CommonMark specification, and that wikic's quicker rule dispatch changes no result."""
+
+import os
+import re
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+from mdit_py_plugins.gfm_autolink import gfm_autolink_plugin
+
+from compiler.markdown.page import Syntax
+from compiler.markdown.parser import parser
+
+DIFFERENCES = {
+    "comments are removed, since they are private": [177, 179, 183, 625, 626],
+    "a bare URL or e-mail address is a link, as on GitHub": [608, 611, 612],
+}
+
+
+def render(markdown):
+    return parser(Syntax("commonmark")).render(markdown)
+
+
+def test_the_specifications_examples():
+    if "WIKIC_COMMONMARK_SPEC" not in os.environ:
+        pytest.skip("WIKIC_COMMONMARK_SPEC does not name the specification's spec.txt")
+    text = Path(os.environ["WIKIC_COMMONMARK_SPEC"]).read_text().replace("→", "\t")
+    examples = re.findall(r"(?ms)^`{32} example\n(.*?)^\.\n(.*?)^`{32}$", text)
+    # markdown-it's renderer, which wikic does not use, puts no newline into an empty quote.
+    given_html = [render(markdown).replace("<blockquote></", "<blockquote>\n</") for markdown, _ in examples]
+    different = [number for number, (_, html) in enumerate(examples, 1) if given_html[number - 1] != html]
+    assert (len(examples), different) == (652, sorted(number for some in DIFFERENCES.values() for number in some))
+
+
+PIECES = [
+    *"*_`[]()<>|\\&#!~:-=+.\n\n\n   aé中",
+    "**",
+    "**",
+    "**a**",
+    "~~",
+    "```",
+    "1. ",
+    "- ",
+    "> ",
+    "    ",
+    "\n\n",
+    "![",
+    "](u)",
+]
+PIECES += ["[a]: u\n", "[a]", "<b>", "<div>", "&amp;", "www.a.bc", "http://a.bc", "a@b.cd", "\n-|-\n", "\n===\n", "---"]
+STOCK = MarkdownIt("commonmark").enable(["table", "strikethrough"]).use(gfm_autolink_plugin)
+
+
+@settings(max_examples=int(os.environ.get("WIKIC_EXAMPLES", "400")))
+@given(st.lists(st.sampled_from(PIECES), min_size=3, max_size=30).map("".join))
+def test_the_parser_agrees_with_markdown_it_as_it_comes(markdown):
+    assert render(markdown) == STOCK.render(markdown)

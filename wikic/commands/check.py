@@ -1,0 +1,33 @@
+import sys
+from datetime import datetime
+from pathlib import Path
+
+import click
+
+from wikic.commands._options import json_option, now_option
+
+
+@click.command("check")
+@click.option("--strict", is_flag=True, help="Exit with status 1 on a warning too.")
+@click.option("--all", "everything", is_flag=True, help="List every problem, however many there are of one kind.")
+@now_option
+@json_option
+@click.pass_obj
+def command(directory: Path, strict: bool, everything: bool, now: datetime | None, as_json: bool) -> None:
+    """List broken links, clashes and orphans, changing nothing.
+
+    Example: wikic check --strict
+    """
+    from compiler.rehearsal import rehearse
+    from compiler.settings import Options
+    from wikic.console import ConsoleProgress, print_json, say
+    from wikic.project import Project
+    from wikic.reading.checkup import check, lines
+
+    project, options = Project(directory), Options(now=now) if now else Options()
+    checkup = rehearse(project.settings, options, ConsoleProgress(), project.live_summary, check)
+    for line in lines(checkup, everything=everything):
+        say(line)
+    if as_json:
+        print_json(checkup)
+    sys.exit(int(any(strict or problem.severity == "error" for problem in checkup.problems)))
