@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections import defaultdict
+from functools import cached_property
 
 from compiler.markdown.layout import CODE, Layout, Span
 from compiler.markdown.rules.math import INLINE_MATH
@@ -85,12 +86,21 @@ class Comments:
             self.unclosed.append((line, f"this {opener} is never closed, so it hides the rest"))
             return len(self._text)
         if opener == "%%" and not starts_line and (found >= block_end or not is_closed):
+            if self._text[start - 1].isdigit() and (not is_closed or self._text[found - 1].isdigit()):
+                return None  # percentages
             # Obsidian's reading view shows this one and its editor hides it. Hide, unless that would pair the
             # later marks up wrongly and so turn their comments inside out.
-            if self._text[start - 1].isdigit() and (not is_closed or self._text[found - 1].isdigit()):
-                return None
-            marks = self._places["%%"]
-            is_closed = is_closed and (len(marks) - bisect_left(marks, found)) % 2 == 1
+            is_closed = is_closed and not self._opens_a_comment(found)
         if not is_closed:
             self.unpaired.append((line, f"this {opener} has no partner, so it is shown as text"))
         return found + len(closer) if is_closed else None
+
+    def _opens_a_comment(self, mark: int) -> bool:
+        """Whether it could, and the marks from there on would then all have partners."""
+        could = self._layout.starts_line(mark) or self._next("%%", mark + 2) < self._layout.block(mark)[1]
+        return could and (len(self._marks_in_prose) - bisect_left(self._marks_in_prose, mark)) % 2 == 0
+
+    @cached_property
+    def _marks_in_prose(self) -> list[int]:
+        marks = self._places["%%"]
+        return [mark for mark in marks if self._text[mark - 1] not in "\\`" and self._layout.block(mark)[0] not in CODE]

@@ -4,6 +4,8 @@ from msgspec import Struct
 
 from compiler.problems import Reporting
 
+MAX_TAG_CHARACTERS = 200  # each level of a nested tag gets a page
+
 
 class Metadata(Struct, frozen=True, gc=False, omit_defaults=True):
     title: str = ""

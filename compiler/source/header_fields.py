@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from compiler.problems import Problem
 from compiler.source.dates import parse_date
-from compiler.source.header import Header, Metadata
+from compiler.source.header import MAX_TAG_CHARACTERS, Header, Metadata
 from compiler.source.header_syntax import BadHeader, Pairs, Scalar, read_pairs
 from compiler.source.refusal import refusal
 from compiler.source.text import PRIVACY_WORDS, RawHeader
@@ -27,10 +27,11 @@ def read_header(listed: tuple[str, ...], raw: RawHeader) -> Header:
 
 
 def _header(listed: tuple[str, ...], fields: "_Fields") -> Header:
+    tags = [tag.lstrip("#").strip("/ ") for tag in fields.items("tags", "tag", hashes_separate=True)]
     metadata = Metadata(
         title=fields.text("title"),
         description=fields.text("description"),
-        tags=tuple(filter(None, (tag.strip("#/ ") for tag in fields.items("tags", "tag", hashes_separate=True)))),
+        tags=tuple(tag for tag in tags if 0 < len(tag) <= MAX_TAG_CHARACTERS),
         aliases=tuple(fields.items("aliases", "alias")),
         permalink=fields.text("permalink"),
         cover=fields.text("cover", "image"),

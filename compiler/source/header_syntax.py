@@ -67,6 +67,8 @@ def read_pairs(header: RawHeader) -> Pairs:
     except RecursionError:
         raise _too_deep() from None
     except yaml.MarkedYAMLError as error:
+        if "nesting depth" in str(error.problem):  # libyaml reads ahead, and can meet its own limit first
+            raise _too_deep() from None
         raise BadHeader(str(error.problem), error.problem_mark.line if error.problem_mark else 0) from None
     except (yaml.YAMLError, tomllib.TOMLDecodeError) as error:
         raise BadHeader(str(error).splitlines()[0]) from None

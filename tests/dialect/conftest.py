@@ -19,31 +19,22 @@ def show(vault):
 
 
 class Watched:
-    """A vault with models and with a destination of each format, and all that left it."""
+    """A vault with models and destinations, and all that left it."""
 
     def __init__(self, vault, models):
         self.vault, self.models = vault, models
-        self.copies = vault.root.parent / "copies"
+        self.tables = [f'[site]\nurl = "{BASE}"', models.summary_table(), models.embedding_table(), WEBSITE]
 
-    def publish(self, files, content="", **options):
-        self.vault.write(files).configure(
-            f'[site]\nurl = "{BASE}"',
-            f"[content]\n{content if 'publish =' in content else content + chr(10) + 'publish = ' + repr('all')}",
-            self.models.summary_table(),
-            self.models.embedding_table(),
-            WEBSITE,
-            '[destinations.copies]\ntype = "website"\nurl = "../copies"\nformat = "markdown"',
-        )
-        return self.vault.publish(**options)
+    def publish(self, files, content='publish = "all"', **options):
+        return self.vault.write(files).configure(*self.tables, f"[content]\n{content}").publish(**options)
 
     def leaks(self, marker="secret"):
-        """Where the marker is, in any letter case."""
+        """The requests and the files, by name or by content, that have the marker in any letter case."""
         sent = {f"request {n}": str(request.json).encode() for n, request in enumerate(self.models.requests)}
-        for folder in (self.vault.site, self.vault.public, self.copies):
+        for folder in (self.vault.site, self.vault.public):
             assert files_in(folder), f"nothing was published to {folder}"
             sent |= {str(file.relative_to(folder.parent)): _unpacked(file) for file in folder.rglob("*")}
-        own_code = {name for name in sent if "/-/assets/" in name}
-        return [n for n, data in sent.items() if marker.encode() in (n.encode() + data).lower() and n not in own_code]
+        return [name for name, data in sent.items() if marker.encode() in (name.encode() + data).lower()]
 
 
 def _unpacked(file):

@@ -6,7 +6,7 @@ from urllib.parse import unquote, urldefrag, urljoin
 
 from compiler.markdown.compile import compile_note
 from compiler.markdown.page import Note, Syntax
-from tests.support.vault import files_in
+from tests.support.vault import Vault, files_in
 
 BASE = "https://example.com/wiki/"
 PNG = b"\x89PNG\r\n\x1a\n"
@@ -51,7 +51,9 @@ class Html(HTMLParser):
 
 
 def article(vault, address):
-    return Html(vault.article(address))
+    """A page's own content, or a listing's list."""
+    html = vault.html(address)
+    return Html(vault.article(address) if "<article" in html else re.search(r"(?s)</h1>(.*)</main>", html)[1])
 
 
 def links(vault, address):
@@ -70,6 +72,13 @@ def backlinks(vault, address):
 
 def attachments(folder):
     return sorted(path.rpartition("/")[2] for path in files_in(folder) if path.startswith("-/files/"))
+
+
+def build_each(folder, texts, others=None, settings=""):
+    """One build for a whole table of cases, which is much quicker than one each. Page `n` has the nth text."""
+    vault = Vault(folder).write({f"{number}.md": text for number, text in enumerate(texts)} | (others or {}))
+    vault.report = vault.configure(f"[content]\n{settings}").build()
+    return vault
 
 
 def faults(report):

@@ -18,7 +18,7 @@ def tagged(vault, tag):
 
 
 def tags(vault):
-    return sorted(folder.name for folder in (vault.site / "-/tags").iterdir() if folder.is_dir())
+    return sorted(page.parent.name for page in (vault.site / "-/tags").glob("*/index.html"))
 
 
 def test_01_only_attachments_of_public_text_are_published(watched, vault):

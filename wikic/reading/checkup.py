@@ -79,7 +79,7 @@ class _Hints:
         name = _name(problem.target.rstrip("/"))
         if elsewhere := self._paths.get(name.casefold()):  # the name is right, and its folder wrong
             return f"; did you mean `{elsewhere}`?"
-        return self._names.hint(name)
+        return (self._file_names if problem.code == "missing-attachment" else self._page_names).hint(name)
 
     @cached_property
     def _paths(self) -> dict[str, str]:
@@ -88,10 +88,14 @@ class _Hints:
         return {_name(path).casefold(): path for path in reversed(self._wiki.pages.paths + attachments)}
 
     @cached_property
-    def _names(self) -> NearNames:
+    def _file_names(self) -> NearNames:
+        return NearNames(_name(path) for path in self._paths.values() if not is_note(path))
+
+    @cached_property
+    def _page_names(self) -> NearNames:
         headers = self._wiki.sources.headers
         aliases = [alias for path in self._wiki.pages.paths for alias in headers[path].metadata.aliases]
-        return NearNames([*map(_name, self._paths.values()), *aliases])
+        return NearNames([*map(_name, self._wiki.pages.paths), *aliases])
 
     def _place_hint(self, target: str) -> str:
         path = target[: next(end for end, mark in enumerate(target) if mark == "#" and is_note(target[:end]))]

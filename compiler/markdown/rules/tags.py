@@ -5,6 +5,7 @@ import re
 from markdown_it.rules_inline import StateInline
 
 from compiler.markdown.page import Reference
+from compiler.source.header import MAX_TAG_CHARACTERS
 
 # Anything but space and punctuation, so letters of every script and emoji count.
 _PUNCTUATION = (
@@ -18,7 +19,7 @@ def tag(state: StateInline, silent: bool) -> bool:
     if not match or state.linkLevel > 0:
         return False
     name = match[1].rstrip("/_")
-    if not name.strip("/-") or name.isdigit():
+    if not name.strip("/-") or name.isdigit() or len(name) > MAX_TAG_CHARACTERS:
         return False
     if not silent:
         token = state.push("tag", "a", 0)

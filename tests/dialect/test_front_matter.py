@@ -1,0 +1,145 @@
+"""Headers as people type them, notes as editors save them, and dates."""
+
+import unicodedata
+
+import pytest
+
+from compiler.source.dates import parse_date
+from tests.dialect.reading import PNG, Html, article, build_each, faults, header
+from tests.support.vault import Vault, files_in, git
+
+# A note's start, whether its page is published, and what is reported.
+HEADERS = [
+    (header("DRAFT: Yes"), False, None),
+    (header('draft: "false"'), True, None),
+    (header("draft: maybe"), False, "doubtful-value"),
+    (header("draft:"), False, "doubtful-value"),
+    (header("draft: [false]"), False, "doubtful-value"),
+    (header("draft: true", "draft: false"), False, None),
+    (header("private: true", "publish: true"), False, None),
+    (header("publish:"), False, None),
+    (header("published: false"), False, None),
+    (header("published: 2020-01-01", "publish date: 1954"), True, None),
+    (header("publish_at: 2999-01-01"), False, None),
+    (header("publishDate: 2999-01-01"), False, None),
+    (header("publish-at: 2001-01-01"), True, None),
+    (header("publish_at: soon"), False, "doubtful-value"),
+    (header("base: &b {draft: true}", "<<: *b"), False, None),
+    (header('{"draft":true}'), False, None),
+    (header("{draft:true}"), False, "doubtful-value"),
+    (header("draft:true"), False, "withheld"),
+    (header("draft"), False, "withheld"),
+    (header("", "private", ""), False, "withheld"),
+    (header("title: a", "\tdraft: true"), False, "withheld"),
+    ("\n--- \ndraft: true\n---\u00a0\n", False, None),
+    ("+++\ndraft = true\n+++\n", False, None),
+    ("---\n- a\ndraft: true\n", False, "withheld"),
+    ("---\ntitle: a\n\ndraft: true\n", False, "withheld"),
+    ("---\ntitle: a\n", True, "bad-front-matter"),
+    (header("title: [unclosed"), True, "bad-front-matter"),
+    (header("a: &a [*a]"), True, "bad-front-matter"),
+    (header("a: !!python/object/apply:os.getcwd []"), True, None),
+    (header("# only a remark"), True, None),
+    (header(), True, None),
+]
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    texts = [f"{start}The body" for start, _, _ in HEADERS]
+    return build_each(tmp_path_factory.mktemp("headers"), texts, settings='publish = "all"')
+
+
+@pytest.mark.parametrize("number", range(len(HEADERS)), ids=[repr(start) for start, _, _ in HEADERS])
+def test_what_a_header_decides(built, number):
+    _, is_public, code = HEADERS[number]
+    shown = article(built, str(number)).text if (built.site / str(number)).exists() else None
+    reported = [problem.code for problem in built.report.problems if problem.path == f"{number}.md"]
+    assert (shown, reported) == ("The body" if is_public else None, [code] if code else [])
+
+
+def test_listed_properties_are_shown_with_their_links(vault):
+    lines = [
+        'Author: "[[Ann|A. N.]] %%whisper%%"',
+        "see: [[Ann]]",
+        "url: https://a.org/x",
+        "rating: 010",
+        "salary: 12345",
+    ]
+    vault.write({"a.md": header(*lines), "Ann.md": "x"})
+    vault.configure('[content]\nproperties = ["author", "see", "url", "rating"]').build()
+    shown = Html(vault.html("a").partition("<dl")[2].partition("</dl>")[0])
+    assert shown.values("href") == ["../ann/", "../ann/", "https://a.org/x"]
+    assert "A. N." in shown.text and "010" in shown.text
+    assert not any(word in vault.html("a") for word in ("whisper", "12345", "salary"))
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "2024-08-21",
+        "2024/8/21",
+        "20240821",
+        "21.08.2024",
+        "21 Aug 2024",
+        "August 21st, 2024",
+        "8/21/2024",
+        "2024年8月21日",
+    ],
+)
+def test_spellings_of_a_day(typed):
+    assert parse_date(typed) == "2024-08-21"
+
+
+def test_times_and_doubtful_dates():
+    assert parse_date("Wed, 21 Aug 2024 3:05 pm") == "2024-08-21T15:05:00+00:00"
+    assert parse_date("2024-08-21T10:30:00.5+0200") == "2024-08-21T10:30:00+02:00"
+    with pytest.raises(ValueError, match="day or the month first"):
+        parse_date("01/02/2024")
+
+
+def test_renaming_a_note_or_the_content_folder_changes_no_date(vault):
+    vault.write({"a.md": "one two three", "b.md": "four"}).commit("2020-01-01T12:00:00+00:00")
+    vault.move("a.md", "new.md")
+    vault.write({"b.md": "five"}).commit("2021-01-01T12:00:00+00:00")
+    git(vault.root, "mv", "content", "notes")
+    vault.configure('[content]\npath = "notes"').commit("2022-01-01T12:00:00+00:00")
+    vault.build()
+    assert "2020-01-01" in vault.html("new") and "2021-01-01" not in vault.html("new")
+    assert "2021-01-01" in vault.html("b") and "2022-01-01" not in vault.html("b")
+
+
+NOTE = (
+    header("title: Café", "tags: [été]")
+    + "# Crème\n\na\nb [[Café#Crème]] ![[é.png]]\n\n$$\nx\ny\n$$\n\n<div>\nc\n</div>\n"
+)
+
+
+def decomposed(text):
+    return unicodedata.normalize("NFD", text)
+
+
+SAVED = {
+    "CRLF": {"Café.md": NOTE.replace("\n", "\r\n"), "é.png": PNG},
+    "CR": {"Café.md": NOTE.replace("\n", "\r"), "é.png": PNG},
+    "BOM": {"Café.md": f"\ufeff{NOTE}", "é.png": PNG},
+    "decomposed": {decomposed("Café.md"): decomposed(NOTE), decomposed("é.png"): PNG},
+    "upper-case extension": {"Café.MD": NOTE, "é.png": PNG},
+    "trailing space": {"Café.md": NOTE.replace("\n", " \t\n"), "é.png": PNG},
+}
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_a_note_gives_the_same_site_however_it_was_saved(tmp_path, form):
+    clean, saved = Vault(tmp_path / "a/wiki"), Vault(tmp_path / "b/wiki")
+    assert (
+        clean.write({"Café.md": NOTE, "é.png": PNG}).build().problems == saved.write(SAVED[form]).build().problems == []
+    )
+    assert files_in(saved.site) == files_in(clean.site)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+def test_text_that_is_not_utf_8_is_named_and_never_garbled(vault, encoding):
+    report = vault.write({"a.md": "café".encode(encoding), "ok.md": "ok"}).build()
+    assert (faults(report), report.pages) == ([("not-utf-8", "a.md", 1)], 1)
+    assert "save it as UTF-8" in report.problems[0].message

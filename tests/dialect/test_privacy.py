@@ -1,0 +1,103 @@
+"""A marker in every private position reaches no file, file name, model or destination."""
+
+import os
+import random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.destinations.bare import Bare
+from tests.destinations.places import GitPlace
+from tests.dialect.reading import PNG, attachments, compiled, header
+from tests.support.notes import paragraph
+
+INSIDE = "SECRET #secret [[public]] ![[secret.png]] ^[SECRET] [^aside]"
+
+IN_A_PUBLIC_NOTE = [
+    f"a %% {INSIDE} %% b",
+    f"a <!-- {INSIDE} --> b",
+    f"%%\n{INSIDE}\n\n```\nSECRET\n```\n\n# SECRET\n%%",
+    f"<!--\n\n{INSIDE}\n\n-->",
+    f"a %% {INSIDE}\n\n{INSIDE} %% b",
+    f"- a\n\n<!-- {INSIDE} -->\n\n- b",
+    f"> [!private]\n> {INSIDE}\n>\n> - SECRET",
+    f"> [!PRIVATE]- SECRET\n{INSIDE}",
+    f"> [!note]\n> a\n> > [! private] SECRET\n> > {INSIDE}",
+    ">\u00a0[!private]\n> SECRET",
+    "> [!private] SECRET | SECRET\n--|--\nSECRET | SECRET",
+    "<div>\n> [!private]\n> SECRET\n</div>",
+    "a[^p]\n\n[^p]: > [!private]\n  > SECRET",
+    "## Heading %%SECRET%%",
+    "> [!tip] a ` %%SECRET%%\n> b `",
+    "| a %%SECRET%% | ` |\n|-|-|\n| ` <!-- SECRET | SECRET --> | ` |",
+    "[[public|a %%SECRET%%]] [a %%SECRET%%](public.md '%%SECRET%%') ![%%SECRET%%](https://a.org/i.png)",
+    '<div title="%%SECRET%%"><!-- SECRET --> %%SECRET%%</div>',
+    "[a](https://a.org/`) %%SECRET%% `",
+    '<b title="`">a</b> %%SECRET%% `',
+    "[[public|$a]] %%SECRET$ SECRET%%",
+    "$a %%SECRET%% b$",
+    "$$\na\n%% SECRET %%\n$$",
+    "%%\n<pre>\n%%\n\n```\n%%\n```\n\n%% SECRET %%",
+    "<script>SECRET</script>",
+    "a\n\n[unused]: https://a.org/SECRET",
+]
+CONTAINERS = [("", ""), ("> ", "> "), ("- ", "  "), ("1. > ", "   > "), ("> [!note]\n> ", "> ")]
+SWITCHES = ["draft: true", "private: yes", "publish: false", "publish_at: 2999-01-01", "draft: perhaps", "draft: : x"]
+PRIVATE_FOLDERS = ["internal", ".trash", "Templates", "a/.hidden"]
+
+
+def contained(text, container):
+    first, rest = container
+    return first + text.replace("\n", f"\n{rest}")
+
+
+def private_note(*lines):
+    fields = ["title: SECRET", "tags: secret", "aliases: secret alias", "cover: secret.png", "description: SECRET"]
+    return header(*fields, *lines) + f"# SECRET\n\n{paragraph('SECRET')} {INSIDE} ^block"
+
+
+@settings(max_examples=int(os.environ.get("WIKIC_EXAMPLES", "300")))
+@given(st.lists(st.builds(contained, st.sampled_from(IN_A_PUBLIC_NOTE), st.sampled_from(CONTAINERS)), max_size=4))
+def test_nothing_private_is_left_in_a_compiled_page(passages):
+    page = compiled("\n\nshown\n\n".join([*passages, "end\n\n[^aside]: SECRET ^[SECRET]"]))
+    assert "secret" not in repr(page).lower()
+    assert page.passages and "end" in page.body.html
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("WIKIC_SEEDS", "2"))))
+def test_nothing_private_gets_out(watched, vault, models, tmp_path, seed):
+    chance = random.Random(seed)
+    copies = GitPlace(Bare(tmp_path / "copies.git"))
+    watched.tables.append(copies.table + 'format = "markdown"')
+    hidden = [f"n{number}" for number in range(len(SWITCHES) + len(PRIVATE_FOLDERS))]
+    files = {f"secret folder/{name}.md": private_note(switch) for name, switch in zip(hidden, SWITCHES, strict=False)}
+    files |= {
+        f"{folder}/{name}.md": private_note("publish: true")
+        for name, folder in zip(hidden[::-1], PRIVATE_FOLDERS, strict=False)
+    }
+    for number, text in enumerate(IN_A_PUBLIC_NOTE):
+        body = f"{paragraph('bees', number)}\n\n{contained(text, chance.choice(CONTAINERS))}\n\n[^aside]: SECRET"
+        files[f"p{number}.md"] = header("salary: SECRET", "# SECRET", "author: Ann %%SECRET%%") + body
+    uses = [f"[[{name}]] ![[{name}]] ![[{name}#^block]] <img src='{name}.md'>" for name in [*hidden, "turns", "linked"]]
+    uses += ["![](../out.png) ![[linked.png]] ![[internal/i.png]] ![[p0]] ![[p6]]", "%%\nSECRET, never closed"]
+    files |= {"public.md": "\n\n".join(uses), "secret.png": PNG, "secret-unused.pdf": PNG, "internal/i.png": b"SECRET"}
+    vault.write(files | {".obsidian/templates.json": '{"folder": "Templates"}'})
+    for outside, link in (("out.md", "linked.md"), ("out.png", "linked.png")):
+        (vault.root / outside).write_text("SECRET")
+        (vault.content / link).symlink_to(vault.root / outside)
+    content = 'publish = "all"\nexclude = ["internal/"]\nproperties = ["author"]'
+
+    def leaks(marker):
+        return watched.leaks(marker) + [
+            path for path, data in copies.files().items() if marker in f"{path}{data}".lower()
+        ]
+
+    once_public = private_note().replace("SECRET", "FORMERLY").replace("secret", "formerly")
+    watched.publish({"turns.md": once_public, "formerly.png": PNG}, content)
+    assert (leaks("secret"), attachments(vault.public)) == ([], ["formerly.png"])
+    assert {name.partition("/")[0].partition(" ")[0] for name in leaks("formerly")} > {"request", "site", "public"}
+
+    models.requests.clear()
+    watched.publish({"turns.md": once_public.replace("---", f"---\n{chance.choice(SWITCHES[:-1])}", 1)}, content)
+    assert leaks("secret") == leaks("formerly") == []
