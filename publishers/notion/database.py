@@ -28,12 +28,13 @@ def prepare_database(notion: Connection, register: Register, journal: Journal, *
     elif check or database.schema != version:
         present = (notion.get(f"data_sources/{database.source}") or {}).get("properties", {})
         if lacking := {name: kind for name, kind in wanted.items() if name not in present and "title" not in kind}:
+            journal.intend(DATABASE, {"": database})
             notion.write("PATCH", f"data_sources/{database.source}", {"properties": lacking})
     register.database = Database(database.id, database.source, version)
     journal.done(DATABASE, journal.differences(DATABASE, {"": register.database}))
 
 
-def restore_database(notion: Connection, register: Register) -> None:
+def restore_database(notion: Connection, register: Register, journal: Journal) -> None:
     """One that was deleted for good is forgotten, with its rows, and so made again."""
     if database := register.database:
         found = notion.get(f"databases/{database.id}")
@@ -41,4 +42,5 @@ def restore_database(notion: Connection, register: Register) -> None:
             register.database = None
             register.pages = {key: sent for key, sent in register.pages.items() if sent.parent != database.source}
         elif found["in_trash"]:
+            journal.intend(DATABASE, {"": database})
             notion.write("PATCH", f"databases/{database.id}", {"in_trash": False})

@@ -44,6 +44,7 @@ class PageWriter:
         self._plan, self._register, self._journal = plan, plan.register, journal
         self._notion, self._survey, self._editor = notion, survey, Editor(notion, self.uploads)
         self._new: set[str] = set()  # made in this run, with no write in doubt
+        self._is_full = False
 
     def place(self, key: str) -> None:
         register = self._register
@@ -60,6 +61,8 @@ class PageWriter:
             cure = "pass --adopt to take it over, or rename one of them"
             message = f"a page with this title is there already, and wikic did not make it; {cure}"
             raise Blocked(Problem("occupied", message, path=key, severity="error"))
+        elif self._is_full:
+            raise Blocked
         else:
             self._create(key, parent)
 
@@ -128,18 +131,20 @@ class PageWriter:
         is_whole = is_ready and fits and not (outline.has_subpages(key) and is_note(key))
         if not is_whole:
             draft.nodes, draft.version = [node for node in draft.nodes if node.shape == MARKER], ""
-        children = [self._editor.payload(node, node.children) for node in draft.nodes]
+        was_sure = key not in register.doubts
+        self._intend(key, Sent(parent=parent, columns=draft.columns))
         title = NAME if outline.layout == "database" else TITLE
         values = {title if name == TITLE else name: value for name, value in draft.values.items()}
-        body = {"parent": self._parent(parent), "properties": values} | ({"children": children} if children else {})
-        self._intend(key, Sent(parent=parent, columns=draft.columns))
+        body: Json = {"parent": self._parent(parent), "properties": values}
         self.created.add(key)
         try:
+            if draft.nodes:
+                body["children"] = [self._editor.payload(node, node.children) for node in draft.nodes]
             page_id = bare(self._notion.write("POST", "pages", body)["id"])
-        except Refused:
-            if key not in self.perhaps_twice:
-                del register.doubts[key]
-                self._journal.done(SENT, {key: None})
+        except Refused as refusal:
+            self._is_full = refusal.is_full
+            if was_sure:
+                self._settle(key)
             raise
         except Unanswered as silence:
             if silence.saved_id:

@@ -18,7 +18,7 @@ class Register:
         self.context, self.outline, self.root_id = context, outline, root_id
         live = context.live
         self.pages = live.known(SENT, Sent)
-        self.database = live.known(DATABASE, Database).get("")
+        self.database = next((each for each in live.possible(DATABASE, Database).get("", ()) if each.id), None)
         self.uploads = live.known(UPLOAD, str)
         # By page, each state that a write with no outcome may have left. None is the trash.
         self.doubts: defaultdict[str, list[Sent | None]] = defaultdict(list, live.unknown(SENT, Sent))

@@ -61,7 +61,7 @@ class _Publisher:
     def _find_unlogged_pages(self) -> None:
         register, options = self._register, self._register.context.options
         if options.overwrite and register.outline.layout == "database":
-            persist(self._notion, partial(restore_database, self._notion, register))
+            persist(self._notion, partial(restore_database, self._notion, register, self._journal))
         sought = {*register.missing(), *register.doubts, *self._plan.to_repair}
         had_pages = bool(register.pages)
         if register.doubts.keys() - register.outline.briefs.keys() - register.pages.keys():

@@ -61,7 +61,9 @@ def test_tokens_of_a_bad_reply_are_counted(notes, models):
 
 
 def test_reply_stays_text_and_loses_its_reasoning(notes, models):
-    models.reply = lambda *_: '<think>Hmm.</think>\nHere is a summary:\n"><script>x()</script>\0 {{ 7 * 7 }} [[bridges]]'
+    models.reply = lambda *_: (
+        '<think>Hmm.</think>\nHere is a summary:\n"><script>x()</script>\0 {{ 7 * 7 }} [[bridges]]'
+    )
     vault = notes(1).configure(models.summary_table())
     assert vault.build().problems == []
     assert "&lt;script&gt;x()&lt;/script&gt; {{ 7 * 7 }} [[bridges]]" in vault.html("apples")

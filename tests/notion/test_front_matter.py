@@ -49,7 +49,7 @@ def test_a_page_in_a_tree_shows_them_at_its_top(publish, notion, vault):
 
 @both_layouts
 def test_a_changed_summary_adds_one_write(publish, notion, vault, models, layout):
-    vault.configure(models.summary_settings(), notion.settings(layout))
+    vault.configure(models.summary_table(), notion.settings(layout))
     text = "Opening\n\n" + "Enough words to be worth a summary. " * 30
     publish({"a.md": text + "old"})
     publish({"a.md": text + "new"})
@@ -76,7 +76,8 @@ def test_nothing_private_is_in_any_request(publish, notion, vault, layout):
     )
     publish(
         {
-            "p.md": "---\nunlisted: SECRET\n---\n![[mid]] [[s]] %% ![[scan.png]] SECRET %% <!-- SECRET --> [[internal/a]]",
+            "p.md": "---\nunlisted: SECRET\n---\n![[mid]] [[s]] %% ![[scan.png]] SECRET %%",
+            "q.md": "<!-- SECRET --> [[internal/a]]",
             "mid.md": "![[s]] ![[s#H]] ![[s#^b]]\n\n%%\n```\nSECRET #secret\n```\n%%\n\n```dataview\nLIST\n```",
             "s.md": private,
             "SECRET/only.md": private,
@@ -87,5 +88,5 @@ def test_nothing_private_is_in_any_request(publish, notion, vault, layout):
         },
         status=1,
     )
-    assert notion.titles() == ["mid", "p"]
+    assert notion.titles() == ["mid", "p", "q"]
     assert not [request for request in notion.requests if b"secret" in request.body.lower()]

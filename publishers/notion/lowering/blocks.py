@@ -6,9 +6,9 @@ from markdown_it.token import Token
 from msgspec.structs import replace
 
 from compiler.link.embeds import Shown
-from compiler.markdown.excerpt import select
+from compiler.markdown.excerpt import Parts
 from compiler.markdown.rules.callouts import callout_family
-from compiler.markdown.tree import Tree, block_end
+from compiler.markdown.tree import Tree, block_end, fence_language
 from compiler.problems import Problem
 from publishers.notion.document import Block, Run, walk
 from publishers.notion.limits import MAX_EQUATION, units
@@ -44,7 +44,7 @@ class BlockLowering:
 
     def lower(self) -> list[Block]:
         tokens = self._tree.tokens
-        return self._blocks(select(tokens, self._shown.anchor) if self._shown.anchor else tokens)
+        return self._blocks(Parts(tokens).select(self._shown.anchor) if self._shown.anchor else tokens)
 
     def inline(self) -> Inline:
         return Inline(self._shown.targets, self._soft_break, self._warn)
@@ -78,7 +78,7 @@ class BlockLowering:
         return self._blocks(inside) if opening.nesting else self._leaf(opening)
 
     def _leaf(self, token: Token) -> list[Block]:
-        name = next(iter(token.info.split()), "").lower()
+        name = fence_language(token)
         if token.type == "math_block" or (token.type == "fence" and name == "math"):
             return self._equation(token.content.strip())
         if token.type in ("fence", "code_block"):

@@ -10,6 +10,7 @@ from markdown_it.token import Token
 from msgspec.structs import replace
 
 from compiler.link.resolver import Target
+from compiler.markdown.media import remote_medium
 from compiler.markdown.tree import token_text
 from publishers.notion.document import Block, Run
 from publishers.notion.limits import MAX_EQUATION, MAX_TEXT, units
@@ -25,7 +26,7 @@ _STYLES = {
 _HTML_BLOCKS = {"li": "bulleted_list_item", "blockquote": "quote"} | {f"h{n}": f"heading_{min(n, 4)}" for n in range(7)}
 _HTML_MEDIA = {"img": "image", "audio": "audio", "video": "video", "source": "embed", "iframe": "embed"}
 _FLATTENED = ("table", "details", "sub", "sup", "svg")
-_VIDEO_PAGE = re.compile(r"https?://(?:(?:www\.|m\.)?youtube\.com/watch\?|youtu\.be/)")
+_REMOTE_BLOCKS = {"youtube": "video", "post": "embed"}
 
 
 def usable_url(url: str, schemes: tuple[str, ...] = ("http", "https", "mailto")) -> str | None:
@@ -85,7 +86,8 @@ class Inline:
             case "embed":
                 self._embed(self._targets[token.meta["reference"]])
             case "image":
-                self._outside("image", str(token.attrs["src"]), str(token.attrs.get("alt", "")))
+                medium = remote_medium(source := str(token.attrs["src"]))
+                self._outside(_REMOTE_BLOCKS.get(medium, medium), source, str(token.attrs.get("alt", "")))
             case "math_inline":
                 self._math(token.content)
             case "footnote_ref":
@@ -152,7 +154,6 @@ class Inline:
         elif kind == "embed":
             self._waiting.append(Block(kind, self._caption(caption), {"url": url}))
         else:
-            kind = "video" if _VIDEO_PAGE.match(url) else kind
             self._waiting.append(Block(kind, self._caption(caption), {"external": {"url": url}}))
 
     def _caption(self, text: str) -> list[Run]:
