@@ -26,7 +26,7 @@ withElement(".rail .nearby", (section) => {
 });
 
 addEventListener("keydown", (event) => {
-  const isTyping = event.target.closest("input, textarea, select, [contenteditable]");
+  const isTyping = event.target.closest("input, textarea, select, [contenteditable]")?.checkVisibility();
   const hasModifier = event.ctrlKey || event.metaKey;
   if (hasModifier ? event.key === "k" : event.key === "/" && !isTyping) {
     event.preventDefault();

@@ -1,0 +1,31 @@
+"""`wikic serve` in a process of its own."""
+
+import re
+import signal
+import time
+from contextlib import contextmanager
+from threading import Thread
+
+
+@contextmanager
+def served(vault, *options):
+    """Its URL, and the list that its messages arrive in."""
+    with vault.start("serve", "--port", "0", *options) as process:
+        lines = []
+        listener = Thread(target=lambda: lines.extend(process.stderr))
+        listener.start()
+        try:
+            eventually(lambda: process.poll() is not None or "Serving at" in "".join(lines), seconds=600)
+            assert process.poll() is None, lines
+            yield re.search(r"Serving at (\S+)", "".join(lines))[1], lines
+        finally:
+            process.send_signal(signal.SIGINT)
+            listener.join()
+    assert process.returncode == 0 and "Traceback" not in "".join(lines), lines
+
+
+def eventually(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)

@@ -1,0 +1,29 @@
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+
+@click.command("serve")
+@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 takes any free one.")
+@click.option("--content", metavar="DIR", help="Read this folder instead of content.path.")
+@click.option("--out", metavar="DIR", help="Write to this folder instead of site.output.")
+@click.option("--open", "opens", is_flag=True, help="Open the site in a browser.")
+@click.option("--spend", is_flag=True, help="Ask the models at each save, as a build would.")
+@click.pass_obj
+def command(directory: Path, /, port: int, content: str | None, out: str | None, opens: bool, spend: bool) -> None:
+    """Show the site on this machine, and reload it at each save.
+
+    Example: wikic serve --open
+    """
+    from wikic.console import say
+    from wikic.project import Project
+    from wikic.serving.session import Session
+
+    def announce(url: str) -> None:
+        say(f"Serving at {url} until Ctrl+C", "green")
+        if opens:
+            click.launch(url)
+
+    with suppress(KeyboardInterrupt):
+        Session(lambda: Project(directory, content=content, out=out), spend=spend).run(port, announce)

@@ -1,0 +1,1 @@
+"""`wikic serve`: the site on this machine, built again at each save."""
