@@ -65,12 +65,20 @@ def render_page(look: Look, inputs: PageInputs) -> Files:
             each.name: [Markup("".join(_piece(piece, shown.targets, root) for piece in value)) for value in each.values]
             for each in inputs.properties
         },
+        contents=_contents(page),
         cover=_cover(inputs, root),
         absolute_cover=_cover(inputs, site.url or root),
         direction=direction_of(inputs.sample, site.direction),
         language=language_of(inputs.sample, site.language),
     )
     return {page_file(page.address): html, page.address + MARKDOWN_COPY: _markdown_copy(page, shown, root).encode()}
+
+
+def _contents(page: Page) -> list[tuple[int, str, str]]:
+    """The depth, id and text of each heading of the page's top three levels."""
+    headings = [heading for heading in page.headings[page.opens_with_title :] if heading.text]
+    top = min((heading.level for heading in headings), default=0)
+    return [(heading.level - top, heading.id, heading.text) for heading in headings if heading.level < top + 3]
 
 
 def _piece(piece: Piece, targets: list[Target], root: str) -> str:

@@ -21,10 +21,10 @@ export const isPage = (address) => address === "" || Boolean(address?.endsWith("
 
 const loaded = new Map();
 
-/** Each file is asked for once. Names stay the same from one publish to the next, so the browser must revalidate. */
-export function load(address) {
+/** Each file is asked for once. Names stay the same from one publish to the next, so by default it is revalidated. */
+export function load(address, cache = "no-cache") {
   if (!loaded.has(address)) {
-    const text = fetch(urlOf(address), { cache: "no-cache" }).then((response) => {
+    const text = fetch(urlOf(address), { cache }).then((response) => {
       if (!response.ok) throw new Error(`${response.url}: ${response.status}`);
       return response.text();
     });
@@ -34,7 +34,7 @@ export function load(address) {
   return loaded.get(address);
 }
 
-export const loadData = async (name) => JSON.parse(await load(`-/${name}.json`));
+export const loadData = async (name, cache) => JSON.parse(await load(`-/${name}.json`, cache));
 
 /** An inert document: it runs no script and loads no image. */
 export const loadPage = async (address) => new DOMParser().parseFromString(await load(address), "text/html");

@@ -1,8 +1,13 @@
 // The navigation tree. Each folder is a file of its own, loaded when the folder is opened.
 
-import { addressOf, element, here, loadData, urlOf } from "./site.js";
+import { addressOf, element, here, loadData, root, urlOf } from "./site.js";
 
 const OPENED = "wikic-opened";
+
+// From one page of the site to the next, the browser's copy will do, and the tree is there without a round trip.
+const isBrowsing =
+  document.referrer.startsWith(root) && performance.getEntriesByType("navigation")[0]?.type !== "reload";
+const loadFolder = (id) => loadData(`tree/${id}`, isBrowsing ? "default" : "no-cache");
 
 /** The folders that the reader opened stay open from page to page, where the browser allows storage. */
 function opened(change = () => {}) {
@@ -18,11 +23,11 @@ function opened(change = () => {}) {
 
 function leaf(title, address) {
   const current = address === here ? { "aria-current": "page" } : {};
-  return element("li", {}, element("a", { href: urlOf(address), ...current }, title));
+  return element("li", {}, element("a", { href: urlOf(address), ...current }, element("bdi", {}, title)));
 }
 
 async function folder(title, id, open) {
-  const summary = element("summary", {}, title);
+  const summary = element("summary", {}, element("bdi", {}, title));
   const details = element("details", {}, summary);
   let filled;
   const fill = () => {
@@ -41,7 +46,7 @@ async function folder(title, id, open) {
 }
 
 async function branch(id, open) {
-  const { items, more } = await loadData(`tree/${id}`);
+  const { items, more } = await loadFolder(id);
   const rows = items.map(([title, address, inner]) => (inner ? folder(title, inner, open) : leaf(title, address)));
   return element("ul", {}, ...(await Promise.all(rows)), more === null ? "" : leaf("All in this folder…", more));
 }
@@ -51,7 +56,7 @@ export async function showTree(menu) {
     if (addressOf(link.href) === here) link.setAttribute("aria-current", "page");
   }
   const above = menu.dataset.open.split(" ").filter(Boolean);
-  for (const id of above) loadData(`tree/${id}`); // all at once, rather than level by level
+  for (const id of above) loadFolder(id); // all at once, rather than level by level
   const tree = await branch("top", new Set([...above, ...opened()]));
   tree.className = "tree";
   menu.append(tree);

@@ -30,7 +30,8 @@ def _ticks_until_folders_change(settings: Settings, current_settings: Callable[[
     trees = {settings.content_folder, settings.templates_folder}
     products = {str(path) for path in settings.never_sources - trees - {settings.root / SETTINGS_FILE}}
     sources = {folder for tree in trees for folder in _folders(tree, products)}
-    folders = sources | {str(path) for path in (settings.root, settings.content_folder.parent) if path.is_dir()}
+    files = [settings.root / name for name in (SETTINGS_FILE, *settings.models.steps.modules)]
+    folders = sources | {str(path.parent) for path in (*files, *trees) if path.parent.is_dir()}
 
     def matters(_: watchfiles.Change, path: str) -> bool:
         folder, name = os.path.split(path)

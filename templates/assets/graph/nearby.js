@@ -9,7 +9,7 @@ const MOST_NEIGHBOURS = 40;
 /** A small wiki's whole graph is one light file, which also tells how the neighbours link to each other. */
 async function fromWholeGraph() {
   const { current } = graphOf(await loadShard(0), here);
-  return current ? [current, ...current.neighbours] : [];
+  return current ? [current, ...current.neighbours] : fromThisPage();
 }
 
 /** In a large wiki, the page's own links and backlinks have to do. */
@@ -26,7 +26,6 @@ function fromThisPage() {
 
 export async function showNearby(section) {
   const pages = (await loadData("site")).graph === 1 ? await fromWholeGraph() : fromThisPage();
-  section.hidden = pages.length < 2;
   section.querySelector("a").hash = encodeURIComponent(here || "/");
   const graph = graphOf(pages.slice(0, MOST_NEIGHBOURS + 1), here);
   new GraphView(section, graph, `This page and ${graph.nodes.length - 1} that are linked with it`);

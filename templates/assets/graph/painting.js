@@ -2,7 +2,8 @@
 
 const FOLDER_COLOURS = ["accent", "purple", "orange", "blue", "green", "red"];
 const LONGEST_LABEL = 28;
-const LINE_HEIGHT = 14;
+const WIDTH_PER_LETTER = 15; // in a small canvas, labels are cut sooner
+const LINE_HEIGHT = 17;
 
 /** The theme's colours as they are now. A canvas cannot read CSS variables. */
 export function paletteOf(canvas) {
@@ -28,9 +29,10 @@ function paintLinks(pen, links, colour, opacity) {
 function paintLabels(pen, nodes, palette, width) {
   Object.assign(pen, { font: `11px ${palette.font}`, textAlign: "center", textBaseline: "top", lineJoin: "round" });
   Object.assign(pen, { globalAlpha: 1, lineWidth: 3, strokeStyle: palette.paper, fillStyle: palette.ink });
+  const longest = Math.min(LONGEST_LABEL, Math.floor(width / WIDTH_PER_LETTER));
   const taken = [];
   for (const node of nodes) {
-    const label = node.title.length > LONGEST_LABEL ? `${node.title.slice(0, LONGEST_LABEL - 1)}…` : node.title;
+    const label = node.title.length > longest ? `${node.title.slice(0, longest - 1).trimEnd()}…` : node.title;
     const reach = pen.measureText(label).width / 2 + 4;
     const x = Math.min(Math.max(node.left, reach), width - reach);
     const y = node.top + node.radius + 3;

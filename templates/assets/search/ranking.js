@@ -1,4 +1,4 @@
-// Finds and ranks pages. compiler/site/search.py describes the index.
+// Finds and ranks pages. compiler/site/postings.py describes the index.
 
 import { load, loadData, shardOf } from "../site.js";
 import { isUnspaced, words } from "./words.js";
