@@ -56,7 +56,10 @@ async function show(link) {
   const page = await loadPage(addressOf(link.href)).catch(() => null);
   const article = page?.querySelector("article");
   if (!article || wanted !== link) return;
-  for (const heavy of article.querySelectorAll("iframe, audio, video, .mermaid, .footnote-back")) heavy.remove();
+  for (const back of article.querySelectorAll(".footnote-back")) back.remove();
+  for (const heavy of article.querySelectorAll("iframe, audio, video, .mermaid")) {
+    heavy.replaceWith(element("p", {}, element("em", {}, heavy.matches(".mermaid") ? "A diagram" : "Embedded media")));
+  }
   const blocks = excerpt(page, link).map((block) => adopt(block, link.href));
   preview?.remove();
   preview = element(
