@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from compiler.models.terms import terms
 
 _TERMS_PER_PAGE = 200
+_PAGES_PER_TERM = 300  # a commoner term says little, and would make the work grow with the square of the pages
 
 
 class WordLikeness:
@@ -27,7 +28,10 @@ class WordLikeness:
             self._vectors.append([(term, weights[term] / length) for term in shared[:_TERMS_PER_PAGE]])
             for term, weight in self._vectors[row]:
                 holders.setdefault(term, {})[row] = weight
-        self._holders = {term: (np.array(list(of)), np.array(list(of.values()))) for term, of in holders.items()}
+        self._holders = {}
+        for term, weight_in in holders.items():
+            rows = sorted(weight_in, key=weight_in.__getitem__, reverse=True)[:_PAGES_PER_TERM]
+            self._holders[term] = np.array(rows), np.array([weight_in[row] for row in rows])
 
     def to_all(self, row: int) -> NDArray[np.float64]:
         scores = np.zeros(len(self._vectors))

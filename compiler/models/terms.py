@@ -1,8 +1,11 @@
 """Words as they are compared when a name or a query is looked for in a text."""
 
+from functools import lru_cache
+
 from compiler.words import words
 
 
+@lru_cache(maxsize=65536)
 def singular(word: str) -> str:
     """English plurals only, and roughly: it matters only that both sides of a comparison come out alike."""
     if len(word) < 4 or word[-1] != "s" or word[-2] == "s":

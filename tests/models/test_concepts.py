@@ -1,6 +1,7 @@
 """Concept pages, on notes that each share one concept with the next."""
 
 import html
+import random
 import re
 import shutil
 
@@ -14,9 +15,10 @@ from compiler.models.concepts.evidence import Evidence
 from compiler.models.concepts.names import names_in
 from compiler.models.concepts.note import Dossier
 from tests.models.rehearsing import due
+from tests.notion.server import TOKEN, NotionServer
 from tests.support.loopback import Response
 from tests.support.notes import paragraph
-from tests.support.vault import WEBSITE, codes, files_in
+from tests.support.vault import WEBSITE, codes, files_in, git
 from wikic import SettingsError
 
 METALS = "iron copper zinc silver gold nickel cobalt lead tin chrome platinum".split()
@@ -106,6 +108,47 @@ def test_missing_answers_delete_no_page(chain, models):
     assert chain.publish().exit_status() == 1
     assert concepts(chain.public) == concepts(chain.site) == sorted(METALS[1:-1])
     assert linked_from(chain, "concepts/zinc-concept") == {"n1", "n2"}
+
+
+def test_missing_answer_deletes_no_live_page_from_a_fresh_checkout(chain, models):
+    shutil.rmtree(chain.site)
+    shutil.rmtree(chain.state / "cache")
+    models.intercept = lambda _: Response(400, {})
+    assert chain.write({"n4.md": note(4).replace("habits", "ways")}).publish().exit_status() == 1
+    assert concepts(chain.public) == sorted(METALS[1:-1])
+
+
+def test_concept_page_goes_to_a_markdown_destination(chain, models, tmp_path):
+    git(tmp_path, "init", "--bare", "remote.git")
+    mirror = f'[destinations.git]\nurl = "{(tmp_path / "remote.git").as_uri()}"\nbranch = "pages"\nformat = "markdown"'
+    assert chain.configure(models.summary_table(), "[concepts]", mirror).publish().problems == []
+    sent = git(tmp_path / "remote.git", "grep", "-l", "A model wrote this page", "pages")
+    assert len(sent.splitlines()) == 9
+
+
+def test_concept_page_goes_to_notion(vault, models, monkeypatch):
+    monkeypatch.setenv("NOTION_TOKEN", TOKEN)
+    models.reply = reply
+    with NotionServer() as notion:
+        vault.write({"n1.md": note(1), "n2.md": note(2)})
+        assert vault.configure(models.summary_table(), "[concepts]", notion.settings("tree")).publish().problems == []
+        assert any("Note 1 alloys copper with zinc. [" in text for text in notion.page("Zinc").texts)
+
+
+def test_any_changes_end_as_a_clean_build_would(vault, models):
+    chance, models.reply = random.Random(2), reply
+    (vault.root / "steps.py").write_text(
+        'import wikic\n@wikic.step(version="1")\ndef around(page): return [page.summary, page.backlinks, page.related]'
+    )
+    (vault.root / "templates").mkdir()
+    (vault.root / "templates/footer.html").write_text("{{ page.steps if page is defined else '' }}")
+    tables = [models.summary_table(), models.embedding_table(), "[concepts]", '[steps]\nmodules = ["steps.py"]']
+    for turn in range(8):
+        header = chance.choice(["", "", "---\ndraft: true\n---\n", f"---\ntitle: Turn {turn}\n---\n"])
+        vault.write({f"n{chance.randrange(5)}.md": note(chance.randrange(4)) + "[[Zinc (concept)]]"})
+        vault.write({f"n{chance.randrange(5)}.md": header + note(chance.randrange(4))})
+        vault.configure(*(table for at, table in enumerate(tables) if not at or chance.random() < 0.8)).build()
+        assert files_in(vault.site) == vault.clean_build()
 
 
 def test_switching_off_removes_the_pages(chain, models):
