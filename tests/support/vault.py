@@ -78,9 +78,9 @@ class Vault:
     def publish(self, **options):
         return wikic.publish(self.root, **options)
 
-    def start(self, *arguments, environment=None, **popen_options):
+    def start(self, *arguments, environment=None, under=(), **popen_options):
         """The command line, in a process of its own."""
-        command = [sys.executable, "-m", "wikic", "-C", str(self.root), *map(str, arguments)]
+        command = [*under, sys.executable, "-m", "wikic", "-C", str(self.root), *map(str, arguments)]
         variables = os.environ | {"PYTHONPATH": str(REPOSITORY)} | (environment or {})
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         return subprocess.Popen(command, env=variables, text=True, **(pipes | popen_options))
