@@ -61,4 +61,7 @@ def wikic(context: click.Context, directory: str) -> None:
 def main() -> None:
     # A build makes millions of objects and almost no cycles, so frequent collections would find nothing.
     gc.set_threshold(200_000, 20, 20)
-    wikic(prog_name="wikic")
+    try:
+        wikic(prog_name="wikic")
+    finally:
+        gc.freeze()  # and so would the last ones, as Python shuts down

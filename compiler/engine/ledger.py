@@ -5,7 +5,7 @@ changes, the subject turns stale. So a build costs what changed, and no step lis
 The one rule for steps: read facts from tables each time, and keep none from one subject to the next.
 """
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from itertools import compress, filterfalse, islice
@@ -30,7 +30,9 @@ EVERYTHING = ""  # by convention, the group that all subjects join and the subje
 KEYS = "\0keys"  # stands for a table's list of keys where a key is expected
 
 _CAUSES_KEPT = 4
-_BYTES_DECODED = 1 << 20  # per table; what was decoded beyond this is forgotten
+_SMALL_BYTES = 256
+_LARGE_BYTES_KEPT = 1 << 20  # per table
+_LARGE_VALUES_KEPT = 4  # whatever their size
 _ABSENT: Any = object()
 
 
@@ -104,7 +106,8 @@ class Table(Generic[V]):
         self._ledger, self._cache = ledger, ledger.cache
         self._kind = kind
         self._decoded: dict[str, V | None] = {}
-        self._decoded_bytes = 0
+        self._large: deque[tuple[str, int]] = deque()
+        self._large_bytes = 0
         self._sorted_keys: list[str] | None = None
         self._changed_keys: dict[str, bool] = {}  # those that came or went since the list was saved
         self._key_readers_woken = False
@@ -188,7 +191,8 @@ class Table(Generic[V]):
             self._is_new = False
         if "_readers" in vars(self):
             self._readers.save()
-        self._decoded, self._decoded_bytes = {}, 0
+        self._decoded, self._large_bytes = {}, 0
+        self._large.clear()
 
     def _value(self, key: str) -> V | None:
         if key not in self._decoded:
@@ -202,10 +206,14 @@ class Table(Generic[V]):
         return self._cache.get(self.name, key)
 
     def _remember(self, key: str, value: V | None, data: bytes | None) -> None:
-        self._decoded_bytes += len(data or key)
-        if self._decoded_bytes > _BYTES_DECODED + 4 * len(data or key):
-            self._decoded.clear()
-            self._decoded_bytes = 0
+        """Small values, such as addresses, are looked up in any order and all stay. Large ones soon give way."""
+        if data and len(data) > _SMALL_BYTES:
+            self._large_bytes += len(data)
+            self._large.append((key, len(data)))
+            while self._large_bytes > _LARGE_BYTES_KEPT and len(self._large) > _LARGE_VALUES_KEPT:
+                oldest, size = self._large.popleft()
+                self._decoded.pop(oldest, None)
+                self._large_bytes -= size
         self._decoded[key] = value
 
     def _keys(self) -> list[str]:

@@ -24,7 +24,9 @@ class SavedCache(Cache):
             self._start_empty()
 
     def _connect(self) -> None:
-        self._database = sqlite3.connect(self._file, timeout=60)
+        self._database = sqlite3.connect(self._file, timeout=60, isolation_level=None)
+        # Outside a transaction, every lookup would take and release a lock of its own.
+        self._database.execute("BEGIN")
 
     def _start_empty(self) -> None:
         self.close()
@@ -45,7 +47,8 @@ class SavedCache(Cache):
         if self._database is not None:
             self._write_changes()
             with self._writing() as database:
-                database.commit()
+                database.execute("COMMIT")
+                database.execute("BEGIN")
 
     def keep_only(self, is_wanted: Callable[[str], bool]) -> None:
         """Drops every other shelf, and gives the space back."""
@@ -53,8 +56,8 @@ class SavedCache(Cache):
         with self._writing() as database:
             shelves = [row for row in database.execute("SELECT DISTINCT shelf FROM entry") if not is_wanted(row[0])]
             database.executemany("DELETE FROM entry WHERE shelf = ?", shelves)
-            database.commit()
-            database.execute("VACUUM")
+            for statement in ("COMMIT", "VACUUM", "BEGIN"):
+                database.execute(statement)
 
     def _write_changes(self) -> None:
         with self._writing() as database:

@@ -3,15 +3,15 @@
 import os
 import time
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 
 from compiler.engine.hashing import stamp_to_keep
-from compiler.errors import SettingsError
 from compiler.problems import Problem
 
 NOTE_SUFFIXES = (".md", ".markdown")
 OWN_FOLDER = ".wikic"  # marks a folder that wikic wrote, whose files are therefore no sources
+_PACKAGES = "node_modules"
 
 # In place of a stamp: the file is known by name only, so that a link to it cannot slide onto a public namesake.
 EXCLUDED = 1
@@ -20,20 +20,6 @@ OUTSIDE = 2
 
 def is_note(path: str) -> bool:
     return path.lower().endswith(NOTE_SUFFIXES)
-
-
-def exclusion_test(patterns: Iterable[str]) -> Callable[[str], bool]:
-    """Ignores letter case, as git does on most laptops: in doubt, private. A folder's path ends in a slash."""
-    lines = [unicodedata.normalize("NFC", pattern).lower() for pattern in patterns]
-    if not lines:
-        return lambda _: False
-    from pathspec import GitIgnoreSpec
-
-    try:
-        spec = GitIgnoreSpec.from_lines(line.removeprefix(".") if line.startswith("./") else line for line in lines)
-    except ValueError as error:
-        raise SettingsError(f"wikic.toml: content.exclude: {error}") from None
-    return lambda path: spec.match_file(path.lower())
 
 
 class Scan:
@@ -45,7 +31,7 @@ class Scan:
         self.problems: list[Problem] = []
         self._spelled: dict[str, str] = {}  # the few paths that the disk spells differently
         self._skipped = {os.path.normcase(path) for path in skipped}
-        self._skipped_names = {path.name for path in skipped}
+        self._skipped_names = {_PACKAGES, *(path.name for path in skipped)}
         self._is_excluded = is_excluded
         self._began = time.time_ns()
         waiting = [(str(folder), "", False)]
@@ -65,28 +51,30 @@ class Scan:
             return []
         if prefix and OWN_FOLDER in entries:
             return []
-        folders = []
+        folders, is_excluded = [], self._is_excluded
         for name, entry in entries.items():
-            if name[0] == "." or name == "node_modules" or (name in self._skipped_names and self._is_skipped(entry)):
+            if name[0] == "." or (name in self._skipped_names and self._is_skipped(entry)):
                 continue
             path = prefix + name
             if not path.isascii() and not (path := self._composed(prefix, entry, entries, excluded)):
                 continue
             if entry.is_dir(follow_symlinks=False):
-                folders.append((entry.path, f"{path}/", excluded or self._is_excluded(f"{path}/")))
-            elif excluded or self._is_excluded(path):
+                folders.append((entry.path, f"{path}/", excluded or is_excluded(f"{path}/")))
+            elif excluded or is_excluded(path):
                 self.stamps[path] = EXCLUDED
             else:
                 self._stamp(path, entry)
         return folders
 
     def _is_skipped(self, entry: os.DirEntry[str]) -> bool:
-        return os.path.normcase(entry.path) in self._skipped
+        return entry.name == _PACKAGES or os.path.normcase(entry.path) in self._skipped
 
     def _composed(
         self, prefix: str, entry: os.DirEntry[str], siblings: dict[str, os.DirEntry[str]], quiet: bool
     ) -> str:
         """Empty for a name that cannot be used."""
+        if entry.name.isprintable() and unicodedata.is_normalized("NFC", entry.path):
+            return prefix + entry.name
         name = unicodedata.normalize("NFC", entry.name)
         readable = name.encode(errors="replace").decode()
         if readable != name or (name != entry.name and name in siblings):
@@ -100,10 +88,10 @@ class Scan:
 
     def _stamp(self, path: str, entry: os.DirEntry[str]) -> None:
         try:
-            if entry.is_symlink() and not self._leads_to_source(path, entry):
-                self.stamps[path] = OUTSIDE
-            elif entry.is_file():
+            if entry.is_file(follow_symlinks=False) or (entry.is_symlink() and self._leads_to_source(path, entry)):
                 self.stamps[path] = stamp_to_keep(entry.stat(), self._began)
+            elif entry.is_symlink():
+                self.stamps[path] = OUTSIDE
         except FileNotFoundError:
             pass
         except OSError as error:
@@ -119,12 +107,15 @@ class Scan:
             raise OSError(0, "it is a symbolic link to nothing")
         inside = target.relative_to(self.folder)
         names = [unicodedata.normalize("NFC", name) for name in inside.parts]
-        return not (
-            is_note(path) != is_note(target.name)  # or a draft would go out whole, as an attachment
-            or any(name.startswith(".") for name in names)
-            or any(self._is_excluded("/".join(names[:depth]) + "/") for depth in range(1, len(names)))
-            or self._is_excluded("/".join(names))
-            or any(os.path.normcase(place) in self._skipped for place in (target, *target.parents))
+        return (
+            target.is_file()
+            and not (
+                is_note(path) != is_note(target.name)  # or a draft would go out whole, as an attachment
+                or any(name.startswith(".") for name in names)
+                or any(self._is_excluded("/".join(names[:depth]) + "/") for depth in range(1, len(names)))
+                or self._is_excluded("/".join(names))
+                or any(os.path.normcase(place) in self._skipped for place in (target, *target.parents))
+            )
         )
 
     def _report(self, code: str, path: str, message: str) -> None:

@@ -9,10 +9,11 @@ from compiler.errors import SettingsError
 from compiler.git import Checkout
 from compiler.problems import Problem
 from compiler.settings import Options, Settings
+from compiler.source.exclusions import Exclusions
 from compiler.source.files import Files, require_notes
 from compiler.source.header import Header
 from compiler.source.history import GitDates, read_history
-from compiler.source.scan import Scan, exclusion_test
+from compiler.source.scan import Scan
 from compiler.source.text import RawHeader, split
 from compiler.source.vault import read_vault
 from compiler.source.visibility import Visibility, decide
@@ -49,10 +50,11 @@ class Sources:
         engine.note_settings(settings.digests())
         self.vault = read_vault(settings.as_built(folder))
         self.checkout = Checkout(folder, revision.commit if revision else "HEAD")
-        excluded = exclusion_test(settings.content.exclude)
         templates = self.vault.template_folders + (read_vault(folder).template_folders if revision else ())
         skipped = set(map(settings.as_built, settings.never_sources))
-        scan = Scan(settings.as_built(folder), skipped, lambda path: path.lower() in templates or excluded(path))
+        exclusions = Exclusions(engine.cache, settings.content.exclude, templates)
+        scan = Scan(settings.as_built(folder), skipped, exclusions.test)
+        exclusions.save()
         if not may_be_empty:
             require_notes(scan)
         self.files = Files(scan, engine.ledger, trust_stamps=not engine.forces(REHASH))

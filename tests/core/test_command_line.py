@@ -57,6 +57,7 @@ BAD_SETTINGS = {
     "[sumary]": r"unknown key `sumary`; did you mean `summary`",
     'exclude = ["a"]': r"`exclude` belongs under \[content\]",
     '[content]\nexclude = "a"': r"content\.exclude: Expected a list in brackets, got text",
+    "[content]\nexclude = ['team\\hr']": r"write `team\\hr` with /",
     '[content]\npublish = "some"': r'content\.publish cannot be "some"; use "all" or "marked"',
     "[site]\ntitle = Team": r"wikic\.toml: .*line 2",
     '[content]\npath = "C:\\Users\\me"': r"Windows path",
