@@ -1,0 +1,81 @@
+"""The action's own steps, called by the workflow that `wikic init --action` writes."""
+
+import re
+
+import pytest
+
+from tests.destinations.github_server import REPO
+from tests.destinations.runner import run_workflow
+from tests.notion.server import NotionServer
+from tests.support.notes import long_note
+from tests.support.vault import git
+
+
+@pytest.fixture
+def notion():
+    with NotionServer() as server:
+        yield server
+
+
+@pytest.fixture
+def push(vault, github, models, notion):
+    """Commits what is in the vault, and returns the commit."""
+    vault.configure(models.summary_table(), f'[destinations.github]\nrepo = "{REPO}"\n', notion.settings())
+    vault.write({"a.md": long_note("apples"), "b.md": long_note("bees") + "[[a]]"})
+    assert vault.run("init", "--action-from", "owner/name@v1").returncode == 0
+    (github.bare.folder / "refs/heads/main").unlink()
+
+    def push():
+        commit = vault.commit()
+        git(vault.root, "push", github.bare.folder, "main")
+        return commit
+
+    return push
+
+
+def test_three_pushes_and_a_rerun(vault, github, models, notion, push, tmp_path):
+    def run(commit):
+        """The job, then the summaries that it bought, its commits to the site and its writes to Notion."""
+        commits = len(github.commits())
+        notion.requests.clear()
+        job = run_workflow(github.server, commit, "push", notion.environment, tmp_path)
+        return job, models.take_counts()[0], len(github.commits()) - commits, notion.writes
+
+    job, *cost, _ = run(first := push())
+    assert (job.status, cost, job.outputs) == (0, [2, 1], "changed=true\n"), job.log
+    assert "| github | 2 | 0 | 0 | 0 | 0 | 0 |" in job.summary
+    assert "POST pages/builds" in github.server.requests
+    assert job.permissions == {"contents": "write", "pages": "write"}
+
+    vault.write({"a.md": vault.read("a.md").replace("Part 3", "Chapter 3")})
+    job, *cost, writes = run(push())
+    assert (job.status, cost) == (0, [1, 1]), job.log
+    paragraph, new_summary = sorted(writes, key=lambda request: b"Summary" in request.body)
+    assert (b"Chapter 3" in paragraph.body, b"Summary" in new_summary.body) == (True, True)
+    assert all(re.fullmatch(r"/v1/blocks/[\w-]+", request.path) for request in writes)
+    assert b"Chapter 3" in github.files()["a/index.html"]
+
+    (vault.root / "README.md").write_text("No part of the wiki.")
+    third, before = push(), github.bare.branches()
+    job, *cost = run(third)
+    assert (job.status, cost, job.outputs) == (0, [0, 0, []], "changed=false\n"), job.log
+
+    job, *cost = run(first)
+    assert (job.status, cost, github.bare.branches()) == (1, [0, 0, []], before)
+    assert "::error file=wikic.toml,line=1,title=outdated-checkout::" in job.log
+
+
+def test_a_pull_request_only_plans_and_points_at_broken_links(vault, github, models, notion, push, tmp_path):
+    run_workflow(github.server, push(), "push", notion.environment, tmp_path)
+    models.take_counts()
+    notion.requests.clear()
+    vault.write({"a.md": long_note("apricots"), "::new, 100%.md": "\n[[<b>nowhere]]"})
+    commit, before = push(), github.bare.branches()
+    job = run_workflow(github.server, commit, "pull_request", {}, tmp_path)
+    assert (job.status, job.permissions) == (0, {"contents": "read"}), job.log
+    assert (models.take_counts()[0], notion.requests, github.bare.branches()) == (0, [], before)
+    assert "::warning file=content/%3A%3Anew%2C 100%25.md,line=2,title=broken-link::" in job.log
+    assert "\n::new" not in job.log
+    assert "planned, and sent nothing" in job.summary
+    assert "1 to be summarized" in job.summary
+    assert "\\<b\\>nowhere" in job.summary
