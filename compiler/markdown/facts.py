@@ -39,16 +39,14 @@ class _Walk:
         for index, token in enumerate(tokens):
             top = top if depth else token.type
             depth += token.nesting
-            if token.nesting >= 0:
-                self.line = token.map[0] if token.map else self.line
-                if token.type == "heading_open":
-                    self._name_heading(token, tokens[index + 1])
-                elif "id" in token.meta and not token.type.startswith("footnote"):
-                    self._name_block(token)
-                elif token.type == "tr_open":
-                    row_start = len(texts)
-                if not token.nesting and (text := self._leaf(token)):
-                    texts += (" | " if tokens[index - 1].tag in _CELLS and len(texts) > row_start else "\n", text)
+            if token.type == "heading_open":
+                self._name_heading(token, tokens[index + 1])
+            elif token.meta and "id" in token.meta and not token.type.startswith("footnote"):
+                self._name_block(token)
+            if token.nesting:
+                row_start = len(texts) if token.tag == "tr" else row_start
+            elif text := self._leaf(token):
+                texts += (" | " if tokens[index - 1].tag in _CELLS and len(texts) > row_start else "\n", text)
             if not depth:
                 self._add_passages(_KINDS.get(top, "other"), "".join(texts[1:]))
                 texts = []
@@ -82,8 +80,10 @@ class _Walk:
             self.tree.ids.append(token.meta["id"])
 
     def _leaf(self, token: Token) -> str:
-        if token.children is not None:
-            return self._inline(token.children)
+        children, self.line = token.children, token.map[0] if token.map else self.line
+        if children is not None:
+            is_plain = len(children) == 1 and children[0].type == "text"
+            return one_line(children[0].content) if is_plain else self._inline(children)
         if token.meta:
             self._number_references(token, self.line)
         if token.type == "embed":
@@ -102,7 +102,8 @@ class _Walk:
                 line += child.content.count("\n")
                 continue
             if child.meta:
-                links += [(reference, len(text)) for reference in self._number_references(child, line)]
+                for reference in self._number_references(child, line):
+                    links.append((reference, len(text)))
             if child.attrs:
                 self._caption(child.attrs.get("alt"), child.attrs.get("title"))
             if not child.nesting and child.type != "tag":

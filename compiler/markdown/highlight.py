@@ -29,7 +29,7 @@ def _css_class(kind: _TokenType) -> str:
     return "" if name in (None, "w", "n", "p", "err") else str(name)
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=2048)
 def highlight(code: str, language: str) -> str:
     """HTML with Pygments' short class names. Its text is always exactly the code."""
     if language not in _languages() or len(code) > MAX_HIGHLIGHTED_CHARACTERS:

@@ -6,6 +6,7 @@ note with a NUL is not text.
 
 from collections.abc import Iterator
 from enum import StrEnum
+from functools import lru_cache
 
 
 class Hole(StrEnum):
@@ -17,6 +18,7 @@ class Hole(StrEnum):
     ID = "i"  # the start of an element's id, which keeps ids unique when a note is embedded
 
 
+@lru_cache(maxsize=4096)
 def hole(kind: Hole, reference: int = 0) -> str:
     return f"\0{kind}{reference}\0"
 

@@ -32,27 +32,33 @@ class HtmlLowering:
         self._line = 0
 
     def lower(self, tokens: list[Token]) -> str:
-        html = self._render(tokens)
+        html = "".join(self._render(tokens, []))
         if not self._tree.has_raw_html:
             return html
         from compiler.markdown.html_policy import cleaner
 
         return _STAND_IN.sub(lambda m: (m[2] or "") + self._kept[int(m[1] or m[3])], cleaner().clean(html))
 
-    def _render(self, tokens: list[Token]) -> str:
-        parts = []
+    def _render(self, tokens: list[Token], parts: list[str]) -> list[str]:
         for token in tokens:
-            if token.type == "text":
-                parts.append(escape(token.content, False))
-            elif rule := _RULES.get(token.type):
-                parts.append(rule(self, token))
+            kind = token.type
+            if kind == "text":
+                text = token.content
+                parts.append(escape(text, False) if "&" in text or "<" in text or ">" in text else text)
+            elif token.children is not None:
+                self._line = token.map[0] if token.map else self._line
+                if token.meta:
+                    parts.append(self._place(token))
+                self._render(token.children, parts)
+            elif kind in _RULES:
+                parts.append(_RULES[kind](self, token))
             elif token.meta or token.attrs:
                 parts.append(self._element(token))
             elif token.nesting < 0 and not token.hidden:
                 parts.append(f"</{token.tag}>\n" if token.block else f"</{token.tag}>")
             elif not token.hidden:
                 parts.append(f"<{token.tag}>")
-        return "".join(parts)
+        return parts
 
     def _keep(self, html: str) -> str:
         return f"<wikic-kept{self._keep_attributes(html)}></wikic-kept>" if self._tree.has_raw_html else html
@@ -66,17 +72,12 @@ class HtmlLowering:
     def _opening(self, tag: str, token: Token, attributes: str = "") -> str:
         if "id" in token.meta:
             attributes += f' id="{_ID}{escape(token.meta["id"])}"'
-        return f"<{tag}{self._keep_attributes(attributes + _attributes(token.attrs))}>"
+        if token.attrs:
+            attributes += _attributes(token.attrs)
+        return f"<{tag}{self._keep_attributes(attributes)}>" if attributes else f"<{tag}>"
 
     def _element(self, token: Token) -> str:
         return self._place(token) if token.hidden else self._opening(token.tag, token)
-
-    def _inline(self, token: Token) -> str:
-        self._line = token.map[0] if token.map else self._line
-        return self._render(token.children or [])
-
-    def _html_block(self, token: Token) -> str:
-        return self._place(token) + self._inline(token)
 
     def _place(self, token: Token) -> str:
         """Something for a link to lead to, where the block has no element of its own to carry the id."""
@@ -151,7 +152,7 @@ class HtmlLowering:
 
     def _list_item_open(self, token: Token) -> str:
         if "task" not in token.meta:
-            return self._element(token)
+            return self._element(token) if token.meta else "<li>"
         mark = token.meta["task"]
         state = 'aria-label="Open"' if mark == " " else 'aria-label="Done" checked'
         item = self._opening("li", token, f' class="task" data-task="{escape(mark)}"')
@@ -213,8 +214,8 @@ class HtmlLowering:
 
 
 _SPECIAL = (
-    *"inline softbreak hardbreak code_inline heading_open link_open tag embed image fence code_block".split(),
-    *"math_inline math_block list_item_open html_block html_tag".split(),
+    *"softbreak hardbreak code_inline heading_open link_open tag embed image fence code_block".split(),
+    *"math_inline math_block list_item_open html_tag".split(),
     *"callout_open callout_close callout_title_open callout_title_close".split(),
     *"footnote_ref footnote_block_open footnote_block_close footnote_open footnote_close footnote_anchor".split(),
 )
@@ -222,4 +223,4 @@ _RULES: dict[str, Callable[[HtmlLowering, Token], str]] = {kind: getattr(HtmlLow
 
 
 def _attributes(attributes: Mapping[str, object]) -> str:
-    return "".join([f' {name}="{escape(str(value))}"' for name, value in attributes.items()]) if attributes else ""
+    return "".join([f' {name}="{escape(str(value))}"' for name, value in attributes.items()])

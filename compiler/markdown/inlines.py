@@ -20,26 +20,53 @@ _DEEPEST_LABEL = 12  # brackets within brackets; each level multiplies the time 
 
 
 class _State(StateInline):
-    def pushPending(self) -> Token:
-        token = new_token("text", "", 0, self.pendingLevel, self.pending, False)
-        self.tokens.append(token)
-        self.pending = ""
-        return token
+    """Keeps the text that waits to become a token as a plain list, which the hot paths use directly."""
+
+    def __init__(self, src: str, md: MarkdownIt, env: EnvType, tokens: list[Token]) -> None:
+        super().__init__(src, md, env, tokens)
+        self.waiting: list[str] = []
+        self.may_link = "](" in src or "references" in env
+
+    @property
+    def pending(self) -> str:
+        if len(self.waiting) > 1:
+            self.waiting[:] = ["".join(self.waiting)]
+        return self.waiting[0] if self.waiting else ""
+
+    @pending.setter
+    def pending(self, value: str) -> None:
+        self.waiting[:] = [value] if value else []
+
+    def append_pending(self, text: str) -> None:
+        self.waiting.append(text)
 
     def push(self, ttype: str, tag: str, nesting: Literal[-1, 0, 1]) -> Token:
-        if nesting:
-            return super().push(ttype, tag, nesting)
-        return add_token(self, ttype, tag, 0, "")
+        return super().push(ttype, tag, nesting) if nesting else _add(self, ttype, tag, 0, "")
 
 
-def add_token(state: StateInline, kind: str, tag: str, nesting: Literal[-1, 0, 1], content: str) -> Token:
+def _flush(state: _State) -> None:
+    state.tokens.append(new_token("text", "", 0, state.level, "".join(state.waiting), False))
+    state.waiting.clear()
+
+
+def _add(state: StateInline, kind: str, tag: str, nesting: Literal[-1, 0, 1], content: str) -> Token:
     """Quicker than `state.push`, for a token that opens no scope in which emphasis could pair up."""
-    if state.pending:
-        state.pushPending()
-    token = new_token(kind, tag, nesting, state.level - (nesting < 0), content, False)
-    state.level = state.pendingLevel = state.level + nesting
+    assert isinstance(state, _State)
+    if state.waiting:
+        _flush(state)
+    token = new_token(kind, tag, nesting, state.level, content, False)
     state.tokens.append(token)
     return token
+
+
+def add_span(state: StateInline, kind: str, tag: str, text: str) -> Token:
+    """An element around plain text. Returns its opening."""
+    opening, level = _add(state, f"{kind}_open", tag, 1, ""), state.level
+    state.tokens += (
+        new_token("text", "", 0, level + 1, text, False),
+        new_token(f"{kind}_close", tag, -1, level, "", False),
+    )
+    return opening
 
 
 class InlineParser(ParserInline):
@@ -56,35 +83,37 @@ class InlineParser(ParserInline):
             return tokens
         state = _State(src, md, env, tokens)
         self.tokenize(state)
-        has_escapes = "\\" in src or "&" in src
-        if has_escapes:
-            for token in tokens:
-                token.type = "text" if token.type == "text_special" else token.type
-        if has_escapes or state.delimiters or any(meta and meta["delimiters"] for meta in state.tokens_meta):
-            for pair_up in self.ruler2.getRules(""):
+        in_labels = state.tokens_meta and any(scope and scope["delimiters"] for scope in state.tokens_meta)
+        if state.delimiters or in_labels or "\\" in src or "&" in src:
+            *pairings, join = self.ruler2.getRules("")
+            for pair_up in pairings:
                 pair_up(state)
+            for token in tokens:  # escapes and entities, which nothing can mistake for marks any more
+                token.type = "text" if token.type == "text_special" else token.type
+            join(state)
             if len(tokens) > MAX_NESTING and any(token.level > MAX_NESTING for token in tokens):
                 raise too_deep("emphasis and other inline marks")
         return tokens
 
     def tokenize(self, state: StateInline) -> None:
-        source, end, by_start = state.src, state.posMax, self._by_start
+        assert isinstance(state, _State)
+        source, end, by_start, waiting = state.src, state.posMax, self._by_start, state.waiting
         while mark := MARK.search(source, state.pos, end):
             start = mark.start()
             if start > state.pos:
-                state.append_pending(source[state.pos : start])
+                waiting.append(source[state.pos : start])
                 state.pos = start
             for rule in by_start.get(source[start], ()):
                 if rule(state, False):
                     break
             else:
-                state.append_pending(source[start])
+                waiting.append(source[start])
                 state.pos = start + 1
         if state.pos < end:
-            state.append_pending(source[state.pos : end])
+            waiting.append(source[state.pos : end])
             state.pos = end
-        if state.pending:
-            state.pushPending()
+        if waiting:
+            _flush(state)
 
     def skipToken(self, state: StateInline) -> None:
         """Steps over one thing in a label, whose end is being looked for."""
@@ -106,10 +135,7 @@ class InlineParser(ParserInline):
 
 def link_if_possible(state: StateInline, silent: bool) -> bool:
     """Finding a label's end is costly, and most brackets in a wiki are in paragraphs with no such link."""
-    notes = vars(state)
-    if "may_link" not in notes:
-        notes["may_link"] = "](" in state.src or "references" in state.env
-    return bool(notes["may_link"]) and link(state, silent)
+    return isinstance(state, _State) and state.may_link and link(state, silent)
 
 
 def refuse_too_many_marks(state: StateCore) -> None:

@@ -36,10 +36,10 @@ class MarkdownLowering:
     def lower(self, tokens: list[Token]) -> str:
         opened = [_Container(Token("page", "", 1))]
         for index, token in enumerate(tokens):
+            if token.tag in _HOLDS_ONLY_TEXT:
+                continue
             if token.type == "inline":
                 self._add_text(opened[-1], tokens[index - 1], token)
-            elif token.tag in _HOLDS_ONLY_TEXT:
-                continue
             elif token.nesting > 0:
                 opened.append(_Container(token))
             elif token.nesting < 0:
@@ -133,6 +133,8 @@ def _leaf(token: Token) -> str:
 
 
 def _indent(text: str, first: str, rest: str) -> str:
+    if "\n" not in text:
+        return (first + text).rstrip()
     head, *lines = text.split("\n")
     return "\n".join([(first + head).rstrip(), *[rest + line if line else rest.rstrip() for line in lines]])
 

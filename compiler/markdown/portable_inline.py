@@ -13,7 +13,7 @@ _SPECIAL = re.compile(r"[\\`*\[\]<$~&_!](?<!&(?=[^#\w]))(?<![^\W_]_(?=[^\W_]))(?
 _HOLES = r"(?:\0[a-z]\d+\0)*+"
 # An unresolved link leaves only its label, so a hole before the text is no protection.
 _STARTS_BLOCK = re.compile(
-    rf"^({_HOLES}[ \t]*+)(?:((?:\d{_HOLES})++)(?=[.)](?![^\s\0]))"
+    rf"^{_HOLES}[ \t]*+(?:(?:\d{_HOLES})++(?=[.)](?![^\s\0]))"
     r"|(?=#++(?![^\s\0])|>|[-+](?![^\s\0])|[-=:| ]++(?![^\n\0])))",
     re.MULTILINE,
 )
@@ -29,6 +29,8 @@ def escape_text(text: str) -> str:
 
 
 def backticks_around(code: str, at_least: int = 1) -> str:
+    if "`" not in code:
+        return "`" * at_least
     return "`" * max([at_least, *(len(run) + 1 for run in _BACKTICKS.findall(code))])
 
 
@@ -39,13 +41,21 @@ def raw_tag(token: Token) -> str:
 
 
 def lower_paragraph(tokens: list[Token], soft_break: str) -> str:
-    text = _Line(soft_break, "\\\n").lower(tokens)
-    return _STARTS_BLOCK.sub(r"\1\2\\", text) if _STARTS_BLOCK.search(text) else text
+    text = _plain(tokens) or _Line(soft_break, "\\\n").lower(tokens)
+    if "\n" in text or _STARTS_BLOCK.match(text):
+        return _STARTS_BLOCK.sub(lambda start: f"{start[0]}\\", text)
+    return text
 
 
 def lower_inline(tokens: list[Token], line_break: str) -> str:
     """For a heading or a cell, which must stay on one line."""
-    return _Line(line_break, line_break).lower(tokens)
+    return _plain(tokens) or _Line(line_break, line_break).lower(tokens)
+
+
+def _plain(tokens: list[Token]) -> str:
+    """Empty if there is more than text."""
+    is_plain = len(tokens) == 1 and tokens[0].type == "text"
+    return escape_text(tokens[0].content).replace("\n", " ").strip() if is_plain else ""
 
 
 class _Line:
@@ -54,8 +64,6 @@ class _Line:
         self._parts: list[str] = []
 
     def lower(self, tokens: list[Token]) -> str:
-        if len(tokens) == 1 and tokens[0].type == "text":
-            return escape_text(tokens[0].content).replace("\n", " ").strip()
         parts = self._parts
         closers: list[str] = []  # of the open links
         opened: list[int] = []
@@ -63,7 +71,12 @@ class _Line:
         for index, token in enumerate(tokens):
             kind = token.type
             if kind == "text":
-                self._add_text(token.content)
+                text = token.content
+                is_simple = parts and text and parts[-1][-1] not in "\n]" and "\n" not in text
+                if is_simple and not _SPECIAL.search(text):
+                    parts.append(text)
+                else:
+                    self._add_text(text)
             elif kind == "link_open":
                 number = token.meta.get("reference")
                 parts.append("[" if number is None else hole(Hole.OPEN, number))
@@ -103,7 +116,8 @@ class _Line:
             is_alone = all(other.type in self._breaks or other.content.isspace() for other in following)
             would_join = self._starts_line() and (token.meta["separates"] or is_alone)  # it would open a block
         else:
-            would_join = text[0] in "`$" and bool(_ENDS_IN_BACKTICK.search("".join(self._parts[-4:])[-80:]))
+            before = "".join(self._parts[-4:])[-80:] if text[0] in "`$" else ""
+            would_join = before[-1:] in "`$\0" and bool(_ENDS_IN_BACKTICK.search(before))
         self._parts.append(_NOTHING + text if would_join else text)
 
     def _use_marks(self, start: int, end: int, tag: str, is_nested: bool) -> None:
@@ -111,8 +125,8 @@ class _Line:
         parts = self._parts
         before = parts[start - 1][-1] if start else " "
         after = parts[end + 1][0] if end + 1 < len(parts) else " "
-        edges = ((before, parts[start + 1][0]), (after, parts[end - 1][-1]))
-        if tag in _MARKS and end > start + 1 and all(_holds(*edge, is_nested) for edge in edges):
+        holds = _holds(before, parts[start + 1][0], is_nested) and _holds(after, parts[end - 1][-1], is_nested)
+        if holds and tag in _MARKS and end > start + 1:
             parts[start] = parts[end] = _MARKS[tag]
 
 

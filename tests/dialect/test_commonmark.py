@@ -48,6 +48,8 @@ PIECES = [
     "\n\n",
     "![",
     "](u)",
+    "](https://a.bc/d_e?f=g#h)",
+    "`a`",
 ]
 PIECES += ["[a]: u\n", "[a]", "<b>", "<div>", "&amp;", "www.a.bc", "http://a.bc", "a@b.cd", "\n-|-\n", "\n===\n", "---"]
 STOCK = MarkdownIt("commonmark").enable(["table", "strikethrough"]).use(gfm_autolink_plugin)

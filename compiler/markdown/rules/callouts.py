@@ -34,23 +34,19 @@ def callout_family(kind: str) -> str:
 def callouts(state: StateCore) -> None:
     if "[!" not in state.src:
         return
-    tokens, kept = state.tokens, []
+    tokens, kept, copied = state.tokens, [], 0
     quotes: list[Token] = []
-    index = 0
-    while index < len(tokens):
-        token = tokens[index]
-        kept.append(token)
-        index += 1
+    for index, token in [(index, token) for index, token in enumerate(tokens, 1) if token.tag == "blockquote"]:
         if token.type == "blockquote_open":
             quotes.append(token)
             # A rule under the first line makes it a heading to CommonMark, but not to the person who typed it.
             is_text = tokens[index].type in ("paragraph_open", "heading_open") and "#" not in tokens[index].markup
             if is_text and (match := _FIRST_LINE.match(tokens[index + 1].content)):
-                kept += _convert(token, tokens[index + 1], match)
-                index += 0 if tokens[index + 1].content else 3
-        elif token.type == "blockquote_close" and (opening := quotes.pop()).type == "callout_open":
+                kept += tokens[copied:index] + _convert(token, tokens[index + 1], match)
+                copied = index if tokens[index + 1].content else index + 3
+        elif (opening := quotes.pop()).type == "callout_open":
             token.type, token.markup = "callout_close", opening.markup
-    state.tokens = kept
+    state.tokens = kept + tokens[copied:]
 
 
 def _convert(opening: Token, inline: Token, match: re.Match[str]) -> list[Token]:

@@ -29,7 +29,7 @@ def lift_embeds(tree: Tree, _: Syntax) -> None:
 
 
 def _holds_note(inline: Token) -> bool:
-    return ("![" in inline.content or "include:" in inline.content) and any(map(_may_be_note, inline.children or ()))
+    return "[" in inline.content and any(_may_be_note(token) for token in inline.children or () if token.meta)
 
 
 def _may_be_note(token: Token) -> bool:

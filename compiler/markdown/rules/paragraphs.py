@@ -34,5 +34,5 @@ def paragraph(state: StateBlock, first: int, end: int, _silent: bool) -> bool:
 
 
 def _is_interrupted(state: StateBlock, line: int) -> bool:
-    (interrupts,) = state.md.block.ruler.getRules("paragraph")
+    (interrupts,) = state.md.block.ruler.getRules("paragraph")  # `BlockParser` has made them one
     return interrupts(state, line, state.lineMax, True)

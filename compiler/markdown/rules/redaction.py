@@ -14,7 +14,7 @@ from compiler.problems import OverLimit
 
 MAX_PASSES = 20
 
-PRIVATE_CALLOUT = re.compile(r">[^\S\n]*+\[![^\S\n]*+private\b", re.IGNORECASE)
+PRIVATE_CALLOUT = re.compile(r">[^\S\n]*+\[![^\S\n]*+(?i:private)\b")
 
 
 def redact(state: StateCore) -> None:

@@ -4,14 +4,14 @@ import re
 
 from markdown_it.rules_inline import StateInline
 
-from compiler.markdown.inlines import add_token
+from compiler.markdown.inlines import add_span
 from compiler.markdown.media import medium
 from compiler.markdown.page import Reference
 from compiler.markdown.rules.links import is_external, split_size
 from compiler.markdown.tree import text_token
 
 # A name may hold a pair of single brackets, as in "Notes [old]".
-WIKILINK = re.compile(r"(!?)\[\[((?:[^\[\]\n]|\[[^\[\]\n]*+\])++)\]\]")
+WIKILINK = re.compile(r"(!?)\[\[((?:[^\[\]\n]++|\[[^\[\]\n]*+\])++)\]\]")
 _DESTINATION = re.compile(r"\((?:[a-z]+:|[#./])[^\s()]*\)")
 _EDITOR_SEARCHES = ("##", "^^")
 
@@ -70,13 +70,11 @@ def _match(state: StateInline, silent: bool) -> re.Match[str] | None:
 
 
 def _push_link(state: StateInline, target: str, label: str) -> None:
-    opening = add_token(state, "link_open", "a", 1, "")
+    opening = add_span(state, "link", "a", label or target.removeprefix("#"))
     if "://" in target and is_external(target) and state.md.validateLink(target):
         opening.attrs = {"href": state.md.normalizeLink(target)}
     else:
         opening.meta["reference"] = wiki_reference(target)
-    add_token(state, "text", "", 0, label or target.removeprefix("#"))
-    add_token(state, "link_close", "a", -1, "")
 
 
 def _push_embed(state: StateInline, target: str, label: str) -> None:

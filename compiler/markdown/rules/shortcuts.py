@@ -1,0 +1,42 @@
+"""The plainest bold text, links and code, which are most of them. markdown-it's own rules give the same, but slower."""
+
+import re
+
+from markdown_it.rules_inline import StateInline
+
+from compiler.markdown.inlines import MARK, add_span
+
+_STRONG = re.compile(r"(?<!\*)\*\*([^\W_][^*]*+)(?:(?<=[^\W_])\*\*(?!\*)|(?<!\s)\*\*(?!\S))")
+_LINK = re.compile(
+    r"\[([^\[\]]++)\]\((https?://(?:[a-z0-9-]{1,63}\.){0,3}[a-z]{1,20}(?:/[\w./~-]*(?:\?[\w.=-]+)?(?:#[\w/-]+)?)?)\)",
+    re.ASCII,
+)
+_CODE = re.compile(r"`([^` \n][^`\n]*+)`(?!`)")
+
+
+def plain_strong(state: StateInline, silent: bool) -> bool:
+    """Only while no earlier mark waits for a partner, which these stars might be."""
+    match = None if silent or state.delimiters else _STRONG.match(state.src, state.pos, state.posMax)
+    if not match or MARK.search(match[1]):
+        return False
+    add_span(state, "strong", "strong", match[1]).markup = "**"
+    state.pos = match.end()
+    return True
+
+
+def plain_link(state: StateInline, silent: bool) -> bool:
+    match = None if silent else _LINK.match(state.src, state.pos, state.posMax)
+    if not match or MARK.search(match[1]):
+        return False
+    add_span(state, "link", "a", match[1]).attrs["href"] = match[2]
+    state.pos = match.end()
+    return True
+
+
+def plain_code(state: StateInline, silent: bool) -> bool:
+    match = None if silent else _CODE.match(state.src, state.pos, state.posMax)
+    if not match:
+        return False
+    token = state.push("code_inline", "code", 0)
+    token.content, token.markup, state.pos = match[1], "`", match.end()
+    return True
