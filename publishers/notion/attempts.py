@@ -55,13 +55,6 @@ class Attempts:
             return
         self._silent_pages = 0
 
-    def report_refused_files(self) -> None:
-        """Their pages are published with the names alone, and tried again by the next run."""
-        for key, brief in self._register.outline.briefs.items():
-            for path in self._writer.uploads.refused.keys() & brief.files:
-                message = f"{path} is shown by its name only; {self._writer.uploads.refused[path]}"
-                self._fail(key, Problem("refused", message, path=key, severity="error"))
-
     def _with_remedies(self, key: str, action: Callable[[str], None]) -> None:
         uploads = self._writer.uploads
         while True:

@@ -25,7 +25,7 @@ class Mode:
     takes_all: bool = False  # even what people added is wikic's to replace
 
 
-@dataclass
+@dataclass(eq=False)
 class Edit:
     """An update has one block on each side, a deletion only an old one, and an insertion only new ones."""
 
@@ -63,7 +63,7 @@ class Comparison:
                 if insertion is None:
                     self.edits.append(insertion := Edit(parent=parent, after=after))
                 insertion.new.append(wanted)
-                if there and there.work is Work.REMOVED and there.whole != wanted.whole:
+                if there and there.work is Work.REMOVED and there.whole != wanted.whole and there.shape != MARKER:
                     insertion.undoes = there
 
     def _verified(self, parent: str, old: list[Node], new: list[Node]) -> list[Node]:

@@ -15,7 +15,7 @@ import msgspec
 from compiler.errors import SettingsError, WikicError
 from compiler.progress import Progress
 from publishers.notion.settings import NotionSettings
-from publishers.notion.wire import Json, bare
+from publishers.notion.wire import Json, bare, dashed
 
 if TYPE_CHECKING:
     from notion_client import Client
@@ -163,7 +163,7 @@ class Connection:
             if failures == ATTEMPTS and is_unsent:
                 raise WikicError(f"cannot reach {self._settings.server} ({reply['unreachable']}); check the network")
             self._wait(min(retry_after or 0, _WINDOW))
-            if failures == ATTEMPTS or not (is_read or is_throttled or is_unsent):
+            if failures == ATTEMPTS or not (is_read or is_throttled or is_unsent or status == 409):
                 break
             back_off(failures)
         raise Unanswered(status, reply, is_final=failures == ATTEMPTS)
@@ -174,7 +174,7 @@ class Connection:
         from notion_client.errors import HTTPResponseError, RequestTimeoutError
 
         try:
-            return 200, self._client.request(path, method, **content), None
+            return 200, self._client.request(dashed(path), method, **content), None
         except HTTPResponseError as error:
             reply: Json = {}
             with suppress(msgspec.DecodeError):  # a proxy answers in HTML

@@ -7,7 +7,7 @@ from publishers.notion.connection import Connection
 from publishers.notion.limits import MAX_TEXT, pieces
 from publishers.notion.logged import DATABASE, Database
 from publishers.notion.register import Register
-from publishers.notion.wire import Json, bare
+from publishers.notion.wire import Json, bare, dashed
 
 
 def prepare_database(notion: Connection, register: Register, journal: Journal, *, check: bool) -> None:
@@ -18,7 +18,7 @@ def prepare_database(notion: Connection, register: Register, journal: Journal, *
     version = digest(types)[:12]
     if database is None:
         body = {
-            "parent": {"type": "page_id", "page_id": register.root_id},
+            "parent": {"type": "page_id", "page_id": dashed(register.root_id)},
             "title": [{"text": {"content": text}} for text in pieces(settings.site.title or "Wiki", MAX_TEXT)],
             "initial_data_source": {"properties": wanted},
         }

@@ -8,6 +8,11 @@ from msgspec import Struct
 from compiler.problems import Reporting
 
 TITLE = "title"  # the key of a page's title among its columns, whatever a database calls it
+SUMMARY_ORIGIN = "/summary"
+
+
+def property_origin(name: str) -> str:
+    return f"/property/{name}"
 
 
 class Run(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -28,7 +33,7 @@ class Block(Struct, omit_defaults=True):
     cells: list[list[Run]] = []
     file: str = ""  # the source path of the file to upload
     anchors: list[str] = []  # the ids of the page that links may name, and that lie in this block
-    origin: str = ""  # the source path of the note that it is embedded from
+    origin: str = ""  # what may turn private: the path of an embedded note, `SUMMARY_ORIGIN` or a `property_origin`
 
 
 class Column(Struct, frozen=True, array_like=True):

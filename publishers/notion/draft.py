@@ -57,5 +57,6 @@ class Draft:
             name = Run(posixpath.basename(block.file) + ": " * bool(block.text))
             block, content = Block("paragraph", portions([name, *block.text])[0], origin=block.origin), ""
         node = Node.of(block.type, wire.block_fields(block, self._locate), content)
-        node.origin, node.file, node.children = block.origin, block.file, list(map(self._node, block.children))
+        node.origin, node.file = block.origin or block.file, block.file
+        node.children = list(map(self._node, block.children))
         return node

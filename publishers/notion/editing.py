@@ -10,7 +10,7 @@ from publishers.notion.connection import Connection
 from publishers.notion.limits import MAX_ITEMS, MAX_REQUEST_BLOCKS, MAX_REQUEST_BYTES, MAX_REQUEST_LEVELS
 from publishers.notion.nodes import Node, descend
 from publishers.notion.uploads import Uploads
-from publishers.notion.wire import Json, bare
+from publishers.notion.wire import Json, bare, dashed
 
 _WRAPPING_BYTES = 120  # the most that a block's type, its upload's id and its list of children add to its fields
 
@@ -61,7 +61,7 @@ class Editor:
         """A sub-page would go to the trash with whatever holds it, so it is moved out first."""
         pages = [node for node in descend(doomed) if node.type == "child_page"]
         for page in pages:
-            self._notion.write("POST", f"pages/{page.id}/move", {"parent": {"type": "page_id", "page_id": page_id}})
+            self._notion.write("POST", f"pages/{page.id}/move", {"parent": {"page_id": dashed(page_id)}})
         return pages
 
     def payload(self, node: Node, children: list[Node]) -> Json:
@@ -83,7 +83,9 @@ class Editor:
 
 
 def _after(block_id: str) -> Json:
-    return {"position": {"type": "after_block", "after_block": {"id": block_id}} if block_id else {"type": "start"}}
+    return {
+        "position": {"type": "after_block", "after_block": {"id": dashed(block_id)}} if block_id else {"type": "start"}
+    }
 
 
 def _batches(nodes: list[Node]) -> Iterator[list[tuple[Node, int]]]:

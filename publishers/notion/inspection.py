@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from compiler.problems import Problem
-from publishers.notion.columns import NAME, marker_column, schema
+from publishers.notion.columns import NAME, SUMMARY, marker_column, schema
 from publishers.notion.comparison import Comparison, Edit, LogMisleads, Mode, Trust
-from publishers.notion.connection import Connection
+from publishers.notion.connection import Connection, Refused
 from publishers.notion.document import TITLE, Column
 from publishers.notion.draft import Draft
 from publishers.notion.logged import anchor_key, logged_nodes
-from publishers.notion.nodes import Node, Work, align, descend
+from publishers.notion.nodes import Node, align, descend
 from publishers.notion.privacy import Secrets
 from publishers.notion.reading import Reader, work_in
 from publishers.notion.register import Register
@@ -31,7 +31,7 @@ class Change:
     removals: list[Edit] = field(default_factory=list)  # of text that has turned private
     edits: list[Edit] = field(default_factory=list)
     values: Json = field(default_factory=dict)  # the properties to set
-    conflict: str = ""  # what a person did that the edits or the values would undo
+    conflict: str = ""  # what a person did; then nothing is left to do here but to take private text away
 
 
 def deed(node: Node) -> str:
@@ -69,7 +69,7 @@ class Inspector:
             comparison = Comparison(mode, Trust.JUST_WRITTEN if is_new else Trust.LOGGED, reader)
             try:
                 comparison.compare(sent.id, logged, draft.nodes)
-            except LogMisleads:
+            except (LogMisleads, Refused):  # a block in the trash may refuse to be listed
                 for node in descend(draft.nodes):
                     node.id = ""
             else:
@@ -115,21 +115,24 @@ class Inspector:
         page, sent = self._page(key), self._register.pages[key]
         logged = logged_nodes(self._context.live, sent)
         reader = Reader(self._notion, logged, is_in_doubt=not sent.version)
-        return page, reader, reader.tree(sent.id, logged, as_arranged=as_arranged)
+        return page, reader, reader.page(sent.id, logged, as_arranged=as_arranged)
 
     def _concluded(
         self, key: str, draft: Draft, mode: Mode, comparison: Comparison, reader: Reader, page: Json | None
     ) -> Change:
-        change, secrets = Change(draft), Secrets(self._context, key, draft.nodes)
-        for edit in comparison.edits:
-            touched = [] if edit.old is None else [edit.old] if edit.new else descend([edit.old])
-            is_private = any(secrets.are_in(node) for node in touched if node.work is not Work.ADDED)
-            (change.removals if is_private else change.edits).append(edit)
+        removals = Secrets(self._context, key, draft.nodes).removals(comparison.edits)
+        change = Change(draft, removals, [edit for edit in comparison.edits if edit not in removals])
         deeds = [deed(edit.undoes) for edit in change.edits if edit.undoes]
         deeds += ["reordered its blocks"] if mode.repairs and reader.is_reordered else []
         if page:
             deeds += self._compare_columns(key, change, mode, page, reader)
-        change.conflict = deeds[0] if deeds and not mode.overwrites else ""
+        if deeds and not mode.overwrites:
+            change.conflict, change.edits, listed = deeds[0], [], {NAME, *self._schema()}
+            change.values = {
+                name: value
+                for name, value in change.values.items()
+                if (name == SUMMARY and removals) or not (name in listed or "title" in value)
+            }
         return change
 
     def _compare_columns(self, key: str, change: Change, mode: Mode, page: Json, reader: Reader) -> list[str]:

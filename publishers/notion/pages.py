@@ -19,7 +19,7 @@ from publishers.notion.outline import is_note
 from publishers.notion.plan import NotionPlan
 from publishers.notion.survey import Survey
 from publishers.notion.uploads import Uploads
-from publishers.notion.wire import MARKER, Json, bare
+from publishers.notion.wire import MARKER, Json, bare, dashed
 from publishers.planner.marks import PAGE
 from publishers.planner.moves import still_exists
 
@@ -49,6 +49,8 @@ class PageWriter:
     def place(self, key: str) -> None:
         register = self._register
         parent = register.parent_id(key)
+        if parent is None and key in register.pages:
+            return  # it stays where it is for now, and its text is still brought up to date
         if parent is None:
             raise Blocked
         if key in register.doubts and key not in register.pages:
@@ -70,7 +72,7 @@ class PageWriter:
         register, is_new = self._register, key in self._new
         draft = Draft(register, key, self._can_upload, may_postpone=may_postpone and is_new)
         change, sent = self.inspector.change(key, draft, self._plan.mode(key), is_new=is_new), register.pages[key]
-        edits, values = ([], {}) if change.conflict else (change.edits, change.values)
+        edits, values = change.edits, change.values
         if change.removals or edits or values:
             self._intend(key, Sent(sent.id, sent.parent, columns=draft.columns if values else sent.columns))
             self.changed.add(key)
@@ -79,7 +81,7 @@ class PageWriter:
         if values:
             self._notion.write("PATCH", f"pages/{sent.id}", {"properties": values})
         undone = next((edit.undoes for edit in change.removals if edit.undoes), None)
-        if undone or (change.removals and change.conflict):
+        if undone or (change.conflict and (change.removals or values)):
             what = deed(undone) if undone else change.conflict
             self._warn(
                 "removed-edit", key, f"someone {what} in Notion; text that is now private is removed all the same"
@@ -88,6 +90,9 @@ class PageWriter:
             raise Blocked(left_alone(key, change.conflict))
         self._record(key, sent, draft, is_new=is_new)
         self._plan.to_repair.discard(key)
+        if draft.version and (refused := self.uploads.refused.keys() & register.outline.briefs[key].files):
+            message = f"{min(refused)} is shown by its name only; {self.uploads.refused[min(refused)]}"
+            raise Blocked(Problem("refused", message, path=key, severity="error"))
 
     def trash(self, key: str) -> None:
         register, context, sent = self._register, self._register.context, self._register.pages[key]
@@ -173,7 +178,7 @@ class PageWriter:
 
     def _parent(self, parent: str) -> Json:
         kind = "data_source_id" if self._register.outline.layout == "database" else "page_id"
-        return {"type": kind, kind: parent}
+        return {kind: dashed(parent)}
 
     def _can_upload(self, path: str) -> bool:
         return path not in self.uploads.refused and self.inspector.can_upload(path)

@@ -29,7 +29,9 @@ class NotionPlan(Plan):
     def mode(self, key: str) -> Mode:
         options = self.register.context.options
         overwrites = options.overwrites(key)
-        return Mode(key in self.to_repair, options.force, overwrites, takes_all=overwrites and options.adopt)
+        return Mode(
+            key in self.to_repair, options.force, overwrites, takes_all=overwrites and key in self.register.adopted
+        )
 
 
 def plan(settings: NotionSettings, context: Context) -> Plan:

@@ -22,7 +22,14 @@ class Reader:
         self._notion, self._is_in_doubt = notion, is_in_doubt
         self._logged_ids = {node.id for node in descend(logged)}
 
-    def tree(self, parent_id: str, logged: list[Node], *, as_arranged: bool = False) -> list[Node]:
+    def page(self, page_id: str, logged: list[Node], *, as_arranged: bool) -> list[Node]:
+        nodes = self._tree(page_id, logged, as_arranged=as_arranged)
+        if self.log_is_behind:  # then wikic may have deleted the missing blocks that have no id to ask about
+            for level in [nodes, *(node.children for node in descend(nodes))]:
+                level[:] = [node for node in level if node.id or node.work is not Work.REMOVED]
+        return nodes
+
+    def _tree(self, parent_id: str, logged: list[Node], *, as_arranged: bool = False) -> list[Node]:
         nodes = self.level(parent_id, logged, as_arranged=as_arranged)
         for node in nodes:
             self.below(node, as_arranged=as_arranged)
@@ -30,7 +37,7 @@ class Reader:
 
     def below(self, node: Node, *, as_arranged: bool = False) -> None:
         if node.has_children and node.type not in (*SUBPAGES, "unsupported"):
-            node.children = self.tree(node.id, node.children, as_arranged=as_arranged)
+            node.children = self._tree(node.id, node.children, as_arranged=as_arranged)
         elif node.work not in (Work.REMOVED, Work.MOVED):
             node.children = self._merge([], node.children, as_arranged)
 

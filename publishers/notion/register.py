@@ -25,6 +25,7 @@ class Register:
         for key, states in self.doubts.items():
             if first := next((state for state in states if state and state.id), None):
                 self.pages[key] = replace(first, version="")
+        self.adopted: set[str] = set()  # the pages that this run took over from someone else
         self.moves = self._follow_moves()
 
     def missing(self) -> list[str]:

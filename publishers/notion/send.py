@@ -54,7 +54,6 @@ class _Publisher:
         for number in range(_ROUNDS):
             if not self._round(is_first=not number):
                 break
-        self._attempts.report_refused_files()
         self._conclude_log()
         plan.delta = count_pages(register, writer.created, writer.changed, writer.trashed, self._attempts.failed)
 

@@ -42,6 +42,7 @@ class Survey:
             if parent and name and key not in register.pages:
                 if self._adopts:
                     self._claim(key, self._strangers.pop(name), parent)
+                    register.adopted.add(key)
                 else:
                     self.occupied.add(key)
 

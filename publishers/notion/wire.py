@@ -29,6 +29,11 @@ def bare(notion_id: str) -> str:
     return notion_id.replace("-", "")
 
 
+def dashed(text: str) -> str:
+    """With each id in it spelled as Notion spells them."""
+    return re.sub(r"\b(\w{8})(\w{4})(\w{4})(\w{4})(\w{12})\b", r"\1-\2-\3-\4-\5", text)
+
+
 def page_url(page_id: str, block_id: str = "") -> str:
     return f"https://app.notion.com/p/{page_id}" + (f"#{block_id}" if block_id else "")
 

@@ -1,3 +1,4 @@
+import os
 import shutil
 import tempfile
 from pathlib import Path
@@ -8,6 +9,17 @@ from tests.notion.server import NotionServer
 from tests.support.vault import Vault
 
 both_layouts = pytest.mark.parametrize("layout", ["tree", "database"])
+IS_LONG_RUN = "WIKIC_LONG_TESTS" in os.environ
+long_run_only = pytest.mark.skipif(not IS_LONG_RUN, reason="WIKIC_LONG_TESTS is not set")
+
+
+def in_either_layout(cases):
+    """Parameters that add a layout to each case: the two take turns, and a long run tries both on all."""
+    return [
+        pytest.param(*case, layout, marks=[long_run_only] * ((number + turn) % 2))
+        for number, case in enumerate(cases)
+        for turn, layout in enumerate(("tree", "database"))
+    ]
 
 
 def counts(report):

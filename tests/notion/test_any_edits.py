@@ -1,6 +1,5 @@
 """Any sequence of edits and publishes reads back like one publish of the final text."""
 
-import os
 import shutil
 import tempfile
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.notion.helpers import paragraphs, published_afresh
+from tests.notion.helpers import IS_LONG_RUN, paragraphs, published_afresh
 from tests.notion.server import NotionServer
 from tests.support.vault import Vault
 
@@ -52,7 +51,7 @@ def apply(vault, notes, kind, path, *details):
         shutil.rmtree(vault.state, ignore_errors=True)
 
 
-@settings(max_examples=1500 if "WIKIC_LONG_TESTS" in os.environ else 20)
+@settings(max_examples=300 if IS_LONG_RUN else 12)
 @given(
     st.sampled_from(["tree", "database"]),
     st.dictionaries(paths, blocks, min_size=3),

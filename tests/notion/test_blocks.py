@@ -33,7 +33,7 @@ def url(page, block=None):
         ("a\n![p](https://example.org/p.png)\nb", [("paragraph", "a"), ("image", "p"), ("paragraph", "b")]),
         ("a ![](https://example.org/p.png) b", [("paragraph", "a  b"), ("image", "")]),
         ("![](https://youtu.be/abc)", [("video", "")]),
-        ('<iframe src="https://example.org/"></iframe>', [("embed", "")]),
+        ('<iframe src="https://example.org/"></iframe>', [("embed", "https://example.org/")]),
         ("<h2>a</h2>\n<ul>\n<li><p>b</p></li>\n</ul>", [("heading_2", "a"), ("bulleted_list_item", "b")]),
         ("a<br>b #tag", [("paragraph", "a\nb #tag")]),
     ],

@@ -97,7 +97,7 @@ def test_a_minutes_budget_is_spent_at_once_and_never_exceeded(publish, notion, v
     ],
 )
 def test_passing_failures_are_waited_out(publish, notion, clock, response, least_wait):
-    notion.intercept = lambda _, carry_out: response if len(notion.requests) % 3 == 2 else carry_out()
+    notion.intercept = lambda _, carry_out: response if len(notion.requests) in (1, 4, 5, 9) else carry_out()
     publish({"a.md": "[[b]]", "b.md": "b", "c.md": "c"})
     assert [page.texts for page in notion.pages()] == [["b"], ["b"], ["c"]]
     assert min(clock.waits) >= least_wait

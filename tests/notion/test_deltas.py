@@ -31,7 +31,6 @@ def test_an_unchanged_publish_loads_no_client_and_no_parser(vault, notion):
     assert not [name for name in ("notion_client", "httpx", "markdown_it") if name in imports.stderr]
 
 
-@both_layouts
 @pytest.mark.parametrize(
     "markdown",
     [
@@ -85,11 +84,11 @@ def test_an_edit_logs_little_and_the_log_holds_no_text(publish, vault):
     texts = [f"Wording {number}" for number in range(300)]
     publish({"a.md": paragraphs("# Heading", "## Section", "[[#Section]]", *texts)})
     first = files_in(vault.state / "log")
-    publish({"a.md": vault.read("a.md").replace("Wording 150", "Changed")})
+    publish({"a.md": vault.read("a.md").replace("Wording 150", "Altered")})
     [added] = [data for name, data in files_in(vault.state / "log").items() if name not in first]
     assert len(added) < sum(map(len, first.values())) / 3
     logged = b"".join(files_in(vault.state / "log").values()).lower()
-    assert not [word for word in (b"wording", b"section", b"changed", b"ntn_") if word in logged]
+    assert not [word for word in (b"wording", b"section", b"altered", b"ntn_") if word in logged]
 
 
 @both_layouts

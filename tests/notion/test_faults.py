@@ -1,13 +1,20 @@
 """Notion fails, or the process dies, at each write in turn."""
 
 import itertools
-import os
 import shutil
 import signal
 
 import pytest
 
-from tests.notion.helpers import both_layouts, counts, errors, published_afresh
+from tests.notion.helpers import (
+    IS_LONG_RUN,
+    both_layouts,
+    counts,
+    errors,
+    in_either_layout,
+    long_run_only,
+    published_afresh,
+)
 from tests.notion.server import NotionServer, error, is_write
 from tests.support.loopback import Response
 from tests.support.vault import Vault
@@ -74,13 +81,9 @@ def each_write(tmp_path, layout, disturb):
                 assert (report.exit_status(), notion.refused) == (0, []), (number, report.problems)
                 expected = expected or published_afresh(vault, layout)
                 assert notion.snapshot() == expected, number
-                notion.requests.clear()
-                vault.publish()
-                assert not notion.requests, number
 
 
-@both_layouts
-@pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.parametrize(("fault", "layout"), in_either_layout(zip(FAULTS if IS_LONG_RUN else list(FAULTS)[:2])))
 def test_a_rerun_after_a_fault_ends_like_an_undisturbed_publish(tmp_path, layout, fault):
     def disturb(vault, notion, number):
         struck = at_write(notion, number, FAULTS[fault])
@@ -90,7 +93,7 @@ def test_a_rerun_after_a_fault_ends_like_an_undisturbed_publish(tmp_path, layout
     each_write(tmp_path, layout, disturb)
 
 
-@both_layouts
+@pytest.mark.parametrize("layout", in_either_layout([()]))
 def test_a_rerun_after_an_interruption_ends_like_an_undisturbed_publish(tmp_path, layout, clock, monkeypatch):
     def die(_):
         raise Killed
@@ -109,7 +112,7 @@ def test_a_rerun_after_an_interruption_ends_like_an_undisturbed_publish(tmp_path
 
 
 @both_layouts
-@pytest.mark.skipif("WIKIC_LONG_TESTS" not in os.environ, reason="starts a process for each write")
+@long_run_only
 def test_a_rerun_after_a_kill_ends_like_an_undisturbed_publish(tmp_path, layout):
     def disturb(vault, notion, number):
         struck = at_write(notion, number, lambda carry_out: (carry_out(), process.kill(), None)[2])

@@ -85,8 +85,7 @@ def test_nothing_private_is_in_any_request(publish, notion, vault, layout):
             "bom.md": "\ufeff---\r\ndraft: true\r\n---\r\nSECRET",
             "internal/a.md": "SECRET",
             "scan.png": b"SECRET",
-        },
-        status=1,
+        }
     )
     assert notion.titles() == ["mid", "p", "q"]
     assert not [request for request in notion.requests if b"secret" in request.body.lower()]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.notion.helpers import both_layouts, counts, errors, paragraphs, published_afresh
+from tests.notion.helpers import both_layouts, counts, errors, in_either_layout, paragraphs, published_afresh
 from tests.support.vault import codes
 
 TEXT = paragraphs("Opening", "one", "- two\n  - inner", "three")
@@ -25,19 +25,20 @@ def test_added_blocks_stay_whatever_wikic_does(publish, notion, page):
         assert page.texts == ["Opening", "mine", "two", "changed", "mine too", "new", "three"]
 
 
-@both_layouts
 @pytest.mark.parametrize(
-    ("deed", "source"),
-    [
-        (lambda notion, page: notion.person_edits(page.block("one"), "mine"), TEXT.replace("one", "uno")),
-        (lambda notion, page: notion.person_edits(page.block("one"), "mine"), TEXT.replace("one", "")),
-        (lambda notion, page: notion.person_edits(page.block("inner"), "mine"), "Opening"),
-        (lambda notion, page: notion.person_adds(page.block("inner"), "mine"), "Opening"),
-        (lambda notion, page: notion.person_trashes(page.block("one")), TEXT.replace("one", "uno")),
-        (lambda notion, page: notion.person_edits(page, "mine"), f"---\ntitle: New\n---\n{TEXT}"),
-        (lambda notion, page: notion.person_adds(page, "mine"), None),
-        (lambda notion, page: notion.person_edits(page, "mine"), None),
-    ],
+    ("deed", "source", "layout"),
+    in_either_layout(
+        [
+            (lambda notion, page: notion.person_edits(page.block("one"), "mine"), TEXT.replace("one", "uno")),
+            (lambda notion, page: notion.person_edits(page.block("one"), "mine"), TEXT.replace("one", "")),
+            (lambda notion, page: notion.person_edits(page.block("inner"), "mine"), "Opening"),
+            (lambda notion, page: notion.person_adds(page.block("inner"), "mine"), "Opening"),
+            (lambda notion, page: notion.person_trashes(page.block("one")), TEXT.replace("one", "uno")),
+            (lambda notion, page: notion.person_edits(page, "mine"), f"---\ntitle: New\n---\n{TEXT}"),
+            (lambda notion, page: notion.person_adds(page, "mine"), None),
+            (lambda notion, page: notion.person_edits(page, "mine"), None),
+        ]
+    ),
 )
 def test_a_page_is_left_alone_until_overwritten(publish, notion, vault, layout, page, deed, source):
     deed(notion, page)
@@ -165,8 +166,9 @@ def test_a_page_that_turned_private_goes_all_the_same(publish, notion, page):
         ({"a.md": "![[s]]\n\nold", "s.md": "SECRET to hide"}, {"a.md": "![[s]]\n\nnew", "s.md": DRAFT + "SECRET"}),
         ({"a.md": "a SECRET to hide\n\nold"}, {"a.md": "a %%SECRET%% to hide\n\nnew"}),
         ({"a.md": "SECRET\n\nold"}, {"a.md": "<!-- SECRET -->\n\nnew"}),
+        ({"a.md": "![[p.png]]\n\nold", "p.png": b"SECRET"}, {"a.md": "%% ![[p.png]] %%\n\nnew"}),
     ],
-    ids=["embed", "comment", "whole block"],
+    ids=["embed", "comment", "whole block", "image"],
 )
 def test_text_that_turned_private_goes_from_a_page_that_is_left_alone(publish, notion, before, after):
     publish(before)
@@ -183,3 +185,13 @@ def test_private_text_goes_even_from_a_block_that_a_person_edited(publish, notio
     notion.person_edits(notion.page("a").block("SECRET"), "SECRET, and more")
     assert "removed-edit" in codes(publish({"s.md": DRAFT + "SECRET"}))
     assert notion.page("a").texts == ["x", "s"]
+
+
+@both_layouts
+def test_an_unlisted_property_goes_from_a_page_that_is_left_alone(publish, notion, vault, layout):
+    vault.configure('[content]\nproperties = ["pay"]', notion.settings(layout))
+    publish({"a.md": "---\npay: SECRET\n---\nOpening\n\nold"})
+    notion.person_edits(notion.page("a").block("old"), "mine")
+    vault.configure(notion.settings(layout))
+    publish({"a.md": "---\npay: SECRET\n---\nOpening\n\nnew"}, status=1)
+    assert "SECRET" not in repr(notion.snapshot())

@@ -33,7 +33,7 @@ class Item:
 
     @property
     def runs(self):
-        names = ("title", "Name", "rich_text", "caption")
+        names = () if self.type == "data_source" else ("title", "Name", "rich_text", "caption")
         return next((self.fields[name] for name in names if name in self.fields), [])
 
     @property
@@ -114,7 +114,7 @@ class Workspace:
             fields = dict(sorted(fields.items()))
         elif item.type == "child_page":
             fields = {name: value for name, value in sorted(fields.items()) if value}
-        described = re.sub(r"(?<=/p/|.{2}.#)[0-9a-f]{32}", lambda match: self._place(match[0]), repr(fields))
+        described = re.sub(r"(?:(?<=/p/)|(?<=#))[0-9a-f]{32}", lambda match: self._place(match[0]), repr(fields))
         blocks = [self.snapshot(child) for child in item.live if child.type not in PAGES]
         return item.type, described, blocks, sorted(self.snapshot(child) for child in item.live if child.type in PAGES)
 

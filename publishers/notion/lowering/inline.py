@@ -26,6 +26,7 @@ _STYLES = {
 _HTML_BLOCKS = {"li": "bulleted_list_item", "blockquote": "quote"} | {f"h{n}": f"heading_{min(n, 4)}" for n in range(7)}
 _HTML_MEDIA = {"img": "image", "audio": "audio", "video": "video", "source": "embed", "iframe": "embed"}
 _FLATTENED = ("table", "details", "sub", "sup", "svg")
+_HOST = re.compile(r"[\w-]+(\.[\w-]+)*\.?|[0-9a-f:]+")
 _REMOTE_BLOCKS = {"youtube": "video", "post": "embed"}
 
 
@@ -34,7 +35,7 @@ def usable_url(url: str, schemes: tuple[str, ...] = ("http", "https", "mailto"))
     url = quote(f"https:{url}" if url.startswith("//") else url, safe="%/:?#[]@!$&'()*+,;=")
     try:
         parts = urlsplit(url)
-        place = parts.path if parts.scheme == "mailto" else parts.port != 0 and parts.hostname
+        place = parts.path if parts.scheme == "mailto" else parts.port != 0 and _HOST.fullmatch(parts.hostname or "")
     except ValueError:
         return None
     is_usable = parts.scheme in schemes and place and len(url) <= MAX_TEXT
@@ -152,7 +153,7 @@ class Inline:
             self._warn(f"Notion cannot load {source[:60]}, so only its description is shown")
             self._write(caption or f"[{kind}]")
         elif kind == "embed":
-            self._waiting.append(Block(kind, self._caption(caption), {"url": url}))
+            self._waiting.append(Block(kind, self._caption(caption or url), {"url": url}))
         else:
             self._waiting.append(Block(kind, self._caption(caption), {"external": {"url": url}}))
 

@@ -2,11 +2,24 @@
 
 from functools import cache
 
+from msgspec.structs import replace
+
 from compiler.engine.hashing import digest
 from compiler.markdown.page import Piece, Property, Syntax
 from compiler.markdown.parser import parse
 from publishers.notion.columns import DATE, PATH, SUMMARY, TAGS, column_for
-from publishers.notion.document import TITLE, Block, Brief, Column, Document, Run, runs_in, walk
+from publishers.notion.document import (
+    SUMMARY_ORIGIN,
+    TITLE,
+    Block,
+    Brief,
+    Column,
+    Document,
+    Run,
+    property_origin,
+    runs_in,
+    walk,
+)
 from publishers.notion.limits import MAX_ITEMS, MAX_OPTION, fit, portions, units
 from publishers.notion.lowering.blocks import BlockLowering, callout
 from publishers.notion.lowering.inline import Inline, link_to, usable_url
@@ -52,11 +65,13 @@ def _cover(source: Source, inline: Inline) -> list[Block]:
 
 
 def _front_matter(source: Source) -> list[Block]:
-    lines = [_line(each.name, runs) for each in source.properties if (runs := _values(source, each))]
+    values = ((each.name, _values(source, each)) for each in source.properties)
+    lines = [replace(_line(name, runs), origin=property_origin(name)) for name, runs in values if runs]
     if tags := source.notes[source.shown.path].tags:  # the others are in the text
         lines.append(_line(TAGS, [Run(" ".join(f"#{tag}" for tag in tags))]))
     if source.description.summary_key:
-        lines.append(callout("quote", [Run(f"{SUMMARY}: ", ("bold",)), Run(source.description.text)], []))
+        text = [Run(f"{SUMMARY}: ", ("bold",)), Run(source.description.text)]
+        lines.append(replace(callout("quote", text, []), origin=SUMMARY_ORIGIN))
     return lines
 
 
