@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import cache
 
 # Accents, Hebrew points, Arabic vowel signs and stretching, and characters that cannot be seen.
 _IGNORED = re.compile(
@@ -19,10 +20,15 @@ _UNSPACED = (
 _INDIC = r"[\u0900-\u0963\u0966-\u0dff]"  # their vowel signs are no letters to a regular expression
 
 _ASCII_WORD = re.compile(r"[a-z0-9]+")
-_SPACED = rf"(?:[^\W_{_UNSPACED}]+|{_INDIC})+"
-_SPACED_WORD = re.compile(_SPACED)
-_ANY_WORD = re.compile(rf"(?=([{_UNSPACED}]{{1,2}}|{_SPACED}))(?:[{_UNSPACED}]|\1)")
-_HAS_UNSPACED = re.compile(f"[{_UNSPACED}]")
+_SPACED_WORD = re.compile(rf"(?:[^\W_]+|{_INDIC})+")
+_MAY_BE_UNSPACED = re.compile(r"[^\0-\u0dff\u1e00-\u3004]")
+
+
+@cache
+def _unspaced_patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
+    """For any word, and for one character without spaces. They are slow to compile, and many wikis never need them."""
+    one, spaced = f"[{_UNSPACED}]", rf"(?:[^\W_{_UNSPACED}]+|{_INDIC})+"
+    return re.compile(rf"(?=({one}{{1,2}}|{spaced}))(?:{one}|\1)"), re.compile(one)
 
 
 def fold(text: str) -> str:
@@ -36,8 +42,8 @@ def words(text: str) -> list[str]:
     if text.isascii():
         return _ASCII_WORD.findall(text.lower())
     folded = fold(text)
-    return (_ANY_WORD if _HAS_UNSPACED.search(folded) else _SPACED_WORD).findall(folded)
+    return (_unspaced_patterns()[0] if _MAY_BE_UNSPACED.search(folded) else _SPACED_WORD).findall(folded)
 
 
 def is_unspaced(word: str) -> bool:
-    return _HAS_UNSPACED.match(word) is not None
+    return bool(_MAY_BE_UNSPACED.match(word) and _unspaced_patterns()[1].match(word))

@@ -7,13 +7,12 @@ from compiler.engine.runner import Engine
 from compiler.engine.step import Step
 from compiler.link.addresses import TAGS, address_of, folders_of, tag_address
 from compiler.link.stage import Card, Links
-from compiler.site.sharding import cut, page_id, shard_counts, shard_of
+from compiler.site.sharding import batches_of, cut, page_id, shard_counts, shard_of
 from compiler.source.dates import moment
 
 MOST_BACKLINKS = 200  # on a page itself; with more, it links to a listing of them all
 
 _MOST_RECENT = 50
-_PAGES_PER_BATCH = 16
 _PAGES_PER_VOLUME = 300
 _SECONDS_BEFORE_1970 = 10**11  # more than any date has, so that times sort as text
 
@@ -47,7 +46,7 @@ class Node(Struct, frozen=True, array_like=True, gc=False):
 class Layout(Struct):
     """What depends on the list of pages as a whole."""
 
-    batches: list[list[str]]  # of pages that are indexed for search together
+    batches: dict[str, list[str]]  # of pages that are indexed for search together
     volumes: list[list[str]]  # of pages that share a file of llms.txt
     hosted: list[str]  # the addresses of folders at which a page stands
 
@@ -99,9 +98,7 @@ MAPPED: Grouping[Entry, tuple[str, str]] = Grouping(
 TIMES: Grouping[Entry, bool] = Grouping("times", bool, _time)
 ROLES: Grouping[Entry, bool] = Grouping("roles", bool, lambda _, entry: dict.fromkeys(entry.roles, True))
 
-BATCHES: Grouping[Layout, list[str]] = Grouping(
-    "batches", list[str], lambda _, layout: {batch[0]: batch for batch in layout.batches if batch}
-)
+BATCHES: Grouping[Layout, list[str]] = Grouping("batches", list[str], lambda _, layout: layout.batches)
 VOLUMES: Grouping[Layout, list[str]] = Grouping(
     "volumes", list[str], lambda _, layout: {volume[0]: volume for volume in layout.volumes if volume}
 )
@@ -144,7 +141,7 @@ class Index:
     def _layout(self, _: str) -> Layout:
         addresses = self._links.addresses()
         return Layout(
-            batches=cut(addresses, _PAGES_PER_BATCH, str),
+            batches=batches_of(addresses),
             volumes=cut(addresses, _PAGES_PER_VOLUME, str),
             hosted=sorted({"", *self._links.folders.keys()}.intersection(addresses.values())),
         )

@@ -36,7 +36,7 @@ SEARCH = emitting_step("search")
 def emit_search_index(
     engine: Engine, output: Output, index: Index, sources: Sources, pages: Pages, links: Links
 ) -> None:
-    """Pages are indexed in batches of neighbours, which share most of their words, so a shard has few parts to join."""
+    """Pages are indexed in batches, so that a shard has few parts to join and the cache holds no index of each page."""
 
     def document(path: str) -> Document:
         card, compiled, metadata = links.cards[path], pages.compiled[path], sources.headers[path].metadata
@@ -45,8 +45,8 @@ def emit_search_index(
         text = [metadata.description, *values, *[passage.text for passage in compiled.passages]]
         return Document(page_id(card.address), card.title, "\n".join(headings), "\n".join(text))
 
-    def batch(first: str) -> list[Document]:
-        return [document(path) for path in index.batches[first][EVERYTHING]]
+    def batch(name: str) -> list[Document]:
+        return [document(path) for path in index.batches[name][EVERYTHING]]
 
     count = index.counts.search
     shards = engine.run(WORDS, index.batches.keys(), batch, _index_batch, settings=count).groups(SHARDS)

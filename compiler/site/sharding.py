@@ -1,6 +1,7 @@
 """Ways to cut what is site-wide into pieces, such that a small change to the wiki changes few of them."""
 
 from binascii import b2a_base64
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import TypeVar
@@ -11,6 +12,8 @@ from msgspec import Struct
 from compiler.engine.hashing import digest_bytes
 
 T = TypeVar("T")
+
+_PAGES_PER_BATCH = 40  # at most, on average
 
 
 class ShardCounts(Struct, frozen=True):
@@ -26,12 +29,31 @@ def shard_counts(pages: int) -> ShardCounts:
     """They grow fourfold at a time, since a new count rewrites every shard."""
 
     def count(pages_per_shard: int) -> int:
-        shards = 1
-        while shards * pages_per_shard < pages:
-            shards *= 4
-        return shards
+        return _enough(pages, pages_per_shard, growth=4)
 
     return ShardCounts(max(min(count(6), 1024), count(96)), count(96), count(384), count(1536))
+
+
+def _enough(pages: int, pages_per_shard: int, growth: int) -> int:
+    shards = 1
+    while shards * pages_per_shard < pages:
+        shards *= growth
+    return shards
+
+
+def batches_of(paths: Iterable[str]) -> dict[str, list[str]]:
+    """Small batches by name, each from one top folder, whose pages have many words in common. Small folders share."""
+    folders: defaultdict[str, list[str]] = defaultdict(list)
+    for path in paths:
+        folders[path.partition("/")[0]].append(path)
+    small = [name for name, members in folders.items() if len(members) < _PAGES_PER_BATCH // 2]
+    folders[""] = [path for name in small for path in folders.pop(name)]
+    batches: defaultdict[str, list[str]] = defaultdict(list)
+    for name, members in folders.items():
+        count = _enough(len(members), _PAGES_PER_BATCH, growth=2)
+        for path in members:
+            batches[f"{name}/{shard_of(path, count)}"].append(path)
+    return batches
 
 
 def shard_of(key: str, count: int) -> str:
