@@ -1,6 +1,7 @@
 """The theme's files: wikic's own, each replaced by one of the same name in the project's templates folder."""
 
 import os
+import re
 from pathlib import Path
 
 from msgspec import Struct
@@ -17,6 +18,8 @@ DEFAULT_THEME = _IN_WHEEL if _IN_WHEEL.is_dir() else Path(__file__).parents[2] /
 
 ENTRY_POINTS = ["404.html", "graph.html", "listing.html", "page.html", "recent.html", "redirect.html"]
 STYLE_SHEET = "assets/style.css"
+
+_IMPORT = r"(?m)^@import\b.*;\n?"  # browsers heed one only at the top of a sheet
 
 # In a vault that is its own project, Obsidian's note templates may share the folder.
 _NEVER_ASSETS = (*NOTE_SUFFIXES, ".base", ".canvas")
@@ -47,7 +50,8 @@ class Theme:
     def _asset(self, name: str) -> tuple[str, bytes]:
         """All styles are joined in one file, so that adding one changes no page."""
         if name == STYLE_SHEET:
-            return name, "\n".join(map(self._text, self._styles)).encode()
+            styles = "\n".join(map(self._text, self._styles))
+            return name, "".join([*re.findall(_IMPORT, styles), re.sub(_IMPORT, "", styles)]).encode()
         return name, self.files[name]
 
     def _text(self, name: str) -> str:

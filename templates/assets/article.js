@@ -3,7 +3,7 @@
 import { element } from "./site.js";
 
 function addCopyButton(code) {
-  const button = element("button", { class: "icon", "aria-label": "Copy the code" });
+  const button = element("button", { class: "icon-button", "aria-label": "Copy the code" });
   button.addEventListener("click", async () => {
     await navigator.clipboard.writeText(code.textContent.replace(/\n$/, ""));
     button.classList.add("copied");
@@ -28,7 +28,7 @@ export function enhanceArticle(article) {
   const blocks = [...article.querySelectorAll("pre, table, .math")];
   for (const block of blocks.filter((each) => each.scrollWidth > each.clientWidth)) block.tabIndex = 0;
 
-  for (const time of document.querySelectorAll(".about time")) {
+  for (const time of document.querySelectorAll(".page-about time")) {
     const style = { dateStyle: "long", timeZone: "UTC" };
     time.textContent = new Date(time.dateTime.slice(0, 10)).toLocaleDateString(document.documentElement.lang, style);
   }

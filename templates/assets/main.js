@@ -10,13 +10,13 @@ function withElement(selector, use) {
   if (found) use(found);
 }
 
-withElement(".menu", showTree);
+withElement(".site-menu", showTree);
 withElement("article", enhanceArticle);
-withElement(".contents", followContents);
+withElement(".page-contents", followContents);
 withElement("main", offerPreviews);
 withElement(".open-search", (button) => button.addEventListener("click", openSearch));
 
-withElement(".rail .nearby", (section) => {
+withElement(".page-rail .nearby", (section) => {
   const observer = new ResizeObserver(async () => {
     if (!section.offsetWidth) return;
     observer.disconnect();

@@ -64,7 +64,7 @@ async function show(link) {
   preview?.remove();
   preview = element(
     "div",
-    { class: "preview prose", role: "tooltip", dir: article.dir, lang: article.lang },
+    { class: "link-preview prose", role: "tooltip", dir: article.dir, lang: article.lang },
     ...blocks,
   );
   preview.addEventListener("pointerenter", () => clearTimeout(timer));
@@ -75,7 +75,7 @@ async function show(link) {
 
 function consider(event) {
   const link = event.target.closest("a[href]");
-  if (!link || event.pointerType === "touch" || link.closest(".breadcrumbs, .about")) return;
+  if (!link || event.pointerType === "touch" || link.closest(".breadcrumbs, .page-about")) return;
   const address = addressOf(link.href);
   if (!isPage(address) || (address === here && !link.closest(".footnote-ref"))) return;
   clearTimeout(timer);

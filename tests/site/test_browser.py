@@ -108,8 +108,8 @@ def test_tree_breadcrumbs_and_contents(url, visit):
     page.get_by_label("Breadcrumbs").get_by_text("Plants").click()
     page.locator("main").get_by_text("Tomatoes").click()
     expect(page.get_by_label("Backlinks")).to_contain_text("Back to Tomatoes.")
-    page.locator(".contents").get_by_text("Care").click()
-    expect(page.locator(".contents [aria-current]")).to_have_text("Care")
+    page.locator(".page-contents").get_by_text("Care").click()
+    expect(page.locator(".page-contents [aria-current]")).to_have_text("Care")
 
 
 def test_a_phone_without_scripts_can_reach_every_page(url, visit):
@@ -152,7 +152,7 @@ def test_both_graphs_lead_to_pages(url, visit):
     expect(page.get_by_role("img", name="This page and 2 that are linked with it")).to_be_visible()
     page.mouse.click(*point_at(page, "Tomatoes"))
     expect(page).to_have_url(f"{url}plants/tomatoes/")
-    page.locator(".menu").get_by_text("Graph").click()
+    page.locator(".site-menu").get_by_text("Graph").click()
     expect(page.get_by_role("status")).to_contain_text("38 pages, 4 links")
     page.mouse.click(*point_at(page, "Soil"))
     expect(page).to_have_url(f"{url}soil/")
@@ -193,7 +193,7 @@ def test_code_is_copied_and_print_shows_the_page_alone(url, visit):
     assert page.evaluate("navigator.clipboard.readText()").startswith("def water(litres=2):  # daily\n")
     page.emulate_media(media="print")
     expect(page.locator("article")).to_be_visible()
-    expect(page.locator(".bar:visible, .menu:visible, .rail:visible")).to_have_count(0)
+    expect(page.locator(".site-bar:visible, .site-menu:visible, .page-rail:visible")).to_have_count(0)
 
 
 def test_the_404_page_finds_the_site_from_any_depth(url, visit):

@@ -64,6 +64,11 @@ def test_a_note_and_a_folder_of_one_name_are_both_in_the_navigation(vault):
     assert articles(crawl(vault)) == ["A", "B", "C", "D #x", "E"]
 
 
+def test_a_wiki_with_nothing_public_still_has_a_site(vault):
+    vault.write({"a.md": "---\ndraft: true\n---\nx"}).configure(WITH_URL).build()
+    assert articles(crawl(vault, "llms.txt", "sitemap.xml")) == []
+
+
 def test_a_private_page_is_in_no_list(vault):
     header = "---\ntitle: SECRET\ndate: 2024-01-02\ntags: [x, secret]\naliases: [SECRETb]\n"
     notes = {"p.md": "---\ntags: [x]\n---\nok", "n/ok.md": "ok", "list.md": '```dataview\nLIST FROM "n"\n```'}

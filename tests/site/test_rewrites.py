@@ -4,11 +4,15 @@ import random
 import re
 
 import pytest
+from playwright.sync_api import expect
 
+from compiler.site.sharding import ShardCounts
+from tests.site.browsing import hosted
 from tests.support.notes import long_note
 from tests.support.vault import Vault, files_in
 
 PAGES = 480
+LOADED = "performance.getEntriesByType('resource').map((entry) => entry.name)"
 
 
 @pytest.fixture(scope="module")
@@ -61,6 +65,25 @@ def test_llms_txt_leads_to_every_page(big):
     volumes = re.findall(r"\(https://example.org/(.*?)\)", (big.site / "llms.txt").read_text())
     assert len(volumes) > 1
     assert len(re.findall(r"\[Note \d+\]", "".join((big.site / name).read_text() for name in volumes))) == PAGES
+
+
+def test_the_graph_around_a_page_loads_no_shard(big, visit):
+    with hosted(big.site) as url:
+        page = visit(url).open("flat/note-3/")
+        expect(page.get_by_role("img", name="This page and 1 that are linked with it")).to_be_visible()
+        assert [name for name in page.evaluate(LOADED) if "/-/graph/" in name] == []
+
+
+def test_a_sitemap_in_shards_names_each_page_once(vault, monkeypatch):
+    vault.write({f"{name}.md": "x" for name in "abcdefgh"}).configure('[site]\nurl = "https://example.org/"').build()
+    monkeypatch.setattr("compiler.site.index.shard_counts", lambda _: ShardCounts(4, 4, 4, 4))
+    vault.build()
+
+    def named(file):
+        return re.findall(r"<loc>https://example.org/(.*?)</loc>", (vault.site / file).read_text())
+
+    assert sorted(page for shard in named("sitemap.xml") for page in named(shard)) == [f"{n}/" for n in "abcdefgh"]
+    assert files_in(vault.site) == vault.clean_build()
 
 
 def test_any_changes_end_in_the_site_of_a_clean_build(vault):

@@ -50,6 +50,11 @@ def test_css_is_added_after_the_themes_own(built):
     assert files_in(built.site) == before
 
 
+def test_an_import_goes_to_the_top_of_the_style_sheet(built):
+    override(built, {"fonts.css": '@import url("fonts?w=1;2");\np { color: red }'})
+    assert (built.site / "-/assets/style.css").read_text().startswith('@import url("fonts?w=1;2");\n/*')
+
+
 def test_a_template_reads_properties_and_uses_templates_of_its_own(vault):
     vault.write({"a.md": "---\nauthor: Ann & Bo\n---\nA"}).configure('[content]\nproperties = ["author"]')
     override(

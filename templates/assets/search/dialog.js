@@ -16,11 +16,11 @@ const input = element("input", {
   "aria-controls": "-results",
   "aria-expanded": false,
 });
-const close = element("button", { class: "icon", type: "button", "aria-label": "Close" });
+const close = element("button", { class: "icon-button", type: "button", "aria-label": "Close" });
 const form = element("form", { role: "search" }, input, close);
 const list = element("div", { role: "listbox", id: "-results", tabindex: 0, "aria-label": "Results" });
 const status = element("p", { role: "status" }, HINT);
-const dialog = element("dialog", { class: "search", "aria-label": "Search" }, form, list, status);
+const dialog = element("dialog", { class: "search-dialog", "aria-label": "Search" }, form, list, status);
 
 let searching; // settles once the latest query's rows are shown
 let nextRows;
