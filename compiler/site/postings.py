@@ -15,7 +15,8 @@ from compiler.words import is_unspaced, words
 
 _LENGTHS = "#"
 _LONGEST_TERM = 40
-_LETTERS_PER_SHARD = 3
+_MOST_LETTERS_PER_SHARD = 3
+_FIRST_HAN = "\u3400"
 _PIECES_REMEMBERED = 30_000
 
 # The character is _FIRST_MARK + 8 * place + level.
@@ -54,13 +55,8 @@ def postings_of(page_id: str, title: str, headings: str, text: str) -> dict[str,
     plain = {count: posting(0, count) for count in set(counts.values())}
     found = dict(zip(counts, map(plain.__getitem__, counts.values()), strict=True))
     named = set(_terms(title))
-    # One or two letters name no shard of whole words, so until the third is typed they find titles only.
-    starts = {
-        f"{term[:length]}*"
-        for term in named
-        if not is_unspaced(term)
-        for length in range(1, min(len(term), _LETTERS_PER_SHARD))
-    }
+    # Too few letters name no shard of whole words, so until more are typed they find titles only.
+    starts = {f"{term[:size]}*" for term in named for size in range(1, min(len(term), _letters_per_shard(term)))}
     in_title = _IN_HEADING + min(len(named), _LONGEST_TITLE)
     found |= {term: posting(_IN_HEADING, counts.get(term, 0)) for term in set(_terms(headings))}
     found |= {term: posting(in_title, counts.get(term, 0)) for term in named | starts}
@@ -68,10 +64,16 @@ def postings_of(page_id: str, title: str, headings: str, text: str) -> dict[str,
     return found
 
 
+def _letters_per_shard(term: str) -> int:
+    """The fewer letters a script has, the more it takes to spread its terms."""
+    return 1 if term[0] >= _FIRST_HAN else 2 if is_unspaced(term) else _MOST_LETTERS_PER_SHARD
+
+
 @lru_cache(maxsize=1 << 15)
 def _shard(start: str, shards: int) -> str:
     """Terms that start alike share a shard, so that a search by prefix loads one."""
-    return shard_of(start[0] if is_unspaced(start) else start, shards)
+    letters = _letters_per_shard(start)
+    return shard_of(start[: letters if len(start.rstrip("*")) >= letters else 1], shards)
 
 
 def lines_by_shard(pages: Iterable[dict[str, str]], shards: int) -> dict[str, str]:
@@ -81,5 +83,5 @@ def lines_by_shard(pages: Iterable[dict[str, str]], shards: int) -> dict[str, st
             postings[term] += posting
     lines: defaultdict[str, str] = defaultdict(str)
     for term in sorted(postings):
-        lines[_shard(term[:_LETTERS_PER_SHARD], shards)] += f"{term}\t{postings[term]}\n"
+        lines[_shard(term[:_MOST_LETTERS_PER_SHARD], shards)] += f"{term}\t{postings[term]}\n"
     return dict(lines)

@@ -27,6 +27,7 @@ NOTES = {
     "worm.svg": '<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"/>',
     "Diagram.md": "```mermaid\ngraph LR\n  Seed --> Sprout\n```\n\n```mermaid\nno such diagram\n```",
     "番茄种植.md": "番茄喜欢温暖的土壤和充足的阳光。",
+    "トマト.md": "水やりはあさにします。",
     "حديقة.md": "Obsidian هو تطبيق لتدوين الملاحظات عن الحَدِيقَة.",
     "Markup.md": "---\ntitle: <img src=x onerror=alert(1)> odd\n---\n`<img src=y>` odd",
     **{f"Seeds/Packet {number}.md": "Radish." for number in range(30)},
@@ -56,11 +57,12 @@ def test_search_ranks_titles_first_by_prefix_and_without_accents(url, visit):
     assert reader.foreign_requests == []
 
 
-def test_search_in_chinese_and_arabic(url, visit):
+def test_search_in_chinese_japanese_and_arabic(url, visit):
     reader = visit(url)
     reader.open()
     assert reader.search("光") == reader.search("种植") == reader.search("温暖的土壤") == ["番茄种植"]
     expect(reader.page.locator("[role=option] p mark")).to_have_text("温暖的土壤")
+    assert reader.search("ト") == reader.search("やり") == reader.search("あさにし") == ["トマト"]
     assert reader.search("الحديقة") == ["حديقة"]
 
 
@@ -153,7 +155,7 @@ def test_both_graphs_lead_to_pages(url, visit):
     page.mouse.click(*point_at(page, "Tomatoes"))
     expect(page).to_have_url(f"{url}plants/tomatoes/")
     page.locator(".site-menu").get_by_text("Graph").click()
-    expect(page.get_by_role("status")).to_contain_text("38 pages, 4 links")
+    expect(page.get_by_role("status")).to_contain_text("39 pages, 4 links")
     page.mouse.click(*point_at(page, "Soil"))
     expect(page).to_have_url(f"{url}soil/")
 

@@ -5,7 +5,7 @@ import { isUnspaced, words } from "./words.js";
 
 const LENGTHS = "#";
 const LONGEST_TERM = 40;
-const LETTERS_PER_SHARD = 3;
+const FIRST_HAN = "\u3400";
 const ID_LENGTH = 6;
 const FIRST_MARK = 40;
 const IN_HEADING = 1;
@@ -17,9 +17,16 @@ const B = 0.6;
 const HEADING_COUNTS_AS = 4;
 const WORTH_OF_PREFIX = 0.7;
 
+function lettersPerShard(word) {
+  if (word >= FIRST_HAN) return 1;
+  return isUnspaced(word) ? 2 : 3;
+}
+
+const isShort = (word) => [...word].length < lettersPerShard(word);
+
 /** The terms that start with `word`, each with a page's id and a mark for every page that has it. */
 async function* termsFrom(word) {
-  const key = [...word].slice(0, isUnspaced(word) ? 1 : LETTERS_PER_SHARD).join("");
+  const key = [...word].slice(0, isShort(word) ? 1 : lettersPerShard(word)).join("");
   const shard = await load(`-/search/${shardOf(key, (await loadData("site")).search)}.txt`);
   for (const line of shard.split("\n").filter((each) => each.startsWith(word))) {
     const [term, packed] = line.split("\t");
@@ -45,27 +52,26 @@ async function loadLengths() {
 
 /** For each page that has the word, or a word that starts with it: how often, and what share of the title it is. */
 async function usesOf(word) {
-  const isShort = !isUnspaced(word) && [...word].length < LETTERS_PER_SHARD;
   const uses = new Map();
-  const gather = async (start) => {
-    for await (const [term, postings] of termsFrom(start)) {
-      if (isShort && term !== start) continue;
-      const worth = term === word ? 1 : WORTH_OF_PREFIX;
-      for (const [id, mark] of postings) {
-        const place = mark >> 3;
-        const use = uses.get(id) ?? { count: 0, ofTitle: 0 };
-        use.count += worth * (COUNT_AT_LEVEL[mark & 7] + (place ? HEADING_COUNTS_AS : 0));
-        if (place > IN_HEADING) use.ofTitle = Math.max(use.ofTitle, worth / (place - IN_HEADING));
-        uses.set(id, use);
-      }
+  for await (const [term, postings] of termsFrom(word)) {
+    if (isShort(word) && term !== word && term !== `${word}*`) continue;
+    const worth = term === word ? 1 : WORTH_OF_PREFIX;
+    for (const [id, mark] of postings) {
+      const place = mark >> 3;
+      const use = uses.get(id) ?? { count: 0, ofTitle: 0 };
+      use.count += worth * (COUNT_AT_LEVEL[mark & 7] + (place ? HEADING_COUNTS_AS : 0));
+      if (place > IN_HEADING) use.ofTitle = Math.max(use.ofTitle, worth / (place - IN_HEADING));
+      uses.set(id, use);
     }
-  };
-  await Promise.all((isShort ? [word, `${word}*`] : [word]).map(gather));
+  }
   return uses;
 }
 
+/** A run of characters without spaces ends in one alone, which the pair before it has already asked for. */
 export function wordsOf(query) {
-  return [...new Set(words(query).map((word) => [...word].slice(0, LONGEST_TERM).join("")))].slice(0, MOST_WORDS);
+  const all = words(query).map((word) => [...word].slice(0, LONGEST_TERM).join(""));
+  const needed = all.filter((word, at) => !(isUnspaced(word) && [...(all[at - 1] ?? "")][1] === word));
+  return [...new Set(needed)].slice(0, MOST_WORDS);
 }
 
 /**

@@ -5,7 +5,7 @@ import { pagesWith, rank, wordsOf } from "./ranking.js";
 import { highlight, snippet } from "./snippets.js";
 
 const ROWS_AT_ONCE = 8;
-const WAIT_FOR_SNIPPET = 80; // a row that the next key replaces should cost no request
+const WAIT_FOR_SNIPPET = 220; // a row that the next key replaces should cost no request
 
 function row({ title, address, folder }, wanted) {
   const marked = highlight(title, wanted);
