@@ -1,4 +1,7 @@
-"""The time and memory of a build with one page past a limit. Exits 1 if any takes over 5 s or 500 MB."""
+"""The time and memory of a build with one page past a limit. Exits 1 if any takes over 5 s or 500 MB.
+
+python -m benchmarks.limits
+"""
 
 import os
 import subprocess
@@ -6,9 +9,6 @@ import sys
 import tempfile
 import time
 from multiprocessing import Process
-from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from tests.dialect.oversized import OVERSIZED
 from tests.support.vault import Vault

@@ -7,7 +7,9 @@ from pygments.lexer import Lexer
 from pygments.lexers import find_lexer_class_by_name, get_all_lexers
 from pygments.token import STANDARD_TYPES, _TokenType
 
-MAX_HIGHLIGHTED_CHARACTERS = 50_000  # longer code is shown plain, as some lexers slow down badly
+# Longer code is shown plain, as some lexers take quadratic time over it.
+MAX_HIGHLIGHTED_CHARACTERS = 25_000
+MAX_HIGHLIGHTED_LINE = 2_000
 
 
 @cache
@@ -32,7 +34,8 @@ def _css_class(kind: _TokenType) -> str:
 @lru_cache(maxsize=2048)
 def highlight(code: str, language: str) -> str:
     """HTML with Pygments' short class names. Its text is always exactly the code."""
-    if language not in _languages() or len(code) > MAX_HIGHLIGHTED_CHARACTERS:
+    is_long = len(code) > MAX_HIGHLIGHTED_CHARACTERS or max(map(len, code.split("\n"))) > MAX_HIGHLIGHTED_LINE
+    if is_long or language not in _languages():
         return escape(code, quote=False)
     runs = [(_css_class(kind), text) for kind, text in _lexer(language).get_tokens(code)]
     if "".join(text for _, text in runs) != code:

@@ -41,6 +41,7 @@ class HtmlReader:
 
     def block(self, html: str) -> list[Token]:
         self._tokens, self._hidden_by = [], ""
+        html = html.removesuffix("\n") + "\n"  # the last line of a file may lack it
         self._read(html if "<pre" in html.lower() else _TRAILING_SPACE.sub("", html))
         return self._tokens
 

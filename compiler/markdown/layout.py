@@ -33,7 +33,10 @@ class Layout:
             if token.type == "html_block" and before.tag in ("ul", "ol") and is_lone_comment(token)
         }
         for token in tokens:
-            if token.map and token.type == "blockquote_open":
+            if token.map and token.type == "table_open":
+                # A first line with bars in it can make a table of what was typed as a quote.
+                self._quote_ends.setdefault(token.map[0], token.map[1])
+            elif token.map and token.type == "blockquote_open":
                 self._quote_ends.update(dict.fromkeys(range(*token.map), token.map[1]))
             elif token.map and (token.nesting == 0 or token.type == "tr_open"):
                 first, end = token.map
@@ -69,8 +72,6 @@ class Layout:
                 # With no quote there, as inside raw HTML, the rest of the block that holds the mark goes instead.
                 end = self._starts[self._quote_ends[line]] if line in self._quote_ends else block_end
                 done = min(end - 1, len(self.text))
-                if kind == "tr_open" and line not in self._quote_ends:
-                    done = (self.text + "\n\n").find("\n\n", match.start())
                 spans.append((self._starts[line], done))
         return spans
 

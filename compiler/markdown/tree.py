@@ -15,7 +15,7 @@ Beside markdown-it's own tokens it has these:
 | `html_tag` | inline | `tag`, allowed `attrs`, `info` of `/` if it closes; `meta["references"]` by attribute |
 | `html_block` | block | `html_tag` and `text` tokens as `children` |
 | `fence` | block | of a Mermaid diagram, `meta["references"]` by the name of each node that is a link |
-| `footnote_*` | | as mdit-py-plugins makes them |
+| `footnote_*` | | as in mdit-py-plugins: `meta["id"]` counts footnotes from 0, and `meta["subId"]` citations of one |
 
 A heading, or a block with a `^block-id`, has `meta["id"]`. A reference is an index into `Tree.references`.
 """

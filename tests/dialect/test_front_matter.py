@@ -125,6 +125,7 @@ SAVED = {
     "BOM": {"Café.md": f"\ufeff{NOTE}", "é.png": PNG},
     "decomposed": {decomposed("Café.md"): decomposed(NOTE), decomposed("é.png"): PNG},
     "upper-case extension": {"Café.MD": NOTE, "é.png": PNG},
+    "no final newline": {"Café.md": NOTE.rstrip(), "é.png": PNG},
     "trailing space": {"Café.md": NOTE.replace("\n", " \t\n"), "é.png": PNG},
 }
 

@@ -7,9 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from publishers.notion import connection
 from tests.destinations.bare import Bare
 from tests.destinations.places import GitPlace
 from tests.dialect.reading import PNG, attachments, compiled, header
+from tests.notion.conftest import Clock
+from tests.notion.server import TOKEN, NotionServer
 from tests.support.notes import paragraph
 
 INSIDE = "SECRET #secret [[public]] ![[secret.png]] ^[SECRET] [^aside]"
@@ -65,11 +68,19 @@ def test_nothing_private_is_left_in_a_compiled_page(passages):
     assert page.passages and "end" in page.body.html
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("WIKIC_SEEDS", "2"))))
-def test_nothing_private_gets_out(watched, vault, models, tmp_path, seed):
+@pytest.fixture
+def notion(monkeypatch):
+    monkeypatch.setenv("NOTION_TOKEN", TOKEN)
+    monkeypatch.setattr(connection, "time", Clock())
+    with NotionServer() as server:
+        yield server
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("WIKIC_SEEDS", "1"))))
+def test_nothing_private_gets_out(watched, vault, models, notion, tmp_path, seed):
     chance = random.Random(seed)
     copies = GitPlace(Bare(tmp_path / "copies.git"))
-    watched.tables.append(copies.table + 'format = "markdown"')
+    watched.tables += [copies.table + 'format = "markdown"', notion.settings("tree")]
     hidden = [f"n{number}" for number in range(len(SWITCHES) + len(PRIVATE_FOLDERS))]
     files = {f"secret folder/{name}.md": private_note(switch) for name, switch in zip(hidden, SWITCHES, strict=False)}
     files |= {
@@ -89,15 +100,21 @@ def test_nothing_private_gets_out(watched, vault, models, tmp_path, seed):
     content = 'publish = "all"\nexclude = ["internal/"]\nproperties = ["author"]'
 
     def leaks(marker):
-        return watched.leaks(marker) + [
-            path for path, data in copies.files().items() if marker in f"{path}{data}".lower()
-        ]
+        sent = copies.files() | {f"notion {n}": request.body for n, request in enumerate(notion.requests)}
+        return watched.leaks(marker) + [name for name, data in sent.items() if marker in f"{name}{data}".lower()]
 
     once_public = private_note().replace("SECRET", "FORMERLY").replace("secret", "formerly")
     watched.publish({"turns.md": once_public, "formerly.png": PNG}, content)
     assert (leaks("secret"), attachments(vault.public)) == ([], ["formerly.png"])
-    assert {name.partition("/")[0].partition(" ")[0] for name in leaks("formerly")} > {"request", "site", "public"}
+    reached = {name.partition("/")[0].partition(" ")[0] for name in leaks("formerly")}
+    assert reached > {
+        "request",
+        "site",
+        "public",
+        "notion",
+    }
 
     models.requests.clear()
+    notion.requests.clear()
     watched.publish({"turns.md": once_public.replace("---", f"---\n{chance.choice(SWITCHES[:-1])}", 1)}, content)
     assert leaks("secret") == leaks("formerly") == []

@@ -97,3 +97,12 @@ def test_the_markdown_copy_shows_the_same_text(text, resolved):
     )  # a copy has no callout or task
     assert active_parts(html) == active_parts(copy) == []
     assert "".join(Html(copy).text.split()) == "".join(Html(html).text.split())
+
+
+def test_a_copy_keeps_an_embedded_note_inside_its_list_and_quote(vault):
+    inner = "## Part\n\ntext[^1]\n\n```\ncode\n```\n\n[^1]: note"
+    vault.write({"a.md": "> - [x] ![[b]]\n> - last[^1]\n\n[^1]: own", "b.md": inner}).build()
+    copy = (vault.site / "a/index.md").read_text()
+    tags = [tag for tag, _ in Html(GFM.render(copy.partition("[^e1-1]:")[0])).elements]
+    assert tags == ["h1", "blockquote", "ul", "li", "p", "h2", "p", "pre", "code"]
+    assert ">   [^e1-1]: note\n" in copy and "\n[^1]: own\n" in copy
