@@ -20,6 +20,7 @@ from wikic.serving.preview import Outcome, Preview
 from wikic.serving.server import HOST, Server
 from wikic.serving.watching import ticks
 
+_TICKS_FOR_A_RELOAD = 4
 _SECONDS_TO_FIRST_RETRY = 0.5
 _MOST_SECONDS_TO_RETRY = 30
 
@@ -37,12 +38,19 @@ class Session:
     def run(self, port: int, announce: Callable[[str], object]) -> None:
         with Server(port, self._preview) as server:
             self._rebuild(is_first=True)  # before any thread starts, so that workers can be forked
+            saves = ticks(lambda: self._settings)
+            next(saves)  # the watch has begun
+            self._rebuild()  # for what was saved before it did
             threading.Thread(target=server.serve_forever, daemon=True).start()
             announce(f"http://{HOST}:{server.server_address[1]}{self._preview.outcome.base_path}")
-            for was_saved in ticks(lambda: self._settings):
+            quiet_ticks = 0
+            for was_saved in saves:
+                quiet_ticks += 1
                 if was_saved or time.monotonic() > self._retry_at:
                     self._rebuild()
-                    gc.collect()  # a build's tables refer to each other, and no one is waiting now
+                    quiet_ticks = 0
+                elif quiet_ticks == _TICKS_FOR_A_RELOAD:
+                    gc.collect()  # a build's tables refer to each other
 
     def _rebuild(self, *, is_first: bool = False) -> None:
         self._retry_at = math.inf
