@@ -1,21 +1,24 @@
 """Kills, full disks and races, at every kind of destination at once. WIKIC_KILLS sets how many kills."""
 
 import json
+import math
 import os
 import random
 import shutil
-import threading
-import time
+import signal
 from contextlib import ExitStack
 
 import pytest
 
+from tests.core.killing import BUILD_PHASES, PUBLISH_PHASES, run_until
 from tests.destinations.places import KINDS, RECORD, open_place
 from tests.notion.server import NotionServer
 from tests.support.notes import paragraph
 from tests.support.vault import Vault, files_in
 
-KILLS = int(os.environ.get("WIKIC_KILLS", "4"))
+KILLS = int(os.environ.get("WIKIC_KILLS", "1"))  # rounded up to one for each phase
+HAS_S3 = "WIKIC_S3_ENDPOINT" in os.environ
+PHASES = {name: phase for name, phase in (BUILD_PHASES | PUBLISH_PHASES).items() if name != "s3" or HAS_S3}
 NAMES = ["a", "b", "c", "f/d", "f/e"]
 
 
@@ -24,7 +27,7 @@ class World:
 
     def __init__(self, folder, models, stack, monkeypatch):
         self.models, self.vault = models, Vault(folder / "wiki")
-        kinds = [kind for kind in KINDS if kind != "s3" or "WIKIC_S3_ENDPOINT" in os.environ]
+        kinds = [kind for kind in KINDS if kind != "s3" or HAS_S3]
         self.places = {kind: stack.enter_context(open_place(kind, folder, monkeypatch)) for kind in kinds}
         self.notion = stack.enter_context(NotionServer())
         monkeypatch.setenv("NOTION_TOKEN", self.notion.environment["NOTION_TOKEN"])
@@ -71,7 +74,8 @@ def note(name, version):
 
 
 def edit(vault, chance):
-    """There are few versions of each page, so many edits are reverts."""
+    """There are few versions of each page, so many edits are reverts. One edit is always new to the models."""
+    vault.write({"a.md": note("a", chance.randrange(1000))})
     for name in chance.sample(NAMES[1:], 2):
         here, there = f"{name}.md", f"moved/{name}.md"
         path = there if (vault.content / there).exists() else here
@@ -84,33 +88,25 @@ def edit(vault, chance):
             vault.write({path: "---\ndraft: true\n---\n" * (action == "draft") + note(name, chance.randrange(6))})
 
 
-def test_a_killed_run_is_finished_by_the_next(world):
-    chance, vault = random.Random(8), world.vault
-    seconds = {}
-    for command in ("publish", "build"):
-        edit(vault, chance)
-        started = time.monotonic()
-        assert vault.run(command).returncode == 0
-        seconds[command] = time.monotonic() - started
-    kills = 0
-    while kills < KILLS:
-        edit(vault, chance)
-        command = chance.choice(["publish", "publish", "publish", "build"])
-        started = time.monotonic()
-        with vault.start(command, start_new_session=True) as process:
-            timer = threading.Timer(seconds[command] * chance.uniform(0.05, 1), process.kill)
-            timer.start()
-            process.communicate()
-            timer.cancel()
-        if process.returncode >= 0:  # it was done before the kill, so aim earlier
-            assert process.returncode == 0
-            seconds[command] = time.monotonic() - started
-            continue
-        kills += 1
+@pytest.mark.parametrize("seed", range(math.ceil(KILLS / len(PHASES))))
+def test_a_killed_run_is_finished_by_the_next(world, seed):
+    """One kill in each phase, beginning with a project that was never published."""
+    chance, vault = random.Random(seed), world.vault
+    for name, phase in chance.sample(list(PHASES.items()), len(PHASES)):
+        command = chance.choice(["build", "publish"]) if name in BUILD_PHASES else "publish"
+        points = phase.points
+        for _ in range(10):
+            edit(vault, chance)
+            status, points = run_until(vault, command, phase, chance.randint(1, points))
+            if status:
+                break
+            assert points, f"a whole run never came to {phase.module}"
+        assert status == -signal.SIGKILL
         if chance.random() < 0.5:
             edit(vault, chance)
-        if chance.random() < 0.7 or kills == KILLS:
+        if chance.random() < 0.7:  # or else the run that would finish the job is killed too
             world.assert_a_rerun_equals_a_clean_publish()
+    world.assert_a_rerun_equals_a_clean_publish()
 
 
 @pytest.mark.skipif(not shutil.which("prlimit"), reason="needs util-linux")
