@@ -73,8 +73,8 @@ class Attempts:
     def _leave_trash(self, key: str) -> bool:
         """Says whether the page, or one above it, was in the trash and is no longer. Raises if it must stay there."""
         register = self._register
-        lineage = register.outline.lineage(key) if key in register.outline.briefs else []
-        culprit = next((each for each in lineage if each in register.pages and self._is_trashed(each)), None)
+        lineage = register.lineage(key)
+        culprit = next(filter(self._is_trashed, lineage), None)
         if culprit is None or culprit == lineage[0]:
             self._survey.require_place()
         if culprit is None or culprit in self._restored:

@@ -1,5 +1,6 @@
 """Works out what must change on one live page, reading as little of it as is safe. Nothing here writes."""
 
+import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -16,7 +17,7 @@ from publishers.notion.nodes import Node, align, descend
 from publishers.notion.privacy import Secrets
 from publishers.notion.reading import Reader, work_in
 from publishers.notion.register import Register
-from publishers.notion.wire import Json, column_look, column_value
+from publishers.notion.wire import Json, column_look, column_value, page_url
 
 _FILLED_BY_HAND = ("rich_text", "number", "select", "multi_select", "date", "people", "checkbox", "url", "files")
 
@@ -34,20 +35,19 @@ class Change:
     conflict: str = ""  # what a person did; then nothing is left to do here but to take private text away
 
 
-def deed(node: Node) -> str:
-    kind = node.type or node.shape.rstrip("0123456789")
-    words = f" (“{node.text[:40]}{'…' * (len(node.text) > 40)}”)" if node.text else ""
-    name = "sub-page" if kind == "child_page" else f"{kind.replace('_', ' ')} block"
-    return f"{node.work.value if node.work else 'changed'} a {name}{words}"
+def deed(node: Node, page_id: str) -> str:
+    """With a link and no quotation, since messages end up in CI logs."""
+    kind = "sub-page" if node.type == "child_page" else "block"
+    return f"{node.work.value if node.work else 'changed'} a {kind} ({page_url(page_id, node.id)})"
 
 
 def left_alone(key: str, what: str) -> Problem:
-    message = f"someone {what} in Notion, so the page is left alone; pass --overwrite {key} to go ahead"
+    message = f"someone {what} in Notion, so the page is left alone; pass --overwrite {shlex.quote(key)} to go ahead"
     return Problem("edited-there", message, path=key, severity="error")
 
 
 def in_trash(key: str) -> Problem:
-    message = f"someone trashed this page in Notion, or unshared it; pass --overwrite {key} to restore it"
+    message = f"someone trashed this page in Notion, or unshared it; pass --overwrite {shlex.quote(key)} to restore it"
     return Problem("trashed-there", message, path=key, severity="error")
 
 
@@ -84,7 +84,7 @@ class Inspector:
         """For a page that is to be trashed: what a person did to it, if anything, and its blocks."""
         page, reader, found = self._read_whole(key)
         if node := work_in(found):
-            return deed(node), found
+            return deed(node, self._register.pages[key].id), found
         ours = self._schema()
         for name, value in _properties(page):
             is_theirs = name not in ours and value["type"] in _FILLED_BY_HAND and value[value["type"]]
@@ -122,7 +122,7 @@ class Inspector:
     ) -> Change:
         removals = Secrets(self._context, key, draft.nodes).removals(comparison.edits)
         change = Change(draft, removals, [edit for edit in comparison.edits if edit not in removals])
-        deeds = [deed(edit.undoes) for edit in change.edits if edit.undoes]
+        deeds = [deed(edit.undoes, self._register.pages[key].id) for edit in change.edits if edit.undoes]
         deeds += ["reordered its blocks"] if mode.repairs and reader.is_reordered else []
         if page:
             deeds += self._compare_columns(key, change, mode, page, reader)

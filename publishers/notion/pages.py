@@ -19,7 +19,7 @@ from publishers.notion.outline import is_note
 from publishers.notion.plan import NotionPlan
 from publishers.notion.survey import Survey
 from publishers.notion.uploads import Uploads
-from publishers.notion.wire import MARKER, Json, bare, dashed
+from publishers.notion.wire import MARKER, Json, bare, dashed, page_url
 from publishers.planner.marks import PAGE
 from publishers.planner.moves import still_exists
 
@@ -82,7 +82,7 @@ class PageWriter:
             self._notion.write("PATCH", f"pages/{sent.id}", {"properties": values})
         undone = next((edit.undoes for edit in change.removals if edit.undoes), None)
         if undone or (change.conflict and (change.removals or values)):
-            what = deed(undone) if undone else change.conflict
+            what = deed(undone, sent.id) if undone else change.conflict
             self._warn(
                 "removed-edit", key, f"someone {what} in Notion; text that is now private is removed all the same"
             )
@@ -99,6 +99,10 @@ class PageWriter:
         try:
             work, blocks = self.inspector.work_on(key)
         except Trashed:
+            # Unless it only seems gone, and would come back with what holds it.
+            self._survey.require_place()
+            if not all(self._notion.live(f"pages/{register.pages[above].id}") for above in register.lineage(key)):
+                raise
             self._forget(key)
             return
         is_private = is_note(key) and still_exists(context.wiki, key)
@@ -222,7 +226,7 @@ class PageWriter:
 
     def _tell_of_rescue(self, key: str, pages: list[Node], where: str) -> None:
         for page in pages:
-            self._warn("moved-sub-page", key, f"the sub-page “{page.fields['title']}” is kept, and moved {where}")
+            self._warn("moved-sub-page", key, f"the sub-page {page_url(page.id)} is kept, and moved {where}")
 
     def _warn(self, code: str, key: str, message: str) -> None:
         if (problem := Problem(code, message, path=key)) not in self._plan.problems:

@@ -12,6 +12,7 @@ from publishers.planner.moves import still_exists
 from publishers.planner.plan import Context
 
 _PHRASE = 3  # words
+_LINK_TARGET = re.compile(r"\]\([^()\s]*\)|\[\[[^\[\]|]*\|")
 
 
 class Secrets:
@@ -43,7 +44,12 @@ class Secrets:
         wiki = self._context.wiki
         paths = set(paths_in(wiki.links.shown(self._key))) if is_note(self._key) else ()
         sources = (wiki.pages.note(path).body for path in paths)
-        hidden = {phrase for text in sources if "%%" in text or "<!--" in text for phrase in _phrases(text)}
+        hidden = {
+            phrase
+            for text in sources
+            if "%%" in text or "<!--" in text
+            for phrase in _phrases(_LINK_TARGET.sub(" ", text))
+        }
         return hidden and hidden - _phrases(" ".join(node.text for node in descend(self._wanted)))
 
 

@@ -50,6 +50,14 @@ class Register:
 
         return sorted(sorted(self.pages.keys() - self.outline.briefs.keys()), key=depth, reverse=True)
 
+    def lineage(self, key: str) -> list[str]:
+        """Of the page and those above it, the ones that exist and are wanted, from the top down."""
+        if key not in self.outline.briefs:
+            keys = {sent.id: each for each, sent in self.pages.items()}
+            while key in self.pages and key not in self.outline.briefs:
+                key = keys.pop(self.pages[key].parent, ROOT)
+        return [each for each in self.outline.lineage(key) if each in self.pages]
+
     def parent_id(self, key: str) -> str | None:
         """Of where the page belongs. None while that does not exist."""
         if self.outline.layout == "database":

@@ -66,6 +66,7 @@ class _Publisher:
         if register.doubts.keys() - register.outline.briefs.keys() - register.pages.keys():
             sought = set(register.outline.briefs)  # a page may have been created, and its note is gone by now
         self._survey.look_for([key for key in register.outline.briefs if key in sought])
+        self._survey.look_under_unwanted()
         if register.pages and not had_pages:
             self._plan.notes.clear()  # it is no first publish after all
         if self._survey.has_neighbour and not had_pages:

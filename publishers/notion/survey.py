@@ -8,6 +8,7 @@ from publishers.notion.columns import PATH, marker_column
 from publishers.notion.connection import Connection, Refused
 from publishers.notion.limits import MAX_ITEMS
 from publishers.notion.logged import Database, Sent
+from publishers.notion.outline import is_note
 from publishers.notion.register import Register
 from publishers.notion.wire import Json, bare, plain, read_marker
 
@@ -45,6 +46,15 @@ class Survey:
                     register.adopted.add(key)
                 else:
                     self.occupied.add(key)
+
+    def look_under_unwanted(self) -> None:
+        """A page that the log lacks would otherwise be taken for a person's, and keep its folder from going."""
+        register = self._register
+        states = [*register.pages.values(), *(state for some in register.doubts.values() for state in some if state)]
+        parents = {state.parent for state in states}
+        for key in register.unwanted():
+            if not is_note(key) or register.pages[key].id in parents:
+                self._list(register.pages[key].id)
 
     def look_again(self, key: str) -> None:
         self._listed -= {self._register.root_id, self._register.parent_id(key)}

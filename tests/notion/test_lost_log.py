@@ -1,6 +1,7 @@
 """Notion decides where the log is lost or behind, and only what wikic made is touched."""
 
 import shutil
+from contextlib import contextmanager
 
 import pytest
 
@@ -9,6 +10,14 @@ from tests.notion.workspace import PERSON
 from tests.support.vault import Vault
 
 WIKI = {"a.md": "## A\n\n[[b#B]]\n\n- x\n  - y", "f/b.md": "## B\n\n[[a#A]]", "f/g/index.md": "g", "f/g/c.md": "c"}
+
+
+@contextmanager
+def log_left_behind(vault, tmp_path):
+    shutil.copytree(vault.state, tmp_path / "old")
+    yield
+    shutil.rmtree(vault.state)
+    shutil.copytree(tmp_path / "old", vault.state)
 
 
 @both_layouts
@@ -37,23 +46,27 @@ def test_changes_made_while_the_log_was_lost_arrive(publish, notion, vault, layo
 @pytest.mark.parametrize("last", [("one", "new", "three"), ("uno", "two", "three"), ("one", "two", "3", "4")])
 def test_a_log_that_is_behind_makes_no_duplicate(publish, notion, vault, layout, tmp_path, last):
     publish({"a.md": paragraphs("one", "two", "three")})
-    shutil.copytree(vault.state, tmp_path / "old")
-    publish({"a.md": paragraphs("eins", "new", "two"), "f/b.md": "b"})
-    shutil.rmtree(vault.state)
-    shutil.copytree(tmp_path / "old", vault.state)
+    with log_left_behind(vault, tmp_path):
+        publish({"a.md": paragraphs("eins", "new", "two"), "f/b.md": "b"})
     publish({"a.md": paragraphs(*last)})
     assert notion.snapshot() == published_afresh(vault, layout)
 
 
 def test_a_page_that_an_unlogged_run_made_again_is_found(publish, notion, vault, tmp_path):
     publish({"a.md": "one", "b.md": "b"})
-    shutil.copytree(vault.state, tmp_path / "old")
-    publish({"a.md": None})
-    publish({"a.md": "two"})
-    shutil.rmtree(vault.state)
-    shutil.copytree(tmp_path / "old", vault.state)
+    with log_left_behind(vault, tmp_path):
+        publish({"a.md": None})
+        publish({"a.md": "two"})
     assert vault.write({"a.md": "three"}).publish().exit_status() == 0
     assert notion.page("a").texts == ["three"]
+
+
+def test_a_folder_goes_with_pages_that_the_log_lacks(publish, notion, vault, tmp_path):
+    publish({"f/a.md": "a", "b.md": "b"})
+    with log_left_behind(vault, tmp_path):
+        publish({"f/c.md": "c"})
+    publish({"f/a.md": None, "f/c.md": None})
+    assert notion.titles() == ["b"]
 
 
 def test_without_the_log_an_edit_is_still_a_persons_and_mass_deletion_still_stops(publish, notion, vault):

@@ -118,6 +118,22 @@ def test_a_trashed_folder_is_restored_with_its_pages(publish, notion, vault):
     assert notion.titles() == ["a", "f", "new"]
 
 
+def test_a_private_page_does_not_come_back_with_its_trashed_folder(publish, notion):
+    publish({"f/a.md": "a", "f/b.md": "b"})
+    notion.person_trashes(notion.page("f"))
+    assert errors(publish({"f/a.md": DRAFT}, status=1)) == [("trashed-there", "f/a.md")]
+    publish(overwrite=["f/a.md"])
+    assert notion.titles() == ["b", "f"]
+
+
+def test_a_page_that_is_out_of_reach_is_not_taken_for_gone(publish, notion, page):
+    shared, notion.items = notion.items, {}
+    publish({"a.md": DRAFT}, status=2)
+    notion.items = shared
+    publish()
+    assert page.trashed
+
+
 def test_a_page_that_was_deleted_for_good_is_made_again_by_overwrite(publish, notion, vault, page):
     notion.root.children.remove(page)
     for item in (page, *page.descendants()):
@@ -165,7 +181,7 @@ def test_a_page_that_turned_private_goes_all_the_same(publish, notion, page):
     [
         ({"a.md": "![[s]]\n\nold", "s.md": "SECRET to hide"}, {"a.md": "![[s]]\n\nnew", "s.md": DRAFT + "SECRET"}),
         ({"a.md": "a SECRET to hide\n\nold"}, {"a.md": "a %%SECRET%% to hide\n\nnew"}),
-        ({"a.md": "SECRET\n\nold"}, {"a.md": "<!-- SECRET -->\n\nnew"}),
+        ({"a.md": "[[a|SECRET]] to [go](a)\n\nold"}, {"a.md": "<!-- [[a|SECRET]] to [go](a) -->\n\nnew"}),
         ({"a.md": "![[p.png]]\n\nold", "p.png": b"SECRET"}, {"a.md": "%% ![[p.png]] %%\n\nnew"}),
     ],
     ids=["embed", "comment", "whole block", "image"],
