@@ -104,14 +104,13 @@ def search(vault: Vault) -> None:
 
 
 def reload(vault: Vault) -> None:
-    seconds = []
-    for number, note in enumerate(_notes(vault, "reload")):
-        note.write_text(
-            re.sub(r"\A(---\n.*?\n---\n)?", f"---\npermalink: r{number}\n---\n", note.read_text(), flags=re.S)
-        )
+    seconds, notes = [], _notes(vault, "reload")
+    for number, note in enumerate(notes):
+        header = f"---\npermalink: r{number}\n---\n"  # so that the page's address is known
+        note.write_text(re.sub(r"\A(---\n.*?\n---\n)?", header, note.read_text(), flags=re.DOTALL))
     with served(vault) as (url, _), chromium() as browser:
         reader = Reader(browser, url)
-        for number, note in enumerate(_notes(vault, "reload")):
+        for number, note in enumerate(notes):
             page = reader.open(f"r{number}/")
             page.wait_for_timeout(1500)
             with page.expect_event("domcontentloaded"):
