@@ -1,8 +1,8 @@
 """`--at`: a commit's content and templates, laid out in a temporary folder. Settings and state stay today's."""
 
 import posixpath
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,10 +12,11 @@ from compiler.engine.cache import Cache
 from compiler.engine.runner import Engine
 from compiler.errors import SettingsError, WikicError
 from compiler.git import Checkout
+from compiler.pipeline import covers
 from compiler.progress import Progress
 from compiler.settings import Options, Revision, Settings
 from compiler.source.files import fold
-from compiler.source.scan import Scan, is_note
+from compiler.source.scan import OUTSIDE, Scan, is_note
 from compiler.source.stage import Sources
 
 
@@ -43,17 +44,34 @@ def at_revision(settings: Settings, options: Options, name: str) -> Iterator[Set
 
 
 def _private_today(settings: Settings, options: Options, old_content: Path) -> frozenset[str]:
-    """Of the revision's notes, those that are not public today under their path or, if that is gone, their name."""
-    engine = Engine(Cache(None), Progress(), lambda _: False)
-    try:
-        today = Sources(engine, settings, replace(options, publishing=False), may_be_empty=True)
-    finally:
-        engine.close()
-    present, public = today.files.scan.stamps, set(today.public)
-    hidden_names = {fold(posixpath.basename(path)) for path in present if path not in public}
-    old = Scan(old_content, set(), lambda _: False).stamps
-    return frozenset(
-        path
-        for path in old
-        if is_note(path) and path not in public and (path in present or fold(posixpath.basename(path)) in hidden_names)
-    )
+    """The revision's notes that are not public today: under their path or, if that is gone, their name or text."""
+    with closing(Engine(Cache(None), Progress(), lambda _: False)) as engine:
+        today = Sources(engine, settings, options, may_be_empty=True)
+    scan, public = today.files.scan, set(today.public)
+    hidden = set(filter(is_note, scan.stamps)) - public
+    old = Scan(old_content, set(), lambda _: False)
+    notes = set(filter(is_note, old.stamps))
+    gone = notes - scan.stamps.keys()
+    private = (notes & hidden) | {path for path in gone if any(covers(fault, path) for fault in scan.problems)}
+    if gone and hidden:
+        names = {_name(path) for path in hidden}
+        shown, withheld = _lines(scan, public), _lines(scan, hidden)
+        private |= {path for path in gone if _name(path) in names or _mostly_in(withheld, _lines(old, [path]) - shown)}
+    return frozenset(private)
+
+
+def _name(path: str) -> str:
+    return fold(posixpath.basename(path))
+
+
+def _lines(scan: Scan, notes: Iterable[str]) -> set[bytes]:
+    lines: set[bytes] = set()
+    for path in notes:
+        with suppress(OSError):
+            if scan.stamps[path] != OUTSIDE and (file := scan.location(path)).is_file():
+                lines.update(map(bytes.strip, file.read_bytes().splitlines()))
+    return lines
+
+
+def _mostly_in(others: set[bytes], lines: set[bytes]) -> bool:
+    return 2 * sum(map(len, lines & others)) > sum(map(len, lines))

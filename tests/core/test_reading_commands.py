@@ -64,6 +64,7 @@ def test_status_says_what_failed_and_why(live, models):
     assert verdicts(live) == ("failed", "failed", "incomplete")
     [failure] = look_json(live, "status")["build"]["failures"]
     assert failure.startswith("z.md") and "on fire" in failure
+    assert look_json(live, "explain", "z")["problems"] == [failure]
     shutil.rmtree(live.state / "cache")
     assert verdicts(live) == ("incomplete", "incomplete", "incomplete")
 
@@ -138,6 +139,14 @@ def test_plan_gives_reasons(live):
     assert "update a.md" in shown
 
 
+def test_plan_tells_a_new_page_from_one_that_the_cache_has_lost(live):
+    live.write({"new.md": "New.", "z.md": "Edited."})
+    assert look_json(live, "plan")["reasons"]["new.md"] == ["it is new"]
+    shutil.rmtree(live.state / "cache")
+    reasons = look_json(live, "plan")["reasons"]
+    assert (reasons["new.md"], reasons["z.md"]) == (["it is new"], ["the cache has no result for it"])
+
+
 def test_plan_names_a_reason_to_stop(live):
     result = look(live.write({"b.md": b"\xff"}), "plan")
     assert result.exit_code == 1
@@ -189,6 +198,19 @@ def test_explain_says_why_a_page_is_private(live, page, reason):
     live.write({"z.md": "---\ndraft: true\n---\n", "x/y.md": "Why.", "unused.png": b"png", "b.md": None})
     live.configure('[content]\nexclude = ["x/"]', WEBSITE)
     assert reason in look(live, "explain", page).stdout.splitlines()[0]
+
+
+def test_explain_believes_the_destination_over_the_log(live):
+    (live.state / "log").rename(live.state / "lost")
+    assert look_json(live, "explain", "a")["destinations"]["website"]["live"] is True
+    (live.state / "lost").rename(live.state / "log")
+    shutil.rmtree(live.public)
+    assert look_json(live, "explain", "a")["destinations"]["website"]["live"] is False
+
+
+def test_explain_does_not_deny_that_an_attachment_is_live(live):
+    live.write({"p.png": b"png", "z.md": "![[p.png]]"}).publish()
+    assert "not live" not in look(live, "explain", "p.png").stdout
 
 
 def test_explain_helps_with_a_mistyped_name(live):

@@ -32,6 +32,8 @@ PRIVATE_TODAY = {
     "a draft": {"s.md": "---\ndraft: true\n---\nSECRET"},
     "unreadable": {"s.md": b"\xff"},
     "moved to an excluded folder": {"s.md": None, "internal/s.md": "SECRET"},
+    "renamed, and a draft": {"s.md": None, "t.md": "---\ndraft: true\n---\nSECRET ![[SECRET.png]]\n\nMore."},
+    "renamed into an excluded folder": {"s.md": None, "internal/t.md": "SECRET ![[SECRET.png]]\r\n"},
 }
 
 
@@ -43,6 +45,19 @@ def test_a_page_that_is_private_today_stays_withheld(vault, how):
     assert [problem.path for problem in report.problems if problem.code == "private-today"] == ["s.md"]
     assert not any(b"SECRET" in data or "SECRET" in path for path, data in files_in(vault.site).items())
     assert "Deleted since." in vault.article("old")
+
+
+def test_a_page_that_was_only_renamed_is_rolled_back_though_a_draft_copies_it(vault):
+    first = vault.write({"a.md": "The same text."}).commit()
+    vault.write({"a.md": None, "b.md": "The same text.", "c.md": "---\ndraft: true\n---\nThe same text."})
+    assert (codes(vault.build(at=first)), vault.article("a").count("The same text.")) == ([], 1)
+
+
+def test_todays_doubt_about_which_notes_are_public_stops_a_rollback_too(vault):
+    first = vault.write({"a.md": "One.", "b.md": "Two."}).configure(WEBSITE).commit()
+    with pytest.raises(SettingsError, match="may be private"):
+        vault.write({"a.md": "---\npublish: true\n---\nOne."}).publish(at=first)
+    assert not vault.public.exists()
 
 
 def test_committed_state_and_output_are_no_sources_at_a_revision(vault):

@@ -6,7 +6,7 @@ from wikic.commands._options import json_option
 
 
 @click.command("gc")
-@click.option("--answers", is_flag=True, help="Also drop the paid answers that no page uses, here or live.")
+@click.option("--answers", is_flag=True, help="Also drop the paid answers that no public page uses now.")
 @json_option
 @click.pass_obj
 def command(directory: Path, answers: bool, as_json: bool) -> None:

@@ -8,6 +8,9 @@ from compiler.engine.step import FORCED, RECHECK, SETTINGS
 from compiler.pipeline import Wiki
 from compiler.source.files import fold
 
+NEW = "it is new"
+NOT_CACHED = "the cache has no result for it"
+
 _LONGEST_CHAIN = 12
 
 # By table: what a change of the page's own entry means, and of another page's.
@@ -27,6 +30,7 @@ _PHRASES = {
     "link": ("its links changed", "the links of {}, or the words around them, changed"),
     "link.backlinks": ("its backlinks changed", "the backlinks of {} changed"),
     "description": ("its description changed", "the description of {} changed"),
+    "keywords": ("its words changed", "the words of {} changed"),
     "answer": ("", "a model's answer arrived or was replaced"),
     "theme": ("", "templates/{} changed"),
     FORCED: ("", "it was forced, or its output was missing or altered"),
@@ -47,7 +51,7 @@ class Causes:
         if facts is None:
             return None
         telling = [fact for fact in facts if fact[0] != RECHECK] or list(facts)
-        return list(dict.fromkeys(self._phrase(step, page, fact) for fact in telling)) or ["it is new"]
+        return list(dict.fromkeys(self._phrase(step, page, fact) for fact in telling)) or [NEW]
 
     def chain(self, step: str, page: str) -> list[str]:
         """From the step's first cause back to where it all began."""
@@ -72,6 +76,8 @@ class Causes:
             return f"{key} was {'added' if self._wiki.sources.files.table.get(key) else 'removed'}"
         if table in ("compile", "link") and key != page and step in _STEPS_THAT_EMBED:
             return f"embeds {key}, which changed"
+        if table in ("card", "description") and self._wiki.links.places.get(key) is None:
+            return f"{key} is no longer published"
         name = table.partition(".")[0]
         own, other = _PHRASES.get(table, (f"its {name} result changed", f"the {name} result for {{}} changed"))
         return own if own and key == page else other.format(key or "the whole wiki")

@@ -48,7 +48,7 @@ class Chronicle:
         paths = {
             path for _, events in self._history.runs for event in events if event.kind == PAGE for path in event.done
         }
-        story = page_story(self._history, find_page(typed, paths, self._settings))
+        story = page_story(self._history, find_page(typed, paths, self._settings, among=" in the log"))
         for event in story:
             event.destination = self._name(event.destination)
         return story

@@ -10,14 +10,18 @@ from compiler.engine.cache import Cache
 from compiler.engine.ledger import Fact, read_trace
 from compiler.engine.step import RECHECK
 from compiler.pipeline import Wiki
+from compiler.source.scan import is_note
+from publishers.log.history import Live
 from publishers.planner.marks import PAGE, PageMark
 from publishers.planner.plan import Plan
-from wikic.reading.causes import Causes
+from wikic.reading.causes import NOT_CACHED, Causes
 from wikic.reading.page_names import find_page
 from wikic.reading.survey import Survey
 
 UNKNOWN = "unknown"
 
+_NO_ANSWER = "no answer is saved for its text"
+_GONE = "its file no longer exists"
 _NEVER_READ = {
     "excluded": "it matches content.exclude, or lies in the vault's template folder",
     "outside": "it is a symbolic link that is not followed",
@@ -54,17 +58,20 @@ def explain(survey: Survey, typed: str) -> Explanation:
     place = wiki.links.places.get(page)
     with closing(Cache(wiki.settings.state_folder / "cache")) as saved:
         steps, chain = _steps(wiki, saved, page)
-    destinations = {}
-    for name, plan in plans.items():
-        is_live = None if page in logged[name].unknown(PAGE, PageMark) else page in logged[name].known(PAGE, PageMark)
-        destinations[name] = Standing(survey.address(name), is_live, _next_at(plan, page))
+    destinations = {
+        name: Standing(
+            survey.address(name), _is_live(page, place is not None, plan, logged[name]), _next_at(plan, page)
+        )
+        for name, plan in plans.items()
+        if is_note(page)  # an attachment goes wherever the pages that use it do
+    }
     return Explanation(
         page=page,
         private_because=_private_because(wiki, page),
         address=f"/{place.address}" if place else None,
         steps=steps,
         chain=chain,
-        problems=[str(problem) for problem in wiki.problems() if problem.path == page],
+        problems=[str(problem) for problem in wiki.problems() + wiki.desk.past_failures() if problem.path == page],
         destinations=destinations,
     )
 
@@ -94,7 +101,7 @@ def _steps(wiki: Wiki, saved: Cache, page: str) -> tuple[dict[str, StepState], l
             if asks or (causes is not None and causes != ((RECHECK, ""),) and step not in wiki.desk.interviews):
                 state.state = "will ask the model" if asks else "will run"
                 no_cache = saved.get("cache", "edition") is None
-                state.next = ["the cache has no result for it"] if no_cache else coming.words(step, page) or []
+                state.next = [_NO_ANSWER if asks else NOT_CACHED] if no_cache else coming.words(step, page) or []
             steps[step] = state
     will_render = page in wiki.engine.ran["render"]
     return steps, (coming if will_render else last).chain("render", page)
@@ -103,13 +110,25 @@ def _steps(wiki: Wiki, saved: Cache, page: str) -> tuple[dict[str, StepState], l
 def _private_because(wiki: Wiki, page: str) -> str | None:
     file = wiki.sources.files.table.get(page)
     if file is None:
-        return "its file no longer exists"
+        return _GONE
     if file.kind == "attachment":
         return None if page in wiki.links.attachments else "no public page uses it"
     if file.kind != "note":
         return file.fault.message if file.fault else _NEVER_READ[file.kind]
     reason = wiki.sources.visibility[page].private_because
     return reason or ("it is past a limit" if wiki.links.places.get(page) is None else None)
+
+
+def _is_live(page: str, is_public: bool, plan: Plan, logged: Live) -> bool | None:
+    """The plan has asked the destination, so it knows better than a log that is lost or behind."""
+    delta = plan.delta
+    if page in logged.unknown(PAGE, PageMark):
+        return None
+    if plan.stops or page in delta.failed:
+        return page in logged.known(PAGE, PageMark)
+    if page in delta.deleted or page in delta.moved:
+        return True
+    return is_public and page not in delta.created and page not in delta.moved.values()
 
 
 def _next_at(plan: Plan, page: str) -> str:
@@ -126,7 +145,9 @@ def _next_at(plan: Plan, page: str) -> str:
 
 
 def lines(explanation: Explanation) -> Iterator[str]:
-    if explanation.private_because:
+    if explanation.private_because == _GONE:
+        yield f"{explanation.page} is gone: {_GONE}"
+    elif explanation.private_because:
         yield f"{explanation.page} is private: {explanation.private_because}"
     else:
         yield f"{explanation.page} is public" + (f", at {explanation.address}" if explanation.address else "")

@@ -7,9 +7,11 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from compiler.engine.paid import Due
+from compiler.site.ownership import read_owned
 from publishers.planner.plan import Delta
 from wikic.closing import closing_lines
 from wikic.console import counted
+from wikic.reading.causes import NEW, NOT_CACHED
 from wikic.reading.explanation import coming_causes
 from wikic.reading.survey import Survey
 from wikic.report import Report, report_on
@@ -31,8 +33,9 @@ def forecast(survey: Survey, destinations: Sequence[str]) -> Forecast:
     wiki, plans = survey.wiki, survey.plans(destinations)
     causes, rewritten = coming_causes(wiki), set(wiki.output.written)
     rendered = wiki.engine.step_tables["render"]
+    owned_before = set(read_owned(wiki.settings.output_folder).values())
     reasons = {
-        page: causes.chain("render", page) or ["it is not in the output folder as it should be"]
+        page: causes.chain("render", page) or [NOT_CACHED if page in owned_before else NEW]
         for page in wiki.engine.ran["render"]
         if not rewritten.isdisjoint(rendered[page].files)
     }

@@ -11,7 +11,7 @@ from compiler.source.files import fold
 from wikic.spelling import did_you_mean
 
 
-def find_page(typed: str, paths: Collection[str], settings: Settings) -> str:
+def find_page(typed: str, paths: Collection[str], settings: Settings, *, among: str = "") -> str:
     """By its path in the content folder or in the project, or by its name alone, with or without `.md`."""
     name = unicodedata.normalize("NFC", Path(typed).as_posix())
     in_project = (settings.root / name).resolve()
@@ -27,5 +27,5 @@ def find_page(typed: str, paths: Collection[str], settings: Settings) -> str:
         raise SettingsError(f"`{typed}` could mean {' or '.join(found[:5])}; give its path")
     if not found:
         names = {posixpath.splitext(posixpath.basename(path))[0] for path in paths}
-        raise SettingsError(f"there is no page `{typed}`{did_you_mean(posixpath.basename(name), names)}")
+        raise SettingsError(f"there is no page `{typed}`{among}{did_you_mean(posixpath.basename(name), names)}")
     return found[0]

@@ -1,9 +1,12 @@
 """A rehearsed build and a plan for each destination: the ground that status, plan and explain share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import TypeVar
+
+from msgspec.structs import replace
 
 from compiler.engine.step import REHASH
 from compiler.pipeline import Wiki
@@ -16,6 +19,15 @@ from wikic.console import ConsoleProgress
 from wikic.project import Project
 
 T = TypeVar("T")
+
+
+class _Checking(ConsoleProgress):
+    """A bare "embedding: 3 of 9" would look as if a model were being paid."""
+
+    @contextmanager
+    def track(self, label: str, total: int) -> Iterator[Callable[[int], None]]:
+        with super().track(f"checking {label}", total) as advance:
+            yield advance
 
 
 @dataclass(frozen=True)
@@ -43,7 +55,7 @@ def survey(
 ) -> T:
     history = History(project.settings.state_folder / "log")
     options = Options(now=now or datetime.now(UTC), force_steps=frozenset([REHASH] if deep else []))
-    with project.at(at, options) as settings:
+    with project.at(at, replace(options, publishing=bool(project.destinations))) as settings:
         return rehearse(
-            settings, options, ConsoleProgress(), project.live_summary, lambda wiki: use(Survey(project, wiki, history))
+            settings, options, _Checking(), project.live_summary, lambda wiki: use(Survey(project, wiki, history))
         )
