@@ -97,9 +97,9 @@ class Resolver:
         if found is None:
             return self._by_other_name(source, reference, problems)
         path, kind = found
+        if path.lower().endswith(_UNSUPPORTED_SUFFIXES):
+            raise Unresolved("unsupported", "leads to a Base or a Canvas, which wikic does not publish")
         if kind == "attachment":
-            if path.lower().endswith(_UNSUPPORTED_SUFFIXES):
-                raise Unresolved("unsupported", "leads to a Base or a Canvas, which wikic does not publish")
             return Target("file", file_address(path), path, reference.anchor)
         if kind == "outside":
             raise Unresolved("outside-link", f"leads to {path}, a symbolic link that is not followed")

@@ -30,7 +30,9 @@ class _State(StateInline):
     @property
     def pending(self) -> str:
         if len(self.waiting) > 1:
-            self.waiting[:] = ["".join(self.waiting)]
+            text = self.waiting.pop(0)
+            text += "".join(self.waiting)  # extended in place, or a line with many colons would be copied for each
+            self.waiting[:] = [text]
         return self.waiting[0] if self.waiting else ""
 
     @pending.setter

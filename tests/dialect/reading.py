@@ -101,7 +101,8 @@ def crawl(site):
                     dead.append((path, url))
                 elif file in pages:
                     leads[path].add(file)
-    reached = ["index.html"]
-    for path in reached:
-        reached += leads[path].difference(reached)
+    reached, new = set(), {"index.html"}
+    while new:
+        reached |= new
+        new = set().union(*(leads[path] for path in new)) - reached
     return {path.removesuffix("index.html") for path in reached}, dead
