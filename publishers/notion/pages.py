@@ -83,9 +83,7 @@ class PageWriter:
         undone = next((edit.undoes for edit in change.removals if edit.undoes), None)
         if undone or (change.conflict and (change.removals or values)):
             what = deed(undone, sent.id) if undone else change.conflict
-            self._warn(
-                "removed-edit", key, f"someone {what} in Notion; text that is now private is removed all the same"
-            )
+            self._warn("removed-edit", key, f"someone {what} in Notion; text that is now private goes all the same")
         if change.conflict:
             raise Blocked(left_alone(key, change.conflict))
         self._record(key, sent, draft, is_new=is_new)
@@ -106,8 +104,12 @@ class PageWriter:
             self._forget(key)
             return
         is_private = is_note(key) and still_exists(context.wiki, key)
-        ours = {sent.id for sent in register.pages.values()}
-        if not is_private and any(block.id in ours for block in blocks):
+        inside = {block.id for block in blocks}
+        ours = {each: page for each, page in register.pages.items() if page.id in inside}
+        if strays := {each: replace(page, parent=sent.id) for each, page in ours.items() if page.parent != sent.id}:
+            register.pages |= strays  # the next round moves them out
+            return
+        if ours and not is_private:
             raise Blocked
         if work and not context.options.overwrites(key):
             if not is_private:
@@ -131,14 +133,7 @@ class PageWriter:
     def _create(self, key: str, parent: str) -> None:
         register, outline = self._register, self._register.outline
         draft = Draft(register, key, self._can_upload)
-        is_ready = all(register.can_link(*link) for link in outline.briefs[key].links) and key not in outline.anchors
-        fits = (
-            nest_within(draft.nodes, _LEVELS_AT_CREATION)
-            and load([*draft.nodes, Node("", "", fields=draft.values)]).fits
-        )
-        # A folder's page must come into being even if Notion refuses its text.
-        is_whole = is_ready and fits and not (outline.has_subpages(key) and is_note(key))
-        if not is_whole:
+        if not self._can_create_whole(key, draft):
             draft.nodes, draft.version = [node for node in draft.nodes if node.shape == MARKER], ""
         was_sure = key not in register.doubts
         self._intend(key, Sent(parent=parent, columns=draft.columns))
@@ -160,6 +155,15 @@ class PageWriter:
                 register.pages[key] = Sent(silence.saved_id, parent)
             raise
         self._record(key, Sent(page_id, parent), draft, is_new=True)
+
+    def _can_create_whole(self, key: str, draft: Draft) -> bool:
+        outline = self._register.outline
+        if key in outline.anchors or not all(self._register.can_link(*link) for link in outline.briefs[key].links):
+            return False
+        if is_note(key) and outline.has_subpages(key):  # it must come into being even if Notion refuses its text
+            return False
+        properties = Node("", "", fields=draft.values)
+        return nest_within(draft.nodes, _LEVELS_AT_CREATION) and load([*draft.nodes, properties]).fits
 
     def _move(self, key: str, parent: str) -> None:
         sent = self._register.pages[key]

@@ -24,7 +24,8 @@ class Register:
         self.doubts: defaultdict[str, list[Sent | None]] = defaultdict(list, live.unknown(SENT, Sent))
         for key, states in self.doubts.items():
             if first := next((state for state in states if state and state.id), None):
-                self.pages[key] = replace(first, version="")
+                may_have_moved = any(state and state.parent != first.parent for state in states)
+                self.pages[key] = replace(first, version="", parent="" if may_have_moved else first.parent)
         self.adopted: set[str] = set()  # the pages that this run took over from someone else
         self.moves = self._follow_moves()
 

@@ -140,6 +140,16 @@ def test_a_revert_after_a_write_in_doubt_is_not_skipped(publish, notion):
         assert [(page.text, page.texts) for page in notion.pages()] == [("a", ["A"]), ("b", ["b"])]
 
 
+def test_a_move_in_doubt_is_undone_with_its_source(publish, notion, vault):
+    publish({"a.md": "a", "f/b.md": "b"})
+    vault.move("a.md", "f/a.md")
+    at_write(notion, 0, lambda carry_out: (carry_out(), error(401, "unauthorized"))[1])
+    publish(status=2)
+    vault.move("f/a.md", "a.md")
+    publish()
+    assert notion.page("a").parent is notion.root
+
+
 @pytest.mark.parametrize("layout", ["database"])
 @pytest.mark.parametrize("lag", [2, 4])
 def test_a_row_that_queries_miss_for_a_while_is_not_left_twice(publish, notion, lag):

@@ -161,6 +161,15 @@ def test_a_persons_sub_page_outlives_the_block_and_the_page_that_held_it(publish
     assert notion.titles() == ["Theirs", "b"]
 
 
+def test_a_page_that_was_dragged_into_a_folder_does_not_go_with_it(publish, notion):
+    publish({"f/a.md": "a", "b.md": "b"})
+    dragged = notion.root.children.pop(0)
+    dragged.parent = notion.page("f")
+    dragged.parent.children.append(dragged)
+    publish({"f/a.md": None})
+    assert (notion.titles(), dragged.parent) == (["b"], notion.root)
+
+
 def test_a_folder_stays_while_a_page_in_it_must(publish, notion):
     publish({"f/a.md": "a", "b.md": "b"})
     notion.person_adds(notion.page("a"), "mine")
