@@ -30,6 +30,8 @@ docs_dir = "content"
 features = ["navigation.prune"]
 """
 _SECONDS_BETWEEN_SAMPLES = 0.05
+# An installed Python program has its bytecode; a checkout must be allowed to make its own.
+_ENVIRONMENT = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
 
 
 @dataclass
@@ -48,7 +50,7 @@ class Tool:
         command = [self.command[0], *other_arguments] if other_arguments else self.command
         os.sync()  # or it would share the disk with what the tool before it wrote
         started = time.perf_counter()
-        done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True)
+        done = subprocess.run(command, cwd=self.folder, env=_ENVIRONMENT, capture_output=True, text=True)
         if done.returncode:
             sys.exit(f"{' '.join(command)} failed:\n{(done.stdout + done.stderr)[-2000:]}")
         return time.perf_counter() - started
@@ -56,7 +58,7 @@ class Tool:
     def peak_megabytes(self) -> float:
         """Of all its processes together, with shared pages counted once. Sampling slows it, so this is not timed."""
         peak, silent = 0, subprocess.DEVNULL
-        with subprocess.Popen(self.command, cwd=self.folder, stdout=silent, stderr=silent) as run:
+        with subprocess.Popen(self.command, cwd=self.folder, env=_ENVIRONMENT, stdout=silent, stderr=silent) as run:
             while run.poll() is None:
                 peak = max(peak, _kilobytes(run.pid))
                 time.sleep(_SECONDS_BETWEEN_SAMPLES)

@@ -1,0 +1,52 @@
+"""The manual names every command, option and setting."""
+
+import re
+
+import click
+import pytest
+from msgspec import inspect
+
+from compiler.models.settings import ModelSettings
+from compiler.site.settings import SiteSettings
+from compiler.source.settings import ContentSettings
+from publishers.state.settings import StateSettings
+from publishers.types import DESTINATION_TYPES
+from tests.support.vault import REPOSITORY
+from wikic.cli import wikic
+
+PAGES = {page.name: page.read_text() for page in (REPOSITORY / "docs").glob("*.md")}
+TABLES = {"site": SiteSettings, "content": ContentSettings, "state": StateSettings}
+TABLES |= {f"destinations.{name}": kind for name, kind in DESTINATION_TYPES.items()}
+for field in inspect.type_info(ModelSettings).fields:
+    TABLES[field.name] = getattr(field.type, "types", [field.type])[0].cls
+
+
+def pages_about(*mentions):
+    return "\n".join(text for text in PAGES.values() if any(mention in text for mention in mentions))
+
+
+@pytest.mark.parametrize("name", wikic.list_commands(None))
+def test_command_and_its_options_are_documented(name):
+    command = wikic.get_command(None, name)
+    assert f"`wikic {name}`" in PAGES["commands.md"]
+    assert "Example: " in command.help
+    options = [option for option in command.params if isinstance(option, click.Option)]
+    assert all(option.help for option in options)
+    text = pages_about(f"wikic {name}")
+    assert [option.opts[0] for option in options if not re.search(rf"{option.opts[0]}(?![\w-])", text)] == []
+
+
+@pytest.mark.parametrize("table", TABLES)
+def test_settings_are_documented(table):
+    text = pages_about(f"[{table}]", f'type = "{table.rpartition(".")[2]}"')
+    keys = [field.encode_name for field in inspect.type_info(TABLES[table]).fields]
+    assert [key for key in keys if f"`{key}`" not in text] == []
+
+
+def test_the_front_page_leads_to_every_other():
+    assert [name for name in PAGES if f"({name})" not in PAGES["index.md"]] == ["index.md"]
+
+
+def test_ci_runs_the_test_command_of_the_readme():
+    [command] = re.findall(r"\.venv/bin/pytest.*", (REPOSITORY / "README.md").read_text())
+    assert command in (REPOSITORY / ".ci/run").read_text().splitlines()
