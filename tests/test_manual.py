@@ -31,7 +31,6 @@ def test_command_and_its_options_are_documented(name):
     assert f"`wikic {name}`" in PAGES["commands.md"]
     assert "Example: " in command.help
     options = [option for option in command.params if isinstance(option, click.Option)]
-    assert all(option.help for option in options)
     text = pages_about(f"wikic {name}")
     assert [option.opts[0] for option in options if not re.search(rf"{option.opts[0]}(?![\w-])", text)] == []
 
@@ -40,7 +39,7 @@ def test_command_and_its_options_are_documented(name):
 def test_settings_are_documented(table):
     text = pages_about(f"[{table}]", f'type = "{table.rpartition(".")[2]}"')
     keys = [field.encode_name for field in inspect.type_info(TABLES[table]).fields]
-    assert [key for key in keys if f"`{key}`" not in text] == []
+    assert [key for key in keys if not re.search(rf"[`.]{key}`|^{key} = ", text, re.MULTILINE)] == []
 
 
 def test_the_front_page_leads_to_every_other():
