@@ -1,11 +1,13 @@
 """A build, stage by stage: compile each page alone, link the pages, ask the models, emit the site."""
 
+from operator import attrgetter
+from typing import TYPE_CHECKING
+
 from compiler.engine.paid import Desk
 from compiler.engine.step import Step
 from compiler.errors import SettingsError
 from compiler.link.stage import Links
 from compiler.markdown.stage import Pages
-from compiler.models.concepts.pages import Concepts
 from compiler.models.stage import Insights, authored
 from compiler.models.summaries import LiveSummary, summarize
 from compiler.problems import PAGE_UNKNOWN, Problem
@@ -14,6 +16,9 @@ from compiler.site.output import Output
 from compiler.site.stage import Site
 from compiler.source.scan import OWN_FOLDER, is_note
 from compiler.source.stage import Sources
+
+if TYPE_CHECKING:
+    from compiler.models.concepts.pages import Concepts
 
 
 class Wiki:
@@ -34,29 +39,33 @@ class Wiki:
         self.insights = Insights(desk, settings, options, self.sources, self.pages, self.links, summaries)
 
         self.site = Site(self.engine, output, settings, self.sources, self.pages, self.links, self.insights)
-        unreadable = [problem for problem in self.problems() if problem.code == "unreadable"]
+        unreadable = [problem for problem in self._problems() if problem.code == "unreadable"]
         output.finish(lambda source: any(covers(problem, source) for problem in unreadable))
 
     def problems(self) -> list[Problem]:
-        found = self.sources.problems + self.engine.problems() + self.desk.problems()
-        return sorted(found, key=lambda problem: (problem.path, problem.line, problem.code, problem.message))
+        return sorted(self._problems(), key=attrgetter("path", "line"))
 
     def unknowns(self) -> list[Problem]:
         """Why some sources are missing from the build, or incomplete in it, against their authors' wishes."""
-        return [problem for problem in self.problems() if problem.code in PAGE_UNKNOWN]
+        return [problem for problem in self._problems() if problem.code in PAGE_UNKNOWN]
 
     def awaits_answer(self, path: str) -> bool:
         """Whether a page may be missing from the build only because a model's answer is."""
         return self.concepts is not None and self.concepts.awaits_answer(path)
 
+    def _problems(self) -> list[Problem]:
+        return self.sources.problems + self.engine.problems() + self.desk.problems()
+
     def _compile_and_link(self) -> None:
         self.pages = Pages(self.engine, self.settings, self.sources)
         self.links = Links(self.engine, self.sources, self.pages)
 
-    def _find_concepts(self, paths: list[str]) -> Concepts | None:
+    def _find_concepts(self, paths: list[str]) -> "Concepts | None":
         wanted, chat = self.settings.models.concepts, self.settings.models.summary
         if not (wanted and chat):
             return None
+        from compiler.models.concepts.pages import Concepts
+
         return Concepts(self.desk, wanted, chat, paths, self.pages, self.links, lambda: self.output.owned().values())
 
 

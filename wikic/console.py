@@ -48,15 +48,16 @@ def counted(number: int, noun: str) -> str:
 
 def show_problems(problems: Sequence[Problem]) -> None:
     """Errors come last, where they are seen. A long run of one kind is summarized."""
-    seen: Counter[str] = Counter()
     hidden: Counter[str] = Counter()
-    for problem in sorted(problems, key=lambda problem: problem.severity == "error"):
-        is_error = problem.severity == "error"
-        seen[problem.code] += 1
-        if seen[problem.code] > (_ERRORS_PER_CODE if is_error else _WARNINGS_PER_CODE):
-            hidden[problem.code] += 1
-        else:
-            say(str(problem), "red" if is_error else "yellow")
+    for severity, most, colour in (("warning", _WARNINGS_PER_CODE, "yellow"), ("error", _ERRORS_PER_CODE, "red")):
+        alike = [problem for problem in problems if problem.severity == severity]
+        counts = Counter([problem.code for problem in alike])
+        shown = {code: min(count, most) for code, count in counts.items()}
+        hidden += counts - Counter(shown)
+        for problem in alike:
+            if shown[problem.code]:
+                shown[problem.code] -= 1
+                say(str(problem), colour)
     if hidden:
         kinds = ", ".join(f"{count:,} {code}" for code, count in hidden.most_common())
         say(f"… and {hidden.total():,} more ({kinds}); --json lists them all")

@@ -18,9 +18,7 @@ from compiler.errors import SettingsError, WikicError
 if TYPE_CHECKING:
     from concurrent.futures import Future, ProcessPoolExecutor
 
-S = TypeVar("S")
 I = TypeVar("I")  # noqa: E741
-W = TypeVar("W")
 
 _SECONDS_WORTH_WORKERS = 0.4
 _SECONDS_PER_BATCH = 0.05
@@ -35,6 +33,16 @@ class Job(NamedTuple, Generic[I]):
     encoded: bytes
 
 
+class Task(NamedTuple):
+    work: Callable[[Any, Any], Any]
+    settings: object
+    deliver: Callable[[str, Any], Any] | None
+
+    def do(self, subject: str, inputs: object) -> Any:
+        product = self.work(self.settings, inputs)
+        return self.deliver(subject, product) if self.deliver else product
+
+
 class Pool:
     def __init__(self) -> None:
         count = os.environ.get("WIKIC_WORKERS") or str(min(os.cpu_count() or 1, _MOST_WORKERS))
@@ -43,37 +51,35 @@ class Pool:
         self._size = int(count)
         self._executor: ProcessPoolExecutor | None = None
 
-    def map(
-        self, work: Callable[[S, I], W], settings: S, jobs: Iterator[Job[I]], at_most: int
-    ) -> Iterator[tuple[Job[I], W]]:
+    def map(self, task: Task, jobs: Iterator[Job[I]], at_most: int) -> Iterator[tuple[Job[I], Any]]:
         """Does the jobs in order, here at first, and in workers once the rest looks slow enough."""
         seconds = 0.0
         for done, job in enumerate(jobs):
             started = time.perf_counter()
-            product = work(settings, job.inputs)
+            product = task.do(job.subject, job.inputs)
             # The first job pays for imports, and so says nothing about the others.
             seconds += time.perf_counter() - started if done else 0
             yield job, product
             each = seconds / max(done, 1)
             if self._size > 1 and done >= _JOBS_TO_JUDGE_BY and each * (at_most - done) > _SECONDS_WORTH_WORKERS:
-                yield from self._map_in_workers(work, settings, jobs, max(1, int(_SECONDS_PER_BATCH / each)))
+                yield from self._map_in_workers(task, jobs, max(1, int(_SECONDS_PER_BATCH / each)))
 
-    def _map_in_workers(
-        self, work: Callable[[S, I], W], settings: S, jobs: Iterator[Job[I]], batch_size: int
-    ) -> Iterator[tuple[Job[I], W]]:
+    def _map_in_workers(self, task: Task, jobs: Iterator[Job[I]], batch_size: int) -> Iterator[tuple[Job[I], Any]]:
         from concurrent.futures import BrokenExecutor
         from itertools import islice
 
         executor = self._executor = self._executor or _start(self._size)
-        products = _decoders(work)[1]
-        under_way: deque[tuple[list[Job[I]], Future[list[bytes]]]] = deque()
+        decode = _decoders(task.work)[1].decode
+        under_way: deque[tuple[list[Job[I]], Future[list[Any]]]] = deque()
         try:
             while (batch := list(islice(jobs, batch_size))) or under_way:
                 if batch:
-                    under_way.append((batch, executor.submit(_do_batch, work, settings, [j.encoded for j in batch])))
-                if not batch or len(under_way) > 3 * self._size:
+                    sent = [(job.subject, job.encoded) for job in batch]
+                    under_way.append((batch, executor.submit(_do_batch, task, sent)))
+                if not batch or len(under_way) > 2 * self._size:
                     finished, future = under_way.popleft()
-                    yield from zip(finished, map(products.decode, future.result()), strict=True)
+                    products = future.result()
+                    yield from zip(finished, products if task.deliver else map(decode, products), strict=True)
         except BrokenExecutor:
             raise WikicError("a worker process died, perhaps for lack of memory; try WIKIC_WORKERS=1") from None
 
@@ -91,11 +97,12 @@ def _decoders(work: Callable[..., Any]) -> tuple[Decoder[Any], Decoder[Any]]:
     return Decoder(inputs), Decoder(product)
 
 
-def _do_batch(work: Callable[[S, I], W], settings: S, batch: list[bytes]) -> list[bytes]:
-    inputs = _decoders(work)[0]
-    products = [encode(work(settings, inputs.decode(encoded))) for encoded in batch]
+def _do_batch(task: Task, batch: list[tuple[str, bytes]]) -> list[Any]:
+    inputs = _decoders(task.work)[0]
+    products = [task.do(subject, inputs.decode(encoded)) for subject, encoded in batch]
     gc.collect(0)
-    return products
+    # Pickle is several times slower than MessagePack for a product of many small objects.
+    return products if task.deliver else list(map(encode, products))
 
 
 def _start(size: int) -> "ProcessPoolExecutor":

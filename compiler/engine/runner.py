@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from compiler.engine.cache import Cache
 from compiler.engine.hashing import digest, digest_bytes, encode
 from compiler.engine.ledger import EVERYTHING, Causes, Ledger, Table, Trace, read_trace
-from compiler.engine.pool import Job, Pool
+from compiler.engine.pool import Job, Pool, Task
 from compiler.engine.step import FORCED, PROBLEMS, RECHECK, SETTINGS, Step, Tally
 from compiler.problems import Problem
 from compiler.progress import Progress
@@ -16,6 +16,7 @@ from compiler.progress import Progress
 S = TypeVar("S")
 I = TypeVar("I")  # noqa: E741
 W = TypeVar("W")
+D = TypeVar("D")
 R = TypeVar("R")
 
 _SECONDS_WORTH_SAVING = 5.0
@@ -65,20 +66,23 @@ class Engine:
 
         `work` is a pure, annotated, module-level function.
         """
-        return self.run_and_keep(step, subjects, gather, work, lambda _, result: result, settings=settings)
+        return self.run_for_effect(step, subjects, gather, work, None, lambda _, result: result, settings)
 
-    def run_and_keep(
+    def run_for_effect(
         self,
         step: Step[R],
         subjects: list[str],
         gather: Callable[[str], I],
         work: Callable[[S, I], W],
-        keep: Callable[[str, W], R],
-        *,
+        deliver: Callable[[str, W], D] | None,
+        keep: Callable[[str, D], R],
         settings: S,
         redo: Collection[str] = (),
     ) -> Table[R]:
-        """Like `run`, for work whose product belongs elsewhere: `keep` puts it there and says what to remember."""
+        """Like `run`, for work whose product belongs elsewhere.
+
+        `deliver` gets it in the process that made it, and `keep` gets here what is left, and says what to remember.
+        """
         with self._running(step, subjects, settings, redo) as (table, due, advance):
             identity = encode((step.name, step.version, settings))
             stale = self.ledger.stale[step.name]
@@ -96,7 +100,7 @@ class Engine:
                     else:
                         yield Job(subject, key, inputs, encoded)
 
-            for job, product in self._pool.map(work, settings, jobs(), len(due)):
+            for job, product in self._pool.map(Task(work, settings, deliver), jobs(), len(due)):
                 self._record(step, table, job.subject, keep(job.subject, product), job.key)
                 advance(1)
         return table
@@ -179,8 +183,8 @@ class Engine:
 
     def _record(self, step: Step[R], table: Table[R], subject: str, result: R, key: str) -> None:
         with self.ledger.changing:
-            causes = self.ledger.stale[step.name].pop(subject)
-            self.ran[step.name].setdefault(subject, causes)
+            # A paid step runs again once its answer is in, but the first cause is the one to tell.
+            causes = self.ran[step.name].setdefault(subject, self.ledger.stale[step.name].pop(subject))
             table.put(subject, result)
             if key or (causes and causes != ((RECHECK, ""),)):
                 self.ledger.put_trace(step.name, subject, Trace(key, causes))

@@ -27,6 +27,7 @@ _STAMP_BYTES_WORTH_A_FORK = 100_000
 _DIGEST_GROUPS = 64
 
 Files = dict[str, bytes]  # by path in the output folder
+Delivered = dict[str, bytes | tuple[str, int]]  # a file that was created on the way is only its digest and stamp
 
 
 class Emitted(Reporting, gc=False, omit_defaults=True):
@@ -57,6 +58,7 @@ class Output:
         self._steps: list[tuple[Table[Emitted], Callable[[Collection[str]], object]]] = []
         self._checked: dict[str, int] = {}  # the stamps of the files that this run has found or made right
         self._owned: dict[str, str] | None = None
+        self._deliver: Callable[[str, Files], Delivered] = _undelivered
         if self._cache.load("output", "folder", str) != str(folder):
             self._cache.put("output", "stamps", None)
             self._cache.put("output", "paths", None)
@@ -81,11 +83,11 @@ class Output:
     ) -> None:
         """Runs a step whose work makes files. No two steps or subjects may make the same path."""
 
-        def keep(subject: str, files: Files) -> Emitted:
+        def keep(subject: str, files: Delivered) -> Emitted:
             return Emitted({path: self._offer(path, subject, data) for path, data in files.items()})
 
         def run(redo: Collection[str]) -> Table[Emitted]:
-            return self._engine.run_and_keep(step, subjects, gather, work, keep, settings=settings, redo=redo)
+            return self._engine.run_for_effect(step, subjects, gather, work, self._deliver, keep, settings, redo)
 
         self._steps.append((run(()), run))
 
@@ -171,6 +173,7 @@ class Output:
 
     def _remove_all_but(self, wanted: dict[str, str], is_unreadable: Callable[[str], bool]) -> dict[str, str]:
         """Returns the files that are spared."""
+        self._owned = None  # workers have added to the list
         owned, spared = self.owned(), {}
         for path in sorted(filter(is_inside, owned.keys() - wanted.keys())):
             if is_unreadable(owned[path]):
@@ -209,7 +212,11 @@ class Output:
         self.written.append(path)
         return True
 
-    def _offer(self, path: str, subject: str, data: bytes) -> str:
+    def _offer(self, path: str, subject: str, data: bytes | tuple[str, int]) -> str:
+        if isinstance(data, tuple):
+            value, self._checked[path] = data
+            self.written.append(path)
+            return value
         value = digest_bytes(data)
         if self._needs_writing(path, subject, value):
             self._checked[path] = self._write(path, data)
@@ -229,6 +236,10 @@ class Output:
     def _remove(self, path: str) -> None: ...
 
     def _save_owned(self, owned: Mapping[str, str]) -> None: ...
+
+
+def _undelivered(_: str, files: Files) -> Delivered:
+    return dict(files)
 
 
 def is_inside(path: str) -> bool:

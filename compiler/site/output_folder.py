@@ -3,15 +3,17 @@
 import os
 import time
 from collections.abc import Mapping
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
 import msgspec
 
 from compiler.engine.disk import remove_and_prune
-from compiler.engine.hashing import digest_stream, stamp
+from compiler.engine.hashing import digest_bytes, digest_stream, stamp
 from compiler.engine.runner import Engine
-from compiler.site.output import Output
+from compiler.site.output import Delivered, Files, Output
 from compiler.site.ownership import OWNED_FILE
 from compiler.source.scan import OWN_FOLDER
 
@@ -21,53 +23,60 @@ class OutputFolder(Output):
         (folder / OWN_FOLDER).mkdir(parents=True, exist_ok=True)
         super().__init__(engine, folder)
         self._staged = folder / OWN_FOLDER / "staged"
-        self._claims: BinaryIO | None = None
+        self._deliver = partial(_create_new, self._prefix)
 
     def close(self) -> None:
         super().close()
         self._staged.unlink(missing_ok=True)
-        self._close_claims()
-
-    def _close_claims(self) -> None:
-        if self._claims is not None:
-            self._claims.close()
-            self._claims = None
 
     def _claim(self, path: str, subject: str) -> None:
-        self._claims = self._claims or (self.folder / OWNED_FILE).open("ab", buffering=0)
-        self._claims.write(b"\n" + msgspec.json.encode({path: subject}))
+        _claim(self._prefix, {path: subject})
 
     def _stage(self, source: BinaryIO) -> tuple[str, Path]:
         with self._staged.open("wb") as copy:
             return digest_stream(source, copy), self._staged
 
     def _write(self, path: str, content: bytes | Path) -> int:
+        """In one move, since a server may be reading the file."""
         target = self._prefix + path
-        try:
-            self._put(target, content)
-        except FileNotFoundError:
-            os.makedirs(os.path.dirname(target), exist_ok=True)
-            self._put(target, content)
-        # The clock is finer than the file system's tick, so even a write within that tick changes the stamp.
-        os.utime(target, ns=(time.time_ns(),) * 2)
-        return stamp(os.lstat(target))
-
-    def _put(self, target: str, content: bytes | Path) -> None:
-        """A file that a server may be reading is replaced in one move."""
         if isinstance(content, bytes):
-            try:
-                with open(target, "xb") as file:
-                    file.write(content)
-                return
-            except FileExistsError:
-                self._staged.write_bytes(content)
+            self._staged.write_bytes(content)
+        os.makedirs(os.path.dirname(target), exist_ok=True)
         os.replace(self._staged, target)
+        return _new_stamp(target)
 
     def _remove(self, path: str) -> None:
         remove_and_prune(self.folder, path)
 
     def _save_owned(self, owned: Mapping[str, str]) -> None:
-        self._close_claims()
         listed, file = msgspec.json.encode(owned), self.folder / OWNED_FILE
         if not file.exists() or file.read_bytes() != listed:
             self._write(OWNED_FILE, listed)
+
+
+def _create_new(prefix: str, subject: str, files: Files) -> Delivered:
+    """Creating files is much of a first build, and needs no knowledge of the folder, so workers do it."""
+    delivered: Delivered = dict(files)
+    if new := {path: subject for path in files if not os.path.lexists(prefix + path)}:
+        _claim(prefix, new)
+    for folder in {os.path.dirname(prefix + path) for path in new}:
+        os.makedirs(folder, exist_ok=True)
+    for path in new:
+        with suppress(FileExistsError):
+            with open(prefix + path, "xb") as file:
+                file.write(files[path])
+            delivered[path] = digest_bytes(files[path]), _new_stamp(prefix + path)
+    return delivered
+
+
+def _claim(prefix: str, sources: dict[str, str]) -> None:
+    # One unbuffered write, so that the lines of two workers do not mix.
+    with open(prefix + OWNED_FILE, "ab", buffering=0) as file:
+        file.write(b"\n" + msgspec.json.encode(sources))
+
+
+def _new_stamp(file: str) -> int:
+    # The clock is finer than the file system's tick, so even a write within that tick changes the stamp.
+    now = time.time_ns()
+    os.utime(file, ns=(now, now))
+    return stamp(os.lstat(file))
