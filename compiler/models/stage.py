@@ -1,15 +1,23 @@
 """The fourth stage: what models and the user's own steps say about the pages. With neither, it asks nothing."""
 
+from typing import TYPE_CHECKING
+
 from msgspec import Struct
 
 from compiler.engine.paid import Desk
 from compiler.engine.step import Step
 from compiler.link.stage import Links
 from compiler.markdown.stage import Pages
-from compiler.models.embeddings import Embeddings
 from compiler.models.summaries import Summaries, Summary
 from compiler.settings import Options, Settings
 from compiler.source.stage import Sources
+
+if TYPE_CHECKING:
+    from compiler.models.embeddings import Embeddings
+
+# Their modules are imported only where the settings use them, but `--force-step` must know them before that.
+LATE_STEPS = ("embedding", "keywords", "related", "concept-names", "concept-sharing", "concept-pages")
+Step.names.update(LATE_STEPS)
 
 
 class Description(Struct, frozen=True, array_like=True, gc=False):
@@ -40,7 +48,11 @@ class Insights:
         models, paths = settings.models, authored(sources, pages)
         self.sources, self.pages, self.links, self._summaries = sources, pages, links, summaries
         self.descriptions = desk.engine.derive(DESCRIPTION, pages.paths, self._describe, settings=bool(summaries))
-        self.embeddings = models.embedding and Embeddings(desk, models.embedding, settings.root, paths, pages, links)
+        self.embeddings: Embeddings | None = None
+        if models.embedding:
+            from compiler.models import embeddings
+
+            self.embeddings = embeddings.Embeddings(desk, models.embedding, settings.root, paths, pages, links)
         self._own_steps = None
         # A step that reads these insights has this among its settings.
         self.switched_on: tuple[bool | str, ...] = (bool(summaries), bool(self.embeddings))

@@ -8,8 +8,6 @@ from msgspec import Struct
 from compiler.engine.ledger import Table
 from compiler.engine.paid import Answered, Desk, Interview, PaidStep
 from compiler.markdown.stage import Pages
-from compiler.models.chat import ChatModel
-from compiler.models.chunks import is_very_short, page_text, parts
 from compiler.models.settings import SummarySettings
 from compiler.source.stage import Sources
 
@@ -33,6 +31,9 @@ SUMMARY = PaidStep("summary", Answered[Summary], version="1")
 def summarize(
     desk: Desk, settings: SummarySettings, paths: list[str], sources: Sources, pages: Pages, live_summary: LiveSummary
 ) -> Summaries:
+    from compiler.models.chat import ChatModel
+    from compiler.models.chunks import is_very_short, page_text
+
     def summary(path: str, interview: Interview) -> Summary:
         text = page_text(pages.compiled[path])
         if is_very_short(text) or sources.headers[path].metadata.description:
@@ -48,6 +49,8 @@ def summarize(
 
 def _condense(text: str, ask: Callable[[str], str | None], foresee: Callable[[str], None]) -> str | None:
     """A long text is replaced by the gists of its parts, until it fits one call."""
+    from compiler.models.chunks import parts
+
     cut = parts(text)
     if len(cut) == 1:
         return ask(cut[0])
