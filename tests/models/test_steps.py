@@ -199,6 +199,7 @@ def test_exception_names_step_and_page_and_publishes_nothing(vault, body, said):
         (CHAIN.replace("size(page)", "size(page, verdict)"), "cycle: verdict → size → verdict"),
         (CHAIN.replace("page, size", "page, sise"), "step verdict takes `sise`"),
         (CHAIN.replace("shout(page)", "shout()"), "step shout must take a page"),
+        (CHAIN.replace("def shout", "async def shout"), "step shout must be a plain `def`"),
         ("def broken(:", r"SyntaxError.*line 2"),
         ("import no_such_module", r"steps\.py:2: ModuleNotFoundError"),
         ("@wikic.step\ndef bare(page): ...", r'write @wikic\.step\(version="1"\)'),
@@ -207,6 +208,19 @@ def test_exception_names_step_and_page_and_publishes_nothing(vault, body, said):
 def test_faulty_module(vault, code, said):
     with pytest.raises(SettingsError, match=said):
         declare(vault, code).build()
+
+
+def test_step_under_another_decorator_is_not_passed_over(vault):
+    code = 'import functools\n@wikic.step(version="1")\n@functools.cache\ndef cached(page): return page.title'
+    assert declare(vault, code).build().steps["cached"].ran == 2
+
+
+def test_module_may_import_a_step_from_another(vault):
+    declare(vault, CHAIN).configure('[steps]\nmodules = ["more.py", "steps.py"]')
+    more = 'import wikic\nfrom steps import size\n@wikic.step(version="1")\ndef twice(page, size): return 2 * size'
+    (vault.root / "more.py").write_text(more)
+    steps = vault.build().steps
+    assert (steps["size"].ran, steps["twice"].ran) == (2, 2)
 
 
 def test_missing_module(vault):

@@ -30,8 +30,11 @@ class OwnStep(Struct, frozen=True):
 def load_steps(root: Path, modules: Iterable[str]) -> list[OwnStep]:
     """Each comes after those that it needs."""
     steps: dict[str, OwnStep] = {}
-    for module in dict.fromkeys(modules):
-        for step in _declared(root / module):
+    files = {root / module: module for module in modules}
+    for file, module in files.items():
+        for step in _declared(file):
+            if _home(step.function) in files.keys() - {file}:  # imported from there, where it is declared too
+                continue
             if (other := steps.setdefault(step.name, step)) is not step:
                 raise SettingsError(f"{other.file.name} and {module} both have a step named {step.name}; rename one")
     for step in steps.values():
@@ -51,6 +54,10 @@ def describe_fault(error: BaseException, file: Path) -> str:
     return f"{place}: {type(error).__name__}: {' '.join(str(error).split())}".removesuffix(": ")
 
 
+def _home(function: Callable[..., object]) -> Path:
+    return Path(getattr(inspect.unwrap(function), "__globals__", {}).get("__file__", ""))
+
+
 def _declared(file: Path) -> Iterator[OwnStep]:
     if not file.is_file():
         raise SettingsError(f"wikic.toml: steps.modules names {file}, which is not a file")
@@ -65,13 +72,16 @@ def _declared(file: Path) -> Iterator[OwnStep]:
 
     imported = sorted(map(digest_file, helpers))
     for name, function in vars(module).items():
-        if inspect.isfunction(function) and hasattr(function, VERSION_ATTRIBUTE):
+        # Not only plain functions: another decorator, such as `functools.cache`, may have wrapped one.
+        if isinstance(version := inspect.getattr_static(function, VERSION_ATTRIBUTE, None), str):
+            if inspect.iscoroutinefunction(function):
+                raise SettingsError(f"{file.name}: step {name} must be a plain `def`, not `async def`")
             parameters = list(inspect.signature(function).parameters.values())
             if not parameters:
                 raise SettingsError(f"{file.name}: step {name} must take a page, as in `def {name}(page):`")
             needs = tuple(each.name for each in parameters[1:] if each.default is each.empty)
             code = digest(fingerprint(tree, vars(module), name), imported)
-            yield OwnStep(name, getattr(function, VERSION_ATTRIBUTE), function, needs, code, file)
+            yield OwnStep(name, version, function, needs, code, file)
 
 
 @contextmanager
