@@ -101,8 +101,13 @@ def _checked(text: str, stop_reason: str | None, usage: Usage | None) -> Reply:
         raise CallFailed("the reply was cut off; raise summary.max_tokens", *tokens)
     if stop_reason in _REFUSED or re.match(_DECLINING, text):
         raise CallFailed("the model refused", *tokens)
-    if stop_reason in _UNFINISHED or text.startswith("<think>") or text.endswith(":"):
+    if stop_reason in _UNFINISHED or _breaks_off(text):
         raise CallFailed("the model did not finish its reply", *tokens)
     if not text:
         raise CallFailed("the reply was empty", *tokens)
     return Reply([text], *tokens)
+
+
+def _breaks_off(text: str) -> bool:
+    """Some servers give the usual stop reason whatever ended the reply."""
+    return text.startswith("<think>") or text.endswith(":") or (text.startswith("```") and text.count("```") == 1)

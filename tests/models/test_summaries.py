@@ -38,6 +38,7 @@ def test_no_call_for_a_page_that_needs_no_summary(vault, models):
         openai("I'm sorry, but I can't help with BAD."),
         openai("<think>BAD, let me see"),
         openai("Here is the BAD summary:"),
+        openai('```json\n{"summary": "BAD'),
         openai(" \n"),
         anthropic("BAD and then", "max_tokens"),
         anthropic("BAD", "refusal"),
