@@ -1,6 +1,6 @@
 """How well related pages, `wikic suggest` and `wikic search` do on a real wiki, with the default local model.
 
-    python benchmarks/discovery_quality.py WIKI WORK
+    python -m benchmarks.discovery_quality WIKI WORK
 
 WIKI is a folder of notes with [[wikilinks]] and descriptions. WORK keeps copies of it, and the vectors between runs.
 docs/search.md gives the method and the results.
@@ -11,8 +11,9 @@ import random
 import re
 import shutil
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
+from zlib import crc32
 
 import wikic
 from compiler.discovery.missing_links import missing_links
@@ -103,20 +104,32 @@ def hiding(hidden, targets, *, keep_words):
     return edit
 
 
+def is_held_out(link):
+    """Half of the pages. Whoever tunes a ranking must not look at how it does on their links."""
+    return crc32(link[0].encode()) % 2 == 1
+
+
 def link_recovery(source, work, targets):
     links = sorted({(path, target) for (path, _), target in targets.items()})
     random.Random(0).shuffle(links)
+    held_out = set(filter(is_held_out, links))
+    halves = (set(links) - held_out, held_out)
     for keep_words in (True, False):
-        recovered = Counter()
+        recovered = defaultdict(set)
         for fold in range(FOLDS):
             hidden = set(links[fold::FOLDS])
             edit = hiding(hidden, targets, keep_words=keep_words)
             found = examine(source, work, edit, guesses)
             found["suggest, without [embedding]"] = examine(source, work, edit, suggested, SETTINGS)
-            recovered.update({method: len(pairs & hidden) for method, pairs in found.items()})
-        print(f"\n{len(links)} links, a fifth hidden at a time, their words {'kept' if keep_words else 'deleted'}")
-        for method, count in recovered.items():
-            print(f"  {method:36} {count:4} {count / len(links):6.1%}")
+            for method, pairs in found.items():
+                recovered[method] |= pairs & hidden
+        print(f"\nLinks hidden a fifth at a time, their words {'kept' if keep_words else 'deleted'}")
+        print(f"  {'':36}{f'{len(halves[0])} to tune on':>16}{f'{len(held_out)} held out':>16}")
+        for method, pairs in recovered.items():
+            print(
+                f"  {method:36}"
+                + "".join(f"{len(pairs & half):9} {len(pairs & half) / len(half):6.1%}" for half in halves)
+            )
 
 
 def search_quality(source, work, descriptions):

@@ -11,7 +11,6 @@ from compiler.discovery.places import heading_of, snippet
 from compiler.discovery.word_likeness import WordLikeness
 from compiler.models.chunks import page_text
 from compiler.models.nearest import highest, similarities
-from compiler.models.related import VECTOR_WEIGHT
 from compiler.models.stage import authored
 from compiler.models.terms import mentions, phrase
 from compiler.models.vectors import LENGTH, matrix
@@ -21,6 +20,7 @@ from compiler.pipeline import Wiki
 LEAST_BY_VECTOR = 0.5
 LEAST_BY_WORDS = 0.15
 
+_VECTOR_WEIGHT = 0.3  # beside that of words
 _MENTION_WORTH = 0.2  # in likeness
 
 
@@ -62,7 +62,7 @@ def _likenesses(
     for row, scores in similarities(matrix([vectors.get(path, blank) for path in paths]), rows):
         by_words, by_vector = words.to_all(row), scores / LENGTH**2
         is_alike = (by_words >= LEAST_BY_WORDS) | (by_vector >= LEAST_BY_VECTOR)
-        yield VECTOR_WEIGHT * by_vector + (1 - VECTOR_WEIGHT) * by_words, is_alike
+        yield _VECTOR_WEIGHT * by_vector + (1 - _VECTOR_WEIGHT) * by_words, is_alike
 
 
 def _worth(mention: Mention) -> float:

@@ -1,10 +1,4 @@
-"""Related pages: of those with the nearest vectors, the ones that also share most words.
-
-Each likeness depends on its two pages alone. Weighing words by their rarity would let any edit reorder every list.
-"""
-
-import math
-from collections import Counter
+"""Related pages: of those with the nearest vectors, the ones that also share most words."""
 
 from msgspec import Struct
 
@@ -16,13 +10,7 @@ from compiler.markdown.stage import Pages
 from compiler.models.chunks import page_text
 
 MOST_RELATED = 5
-CANDIDATES = 20
-VECTOR_WEIGHT = 0.3  # beside that of words; docs/search.md measures the mix
-
-_TITLE_WEIGHT = 0.5  # of how much a page speaks of the other's title
-_KEYWORDS_PER_PAGE = 64
-_SHORTEST_KEYWORD = 4  # bytes
-_KEYWORDS_LENGTH = 1000  # weights are whole numbers, so their sums do not depend on order
+CANDIDATES = 40
 
 
 class Basis(Struct, array_like=True, gc=False):
@@ -37,15 +25,10 @@ class Neighbours(Struct, array_like=True, gc=False):
     cosines: dict[str, float]  # by path
 
 
-class Keywords(Struct, array_like=True, gc=False):
-    weights: dict[str, int]  # of the text's commonest terms
-    title: list[str]
-
-
 BASES: Grouping[Neighbours, Basis] = Grouping("bases", Basis, lambda _, near: {EVERYTHING: near.basis})
 LISTED_BY: Grouping[Neighbours, bool] = Grouping("listed", bool, lambda _, near: dict.fromkeys(near.cosines, True))
 
-KEYWORDS = Step("keywords", Keywords)
+KEYWORDS = Step("keywords", bytes)
 RELATED = Step("related", list[str])
 
 
@@ -57,9 +40,12 @@ def relate(engine: Engine, paths: list[str], pages: Pages, links: Links, vectors
     keywords = engine.run(KEYWORDS, paths, title_and_text, _keywords, settings=EVERYTHING)
 
     def related(path: str) -> list[str]:
-        own, cosines = keywords[path], near.cosines if (near := neighbours.get(path)) else {}
-        likeness = {other: _likeness(own, keywords[other], cosine) for other, cosine in cosines.items()}
-        return sorted(likeness, key=lambda other: -likeness[other])[:MOST_RELATED]
+        from compiler.models.ranking import likest_first
+
+        near = neighbours.get(path)
+        if not (near and near.cosines):
+            return []
+        return likest_first(path, near.cosines, [keywords[each] for each in (path, *near.cosines)])[:MOST_RELATED]
 
     return engine.derive(RELATED, paths, related)
 
@@ -80,17 +66,7 @@ def _neighbours(engine: Engine, vectors: Groups[bytes]) -> Table[Neighbours]:
     return table
 
 
-def _keywords(_: str, page: tuple[str, str]) -> Keywords:
-    from compiler.models.terms import terms
+def _keywords(_: str, title_and_text: tuple[str, str]) -> bytes:
+    from compiler.models.ranking import keywords
 
-    title, text = (Counter(term for term in terms(part) if len(term.encode()) >= _SHORTEST_KEYWORD) for part in page)
-    commonest = text.most_common(_KEYWORDS_PER_PAGE)
-    total = sum(count for _, count in commonest)
-    return Keywords({term: round(_KEYWORDS_LENGTH * math.sqrt(n / total)) for term, n in commonest}, list(title))
-
-
-def _likeness(own: Keywords, other: Keywords, vector_cosine: float) -> float:
-    shared = sum(own.weights[term] * other.weights[term] for term in own.weights.keys() & other.weights.keys())
-    named = sum(own.weights.get(term, 0) for term in other.title) / (len(other.title) or 1)
-    by_words = shared / _KEYWORDS_LENGTH**2
-    return VECTOR_WEIGHT * vector_cosine + (1 - VECTOR_WEIGHT) * by_words + _TITLE_WEIGHT * named / _KEYWORDS_LENGTH
+    return keywords(*title_and_text)

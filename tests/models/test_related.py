@@ -23,6 +23,14 @@ def test_edit_recomputes_only_the_lists_near_it(vault, models):
     assert vault.write({"a0.md": "apple pear plum plum"}).build().steps["related"].ran == 8
 
 
+def test_a_rare_shared_word_outweighs_a_common_one(vault, models):
+    common = "garden " * 4
+    vault.write({f"common{n}.md": f"{common} x{n}" for n in range(6)})
+    vault.write({"own.md": f"{common} quince", "rare.md": "garden quince"}).configure(models.embedding_table()).build()
+    related, near = lists(vault)["own.md"]
+    assert related[0] == "rare.md" != next(iter(near.cosines))
+
+
 def test_any_changes_end_as_a_clean_build_would(vault, models):
     chance = random.Random(1)
 
@@ -30,8 +38,8 @@ def test_any_changes_end_as_a_clean_build_would(vault, models):
         """From few words, so that full lists, ties and empty pages all occur."""
         return " ".join(chance.choices("apple bridge comet dune engine".split(), k=chance.randrange(5)))
 
-    vault.write({f"{number}.md": text() for number in range(50)}).configure(models.embedding_table()).build()
-    for _ in range(12):
+    vault.write({f"{number}.md": text() for number in range(70)}).configure(models.embedding_table()).build()
+    for _ in range(6):
         present = sorted(file.name for file in vault.content.iterdir())
         gone, moved, *edited = chance.sample(present, chance.randint(2, 4))
         vault.move(moved, f"{chance.randrange(1000)}-{moved}")
