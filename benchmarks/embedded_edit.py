@@ -1,13 +1,12 @@
 """Times one edit in a wiki of 10,000 embedded pages, whose vectors come from a loopback server.
 
-    python benchmarks/embedded_edit.py WORK [PAGES]
+    python -m benchmarks.embedded_edit WORK [PAGES]
 
-WORK keeps the wiki between runs, since the first build takes minutes. Needs a POSIX system, for its memory figure.
+WORK is a new folder. The first build takes minutes. Needs a POSIX system, for its memory figure.
 """
 
 import json
 import os
-import random
 import statistics
 import subprocess
 import sys
@@ -17,27 +16,22 @@ from zlib import crc32
 
 import numpy as np
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
+from benchmarks import changes
+from benchmarks.generated import generate
 from tests.support.loopback import LoopbackServer, Response
 
-DIMENSIONS, TOPICS, PARAGRAPHS, EDITS = 384, 200, 8, 5
+DIMENSIONS, EDITS = 384, 5
 
 
 class SyntheticModel(LoopbackServer):
-    """A text's vector is its topic's, which is its first word, with as much noise."""
+    """A text's vector is noise, with a part that all share, so that every page has a full list of neighbours."""
 
     def answer(self, request):
         def noise(text):
             return np.random.default_rng(crc32(text.encode())).integers(-99, 100, DIMENSIONS)
 
-        vectors = [noise(text.split()[0]) + noise(text) for text in request.json["input"]]
+        vectors = [noise("") // 2 + noise(text) for text in request.json["input"]]
         return Response(200, {"data": [{"embedding": vector.tolist()} for vector in vectors]})
-
-
-def note(number, pages):
-    chance, topic = random.Random(number), f"Topic{number % TOPICS}"
-    texts = (" ".join(f"word{int(chance.paretovariate(0.3)) % 20_000}" for _ in range(60)) for _ in range(PARAGRAPHS))
-    return f"## {topic}\n\n" + "\n\n".join(texts) + f" [[note{chance.randrange(pages)}]]\n"
 
 
 def build(work):
@@ -63,13 +57,11 @@ def show(label, runs):
 
 
 def main(work, pages=10_000):
-    files = [Path(work, "content", f"part{number % 100}", f"note{number}.md") for number in range(int(pages))]
-    for number, file in enumerate(files):
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(note(number, len(files)))
+    content = Path(work, "content")
+    generate(content, int(pages))
 
     def edit(number):
-        files[number].write_text(note(number, len(files)) + f"\nA new paragraph, written at {time.time()}.\n")
+        changes.make("one paragraph changed", content, number)
         return build(work)
 
     with SyntheticModel() as server:
