@@ -22,7 +22,7 @@ class Basis(Struct, array_like=True, gc=False):
 
 class Neighbours(Struct, array_like=True, gc=False):
     basis: Basis
-    cosines: dict[str, float]  # by path
+    cosines: dict[str, float]  # by path, the nearest first
 
 
 BASES: Grouping[Neighbours, Basis] = Grouping("bases", Basis, lambda _, near: {EVERYTHING: near.basis})
@@ -45,7 +45,9 @@ def relate(engine: Engine, paths: list[str], pages: Pages, links: Links, vectors
         near = neighbours.get(path)
         if not (near and near.cosines):
             return []
-        return likest_first(path, near.cosines, [keywords[each] for each in (path, *near.cosines)])[:MOST_RELATED]
+        chosen = likest_first(path, near.cosines, [keywords[each] for each in (path, *near.cosines)])[:MOST_RELATED]
+        # Shown nearest first, an order that no edit to a page off the list can change.
+        return [other for other in near.cosines if other in chosen]
 
     return engine.derive(RELATED, paths, related)
 

@@ -4,10 +4,10 @@ from compiler.models.stage import LATE_STEPS
 from tests.core.test_command_line import modules_loaded_by
 
 
-def test_build_without_models_loads_none_of_their_code(vault):
+def test_build_without_models_loads_little_of_their_code(vault):
     vault.write({"a.md": "One."}).build()
-    unwanted = {f"compiler.models.{name}" for name in ("embeddings", "related", "steps")}
-    assert not modules_loaded_by(vault, "build") & unwanted
+    loaded = {name for name in modules_loaded_by(vault, "build") if name.startswith("compiler.models.")}
+    assert loaded == {f"compiler.models.{name}" for name in ("settings", "stage", "summaries")}
 
 
 def test_every_model_step_is_declared_before_its_module_is_loaded(notes, models):

@@ -28,7 +28,8 @@ def test_a_rare_shared_word_outweighs_a_common_one(vault, models):
     vault.write({f"common{n}.md": f"{common} x{n}" for n in range(6)})
     vault.write({"own.md": f"{common} quince", "rare.md": "garden quince"}).configure(models.embedding_table()).build()
     related, near = lists(vault)["own.md"]
-    assert related[0] == "rare.md" != next(iter(near.cosines))
+    assert list(near.cosines)[-1] == "rare.md"
+    assert related == [*list(near.cosines)[:4], "rare.md"]
 
 
 def test_any_changes_end_as_a_clean_build_would(vault, models):
