@@ -73,20 +73,27 @@ def _pages(vault: Vault, count: int) -> list[tuple[str, str]]:
 
 
 def weight(vault: Vault) -> None:
-    views, queries = [], []
     with hosted(vault.site) as url, chromium() as browser:
-        for title, address in _pages(vault, 2 * _ROUNDS):
-            reader, responses = Reader(browser, url), []
-            reader.page.on("response", responses.append)
-            reader.open(address).wait_for_load_state("networkidle")
-            views.append(_compressed(responses, url))
-            reader.page.keyboard.press("/")
-            reader.page.keyboard.type(title, delay=150)  # slowly enough for every letter to be a query
-            reader.page.wait_for_timeout(1500)
-            queries.append(_compressed(responses, url) - views[-1])
-            reader.context.close()
-    for name, sizes in (("first page view", views), ("first query, letter by letter", queries)):
-        print(f"{name}: median {median(sizes) / 1e3:.0f} KB, at most {max(sizes) / 1e3:.0f} KB with gzip")
+        for how, delay in (("pasted", None), ("typed letter by letter", 150)):
+            loads = [_load(Reader(browser, url), *page, delay) for page in _pages(vault, _ROUNDS)]
+            for name, sizes in zip(("first page view", f"first query, {how}"), zip(*loads, strict=True), strict=True):
+                print(f"{name}: median {median(sizes) / 1e3:.0f} KB, at most {max(sizes) / 1e3:.0f} KB with gzip")
+
+
+def _load(reader: Reader, title: str, address: str, delay: int | None) -> tuple[int, int]:
+    """The bytes for a page, and then for a search of its title."""
+    responses: list = []
+    reader.page.on("response", responses.append)
+    reader.open(address).wait_for_load_state("networkidle")
+    view = _compressed(responses, reader.url)
+    if delay:
+        reader.page.keyboard.press("/")
+        reader.page.keyboard.type(title, delay=delay)
+    reader.search(title)
+    reader.page.wait_for_timeout(1500)  # for the snippets
+    query = _compressed(responses, reader.url) - view
+    reader.context.close()
+    return view, query
 
 
 def _compressed(responses: list, url: str) -> int:

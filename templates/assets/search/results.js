@@ -18,7 +18,7 @@ function row({ title, address, folder }, wanted) {
     passage,
   );
   setTimeout(async () => {
-    if (!link.isConnected) return;
+    if (!link.isConnected || link.closest("[aria-busy]")) return;
     const { nodes, section } = await snippet(address, wanted).catch(() => ({ nodes: [] }));
     passage.append(...nodes);
     if (section && marked.every((node) => typeof node === "string")) link.hash = section;
