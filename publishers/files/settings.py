@@ -4,12 +4,15 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Literal
 
+from publishers.git.access import access_to, is_token, public_url
 from publishers.settings import DestinationSettings
 
 if TYPE_CHECKING:
     from compiler.pipeline import Wiki
     from publishers.files.layout import Layout
     from publishers.files.store import Store
+
+_HTTP = re.compile(r"https?://([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?(/\S*)?")
 
 
 class FileDestinationSettings(DestinationSettings, frozen=True, kw_only=True):
@@ -72,7 +75,7 @@ class BranchSettings(FileDestinationSettings, frozen=True, kw_only=True, rename=
         parts = self.prefix.lower().split("/")[:-1]
         if {"", ".", "..", ".git", ".github", ".wikic"}.intersection(parts) or "\\" in self.prefix:
             raise ValueError(f"folder cannot be {self.inner_folder!r}; give a folder inside the branch, such as docs")
-        if self.token_env is not None and not re.fullmatch(r"[A-Za-z_]\w*", self.token_env):
+        if self.token_env is not None and (is_token(self.token_env) or not self.token_env.isidentifier()):
             raise ValueError("token_env takes the name of an environment variable, not the token")
 
     @property
@@ -102,6 +105,8 @@ class GitSettings(BranchSettings, frozen=True, kw_only=True):
         super().__post_init__()
         if not self.url or self.url.startswith("-"):
             raise ValueError("url takes what `git clone` does")
+        if self.url.startswith(("http://", "https://")) and not _HTTP.fullmatch(public_url(self.url)):
+            raise ValueError("url is no valid address; if it holds a token, give that through token_env instead")
 
     @property
     def actual_format(self) -> str:
@@ -109,14 +114,11 @@ class GitSettings(BranchSettings, frozen=True, kw_only=True):
         return "github-wiki" if is_wiki and self.format != "site" else super().actual_format
 
     def address(self, root: Path) -> str:
-        from publishers.git.access import public_url
-
         return f"git:{public_url(self.url).rstrip('/').removesuffix('.git')}#{self.branch or 'HEAD'}:{self.prefix}"
 
     def store(self, root: Path) -> "Store":
         from publishers.files.stores.branch import BranchStore
         from publishers.files.stores.git import GitBranch
-        from publishers.git.access import access_to
 
         is_path = ":" not in self.url.partition("/")[0]  # as git tells a path from `host:path` and `scheme://`
         url = str(root / Path(self.url).expanduser()) if is_path else self.url
@@ -158,7 +160,7 @@ def check_branch(name: str) -> None:
 
 
 def _check_http(key: str, url: str | None) -> None:
-    if url is not None and not re.fullmatch(r"https?://([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?(/\S*)?", url):
+    if url is not None and not _HTTP.fullmatch(url):
         raise ValueError(f"{key} takes an address that starts with https:// and holds no user name or password")
 
 

@@ -2,38 +2,56 @@
 
 import os
 import re
-from dataclasses import dataclass, field
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
+
+from msgspec import Struct
 
 from compiler.errors import SettingsError
 
 GITHUB_TOKEN = "GITHUB_TOKEN"
 TOKEN_USER = "x-access-token"  # GitHub's name for it; most other hosts take any name with a token
 
+_LOGIN = re.compile(r"(https?://)([^/]*)@")
+_TOKEN = re.compile(r"(gh[a-z]_|github_pat_|glpat-)\S+|[0-9a-f]{40}")  # as GitHub, GitLab and Gitea make them
 
-@dataclass(frozen=True)
-class Access:
+
+class Access(Struct, frozen=True):
     url: str  # with no secret in it
     user: str = TOKEN_USER
-    token: str = field(default="", repr=False)
+    token: str = ""
+
+    def __repr__(self) -> str:
+        return f"Access({self.url!r})"
 
 
-def public_url(url: str) -> str:
-    return re.sub(r"^(https?://)[^/]*@", r"\1", url)
+def public_url(text: str) -> str:
+    """An address, or a message that has some, with no user name or password in them."""
+    return _LOGIN.sub(r"\1", text)
+
+
+def is_token(text: str) -> bool:
+    return bool(_TOKEN.fullmatch(text))
+
+
+def github_server() -> str:
+    return (os.environ.get("GITHUB_SERVER_URL") or "https://github.com").rstrip("/")
 
 
 def access_to(url: str, token_env: str | None = None, user: str | None = None) -> Access:
     """With no token, git finds its own way in, as it would for a person. GitHub's token goes only to GitHub."""
     if not url.startswith(("http://", "https://")):
         return Access(url)
-    parts, bare = urlsplit(url), public_url(url)
-    user = user or unquote(parts.username or "") or TOKEN_USER
+    bare, login = public_url(url), _LOGIN.match(url)
+    name, _, password = map(unquote, (login[2] if login else "").partition(":"))
+    if is_token(name):
+        name, password = "", name
+    user = user or name or TOKEN_USER
     if token_env:
         return Access(bare, user, require_token(token_env))
-    if parts.password:
-        return Access(bare, user, unquote(parts.password))
-    if bare.startswith(os.environ.get("GITHUB_SERVER_URL", "https://github.com").rstrip("/") + "/"):
-        return Access(bare, TOKEN_USER, os.environ.get(GITHUB_TOKEN, "").strip() or unquote(parts.username or ""))
+    if password:
+        return Access(bare, user, password)
+    if bare.startswith(f"{github_server()}/"):
+        return Access(bare, TOKEN_USER, os.environ.get(GITHUB_TOKEN, "").strip())
     return Access(bare)
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from compiler.errors import WikicError
-from publishers.git.access import Access
+from publishers.git.access import Access, public_url
 
 FOLDER = "folder"  # in a listing, in place of a blob's id
 SUBMODULE = "submodule"
@@ -93,7 +93,7 @@ class Repository:
             yield replies.read(size + 1)[:size]
 
     def _complaint(self, stderr: bytes) -> str:
-        lines = stderr.decode(errors="replace").splitlines()
+        lines = map(public_url, stderr.decode(errors="replace").splitlines())
         said = " ".join(" ".join(line for line in lines if not line.startswith(("hint:", "To "))).split())
         if self.access.token:
             said = said.replace(self.access.token, "…")

@@ -5,10 +5,11 @@ import subprocess
 import pytest
 
 import wikic
+from publishers.git.access import access_to
 from tests.destinations.bare import Bare
 from tests.destinations.github_server import REPO, TOKEN
 from tests.destinations.scenes import outcomes
-from tests.support.vault import codes, files_in
+from tests.support.vault import codes, files_in, git
 
 
 def git_table(url, more=""):
@@ -67,6 +68,26 @@ def test_the_token_is_in_no_command_line_message_or_log(vault, github, monkeypat
     (problem,) = vault.write({"a.md": "two"}).publish().problems
     assert "not with" in problem.message
     assert TOKEN not in f"{problem} {commands} {files_in(vault.state / 'log')}"
+
+
+def test_a_token_typed_in_the_wrong_place_is_not_repeated(vault, github):
+    pasted, url = "ghp_SECRET", f"{github.server.url}/{REPO}.git"
+    vault.write({"a.md": "one"}).commit()
+    git(vault.root, "remote", "add", "origin", url.replace("//", f"//{pasted}@"))
+    for tables in (
+        git_table(url, f'token_env = "{pasted}"'),
+        git_table(url.replace("//", f"//127.0.0.1:{pasted}/x@")),
+        github.table + '[state]\nbranch = "state"',
+    ):
+        with pytest.raises(wikic.WikicError, match="token") as refusal:
+            vault.configure(tables).publish()
+        assert pasted not in str(refusal.value)
+
+
+@pytest.mark.parametrize(("login", "token"), [("ghp_x1", "ghp_x1"), ("alice", ""), ("alice:a%2F#[b", "a/#[b")])
+def test_a_name_in_an_address_is_not_taken_for_a_token(login, token):
+    access = access_to(f"https://{login}@github.com/a/b.git")
+    assert (access.url, access.token) == ("https://github.com/a/b.git", token)
 
 
 def test_githubs_token_goes_to_no_other_host(vault, github):
