@@ -6,8 +6,9 @@ from itertools import count
 
 import pytest
 
-from tests.destinations.github_server import TOKEN, error
+from tests.destinations.github_server import TOKEN, GitHubServer, error
 from tests.destinations.scenes import IMAGE, BeforeSending, forget, outcomes
+from tests.support.loopback import Response
 from tests.support.vault import codes, files_in
 
 
@@ -61,6 +62,30 @@ def test_an_empty_repository_is_started(vault, github, branch, names_branch):
     report = vault.configure(github.server.table(f'branch = "{branch}"')).write({"a.md": "one"}).publish()
     assert report.problems == []
     assert github.files() == files_in(vault.site)
+    assert github.server.requests[:2] == ["GET git/ref", "PUT contents/.wikic"]
+
+
+def test_a_branch_may_have_characters_that_an_address_must_escape(vault, github):
+    github.branch = "ü/#1%20"
+    github.write({"CNAME": b"example.org"})
+    vault.configure(github.server.table(f'branch = "{github.branch}"')).write({"a.md": "one"})
+    assert (vault.publish().problems, len(github.commits())) == ([], 2)
+
+
+@pytest.mark.parametrize("reply", [Response(200, b"<html>Sign in</html>"), Response(302, b"", {"location": "/login"})])
+def test_a_server_that_is_not_githubs_api_is_named(vault, github, reply):
+    github.server.intercept = lambda *_: reply
+    report = vault.write({"a.md": "one"}).publish()
+    assert (report.exit_status(), "check base_url" in report.problems[0].message) == (2, True)
+
+
+def test_in_a_workflow_git_goes_to_the_server_that_the_runner_names(vault, github, monkeypatch):
+    monkeypatch.setattr("publishers.files.stores.github_writes._API_REQUESTS", 0)
+    with GitHubServer(github.bare) as web:
+        monkeypatch.setenv("GITHUB_API_URL", github.server.url)
+        monkeypatch.setenv("GITHUB_SERVER_URL", web.url)
+        assert vault.write({"a.md": "one"}).publish().problems == []
+    assert (bool(web.git_requests), github.server.git_requests) == (True, [])
 
 
 def test_a_truncated_listing_is_never_taken_for_the_whole(vault, github):

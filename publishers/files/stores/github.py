@@ -8,12 +8,11 @@ from collections.abc import Collection
 from functools import cache
 
 from github.GitCommit import GitCommit
-from github.GitRef import GitRef
 
 from compiler.errors import WikicError
 from publishers.files.settings import GitHubSettings
 from publishers.files.stores.github_client import Client, Refused
-from publishers.git.access import GITHUB_TOKEN, Access, require_token
+from publishers.git.access import GITHUB_TOKEN, Access, github_server, require_token
 from publishers.git.repository import FOLDER, listed_as
 
 EMPTY_REPOSITORY = 409
@@ -28,23 +27,23 @@ class GitHubBranch:
         self.label = f"branch {self.name} of {settings.repo}"
         self.token_env = settings.token_env or GITHUB_TOKEN
         token = require_token(self.token_env)
-        base_url = (settings.base_url or os.environ.get("GITHUB_API_URL") or "https://api.github.com").rstrip("/")
-        server = re.sub(r"/api/v3$|(?<=://)api\.", "", base_url)
+        base_url, server = _addresses(settings)
         self.git_access = Access(f"{server}/{settings.repo}.git", token=token)
         self.client = Client(base_url, token, self.token_env)
         self.repo = self.client.github.get_repo(settings.repo)
-        self.ref: GitRef | None = None
+        self.repository_is_empty = False  # when the head was last asked for
         # These never change, so each is asked for once.
         self.commit, self._tree = cache(self._read_commit), cache(self._read_tree)
 
     def head(self) -> str | None:
+        self.repository_is_empty = False
         try:
-            self.ref = self.client.call(lambda: self.repo.get_git_ref(f"heads/{self.name}").complete())
+            return self.client.call(lambda: self.repo.get_git_ref(f"heads/{self.name}").complete().object.sha)
         except Refused as refusal:
             if refusal.status not in (404, EMPTY_REPOSITORY):
                 raise
-            self.ref = None
-        return self.ref.object.sha if self.ref else None
+            self.repository_is_empty = refusal.status == EMPTY_REPOSITORY
+        return None
 
     def listing(self, commit: str, paths: Collection[str]) -> dict[str, str]:
         return self._listing(self.commit(commit).tree.sha, paths)
@@ -77,3 +76,11 @@ class GitHubBranch:
             return {}
         reply = self.client.call(lambda: self.repo.get_git_tree(tree, recursive)).raw_data
         return None if reply.get("truncated") else {item["path"]: (item["type"], item["sha"]) for item in reply["tree"]}
+
+
+def _addresses(settings: GitHubSettings) -> tuple[str, str]:
+    """Of the API, and of the server that git talks to. Inside a workflow, the runner names both."""
+    api = (settings.base_url or os.environ.get("GITHUB_API_URL") or "https://api.github.com").rstrip("/")
+    if api == os.environ.get("GITHUB_API_URL") and os.environ.get("GITHUB_SERVER_URL"):
+        return api, github_server()
+    return api, re.sub(r"/api/v3$|(?<=://)api\.", "", api)

@@ -17,6 +17,7 @@ _RETRIES = 3
 _FIRST_PAUSE = 0.25
 _LONGEST_WAIT = 300
 _WAITS_IN_A_ROW = 5
+_ON_ODD_REPLY = (AssertionError, AttributeError, TypeError)  # from PyGithub, given a sign-in page, say
 
 
 class Refused(WikicError):
@@ -56,6 +57,9 @@ class Client:
                 refusal = Refused(NO_REPLY, f"no reply from {self._base_url} ({type(error).__name__})")
             except RuntimeError as error:  # a redirect to another host
                 raise SettingsError(str(error)) from None
+            except _ON_ODD_REPLY:
+                cure = "check base_url, and that the repository has not been renamed"
+                raise SettingsError(f"{self._base_url} does not answer as GitHub's API does; {cure}") from None
             if refusal.status < 500 or failures == retries:
                 raise refusal
             time.sleep(_FIRST_PAUSE * 2**failures)

@@ -5,10 +5,12 @@ import os
 from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
+from urllib.parse import quote
 
 from github import InputGitTreeElement
 from github.GithubObject import NotSet, Opt
+from github.GitRef import GitRef
 from github.GitTree import GitTree
 
 from compiler.errors import SettingsError, WikicError
@@ -65,6 +67,8 @@ def _git_route(branch: GitHubBranch, commit: Commit) -> GitBranch | None:
 
 def _add_by_api(branch: GitHubBranch, commit: Commit) -> str:
     client, repo = branch.client, branch.repo
+    if branch.repository_is_empty:
+        _start_repository(branch)
     parents = [branch.commit(commit.parent)] if commit.parent else []
     tree: Opt[GitTree] = parents[0].tree if parents and parents[0].tree.sha != EMPTY_TREE else NotSet
     try:
@@ -74,12 +78,12 @@ def _add_by_api(branch: GitHubBranch, commit: Commit) -> str:
         finished = tree
         made = client.call(lambda: repo.create_git_commit(commit.message, finished, parents)).sha
     except Refused as refusal:
-        if refusal.status == EMPTY_REPOSITORY and not parents:
+        if refusal.status == EMPTY_REPOSITORY and not parents:  # a missing branch's 404 can hide that it is empty
             _start_repository(branch)
-            raise NotMoved(str(refusal), try_again=True) from None
         raise _explained(branch, refusal) from None
     try:
-        if ref := branch.ref:
+        if parents:
+            ref = GitRef(client.github.requester, url=f"{repo.url}/git/refs/heads/{quote(branch.name)}")
             client.call(lambda: ref.edit(made, force=False))
         else:
             client.call(lambda: repo.create_git_ref(f"refs/heads/{branch.name}", made))
@@ -148,7 +152,7 @@ def _extend(branch: GitHubBranch, base: Opt[GitTree], batch: list[_Entry]) -> Gi
     return _extend(branch, _extend(branch, base, batch[:middle]), batch[middle:])
 
 
-def _start_repository(branch: GitHubBranch) -> None:
+def _start_repository(branch: GitHubBranch) -> NoReturn:
     """The Git Data API refuses an empty repository. Its first file may have to go to the default branch."""
     path = f"{branch.settings.prefix}{OWN_FOLDER}/README"
 
@@ -163,6 +167,7 @@ def _start_repository(branch: GitHubBranch) -> None:
         except Refused as refusal:
             if refusal.status not in (409, 422):  # with these, the file is there by now
                 raise _explained(branch, refusal) from None
+    raise NotMoved(f"{branch.settings.repo} was empty", try_again=True)
 
 
 def _explained(branch: GitHubBranch, refusal: Refused) -> WikicError:
