@@ -8,7 +8,8 @@ import pytest
 
 import wikic
 from tests.destinations.bare import Bare
-from tests.destinations.scenes import BeforeSending
+from tests.destinations.scenes import IMAGE, BeforeSending
+from tests.notion.server import NotionServer
 from tests.support.loopback import Response
 from tests.support.notes import long_note
 from tests.support.vault import WEBSITE, Vault, codes, files_in, git
@@ -128,6 +129,41 @@ def test_a_killed_run_is_finished_at_once_on_its_own_machine(vault, origin, mode
     assert b"expires" in origin.state("claim")
     assert vault.publish().problems == []
     assert (origin.state("answers").count(b"Summary"), origin.state("claim")) == (2, b"")
+
+
+@pytest.mark.parametrize("log", ["stale", "lost"])
+def test_what_a_killed_run_left_in_notion_is_not_made_twice_from_another_clone(vault, origin, monkeypatch, log):
+    with NotionServer() as notion:
+        monkeypatch.setenv("NOTION_TOKEN", notion.environment["NOTION_TOKEN"])
+        vault.configure(notion.settings(), f'[state]\nbranch = "{BRANCH}"').commit()
+        git(vault.root, "push", "origin", "main")
+        vault.publish()
+        vault.write({"a.md": vault.read("a.md") + "Unlogged.", "c.md": "see", "d.md": "dee"})
+        with monkeypatch.context() as killed:
+            killed.setattr("publishers.state.sharing.Sharing._conclude", lambda _: None)
+            vault.publish()
+        assert b"c.md" not in origin.state("log")
+        origin.claim(-1)
+        if log == "lost":
+            (origin.folder / "refs/heads" / BRANCH).unlink()
+
+        clone = origin.clone("next").write({"c.md": "see"})
+        assert clone.publish().problems == []
+
+        assert notion.titles() == ["a", "b", "c"]
+        assert "Unlogged." not in notion.page("a").texts
+        notion.requests.clear()
+        assert (clone.publish().problems, notion.requests, origin.state("claim")) == ([], [], b"")
+
+
+def test_no_name_or_text_of_a_private_note_reaches_the_branch(vault, origin, models):
+    models.reply = lambda _, text: "About a SECRET." if "mergers" in text else "About nature."
+    draft = "---\ndraft: true\n---\n" + long_note("mergers")
+    vault.write({"SECRET.md": long_note("mergers"), "c.md": "![[SECRET]] %%SECRET%%", "SECRET.png": IMAGE}).build()
+    vault.write({"SECRET.md": draft}).publish()
+    vault.write({"a.md": None, "SECRET/a.md": "---\ndraft: true\n---\n" + vault.read("a.md")}).publish()
+    assert b"a.md" in origin.state("log")
+    assert "SECRET" not in git(origin.folder, "log", "--patch", BRANCH)
 
 
 def test_state_that_cannot_be_pushed_fails_the_run_and_goes_with_the_next(vault, origin):
