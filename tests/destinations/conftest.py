@@ -1,6 +1,22 @@
+import shutil
+
 import pytest
 
+from compiler.site.theme import DEFAULT_THEME
 from tests.destinations.places import KINDS, open_place
+
+
+@pytest.fixture(scope="session")
+def _theme_without_scripts(tmp_path_factory):
+    return shutil.copytree(DEFAULT_THEME, tmp_path_factory.mktemp("theme") / "t", ignore=shutil.ignore_patterns("*.js"))
+
+
+@pytest.fixture(autouse=True)
+def _small_site(request, monkeypatch, _theme_without_scripts):
+    """The scripts are half of a small site's files, and to a destination they are like any other."""
+    monkeypatch.setenv("WIKIC_WORKERS", "1")
+    if not {"corpus", "push"}.intersection(request.fixturenames):  # a real wiki, or the action's own processes
+        monkeypatch.setattr("compiler.site.theme.DEFAULT_THEME", _theme_without_scripts)
 
 
 def _place_fixture(name, kinds):

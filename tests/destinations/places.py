@@ -216,7 +216,23 @@ def open_place(kind, tmp_path, monkeypatch):
         with Relay(endpoint) as relay:
             for name, value in (_S3_VARIABLES | {"AWS_ENDPOINT_URL": relay.url}).items():
                 monkeypatch.setenv(name, value)
-            yield S3Place(relay, _s3_client(endpoint))
+            client = _s3_client(endpoint)
+            _reuse_clients(monkeypatch)
+            yield S3Place(relay, client)
+
+
+def _reuse_clients(monkeypatch):
+    """Making one costs more than a small publish does."""
+    import boto3
+
+    make, made = boto3.client, {}
+
+    def client(service, endpoint_url, region_name, config):
+        if (key := (endpoint_url, region_name)) not in made:
+            made[key] = make(service, endpoint_url=endpoint_url, region_name=region_name, config=config)
+        return made[key]
+
+    monkeypatch.setattr(boto3, "client", client)
 
 
 @cache

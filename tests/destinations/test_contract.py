@@ -176,7 +176,7 @@ def test_after_a_fault_at_any_write_the_next_run_finishes_or_reverts(vault, plac
     """With as few words as will do, since each is another file of the search index."""
     if after and isinstance(place, S3Place) and "WIKIC_LONG_TESTS" not in os.environ:
         pytest.skip("WIKIC_LONG_TESTS is not set")
-    states = [{"a.md": "a", "b.md": "b", "c.md": None}, {"a.md": "*a*", "b.md": None, "c.md": "c"}]
+    states = [{"index.md": "a", "b.md": "b", "c.md": None}, {"index.md": "*a*", "b.md": None, "c.md": "c"}]
 
     def enter(state):
         for path, text in state.items():
