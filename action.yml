@@ -26,6 +26,9 @@ inputs:
   allow-deletions:
     description: Go on even if most live pages would be deleted.
     default: "false"
+  at:
+    description: A git revision to publish, even if its history lacks the last published commit.
+    default: ""
   extras:
     description: The optional parts of wikic to install, with commas between.
     default: local,s3
@@ -53,8 +56,9 @@ runs:
         PYTHON: ${{ steps.python.outputs.python-path }}
         EXTRAS: ${{ inputs.extras }}
       run: |
-        "${PYTHON:-python3}" -m venv "$RUNNER_TEMP/wikic"
-        "$RUNNER_TEMP/wikic/bin/python" -m pip install --quiet "$GITHUB_ACTION_PATH${EXTRAS:+[$EXTRAS]}"
+        venv=${RUNNER_TEMP:-~/.cache}/wikic-action
+        "$(command -v "$PYTHON" || echo python3)" -m venv "$venv"
+        "$venv/bin/python" -m pip install --quiet "$GITHUB_ACTION_PATH${EXTRAS:+[$EXTRAS]}"
 
     # Only what can be made again. The log and the answers are on the state branch.
     - uses: actions/cache@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
@@ -67,7 +71,7 @@ runs:
       name: Run wikic
       shell: bash
       env:
-        GITHUB_TOKEN: ${{ inputs.github-token }}
+        TOKEN: ${{ inputs.github-token }}
         WIKIC_DIRECTORY: ${{ inputs.directory }}
         WIKIC_DESTINATIONS: ${{ inputs.destinations }}
         WIKIC_DRY_RUN: ${{ inputs.dry-run }}
@@ -76,4 +80,7 @@ runs:
         WIKIC_OVERWRITE: ${{ inputs.overwrite }}
         WIKIC_ADOPT: ${{ inputs.adopt }}
         WIKIC_ALLOW_DELETIONS: ${{ inputs.allow-deletions }}
-      run: exec "$RUNNER_TEMP/wikic/bin/wikic" -C "$WIKIC_DIRECTORY" action
+        WIKIC_AT: ${{ inputs.at }}
+      run: |
+        export PATH=${RUNNER_TEMP:-~/.cache}/wikic-action/bin:$PATH GITHUB_TOKEN=${TOKEN:-${GITHUB_TOKEN:-}}
+        exec wikic -C "$WIKIC_DIRECTORY" action

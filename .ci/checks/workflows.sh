@@ -8,6 +8,7 @@ commit=0123456789abcdef0123456789abcdef01234567
 wikic -C "$scratch" init --action 2>/dev/null
 wikic -C "$scratch/on-github" init --action-from "owner/name@$commit" 2>/dev/null
 wikic -C "$scratch/elsewhere" init --action-from "https://example.org/wikic.git@$commit" 2>/dev/null
+wikic -C "$scratch/beside" init --action-from ./.wikic-action 2>/dev/null
 workflows=("$PWD"/.github/workflows/*.yml "$scratch"/.github/workflows/*.yml)
 
 zizmor --offline --quiet --strict-collection action.yml "${workflows[@]}"

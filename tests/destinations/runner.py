@@ -31,32 +31,39 @@ class Job:
     permissions: dict = field(default_factory=dict)
 
 
-def run_workflow(server, commit, event, secrets, temporary):
+def run_workflow(server, commit, event, secrets, temporary, *, inputs=None, frugal=False):
+    """A `frugal` runner has only the GITHUB_* variables, and knows no step's output and no `github.token`."""
     folder = Path(tempfile.mkdtemp(dir=temporary))
     workspace = folder / "workspace"
     git(folder, "clone", "--no-checkout", server.bare.folder, workspace)
     git(workspace, "checkout", "--detach", commit)
     git(workspace, "remote", "set-url", "origin", f"{server.url}/{REPO}.git")
-    python = folder / "python"
+    python = folder / "python3"
     python.write_text(_QUICK_PYTHON)
     python.chmod(0o755)
-    context = {f"secrets.{name}": value for name, value in secrets.items()} | {
-        "github.token": TOKEN,
-        "steps.python.outputs.python-path": sys.executable if "WIKIC_LONG_TESTS" in os.environ else str(python),
-    }
+    context = {f"secrets.{name}": value for name, value in secrets.items()}
+    context |= {f"inputs.{name}": value for name, value in (inputs or {}).items()}
     files = {name: folder / name for name in ("GITHUB_STEP_SUMMARY", "GITHUB_OUTPUT")}
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith(("GITHUB_", "PYTHONPATH"))}
+    inherited = {
+        name: value for name, value in os.environ.items() if not name.startswith(("GITHUB_", "RUNNER_", "PYTHON"))
+    }
     variables = inherited | {name: str(file) for name, file in files.items()}
     variables |= {"GITHUB_ACTIONS": "true", "GITHUB_EVENT_NAME": event, "GITHUB_ACTION_PATH": str(REPOSITORY)}
     variables |= {"GITHUB_SERVER_URL": server.url, "GITHUB_API_URL": server.url, "GITHUB_WORKSPACE": str(workspace)}
-    variables |= {"RUNNER_TEMP": str(folder), "TMPDIR": str(folder)}
+    variables |= {"TMPDIR": str(folder)}
+    if frugal:
+        variables |= {"HOME": str(folder), "PATH": f"{folder}:{os.environ['PATH']}", "GITHUB_TOKEN": TOKEN}
+    else:
+        variables |= {"RUNNER_TEMP": str(folder)}
+        chosen_python = sys.executable if "WIKIC_LONG_TESTS" in os.environ else str(python)
+        context |= {"github.token": TOKEN, "steps.python.outputs.python-path": chosen_python}
 
     jobs = yaml.safe_load((workspace / ".github/workflows/wikic.yml").read_text())["jobs"].values()
     (chosen,) = (job for job in jobs if _holds(job["if"], event))
     _, call = chosen["steps"]
     action = yaml.safe_load((REPOSITORY / "action.yml").read_text())
-    inputs = {name: described["default"] for name, described in action["inputs"].items()} | call["with"]
-    context |= {f"inputs.{name}": value for name, value in _expanded(inputs, context).items()}
+    given = {name: described["default"] for name, described in action["inputs"].items()} | call["with"]
+    context |= {f"inputs.{name}": value for name, value in _expanded(given, context).items()}
     job = Job(permissions=chosen["permissions"])
     for step in action["runs"]["steps"]:
         if "run" in step and not job.status:

@@ -3,10 +3,17 @@
 import shutil
 from contextlib import contextmanager
 
+from click.testing import CliRunner
+
 import wikic
 from tests.support.vault import Vault
+from wikic.cli import wikic as command_line
 
 IMAGE = b"\x89PNG\r\n\x1a\n\0\xff"
+
+
+def init(root, *options):
+    return CliRunner().invoke(command_line, ["-C", str(root), "init", *options], catch_exceptions=False)
 
 
 def outcomes(report, place):

@@ -1,11 +1,12 @@
 """The action's own steps, called by the workflow that `wikic init --action` writes."""
 
-import re
+from uuid import UUID
 
 import pytest
 
 from tests.destinations.github_server import REPO
 from tests.destinations.runner import run_workflow
+from tests.destinations.scenes import init
 from tests.notion.server import NotionServer
 from tests.support.notes import long_note
 from tests.support.vault import git
@@ -22,7 +23,7 @@ def push(vault, github, models, notion):
     """Commits what is in the vault, and returns the commit."""
     vault.configure(models.summary_table(), f'[destinations.github]\nrepo = "{REPO}"\n', notion.settings())
     vault.write({"a.md": long_note("apples"), "b.md": long_note("bees") + "[[a]]"})
-    assert vault.run("init", "--action-from", "owner/name@v1").returncode == 0
+    assert init(vault.root, "--action-from", "owner/name@v1").exit_code == 0
     (github.bare.folder / "refs/heads/main").unlink()
 
     def push():
@@ -33,12 +34,16 @@ def push(vault, github, models, notion):
     return push
 
 
+def _texts(notion):
+    return {name: item.text for name, item in notion.items.items()}
+
+
 def test_three_pushes_and_a_rerun(vault, github, models, notion, push, tmp_path):
-    def run(commit):
+    def run(commit, **how):
         """The job, then the summaries that it bought, its commits to the site and its writes to Notion."""
         commits = len(github.commits())
         notion.requests.clear()
-        job = run_workflow(github.server, commit, "push", notion.environment, tmp_path)
+        job = run_workflow(github.server, commit, "push", notion.environment, tmp_path, **how)
         return job, models.take_counts()[0], len(github.commits()) - commits, notion.writes
 
     job, *cost, _ = run(first := push())
@@ -48,11 +53,14 @@ def test_three_pushes_and_a_rerun(vault, github, models, notion, push, tmp_path)
     assert job.permissions == {"contents": "write", "pages": "write"}
 
     vault.write({"a.md": vault.read("a.md").replace("Part 3", "Chapter 3")})
-    job, *cost, writes = run(push())
+    blocks = _texts(notion)
+    job, *cost, writes = run(push(), frugal=True)
     assert (job.status, cost) == (0, [1, 1]), job.log
-    paragraph, new_summary = sorted(writes, key=lambda request: b"Summary" in request.body)
-    assert (b"Chapter 3" in paragraph.body, b"Summary" in new_summary.body) == (True, True)
-    assert all(re.fullmatch(r"/v1/blocks/[\w-]+", request.path) for request in writes)
+    assert _texts(notion).keys() == blocks.keys()
+    changed = {block: text for block, text in _texts(notion).items() if text != blocks[block]}
+    assert sorted(text.split()[0] for text in changed.values()) == ["Chapter", "Summary:"]
+    written = sorted((request.method, UUID(request.path.removeprefix("/v1/blocks/"))) for request in writes)
+    assert written == sorted(("PATCH", UUID(block)) for block in changed)
     assert b"Chapter 3" in github.files()["a/index.html"]
 
     (vault.root / "README.md").write_text("No part of the wiki.")
@@ -64,9 +72,19 @@ def test_three_pushes_and_a_rerun(vault, github, models, notion, push, tmp_path)
     assert (job.status, cost, github.bare.branches()) == (1, [0, 0, []], before)
     assert "::error file=wikic.toml,line=1,title=outdated-checkout::" in job.log
 
+    job, *cost, writes = run(first, inputs={"at": "HEAD"})
+    assert (job.status, cost, len(writes)) == (0, [0, 1], 2), job.log
 
-def test_a_pull_request_only_plans_and_points_at_broken_links(vault, github, models, notion, push, tmp_path):
-    run_workflow(github.server, push(), "push", notion.environment, tmp_path)
+
+def test_a_pull_request_only_plans_and_points_at_broken_links(
+    vault, github, models, notion, push, tmp_path, monkeypatch
+):
+    push()
+    git(vault.root, "remote", "add", "origin", github.bare.folder)
+    with monkeypatch.context() as laptop:
+        for name, value in (notion.environment | {"GITHUB_API_URL": github.server.url}).items():
+            laptop.setenv(name, value)
+        assert vault.publish().problems == []
     models.take_counts()
     notion.requests.clear()
     vault.write({"a.md": long_note("apricots"), "::new, 100%.md": "\n[[<b>nowhere]]"})

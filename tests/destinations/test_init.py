@@ -5,17 +5,12 @@ import tomllib
 
 import pytest
 import yaml
-from click.testing import CliRunner
 
 import wikic
+from tests.destinations.scenes import init
 from tests.support.vault import files_in, git
-from wikic.cli import wikic as command_line
 
 COMMIT = "0123456789abcdef0123456789abcdef01234567"
-
-
-def init(root, *options):
-    return CliRunner().invoke(command_line, ["-C", str(root), "init", *options], catch_exceptions=False)
 
 
 def settings(root):
@@ -67,6 +62,7 @@ def test_existing_notes_decide_the_settings(tmp_path, files, path, publish):
 def test_the_workflow_follows_the_repository_and_the_settings(tmp_path):
     git(tmp_path, "init", "--initial-branch=trunk")
     (tmp_path / ".gitattributes").write_text("*.png filter=lfs\n")
+    (tmp_path / ".gitmodules").touch()
     (tmp_path / "p.png").write_text("x")
     git(tmp_path, "add", "p.png")
     (root := tmp_path / "team").mkdir()
@@ -78,7 +74,7 @@ def test_the_workflow_follows_the_repository_and_the_settings(tmp_path):
     plan, publish = workflow(tmp_path, "wikic-team")["jobs"].values()
     checkout, call = publish["steps"]
     assert (call["uses"], call["with"]["directory"]) == (f"owner/name@{COMMIT}", "team")
-    assert checkout["with"] == {"fetch-depth": 0, "persist-credentials": False, "lfs": True}
+    assert checkout["with"] == {"fetch-depth": 0, "persist-credentials": False, "lfs": True, "submodules": "recursive"}
     assert ("refs/heads/trunk" in publish["if"], publish["permissions"]) == (True, {"contents": "write"})
     assert {"MY_KEY", "AWS_ACCESS_KEY_ID"} <= call["env"].keys()
     assert "MY_KEY" not in plan["steps"][1]["env"]
@@ -97,6 +93,11 @@ def test_the_workflow_gets_wikic_from_where_it_was_installed(tmp_path, installed
     said = init(tmp_path / "wiki", "--action").stderr
     assert expected in (tmp_path / "wiki/.github/workflows/wikic.yml").read_text()
     assert ("WIKIC_SOURCE" in said) == url.startswith("file:")
+
+
+def test_a_copy_of_wikic_in_the_repository_needs_no_address(tmp_path):
+    init(tmp_path, "--action-from", "./.github/wikic")
+    assert [job["steps"][1]["uses"] for job in workflow(tmp_path)["jobs"].values()] == ["./.github/wikic"] * 2
 
 
 def test_a_bad_source_is_refused_before_anything_is_written(tmp_path):

@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -19,26 +20,19 @@ from wikic.project import Project
 _PUBLISHING_EVENTS = ("push", "workflow_dispatch", "schedule", "release", "repository_dispatch")
 
 
-def run_job(directory: Path, destinations: list[str], *, dry_run: bool, strict: bool, **switches: bool) -> int:
-    """Returns the exit status."""
+def run_job(directory: Path, destinations: list[str], *, dry_run: bool, strict: bool, **options: Any) -> int:
+    """Returns the exit status. The options are those of `publish`."""
     is_proposal = os.environ.get("GITHUB_EVENT_NAME") not in _PUBLISHING_EVENTS
     dry_run = dry_run or is_proposal
+    if is_proposal:
+        say(f"only planning, since GITHUB_EVENT_NAME is none of {', '.join(_PUBLISHING_EVENTS)}")
     progress = ConsoleProgress()
     try:
         project = Project(directory)
         if dry_run and project.state.branch:
             with project_lock(project.settings.state_folder / "cache"):
                 Fetching(project.settings, project.state.branch, progress).fetch()
-        report = publish(
-            directory,
-            destinations=destinations,
-            dry_run=dry_run,
-            deep=switches["deep"],
-            overwrite=switches["overwrite"],
-            adopt=switches["adopt"],
-            allow_deletions=switches["allow_deletions"],
-            progress=progress,
-        )
+        report = publish(directory, destinations=destinations, dry_run=dry_run, progress=progress, **options)
     except (WikicError, OSError) as error:
         runner.report_failure(describe(error))
         return getattr(error, "exit_status", 1)

@@ -15,21 +15,20 @@ from publishers.git.access import public_url
 
 _ON_GITHUB = re.compile(r"(?:https://|ssh://git@|git@)github\.com[/:]([\w-]+/[\w.-]+?)(?:\.git)?/?")
 _REFERENCE = re.compile(r"([\w-]+/[\w.-]+|https://[^\s@]+)@([\w./-]+)")
+_FOLDER = re.compile(r"\./[\w./-]*")
 
 
 class Origin(NamedTuple):
-    repository: str  # `owner/name` on GitHub, or an https address
-    revision: str
-
-    @property
-    def is_on_github(self) -> bool:
-        return "://" not in self.repository
+    repository: str  # `owner/name` on GitHub, an https address, or `./folder` in the workflow's own repository
+    revision: str = ""  # a folder has none
 
 
 def parse_origin(reference: str) -> Origin:
+    if _FOLDER.fullmatch(reference):
+        return Origin(reference)
     match = _REFERENCE.fullmatch(reference)
     if not match or not (origin := _origin(match[1], match[2]) if "://" in match[1] else Origin(*match.groups())):
-        raise SettingsError("--action-from takes OWNER/NAME@REVISION, or https://HOST/PATH@REVISION")
+        raise SettingsError("--action-from takes OWNER/NAME@REVISION, https://HOST/PATH@REVISION or ./FOLDER")
     return origin
 
 

@@ -33,11 +33,16 @@ def add_action(root: Path, origin: Origin | None) -> Iterator[str]:
     branch = default.removeprefix("origin/") or checkout.ask("symbolic-ref", "--short", "HEAD") or "main"
     lfs = bool(checkout.ask("ls-files", "--", ":(attr:filter=lfs,top)"))
     file.parent.mkdir(parents=True, exist_ok=True)
-    text = workflow(project, name=name, directory=directory.as_posix(), branch=branch, origin=origin, lfs=lfs)
+    needs = {"lfs": lfs, "submodules": (top / ".gitmodules").exists()}  # without which notes would seem deleted
+    text = workflow(project, name=name, directory=directory.as_posix(), branch=branch, origin=origin, **needs)
     file.write_text(text, "utf-8")
     yield f"wrote {os.path.relpath(file, root)}, which publishes each push to {branch}"
     if origin is None:
         yield "next: set the repository's Actions variable WIKIC_SOURCE to the address that wikic is cloned from"
+        yield "  if it has none, copy its source to .github/wikic, delete the workflow, and run"
+        yield "  wikic init --action-from ./.github/wikic"
+    if checkout.ask("remote", "get-url", "origin") is None:
+        yield "next: make this a git repository with a remote named origin, where the state branch will be"
     if not project.destinations:
         yield f"next: name a destination in {SETTINGS_FILE}"
     yield "next: add the secrets that your settings need to the repository, then commit and push"

@@ -23,6 +23,15 @@ on:
       allow-deletions:
         description: Go on even if most live pages would be deleted
         type: boolean
+      overwrite:
+        description: Replace what people edited at a destination
+        type: boolean
+      adopt:
+        description: Take over files or pages that wikic did not make
+        type: boolean
+      at:
+        description: A revision to publish, such as HEAD after a force-push
+        type: string
 
 permissions: {}
 
@@ -53,6 +62,7 @@ _CHECKOUT = """\
     fetch-depth: 0 # pages take their dates from the whole history
     persist-credentials: false
     lfs: $lfs
+    submodules: $submodules
 """
 _FETCH = """\
 - name: Fetch wikic
@@ -63,20 +73,24 @@ _FETCH = """\
     git init --quiet .wikic-action
     git -C .wikic-action fetch --quiet --depth 1 -- "$${SOURCE:?set the variable WIKIC_SOURCE}" "$$REVISION"
     git -C .wikic-action checkout --quiet FETCH_HEAD
-- uses: ./.wikic-action # zizmor: ignore[self-repository] it was fetched above, and is no part of this repository
 """
+_USE_FOLDER = "- uses: {} # zizmor: ignore[self-repository] it may have been fetched, or be a submodule\n"
+_ASKED_BY_HAND = {name: f"${{{{ inputs.{name} }}}}" for name in ("allow-deletions", "overwrite", "adopt", "at")}
 _FROM_VARIABLES = ("${{ vars.WIKIC_SOURCE }}", "${{ vars.WIKIC_REVISION || 'HEAD' }}")
 _USUAL_KEYS = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY")
 _S3_KEYS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
 
 
-def workflow(project: Project, *, name: str, directory: str, branch: str, origin: Origin | None, lfs: bool) -> str:
+def workflow(
+    project: Project, *, name: str, directory: str, branch: str, origin: Origin | None, lfs: bool, submodules: bool
+) -> str:
     destinations = list(project.destinations.values())
     has_s3 = any(isinstance(each, WebsiteSettings) and each.url.startswith("s3://") for each in destinations)
     has_pages = any(isinstance(each, GitHubSettings) and each.actual_format == "site" for each in destinations)
     tokens = {"NOTION_TOKEN", *_variables(destinations), *(_S3_KEYS if has_s3 else ())} - {"GITHUB_TOKEN"}
     keys = {*_USUAL_KEYS, *_variables(project.settings.models)}
-    start = Template(_CHECKOUT).substitute(lfs=json.dumps(lfs)) + _get_action(origin)
+    start = Template(_CHECKOUT).substitute(lfs=json.dumps(lfs), submodules="recursive" if submodules else "false")
+    start += _get_action(origin)
     inputs = {"directory": json.dumps(directory, ensure_ascii=False)}
 
     def steps(inputs: dict[str, str], secrets: set[str]) -> str:
@@ -89,15 +103,17 @@ def workflow(project: Project, *, name: str, directory: str, branch: str, origin
         ref="'refs/heads/{}'".format(branch.replace("'", "''")),
         pages=_PAGES if has_pages or not destinations else "",
         plan=steps(inputs, tokens),  # a plan asks no model
-        publish=steps(inputs | {"allow-deletions": "${{ inputs.allow-deletions }}"}, tokens | keys),
+        publish=steps(inputs | _ASKED_BY_HAND, tokens | keys),
     )
 
 
 def _get_action(origin: Origin | None) -> str:
-    if origin and origin.is_on_github:
+    if origin and not origin.revision:
+        return _USE_FOLDER.format(origin.repository)
+    if origin and "://" not in origin.repository:
         return f"- uses: {origin.repository}@{origin.revision}\n"
     source, revision = map(json.dumps, origin) if origin else _FROM_VARIABLES
-    return Template(_FETCH).substitute(source=source, revision=revision)
+    return Template(_FETCH).substitute(source=source, revision=revision) + _USE_FOLDER.format("./.wikic-action")
 
 
 def _mapping(key: str, values: dict[str, str]) -> str:

@@ -5,7 +5,7 @@ import click
 
 @click.command("init")
 @click.option("--action", is_flag=True, help="Also write a GitHub workflow that publishes on every push.")
-@click.option("--action-from", metavar="REPO@REV", help="Where the workflow gets wikic. Implies --action.")
+@click.option("--action-from", metavar="REPO@REV|./FOLDER", help="Where the workflow gets wikic. Implies --action.")
 @click.pass_obj
 def command(directory: Path, action: bool, action_from: str | None) -> None:
     """Write wikic.toml and, if there are no notes yet, a first page.
