@@ -5,6 +5,8 @@ import time
 from msgspec.structs import replace
 
 from compiler.build import build
+from compiler.errors import WikicError
+from compiler.git import Checkout
 from compiler.pipeline import Wiki
 from compiler.problems import BAD_SETTINGS
 from compiler.progress import Progress
@@ -34,14 +36,33 @@ class Publication:
         return rehearse(settings, options, self._progress, self._project.live_summary, plan)
 
     def carry_out(self, settings: Settings, options: Options) -> Report:
+        def prepare() -> None:
+            self._read_log()
+            if self._may_be_outdated(settings):
+                rehearse(settings, options, Progress(), live, self._refuse_to_buy_in_vain)
+
         live, sharing = self._project.live_summary, self._sharing
-        report = build(settings, options, self._progress, live, self._send, keeper=sharing, prepare=self._read_log)
+        report = build(settings, options, self._progress, live, self._send, keeper=sharing, prepare=prepare)
         return replace(report, problems=report.problems + sharing.problems) if sharing else report
 
     def _read_log(self) -> None:
         """Before the build, so that a damaged log is refused before anything is bought."""
         self._history = History(self._project.settings.state_folder / "log")
         _ = self._history.runs
+
+    def _may_be_outdated(self, settings: Settings) -> bool:
+        """A hint from the log. Only the destinations can tell for sure."""
+        runs = self._history.runs
+        commit = runs[-1][0].commit if runs and not settings.revision else None
+        return commit is not None and not Checkout(settings.content_folder).contains(commit)
+
+    def _refuse_to_buy_in_vain(self, wiki: Wiki) -> None:
+        if not any(interview.waiting for interview in wiki.desk.interviews.values()):
+            return
+        plans = plan_each(wiki, self._chosen, self._history, self._how)
+        stops = [{stop.code: stop.message for stop in plan.stops} for _, plan in plans]
+        if all("outdated-checkout" in messages for messages in stops):
+            raise WikicError(f"nothing bought or sent: {stops[0]['outdated-checkout']}")
 
     def _send(self, wiki: Wiki) -> Report:
         sharing, how = self._sharing, self._how

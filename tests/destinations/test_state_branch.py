@@ -90,6 +90,17 @@ def test_the_loser_of_a_race_changes_nothing(vault, origin, models, edit):
     assert (models.take_counts()[0], [(origin.branches(), files_in(vault.public))]) == (0, left)
 
 
+def test_an_old_commit_that_never_had_its_run_buys_nothing(vault, origin, models):
+    skipped = origin.clone("skipped")
+    vault.write({"a.md": long_note("apricots")}).commit()
+    vault.publish()
+    models.take_counts()
+    before = origin.branches()
+    with pytest.raises(wikic.WikicError, match=r"nothing bought or sent: .* history lacks"):
+        skipped.publish()
+    assert (models.take_counts()[0], origin.branches()) == (0, before)
+
+
 def test_a_claim_holds_until_it_runs_out_and_then_all_is_read_back(vault, origin):
     vault.publish()
     (vault.public / "a/index.html").unlink()
