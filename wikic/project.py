@@ -14,6 +14,7 @@ from compiler.models.settings import ModelSettings
 from compiler.settings import SETTINGS_FILE, Options, Settings
 from compiler.site.settings import SiteSettings
 from compiler.source.settings import ContentSettings
+from publishers.files.settings import BranchSettings
 from publishers.settings import DestinationSettings
 from publishers.state.settings import StateSettings
 from publishers.types import DESTINATION_TYPES
@@ -77,10 +78,12 @@ class Project:
         return live_summaries(History(self.settings.state_folder / "log"), addresses)
 
     def _check_destinations(self) -> None:
-        settings, seen = self.settings, dict[str, str]()
+        settings, state_branch, seen = self.settings, self.state.branch, dict[str, str]()
         for name, destination in self.destinations.items():
             if (other := seen.setdefault(destination.address(settings.root), name)) != name:
                 raise SettingsError(f"wikic.toml: destinations.{name} is the same place as destinations.{other}")
+            if state_branch and isinstance(destination, BranchSettings) and destination.actual_branch == state_branch:
+                raise SettingsError(f"wikic.toml: destinations.{name} is on the state branch; give each its own")
             folder = destination.folder(settings.root)
             own = (settings.output_folder, settings.state_folder)
             if folder and (folder == settings.content_folder or any(map(folder.is_relative_to, own))):

@@ -85,6 +85,10 @@ class BranchSettings(FileDestinationSettings, frozen=True, kw_only=True, rename=
         return "" if folder in ("", ".") else f"{folder}/"
 
     @property
+    def actual_branch(self) -> str | None:
+        return self.branch
+
+    @property
     def actual_format(self) -> str:
         return self.format or "site"
 

@@ -112,6 +112,7 @@ def test_a_remote_that_is_not_there_is_no_empty_one(vault):
         ('[destinations.git]\nurl = "--help"', "git clone"),
         ('[destinations.website]\nurl = "https://example.org"', "s3://bucket/prefix"),
         ('[state]\nbranch = ""', "plain branch name"),
+        ('[state]\nbranch = "gh-pages"\n[destinations.github]\nrepo = "a/b"', "give each its own"),
     ],
 )
 def test_bad_settings_are_refused_with_the_cure(vault, table, advice):
