@@ -1,3 +1,4 @@
+import gc
 import shutil
 
 import pytest
@@ -7,16 +8,26 @@ from tests.destinations.places import KINDS, open_place
 
 
 @pytest.fixture(scope="session")
-def _theme_without_scripts(tmp_path_factory):
-    return shutil.copytree(DEFAULT_THEME, tmp_path_factory.mktemp("theme") / "t", ignore=shutil.ignore_patterns("*.js"))
+def _small_theme(tmp_path_factory):
+    left_out = shutil.ignore_patterns("*.js", "[1-9]-*.css")
+    return shutil.copytree(DEFAULT_THEME, tmp_path_factory.mktemp("theme") / "small", ignore=left_out)
+
+
+@pytest.fixture(autouse=True, scope="package")
+def _rare_collections():
+    """As on the command line."""
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000, 20, 20)
+    yield
+    gc.set_threshold(*usual)
 
 
 @pytest.fixture(autouse=True)
-def _small_site(request, monkeypatch, _theme_without_scripts):
+def _small_site(request, monkeypatch, _small_theme):
     """The scripts are half of a small site's files, and to a destination they are like any other."""
     monkeypatch.setenv("WIKIC_WORKERS", "1")
     if not {"corpus", "push"}.intersection(request.fixturenames):  # a real wiki, or the action's own processes
-        monkeypatch.setattr("compiler.site.theme.DEFAULT_THEME", _theme_without_scripts)
+        monkeypatch.setattr("compiler.site.theme.DEFAULT_THEME", _small_theme)
 
 
 def _place_fixture(name, kinds):

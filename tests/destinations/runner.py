@@ -31,7 +31,7 @@ class Job:
     permissions: dict = field(default_factory=dict)
 
 
-def run_workflow(server, commit, event, secrets, temporary, *, inputs=None, frugal=False):
+def run_workflow(server, commit, event, secrets, temporary, *, frugal=False):
     """A `frugal` runner has only the GITHUB_* variables, and knows no step's output and no `github.token`."""
     folder = Path(tempfile.mkdtemp(dir=temporary))
     workspace = folder / "workspace"
@@ -42,7 +42,6 @@ def run_workflow(server, commit, event, secrets, temporary, *, inputs=None, frug
     python.write_text(_QUICK_PYTHON)
     python.chmod(0o755)
     context = {f"secrets.{name}": value for name, value in secrets.items()}
-    context |= {f"inputs.{name}": value for name, value in (inputs or {}).items()}
     files = {name: folder / name for name in ("GITHUB_STEP_SUMMARY", "GITHUB_OUTPUT")}
     inherited = {
         name: value for name, value in os.environ.items() if not name.startswith(("GITHUB_", "RUNNER_", "PYTHON"))

@@ -3,6 +3,7 @@
 from uuid import UUID
 
 import pytest
+from click.testing import CliRunner
 
 from tests.destinations.github_server import REPO
 from tests.destinations.runner import run_workflow
@@ -10,6 +11,7 @@ from tests.destinations.scenes import init
 from tests.notion.server import NotionServer
 from tests.support.notes import long_note
 from tests.support.vault import git
+from wikic.cli import wikic as command_line
 
 
 @pytest.fixture
@@ -72,8 +74,16 @@ def test_three_pushes_and_a_rerun(vault, github, models, notion, push, tmp_path)
     assert (job.status, cost, github.bare.branches()) == (1, [0, 0, []], before)
     assert "::error file=wikic.toml,line=1,title=outdated-checkout::" in job.log
 
-    job, *cost, writes = run(first, inputs={"at": "HEAD"})
-    assert (job.status, cost, len(writes)) == (0, [0, 1], 2), job.log
+
+def test_after_a_force_push_the_input_at_publishes(vault, folder):
+    def run(at):
+        variables = {"GITHUB_EVENT_NAME": "workflow_dispatch", "WIKIC_AT": at, "WIKIC_ADOPT": ""}
+        return CliRunner().invoke(command_line, ["-C", str(vault.root), "action"], env=variables).exit_code
+
+    vault.write({"a.md": "one"}).commit()
+    assert run("") == 0
+    git(vault.write({"a.md": "amended"}).root, "commit", "--amend", "--message=Amended", "content")
+    assert (run(""), run("HEAD"), b"amended" in folder.files()["a/index.html"]) == (1, 0, True)
 
 
 def test_a_pull_request_only_plans_and_points_at_broken_links(

@@ -174,9 +174,11 @@ def test_an_old_checkout_and_another_project_are_stopped(vault, place):
 @pytest.mark.parametrize("after", [False, True], ids=["refused", "reply-lost"])
 def test_after_a_fault_at_any_write_the_next_run_finishes_or_reverts(vault, place, after):
     """With as few words as will do, since each is another file of the search index."""
-    if after and isinstance(place, S3Place) and "WIKIC_LONG_TESTS" not in os.environ:
-        pytest.skip("WIKIC_LONG_TESTS is not set")
     states = [{"index.md": "a", "b.md": "b", "c.md": None}, {"index.md": "*a*", "b.md": None, "c.md": "c"}]
+    if "WIKIC_LONG_TESTS" not in os.environ and (isinstance(place, S3Place) or (after and not place.is_atomic)):
+        # Still a file created, one changed and one deleted, but none of the listings that a new page changes.
+        vault.write({"b.png": IMAGE, "c.png": IMAGE + b"c"})
+        states = [{"index.md": f"![]({name}.png)"} for name in "bc"]
 
     def enter(state):
         for path, text in state.items():

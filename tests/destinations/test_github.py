@@ -39,17 +39,17 @@ def test_one_edit_to_a_real_wiki_is_one_commit_and_few_requests(vault, github, c
     differing = {path for path, _ in before.items() ^ files_in(vault.site).items()}
     assert set(github.bare.changed_by(newest)) == differing | {".wikic/generation.json"}
 
-    shutil.rmtree(vault.state / "cache")
     vault.publish()
     assert github.server.take_requests() == ["GET git/ref"]
     assert sleeps == []
 
 
-def test_a_restored_log_needs_one_request_again(vault, github):
+def test_a_restored_log_needs_one_request_again_even_with_no_cache(vault, github):
     vault.write({"a.md": "one"}).publish()
     forget(vault)
     vault.publish()
     github.server.take_requests()
+    shutil.rmtree(vault.state / "cache")
     vault.publish()
     assert github.server.take_requests() == ["GET git/ref"]
 
