@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from compiler.problems import Problem
 from compiler.source.dates import parse_date
@@ -10,7 +11,10 @@ from compiler.source.header_syntax import BadHeader, Pairs, Scalar, read_pairs
 from compiler.source.refusal import refusal
 from compiler.source.text import PRIVACY_WORDS, RawHeader
 
-_SWITCHES = {name.replace("_", ""): name for name in "draft private publish published publish_at publish_date".split()}
+_SWITCHES = {
+    name.replace("_", ""): name for name in "draft private publish published dg_publish publish_at publish_date".split()
+}
+_SWITCHED_OFF = {("draft", "true"), ("private", "true"), ("publish", "false")}
 _COMMENT = re.compile(r" ?(?:%%.*?%%|<!--.*?(?:-->|(?P<unclosed>\Z)))", re.DOTALL)
 _LIST_ITEM = re.compile(r"(?:\[\[[^\[\]]*\]\]|[^,])+")
 _CONTROL = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -48,6 +52,9 @@ def _header(listed: tuple[str, ...], fields: "_Fields") -> Header:
         for value in fields.switch(key):
             switches.setdefault(name, []).append(value.strip() if isinstance(value, str) else "(a list or table)")
             lines[name] = fields.line(value)
+    for parent, name, value in fields.nested():
+        if (name, value.lower()) in _SWITCHED_OFF and name not in switches:  # indented by a slip, perhaps
+            switches[name], lines[name] = [f"{value} (under {parent})"], fields.line(value)
     return Header(metadata, switches, unused_keys=fields.unused(), lines=lines, problems=fields.problems)
 
 
@@ -60,7 +67,7 @@ def _broken(raw: RawHeader, error: BadHeader) -> Header:
 
 
 def _fold(key: str) -> str:
-    return re.sub(r"[-_\s]", "", key).casefold()
+    return re.sub(r"[-_\s\u200b-\u200f\u2060\ufeff]", "", key).casefold()
 
 
 class _Fields:
@@ -85,6 +92,12 @@ class _Fields:
     def switch(self, key: str) -> list[object]:
         """In braces, `draft:true` without its space is a key with no value. It counts all the same."""
         return self.values(key, *(other for other in self._pairs if other.startswith(f"{key}:")))
+
+    def nested(self) -> Iterator[tuple[str, str, str]]:
+        """The texts one level down, each after its parent's key and its own."""
+        for parent, table in chain.from_iterable(self._pairs.values()):
+            if isinstance(table, Pairs):
+                yield from ((parent, _fold(key), value) for key, value in table if isinstance(value, str))
 
     def texts(self, *keys: str) -> tuple[str, ...]:
         return tuple(text for value in self.values(*keys) for text in self._scalars(value))

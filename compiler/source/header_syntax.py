@@ -7,7 +7,7 @@ import yaml
 from frontmatter.default_handlers import YAMLHandler
 
 from compiler.problems import OverLimit
-from compiler.source.text import RawHeader
+from compiler.source.text import UNCLOSED, RawHeader
 
 MAX_HEADER_CHARACTERS = 250_000
 MAX_HEADER_DEPTH = 30
@@ -53,8 +53,8 @@ class _AsTyped(yaml.CBaseLoader):
 
 def read_pairs(header: RawHeader) -> Pairs:
     """Raises `BadHeader` or `OverLimit`."""
-    if not header.closed:
-        raise BadHeader("it is never closed", -1)
+    if header.fault:
+        raise BadHeader(header.fault, -1 if header.fault == UNCLOSED else 0)
     if len(header.text) > MAX_HEADER_CHARACTERS:
         raise OverLimit(f"the front matter is longer than {MAX_HEADER_CHARACTERS:,} characters")
     try:

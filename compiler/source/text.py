@@ -6,6 +6,7 @@ import unicodedata
 from msgspec import Struct
 
 MAX_NOTE_BYTES = 5_000_000
+UNCLOSED = "it is never closed"
 
 # Left for `re` to compile when first needed, which in an unchanged build is never.
 PRIVACY_WORDS = r"(?i)draft|publish|private"
@@ -15,11 +16,20 @@ _KEY = r"""(?:\{|["']?\w[\w .-]{0,40}["']?[ \t]*[:=](?!//))"""
 _ANY_KEY = r"(?m)^[ \t]*+\w[\w-]*+[ \t]*:(?!//)"
 _LINES_LIKE_YAML = rf"\s*+(?:#.*\n\s*+)*+{_KEY}.*\n?(?:(?:{_KEY}|[ \t]++\S|- ).*\n?)*+"
 
+# A header that is mistyped, or comes second, but plainly means to keep its note private. Prose ends the search.
+_PREAMBLE = r"(?:[\s\u200b-\u200f\u2060\ufeff]++|(?s:%%.*?%%|<!--.*?-->|<%.*?%>)|#++ .*+)*+"
+_HEADER_LINE = rf"(?:(?:[-–—+*_;]++[a-z]*+|{_KEY}.*+|[ \t]++\S.*+|- .*+)?+[ \t]*+\n)"
+_SAYS = r"""["']?[ \t]*+[:=：]++[ \t]*+["']?"""
+_SWITCHED_OFF = rf"(?:draft|private){_SAYS}(?:true|yes|on)|publish(?:ed)?{_SAYS}(?:false|no|off)|publish_at{_SAYS}\d.*+"
+_BEFORE_SWITCH = r'(?:[-–—]{2,}+ ?|[{ ]{0,4}+")?'
+_AFTER_SWITCH = r"""["', \t}–—-]*+(?:#|$)"""
+_STRAY_SWITCH = rf"(?im){_PREAMBLE}{_HEADER_LINE}{{0,60}}?{_BEFORE_SWITCH}({_SWITCHED_OFF}){_AFTER_SWITCH}"
+
 
 class RawHeader(Struct, frozen=True, gc=False):
     text: str = ""
     toml: bool = False
-    closed: bool = True
+    fault: str = ""  # why it cannot be read, whatever it says
     first_line: int = 2
 
 
@@ -40,6 +50,15 @@ def normalize(data: bytes) -> str:
 
 
 def split(text: str) -> Parts:
+    parts = _split_at_markers(text)
+    if stray := re.match(_STRAY_SWITCH, parts.body):
+        line = parts.lines_above_body + parts.body.count("\n", 0, stray.start(1)) + 1
+        fault = "this line is not between two `---` lines at the very start"
+        return Parts(RawHeader(stray[1], fault=fault, first_line=line), "")
+    return parts
+
+
+def _split_at_markers(text: str) -> Parts:
     """A note that merely opens with a horizontal rule keeps all its text, unless that might keep it private."""
     opening = re.match(_OPENING, text)
     if not opening:
@@ -58,5 +77,5 @@ def split(text: str) -> Parts:
         end = start if re.search(PRIVACY_WORDS, header.lstrip().partition("\n\n")[0]) else 0
     if not end:
         return Parts(RawHeader(), text)
-    raw = RawHeader(header, marker == "+", bool(closing), text.count("\n", 0, start) + 1)
+    raw = RawHeader(header, marker == "+", "" if closing else UNCLOSED, text.count("\n", 0, start) + 1)
     return Parts(raw, text[end:], text.count("\n", 0, end))

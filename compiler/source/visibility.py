@@ -51,9 +51,10 @@ def _switched_off(header: Header) -> Visibility | None:
                 clear = value.lower() in _YES + _NO or (key, value) == ("publish", "")  # Obsidian's unticked box
                 doubt = f"{said} is neither true nor false"
                 return Visibility(f"it says {said}") if clear else _doubtful(doubt, header.lines[key])
-    # Jekyll's switch. In a vault the same key usually holds a clipping's date, so only a plain no counts.
-    if any(value.lower() in _NO for value in header.switches.get("published", ())):
-        return Visibility("it says `published: false`")
+    # Jekyll's switch and Digital Garden's. In a vault the first usually holds a clipping's date, so only a no counts.
+    for key in ("published", "dg_publish"):
+        if any(value.lower() in _NO for value in header.switches.get(key, ())):
+            return Visibility(f"it says `{key.replace('_', '-')}: false`")
     return None
 
 
