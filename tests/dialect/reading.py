@@ -1,11 +1,15 @@
 """Reading a built site as a browser or a crawler would."""
 
 import re
+from functools import cache
 from html.parser import HTMLParser
-from urllib.parse import unquote, urldefrag, urljoin
+from urllib.parse import quote, unquote, urldefrag, urljoin
+
+import httpx
 
 from compiler.markdown.compile import compile_note
 from compiler.markdown.page import Note, Syntax
+from tests.site.browsing import hosted
 from tests.support.vault import Vault, files_in
 
 BASE = "https://example.com/wiki/"
@@ -86,23 +90,24 @@ def faults(report):
 
 
 def crawl(site):
-    """The pages reached from the front page, and each dead link or anchor on any page, with the site under a path."""
-    files = {path.relative_to(site).as_posix() for path in site.rglob("*") if path.is_file()}
-    pages = {path: Html((site / path).read_text()) for path in files if path.endswith(".html")}
-    ids = {path: {"", "top", *page.values("id", "name")} for path, page in pages.items()}
-    dead, leads = [], {path: set() for path in pages}
-    for path, page in pages.items():
-        for url in set(page.values("href", "src", "poster")):
-            if url.startswith(BASE) or not re.match(r"[a-zA-Z][\w+.-]*:|//", url):
-                target, anchor = urldefrag(urljoin(f"{BASE}{path}".replace("#", "%23"), url))
-                file = unquote(target.partition("?")[0]).removeprefix(BASE)
-                file += "index.html" * (not file or file.endswith("/"))
-                if file not in files or (file in ids and unquote(anchor) not in ids[file]):
-                    dead.append((path, url))
-                elif file in pages:
-                    leads[path].add(file)
-    reached, new = set(), {"index.html"}
+    """The pages reached from the front page, and each dead link or anchor on any page, over HTTP under a sub-path."""
+    paths = [file.relative_to(site).as_posix().removesuffix("index.html") for file in site.rglob("*.html")]
+    with hosted(site) as root, httpx.Client(trust_env=False) as client:
+        pages = {path: Html(client.get(root + quote(path)).raise_for_status().text) for path in paths}
+        ids = {path: {"", "top", *page.values("id", "name")} for path, page in pages.items()}
+        answers = cache(lambda url: url.startswith(root) and client.head(url).status_code == 200)
+        dead, leads = [], {path: set() for path in pages}
+        for path, page in pages.items():
+            for url in set(page.values("href", "src", "poster")):
+                if url.startswith(BASE) or not re.match(r"[a-zA-Z][\w+.-]*:|//", url):
+                    target, anchor = urldefrag(urljoin(root + quote(path), url.replace(BASE, root)))
+                    found = unquote(target.partition("?")[0]).removeprefix(root).removesuffix("index.html")
+                    if found in pages and unquote(anchor) in ids[found]:
+                        leads[path].add(found)
+                    elif found in pages or not answers(target):
+                        dead.append((path, url))
+    reached, new = set(), {""}
     while new:
         reached |= new
         new = set().union(*(leads[path] for path in new)) - reached
-    return {path.removesuffix("index.html") for path in reached}, dead
+    return reached, dead

@@ -1,4 +1,4 @@
-"""Real wikis, unedited. WIKIC_LONG adds the largest."""
+"""Real wikis, unedited. WIKIC_LONG_TESTS adds the largest."""
 
 import os
 import re
@@ -12,7 +12,7 @@ from tests.dialect.reading import BASE, Html, crawl
 from tests.support.vault import Vault
 
 GFM = MarkdownIt("commonmark").enable(["table", "strikethrough"]).use(footnote_plugin)
-LONG = pytest.mark.skipif("WIKIC_LONG" not in os.environ, reason="WIKIC_LONG is not set")
+LONG = pytest.mark.skipif("WIKIC_LONG_TESTS" not in os.environ, reason="WIKIC_LONG_TESTS is not set")
 
 # What a copy spells in its own way: math, the titles of callouts, footnotes, diagrams' links, and players.
 RESPELLED = re.compile(r'<math|class="(callout|footnote|mermaid|task)|<(audio|video|iframe)')
