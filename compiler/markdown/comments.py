@@ -17,17 +17,21 @@ _ADDRESS = re.compile(
 )
 _LANDMARK = re.compile(r"%%|<!--|\\[^\n]|`+|\$|\[\[|\]\(|://|www\.|<(?=[a-zA-Z])")
 _LOOKED_UP = re.compile(r"%%|-->|`+|~~~|\n\n|(?<!\\)\|")
+_FENCE = re.compile(r"\n[ \t>]*+(`{3,}+(?![^\n]*`)|~{3,}+)")
+_FENCE_END = re.compile(r"\n[ \t>]*+(`{3,}+|~{3,}+)(?=[ \t]*+\n)")
 
 
 class Comments:
     def __init__(self, layout: Layout, openers: list[str]) -> None:
         self.spans: list[Span] = []
-        self.unclosed: list[tuple[int, str]] = []  # a line and a warning, for a comment that hides the rest
+        self.overlong: list[tuple[int, str]] = []  # a line and a warning, for one that may hide more than is meant
         self.unpaired: list[tuple[int, str]] = []  # likewise, for a mark that is left as text
         self._layout, self._text, self._openers = layout, layout.text, openers
         self._places: defaultdict[str, list[int]] = defaultdict(list)
         for match in _LOOKED_UP.finditer(self._text):
             self._places[match[0]].append(match.start())
+        for match in _FENCE_END.finditer(self._text):
+            self._places[f"\n{match[1]}"].append(match.start())
         self._scan()
 
     def _scan(self) -> None:
@@ -80,10 +84,10 @@ class Comments:
     def _comment_end(self, opener: str, start: int, kind: str, block_end: int) -> int | None:
         """None if the opener is ordinary text."""
         closer, line, starts_line = _CLOSERS[opener], self._layout.line(start), self._layout.starts_line(start)
-        found = self._next(closer, start + 2)
+        found = self._closer(opener, start + 2)
         is_closed = found < len(self._text)
         if not is_closed and (starts_line or (kind, opener) == ("html_block", "<!--")):
-            self.unclosed.append((line, f"this {opener} is never closed, so it hides the rest"))
+            self.overlong.append((line, f"this {opener} is never closed, so it hides the rest"))
             return len(self._text)
         if opener == "%%" and not starts_line and (found >= block_end or not is_closed):
             if self._text[start - 1].isdigit() and (not is_closed or self._text[found - 1].isdigit()):
@@ -93,7 +97,28 @@ class Comments:
             is_closed = is_closed and not self._opens_a_comment(found)
         if not is_closed:
             self.unpaired.append((line, f"this {opener} has no partner, so it is shown as text"))
+        elif found >= block_end and not (starts_line or kind == "html_block" or self._layout.starts_line(found)):
+            self.overlong.append((line, f"this {opener} is closed only in a later block, so it hides all up to there"))
         return found + len(closer) if is_closed else None
+
+    def _closer(self, opener: str, position: int) -> int:
+        """A comment may hold a whole fence, in which Mermaid's `-->` or R's `%%` does not close it."""
+        closer = _CLOSERS[opener]
+        found = self._next(closer, position)
+        while found < len(self._text) and (fence := _FENCE.search(self._text, position, found)):
+            position = self._next(f"\n{fence[1]}", fence.end())
+            if position > found:
+                later = self._next(closer, position)
+                if later == len(self._text) or self._closes_anyway(opener, found, position):
+                    break
+                found = later
+            position += 1
+        return found
+
+    def _closes_anyway(self, opener: str, mark: int, fence_end: int) -> bool:
+        """Whether a closer in the fence ends a line on which nothing opens, so that the fence was left open."""
+        lone_closer = re.compile(rf"(?m)^(?:(?!{opener}).)*?{_CLOSERS[opener]}[ \t]*$")
+        return bool(lone_closer.search(self._text, self._text.rfind("\n", 0, mark) + 1, fence_end))
 
     def _opens_a_comment(self, mark: int) -> bool:
         """Whether it could, and the marks from there on would then all have partners."""

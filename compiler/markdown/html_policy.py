@@ -50,6 +50,11 @@ def allowed_attributes(tag: str) -> dict[str, str]:
     return {name.lower(): name for name in ATTRIBUTES["*"] | ATTRIBUTES.get(tag, set())}
 
 
+def allowed_style(style: str) -> str:
+    """For the Markdown copies, which the sanitizer never sees."""
+    return ";".join(rule for rule in style.split(";") if rule.partition(":")[0].strip().lower() in _STYLES)
+
+
 @cache
 def cleaner() -> nh3.Cleaner:
     return nh3.Cleaner(

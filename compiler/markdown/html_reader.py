@@ -27,31 +27,41 @@ _IGNORED_IN_URLS = re.compile("[\0-\x1f]")
 
 _WITHIN_A_LINE = {*"a abbr b code del em font i ins kbd mark q s small span strong sub sup u var".split()}
 _VOID = {"br", "hr", "img", "source", "track", "col", "wbr"}
+_SWALLOWING = {*policy.DROPPED_WITH_CONTENT, "iframe", "audio", "video", "svg"}
 _CLOSED_BY_THE_NEXT = {"a", "p", "li", "dt", "dd", "tr", "td", "th"}
 
 
 class HtmlReader:
     """One for each page, since an element can open in one block and close in another."""
 
-    def __init__(self) -> None:
+    def __init__(self, page: str) -> None:
+        # Such a tag, bare and never closed, is being talked about. As markup it would swallow the text after it.
+        self._mentioned = {f"<{tag}>" for tag in _SWALLOWING if f"</{tag}" not in page}
         self._tokens: list[Token] = []
-        self._hidden_by = ""
+        self.hidden_by = ""  # the open element whose content is being dropped
         self._open: Counter[str] = Counter()
         self._depth = self._count = 0
 
     def block(self, html: str) -> list[Token]:
-        self._tokens, self._hidden_by = [], ""
+        self._tokens, self.hidden_by = [], ""
         html = html.removesuffix("\n") + "\n"  # the last line of a file may lack it
         self._read(html if "<pre" in html.lower() else _TRAILING_SPACE.sub("", html))
-        return self._tokens
+        return self._finished()
 
     def inline(self, children: list[Token]) -> list[Token]:
-        self._tokens, self._hidden_by = [], ""
+        self._tokens, self.hidden_by = [], ""
         for token in children:
-            if token.type == "html_inline":
+            if token.type == "html_inline" and token.content.lower() in self._mentioned:
+                self._text(token.content)
+            elif token.type == "html_inline":
                 self._read(token.content)
-            elif not self._hidden_by or token.nesting:
+            elif not self.hidden_by or token.nesting:
                 self._tokens.append(token)
+        return self._finished()
+
+    def _finished(self) -> list[Token]:
+        if self._open["iframe"]:  # or the rest of the page would lie inside it, unseen
+            self._end("iframe")
         return self._tokens
 
     def _read(self, html: str) -> None:
@@ -66,12 +76,12 @@ class HtmlReader:
         self._text(html[position:])
 
     def _text(self, html: str) -> None:
-        if html and not self._hidden_by:
+        if html and not self.hidden_by:
             self._tokens.append(text_token(_decoded(html)))
 
     def _start(self, tag: str, attributes: str) -> None:
         if tag in policy.DROPPED_WITH_CONTENT:
-            self._hidden_by = self._hidden_by or tag
+            self.hidden_by = self.hidden_by or tag
         elif token := self._push(tag, ""):
             token.content = "\n" * attributes.count("\n")  # so that later lines are counted right
             allowed = policy.allowed_attributes(tag)
@@ -84,13 +94,13 @@ class HtmlReader:
             self._end(tag)
 
     def _end(self, tag: str) -> None:
-        if tag == self._hidden_by:
-            self._hidden_by = ""
+        if tag == self.hidden_by:
+            self.hidden_by = ""
         else:
             self._push(tag, "/")
 
     def _push(self, tag: str, slash: str) -> Token | None:
-        if self._hidden_by or tag not in policy.TAGS:
+        if self.hidden_by or tag not in policy.TAGS:
             return None
         if tag not in _VOID and tag not in _CLOSED_BY_THE_NEXT and (self._open[tag] or not slash):
             self._open[tag] += -1 if slash else 1
@@ -111,7 +121,7 @@ def _decoded(html: str) -> str:
 
 def _set_attribute(token: Token, name: str, value: str) -> None:
     if name not in policy.URL_ATTRIBUTES:
-        token.attrs.setdefault(name, value)
+        token.attrs.setdefault(name, policy.allowed_style(value) if name == "style" else value)
         return
     url = complete_url(_IGNORED_IN_URLS.sub("", value).strip())
     if not is_external(url):

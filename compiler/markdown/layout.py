@@ -13,6 +13,7 @@ CODE = ("fence", "code_block")
 
 _QUOTE_MARKS = re.compile(r"[ \t>]*")
 _CONTAINER_MARKS = re.compile(r"(?:[^\S\n]|>|[-*+][ \t]|\d+[.)][ \t]|\[\^[^\]\s]+\]:|\[.\][ \t])*+")
+_BLOCK_ID = re.compile(r"\s++\^[A-Za-z0-9-]++[ \t]*+$", re.MULTILINE)
 _SPACE = re.compile(r"[ \t]*")
 
 Span = tuple[int, int]
@@ -71,7 +72,7 @@ class Layout:
             if match.start() >= done and kind not in CODE and self.starts_line(match.start()):
                 # With no quote there, as inside raw HTML, the rest of the block that holds the mark goes instead.
                 end = self._starts[self._quote_ends[line]] if line in self._quote_ends else block_end
-                done = min(end - 1, len(self.text))
+                done = _skip(_BLOCK_ID, self.text, min(end - 1, len(self.text)))  # or it would name the block above
                 spans.append((self._starts[line], done))
         return spans
 

@@ -59,6 +59,7 @@ HTML = {
     '<img src="data:image/png;base64,AA==">': '<img src="data:image/png;base64,AA==">',
     '<a href="https://a.org/?x=1&copy=2">a</a>': 'href="https://a.org/?x=1&amp;copy=2"',
     "<div>\n*a*\n\n*b*\n</div>": "<div>*a*<p><em>b</em></p></div>",
+    '<iframe src="https://a.org">\n\nb': "</iframe><p>b</p>",
     "<div><![odd[ a": "<div>&lt;![odd[ a</div>",
 }
 
@@ -76,6 +77,15 @@ TEXT = {
     "50%% up\n\n60%% down": "50%% up 60%% down",
     "%%\n```\n%%\nshown\n\n```\n%% code\n```": "shown %% code",
     "- a\n%% x %% %% y %%\n- b": "a b",
+    "```\n---\ndraft: true\n---\n```": "--- draft: true ---",
+    "Usage:\n\n    draft: true": "Usage: draft: true",
+    "Type this.\n\ndraft: true": "Type this. draft: true",
+    "Private: no entry\nDraft: on Monday": "Private: no entry Draft: on Monday",
+    "> ![private jet](p.png) a": "a",
+    "<!--\n```mermaid\nA-->B\n```\n-->\na\n\n```\nb-->c\n```": "a b-->c",
+    "<!--\n```\nx\n``` -->\na\n\n```\nb\n```\n<!-- c -->": "a b",
+    "The <title> and <script> tags, or an <iframe>.\n\nb": "The <title> and <script> tags, or an <iframe>. b",
+    "a <script>b</script> c": "a c",
     "---\n\nA rule opens this.\n\n---\n\nb": "A rule opens this. b",
 }
 
@@ -156,6 +166,23 @@ def test_alternative_texts_and_titles_are_read_apart_from_prose():
         ("other", "b\nd\ne | f"),
     ]
     assert compiled("![a](p.png)").blocks != compiled("![b](p.png)").blocks
+
+
+@pytest.mark.parametrize(
+    ("typed", "code"),
+    [
+        ("a\n\nLIKE '%%b'\n\nor '%%c'", "unclosed-comment"),
+        ("a\n\nType <!-- first.\n\nb --> c", "unclosed-comment"),
+        ("a\n\n<style> is a tag\n\nb", "unclosed-html"),
+        ("> |a|b|\n> |-|-|\n> |[[Note|label]]|c|\n> |d\\|e|f||", "extra-cells"),
+    ],
+)
+def test_text_that_is_hidden_by_a_likely_slip_gets_a_warning(typed, code):
+    assert [(problem.code, problem.line) for problem in compiled(typed).problems] == [(code, 3)]
+
+
+def test_the_id_of_a_private_callout_goes_with_it():
+    assert compiled("a\n\n> [!private]\n> b\n\n^id\n\nc").body.html == "<p>a</p>\n<p>c</p>\n"
 
 
 def test_tex_that_cannot_be_converted_is_shown_as_typed(show, vault):

@@ -14,7 +14,8 @@ from compiler.problems import OverLimit
 
 MAX_PASSES = 20
 
-PRIVATE_CALLOUT = re.compile(r">[^\S\n]*+\[![^\S\n]*+(?i:private)\b")
+# Also in bold, as a formatter escapes it, and with its first two characters swapped.
+PRIVATE_CALLOUT = re.compile(r">[^\S\n]*+[*_\\]{0,3}+(?i:\[\\?![^\S\n]*+private(?![^\W_])|!\[private\](?![(\[]))")
 
 
 def redact(state: StateCore) -> None:
@@ -31,7 +32,7 @@ def redact(state: StateCore) -> None:
         comments = Comments(layout, openers)
         spans = comments.spans or layout.callouts(PRIVATE_CALLOUT)
         # A mark that stays in the text is met again by each pass, so only the last one reports it.
-        for line, message in comments.unclosed if spans else comments.unpaired:
+        for line, message in comments.overlong if spans else comments.unpaired:
             tree.warn("unclosed-comment", message, line)
         if not spans:
             return
