@@ -9,6 +9,7 @@ from itertools import count
 from compiler.link.addresses import as_url
 from compiler.link.embeds import Shown
 from compiler.link.resolver import Target
+from compiler.markdown.escaping import guard_urls
 from compiler.markdown.holes import Hole, pieces
 from compiler.markdown.media import medium, size_attributes
 
@@ -97,7 +98,7 @@ def _markdown(shown: Shown, locate: Callable[[Target], str | None], id_prefix: s
 
 
 def escape_markdown(text: str) -> str:
-    return re.sub(_MARKDOWN_SPECIAL, r"\\\g<0>", text)
+    return guard_urls(re.sub(_MARKDOWN_SPECIAL, r"\\\g<0>", text))
 
 
 def _markdown_hole(kind: str, target: Target, url: str | None) -> str:

@@ -6,6 +6,7 @@ from unicodedata import category
 
 from markdown_it.token import Token
 
+from compiler.markdown.escaping import guard_urls
 from compiler.markdown.holes import Hole, hole
 from compiler.markdown.media import remote_medium
 
@@ -25,7 +26,7 @@ _NOTHING = "<span></span>"  # keeps apart what would otherwise be read as one
 
 
 def escape_text(text: str) -> str:
-    return _SPECIAL.sub(r"\\\g<0>", text) if _SPECIAL.search(text) else text
+    return guard_urls(_SPECIAL.sub(r"\\\g<0>", text)) if _SPECIAL.search(text) else text
 
 
 def backticks_around(code: str, at_least: int = 1) -> str:

@@ -8,13 +8,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
+from mdit_py_plugins.gfm_autolink import gfm_autolink_plugin
 
 from compiler.link.embeds import Shown
 from compiler.link.fill import fill_html, fill_markdown
 from compiler.link.resolver import Target
 from tests.dialect.reading import BASE, Html, compiled, header
 
-GFM = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+GFM = MarkdownIt("commonmark").enable(["table", "strikethrough"]).use(gfm_autolink_plugin)
 BREAKOUT = "\"'></title></script><img src=x onerror=alert(1)>]]>"
 MARKUP = [
     "<script>alert(1)</script> <style>*{}</style> <img src=x onerror=alert(1)>",
@@ -31,6 +32,8 @@ MARKUP = [
     f"> [!{BREAKOUT[:-3]}]",
     f"[[a|{BREAKOUT[:-3]}]] ![[{BREAKOUT[:-3]}]] ![[p.png|{BREAKOUT[:-3]}]]",
     '- ["] a',
+    "[[a|https://a.org/<img src=x onerror=alert(1)>]]",
+    "![[a|www.a.org/<img src=x onerror=alert(1)>]]",
 ]
 
 
@@ -56,7 +59,12 @@ def filled(text, *, resolved=True):
 
 @pytest.mark.parametrize("text", MARKUP)
 def test_markup_is_made_harmless(text):
-    assert [active_parts(html) for html in filled(text)] == [[], []]
+    assert [active_parts(html) for html in filled(text) + filled(text, resolved=False)] == [[]] * 4
+
+
+def test_a_style_cannot_cover_the_page():
+    for html in filled('<div style="color: red; position: fixed">a</div>'):
+        assert "red" in html and "fixed" not in html
 
 
 def test_front_matter_stays_text_in_every_file(vault):
