@@ -42,6 +42,11 @@ def test_each_problem_has_its_place_and_a_hint_and_nothing_is_written(vault):
     assert (vault.build().problems, warm.stdout, warm.returncode) == (cold, done.stdout, 1)
 
 
+def test_a_link_is_never_its_own_hint(vault):
+    vault.write({"index.md": "[[keys]]", "keys": "a file with no suffix"})
+    assert vault.run("check").stderr.splitlines()[0] == "index.md:1: [[keys]] leads to no page"
+
+
 def test_a_long_list_is_summarized(vault):
     vault.write({"index.md": "\n".join(f"[[page {number}]]" for number in range(300))})
     assert vault.run("check").stderr.splitlines()[-2:] == [

@@ -77,7 +77,8 @@ class _Hints:
         if problem.code not in ("broken-link", "missing-attachment"):
             return ""
         name = _name(problem.target.rstrip("/"))
-        if elsewhere := self._paths.get(name.casefold()):  # the name is right, and its folder wrong
+        elsewhere = self._paths.get(name.casefold())
+        if elsewhere and elsewhere != problem.target:  # the name is right, and its folder wrong
             return f"; did you mean `{elsewhere}`?"
         return (self._file_names if problem.code == "missing-attachment" else self._page_names).hint(name)
 
