@@ -17,7 +17,8 @@ _ADDRESS = re.compile(
 )
 _LANDMARK = re.compile(r"%%|<!--|\\[^\n]|`+|\$|\[\[|\]\(|://|www\.|<(?=[a-zA-Z])")
 _LOOKED_UP = re.compile(r"%%|-->|`+|~~~|\n\n|(?<!\\)\|")
-_FENCE = re.compile(r"\n[ \t>]*+(`{3,}+(?![^\n]*`)|~{3,}+)")
+_FENCE = re.compile(r"\n[ \t>*+\d.)-]*+(`{3,}+(?![^\n]*`)|~{3,}+)")
+_PRICE = re.compile(r"\$\d|(?<=\d)\$")
 _FENCE_END = re.compile(r"\n[ \t>]*+(`{3,}+|~{3,}+)(?=[ \t]*+\n)")
 
 
@@ -64,7 +65,10 @@ class Comments:
         return places[index] if index < len(places) else len(self._text)
 
     def _past_literal(self, mark: str, start: int, end: int) -> int:
-        after = start + len(mark)
+        after, comment = start + len(mark), self._next("%%", start)
+        # A stray backtick or a price must not pair up with one inside a comment.
+        if comment < end and (self._layout.starts_line(comment) or _PRICE.match(self._text, start)):
+            end = comment
         if mark != "$":
             closer = self._next(mark, after)
             return closer + len(mark) if closer < min(end, len(self._text)) else after
@@ -85,6 +89,8 @@ class Comments:
         """None if the opener is ordinary text."""
         closer, line, starts_line = _CLOSERS[opener], self._layout.line(start), self._layout.starts_line(start)
         found = self._closer(opener, start + 2)
+        if self._layout.fills_line(start, opener):
+            found = self._outer_closer(opener, start + 2, found)
         is_closed = found < len(self._text)
         if not is_closed and (starts_line or (kind, opener) == ("html_block", "<!--")):
             self.overlong.append((line, f"this {opener} is never closed, so it hides the rest"))
@@ -114,6 +120,21 @@ class Comments:
                 found = later
             position += 1
         return found
+
+    def _outer_closer(self, opener: str, position: int, first: int) -> int:
+        """Marks on lines of their own, put around text that has comments already, must not turn those inside out."""
+        closer, text, found = _CLOSERS[opener], self._text, first
+        while found < len(text) and not self._layout.fills_line(found, closer):
+            if opener == "%%":
+                line, found = self._layout.line(found), self._next(closer, found + 2)
+                is_inner = self._layout.line(found) == line and text[found - 1] != "`"
+            else:
+                is_inner = text.count(opener, position, found) == 1
+            if not is_inner:
+                return first
+            position = found + len(closer)
+            found = self._closer(opener, position)
+        return found if found < len(text) else first
 
     def _closes_anyway(self, opener: str, mark: int, fence_end: int) -> bool:
         """Whether a closer in the fence ends a line on which nothing opens, so that the fence was left open."""

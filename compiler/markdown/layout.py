@@ -59,6 +59,10 @@ class Layout:
             self._text_starts[line] = _skip(_CONTAINER_MARKS, self.text, self._starts[line])
         return position <= self._text_starts[line]
 
+    def fills_line(self, position: int, mark: str) -> bool:
+        after = _skip(_SPACE, self.text, position + len(mark))
+        return self.text[after : after + 1] in ("", "\n") and self.starts_line(position)
+
     def ends_list(self, position: int) -> bool:
         """Whether the line starts an HTML comment that keeps a list apart from what follows it."""
         return self.line(position) in self._list_enders
@@ -70,8 +74,9 @@ class Layout:
             line = self.line(match.start())
             kind, block_end = self._blocks[line]
             if match.start() >= done and kind not in CODE and self.starts_line(match.start()):
-                # With no quote there, as inside raw HTML, the rest of the block that holds the mark goes instead.
-                end = self._starts[self._quote_ends[line]] if line in self._quote_ends else block_end
+                # With no quote there, as in raw HTML or a task, the rest of the block goes, and a quote right under it.
+                line_in_quote = line if line in self._quote_ends else self.line(block_end)
+                end = self._starts[self._quote_ends[line_in_quote]] if line_in_quote in self._quote_ends else block_end
                 done = _skip(_BLOCK_ID, self.text, min(end - 1, len(self.text)))  # or it would name the block above
                 spans.append((self._starts[line], done))
         return spans

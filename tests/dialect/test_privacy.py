@@ -50,6 +50,12 @@ IN_A_PUBLIC_NOTE = [
     "> \\[!private\\]\n> SECRET",
     "> **[!private]**\n> SECRET",
     "> ![private]\n> SECRET",
+    "- [ ] > [!private] SECRET\n  > SECRET",
+    "<!--\n- ```mermaid\n  A-->SECRET\n  ```\n-->",
+    "%%\nSECRET %% SECRET %% SECRET\n\n%%SECRET%%\n%%",
+    "<!--\nSECRET <!-- SECRET --> SECRET\n\n<!-- SECRET -->\nSECRET\n-->",
+    "It costs $5 %% SECRET 4$ SECRET %% a",
+    "a `\n%%\nSECRET ` SECRET\n%%",
     "<script>SECRET</script>",
     "a\n\n[unused]: https://a.org/SECRET",
 ]

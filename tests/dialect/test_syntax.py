@@ -85,6 +85,8 @@ TEXT = {
     "<!--\n```mermaid\nA-->B\n```\n-->\na\n\n```\nb-->c\n```": "a b-->c",
     "<!--\n```\nx\n``` -->\na\n\n```\nb\n```\n<!-- c -->": "a b",
     "The <title> and <script> tags, or an <iframe>.\n\nb": "The <title> and <script> tags, or an <iframe>. b",
+    "%%\nx %% a\n\n%%\ny\n%%\nb": "a b",
+    "<!--\nx <!-- y --> a\n\nb --> c": "a b --> c",
     "a <script>b</script> c": "a c",
     "---\n\nA rule opens this.\n\n---\n\nb": "A rule opens this. b",
 }
