@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -61,6 +62,7 @@ def wikic(context: click.Context, directory: str) -> None:
 def main() -> None:
     # A build makes millions of objects and almost no cycles, so frequent collections would find nothing.
     gc.set_threshold(200_000, 20, 20)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that `timeout` and CI end a run as Ctrl-C does
     try:
         wikic(prog_name="wikic")
     finally:

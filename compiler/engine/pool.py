@@ -124,6 +124,7 @@ def _become_worker() -> None:
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=leave_with_parent, daemon=True).start()
     gc.freeze()
     gc.disable()  # tokens are many and short-lived; one collection per batch is enough
