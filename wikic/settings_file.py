@@ -18,22 +18,33 @@ _TOML_WORDS = {
     "`array`": "a list in brackets",
     "`object`": "a table",
     "`int`": "a whole number",
+    "`float`": "a number",
+    "`bool`": "true or false",
+    "`date`": "a date",
+    "Object missing required field": "missing key",
 }
-_TOML_WORDS |= {"`float`": "a number", "`bool`": "true or false", "Object missing required field": "missing key"}
 
 
 def read_toml(file: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(file.read_text("utf-8-sig"))
+        text = file.read_text("utf-8-sig")
+        return tomllib.loads(text)
     except FileNotFoundError:
         return {}
     except UnicodeDecodeError:
         raise SettingsError(f"{file.name} is not UTF-8; save it as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
-        hint = (
-            "; write a Windows path with / or in 'single quotes'" if re.search("hex value|'\\\\'", str(error)) else ""
-        )
-        raise SettingsError(f"{file.name}: {error}{hint}") from None
+        raise SettingsError(f"{file.name}: {error}{_syntax_hint(str(error), text)}") from None
+
+
+def _syntax_hint(error: str, text: str) -> str:
+    number = re.search(r"at line (\d+)", error)
+    line = text.split("\n")[int(number[1]) - 1 if number else -1]
+    if "hex value" in error or "Unescaped" in error:
+        return "; write a Windows path with / or in 'single quotes'"
+    if "Invalid value" in error:
+        return '; use straight quotes, as in "text"' if re.search("[“”‘’„]", line) else '; text goes in "quotes"'
+    return ""
 
 
 def convert(table: object, kind: type[T], where: str) -> T:

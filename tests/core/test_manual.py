@@ -8,7 +8,7 @@ import msgspec
 import pytest
 
 from publishers.log.entries import Event
-from tests.core.test_reading_commands import look
+from tests.core.looking import look
 from tests.destinations.bare import Bare
 from tests.notion.server import TOKEN, NotionServer
 from tests.support.model_server import ModelServer

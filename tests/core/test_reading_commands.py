@@ -1,28 +1,15 @@
-"""status, plan, explain, log and diff. They run in this process, through the command line's own entry point."""
+"""status, plan, explain, log and diff."""
 
 import json
 import shutil
 import threading
 
 import pytest
-from click.testing import CliRunner
 
+from tests.core.looking import look, look_json
 from tests.support.loopback import Response
 from tests.support.notes import long_note, paragraph
-from tests.support.vault import WEBSITE, Vault, write_marks
-from wikic.cli import wikic
-
-
-def look(vault, *arguments):
-    """Also checks that the command wrote nothing."""
-    before = write_marks(vault.root.parent)
-    result = CliRunner().invoke(wikic, ["-C", str(vault.root), *arguments], catch_exceptions=False)
-    assert write_marks(vault.root.parent) == before
-    return result
-
-
-def look_json(vault, *arguments):
-    return json.loads(look(vault, *arguments, "--json").stdout)
+from tests.support.vault import WEBSITE, Vault
 
 
 def verdicts(vault, *options):
@@ -180,6 +167,7 @@ def test_explain_names_the_setting_or_template_that_changed(live, models):
     summary = look_json(live, "explain", "b")["steps"]["summary"]
     assert (summary["state"], summary["next"]) == ("will ask the model", ["summary.model changed"])
     live.build()
+    assert look_json(live, "explain", "b")["steps"]["summary"]["last"] == ["summary.model changed"]
     (live.root / "templates").mkdir()
     (live.root / "templates/page.html").write_text("Other.")
     assert look_json(live, "explain", "b")["steps"]["render"]["next"] == ["templates/page.html changed"]
