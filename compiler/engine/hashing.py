@@ -1,6 +1,8 @@
 """Digests, which identify content, and stamps, which only spare hashing it again."""
 
 import os
+from collections.abc import Iterable
+from operator import attrgetter
 from pathlib import Path
 from typing import BinaryIO
 
@@ -9,7 +11,9 @@ from msgspec.msgpack import Encoder
 
 DIGEST_BYTES = 16
 UNSTAMPED = 0
+MISSING = -1  # no stamp is this, since no hash in Python is
 
+_STAMPED = attrgetter("st_size", "st_mtime_ns", "st_ctime_ns", "st_ino")
 _SECOND = 1_000_000_000
 _FINE_TICK = _SECOND // 50
 _COARSE_TICK = 2 * _SECOND
@@ -40,7 +44,20 @@ def digest(*values: object) -> str:
 
 
 def stamp(status: os.stat_result) -> int:
-    return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino))
+    return hash(_STAMPED(status))
+
+
+def stamps_of(files: Iterable[str]) -> list[int]:
+    """`MISSING` for a file that is not there. No line here runs once per file that is."""
+    found: list[int] = []
+    each = map(hash, map(_STAMPED, map(os.lstat, files)))
+    while True:
+        try:
+            found.extend(each)
+        except OSError:
+            found.append(MISSING)
+        else:
+            return found
 
 
 def stamp_to_keep(status: os.stat_result, now_ns: int) -> int:
@@ -48,4 +65,4 @@ def stamp_to_keep(status: os.stat_result, now_ns: int) -> int:
     changed = status.st_ctime_ns if status.st_ctime_ns > status.st_mtime_ns else status.st_mtime_ns
     if changed > now_ns - _COARSE_TICK and (changed > now_ns - _FINE_TICK or not changed % _SECOND):
         return UNSTAMPED
-    return stamp(status)
+    return hash(_STAMPED(status))

@@ -1,8 +1,10 @@
 """Brings the output folder in line with what the emitting steps made. This class only counts what that would take."""
 
 import os
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property
+from itertools import compress
+from operator import ne
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 from zlib import crc32
@@ -11,7 +13,7 @@ import msgspec
 
 from compiler.engine.aside import Aside
 from compiler.engine.cache import decode
-from compiler.engine.hashing import digest, digest_bytes, digest_file, digest_stream, encode, stamp
+from compiler.engine.hashing import digest, digest_bytes, digest_file, digest_stream, encode, stamp, stamps_of
 from compiler.engine.ledger import EVERYTHING, Grouping, Table
 from compiler.engine.runner import Engine
 from compiler.engine.step import REHASH, Step
@@ -22,7 +24,6 @@ from compiler.site.ownership import OWNED_FILE, read_owned
 S = TypeVar("S")
 I = TypeVar("I")  # noqa: E741
 
-_MISSING = -1  # no stamp is this, since no hash in Python is
 _STAMP_BYTES_WORTH_A_FORK = 100_000
 _DIGEST_GROUPS = 64
 
@@ -123,7 +124,7 @@ class Output:
             self._save_owned(wanted | spared)
             for path in self._stamps.keys() - wanted.keys():
                 del self._stamps[path]
-            self._checked[OWNED_FILE] = self._stamp(OWNED_FILE)
+            [self._checked[OWNED_FILE]] = self._stamps_now([OWNED_FILE])
             self._cache.store("output", "paths", "" if spared else paths)
         if self._checked:
             self._stamps.update(self._checked)
@@ -157,7 +158,7 @@ class Output:
     def _find_doubtful(self) -> bytes:
         if self._engine.forces(REHASH):
             return encode(list(self._stamps))
-        return encode([path for path, was in self._stamps.items() if self._stamp(path) != was])
+        return encode(list(compress(self._stamps, map(ne, self._stamps.values(), self._stamps_now(self._stamps)))))
 
     def _restore(self, doubtful: set[str]) -> dict[str, str]:
         """Returns the source of every wanted path."""
@@ -183,11 +184,8 @@ class Output:
                 self._remove(path)
         return spared
 
-    def _stamp(self, path: str) -> int:
-        try:
-            return stamp(os.lstat(self._prefix + path))
-        except OSError:
-            return _MISSING
+    def _stamps_now(self, paths: Iterable[str]) -> list[int]:
+        return stamps_of(map(self._prefix.__add__, paths))
 
     def _holds(self, path: str, expected_digest: str) -> bool:
         try:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from compiler.engine.hashing import stamp_to_keep
 from compiler.problems import Problem
+from compiler.source.vault import template_folders
 
 NOTE_SUFFIXES = (".md", ".markdown")
 OWN_FOLDER = ".wikic"  # marks a folder that wikic wrote, whose files are therefore no sources
@@ -33,6 +34,7 @@ class Scan:
         self._skipped = {os.path.normcase(path) for path in skipped}
         self._skipped_names = {_PACKAGES, *(path.name for path in skipped)}
         self._is_excluded = is_excluded
+        self._templates: set[str] = set()  # the template folders of vaults that lie further down
         self._began = time.time_ns()
         waiting = [(str(folder), "", False)]
         while waiting:
@@ -51,6 +53,8 @@ class Scan:
             return []
         if prefix and OWN_FOLDER in entries:
             return []
+        if prefix and ".obsidian" in entries and not excluded:
+            self._templates.update(template_folders(Path(location), self.folder))
         folders, is_excluded = [], self._is_excluded
         for name, entry in entries.items():
             if name[0] == "." or (name in self._skipped_names and self._is_skipped(entry)):
@@ -59,12 +63,15 @@ class Scan:
             if not path.isascii() and not (path := self._composed(prefix, entry, entries, excluded)):
                 continue
             if entry.is_dir(follow_symlinks=False):
-                folders.append((entry.path, f"{path}/", excluded or is_excluded(f"{path}/")))
+                folders.append((entry.path, f"{path}/", excluded or self._rules_out(f"{path}/")))
             elif excluded or is_excluded(path):
                 self.stamps[path] = EXCLUDED
             else:
                 self._stamp(path, entry)
         return folders
+
+    def _rules_out(self, folder: str) -> bool:
+        return folder.lower() in self._templates or self._is_excluded(folder)
 
     def _is_skipped(self, entry: os.DirEntry[str]) -> bool:
         return entry.name == _PACKAGES or os.path.normcase(entry.path) in self._skipped
@@ -112,7 +119,7 @@ class Scan:
             and not (
                 is_note(path) != is_note(target.name)  # or a draft would go out whole, as an attachment
                 or any(name.startswith(".") for name in names)
-                or any(self._is_excluded("/".join(names[:depth]) + "/") for depth in range(1, len(names)))
+                or any(self._rules_out("/".join(names[:depth]) + "/") for depth in range(1, len(names)))
                 or self._is_excluded("/".join(names))
                 or any(os.path.normcase(place) in self._skipped for place in (target, *target.parents))
             )

@@ -20,13 +20,15 @@ def read_vault(content: Path) -> Vault:
     root = next((folder for folder in (content, *content.parents) if (folder / ".obsidian").is_dir()), None)
     if root is None:
         return Vault()
-    named = (_read(root / ".obsidian" / file).get(key) for file, key in _TEMPLATE_FOLDER_KEYS.items())
-    folders = [root / name.strip("/") for name in named if isinstance(name, str) and name.strip("/")]
+    strict = _read(root / ".obsidian/app.json").get("strictLineBreaks") is True
+    return Vault(strict, template_folders(root, content))
+
+
+def template_folders(vault: Path, content: Path) -> tuple[str, ...]:
+    named = (_read(vault / ".obsidian" / file).get(key) for file, key in _TEMPLATE_FOLDER_KEYS.items())
+    folders = [vault / name.strip("/") for name in named if isinstance(name, str) and name.strip("/")]
     inside = [folder.relative_to(content).as_posix() for folder in folders if folder.is_relative_to(content)]
-    return Vault(
-        strict_line_breaks=_read(root / ".obsidian/app.json").get("strictLineBreaks") is True,
-        template_folders=tuple(unicodedata.normalize("NFC", folder).lower() + "/" for folder in inside),
-    )
+    return tuple(unicodedata.normalize("NFC", folder).lower() + "/" for folder in inside)
 
 
 def _read(file: Path) -> dict[str, object]:

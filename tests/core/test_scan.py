@@ -1,0 +1,15 @@
+from tests.support.vault import files_in
+
+
+def test_the_template_folder_of_a_vault_further_down_is_left_out(vault):
+    vault.write(
+        {"Work/.obsidian/templates.json": '{"folder": "Forms"}', "Work/Forms/day.md": "SECRET", "Work/a.md": "A"}
+    )
+    assert vault.write({"Forms/b.md": "B"}).build().pages == 2
+    assert not any(b"SECRET" in data for data in files_in(vault.site).values())
+
+
+def test_a_changed_exclusion_takes_effect_on_unchanged_files(vault):
+    vault.write({"a.md": "A", "hr/b.md": "B", "hr/c.md": "C"})
+    for pattern, pages in (("HR/", 1), ("b.md", 2), ("./hr/", 1), ("none", 3)):
+        assert vault.configure(f'[content]\nexclude = ["{pattern}"]').build().pages == pages
