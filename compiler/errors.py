@@ -1,5 +1,7 @@
 """Faults that end a run. Each message is one line, and says what to do next."""
 
+import errno
+
 
 class WikicError(Exception):
     """The run cannot go on."""
@@ -24,5 +26,6 @@ class DamagedCache(WikicError):
 def describe(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         file = error.filename2 or error.filename
-        return f"{file}: {error.strerror}" if file else error.strerror
+        cure = "; free some, and the same command will finish the job" if error.errno == errno.ENOSPC else ""
+        return (f"{file}: {error.strerror}" if file else error.strerror) + cure
     return str(error)

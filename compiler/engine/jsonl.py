@@ -47,7 +47,8 @@ def read_file(file: Path, header: type[H], entry: type[T]) -> tuple[H | None, li
                 entries.append(decoder.decode(line))
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             conflict = line.startswith((b"<<<<<<<", b"=======", b">>>>>>>"))
-            if conflict or number < len(lines):
+            is_torn = number == len(lines) and line[:1] in b"{\0"  # a power cut can leave NULs
+            if not is_torn:
                 cause = "a git conflict marker" if conflict else str(error)
                 raise WikicError(f"{file}:{number}: damaged ({cause}); restore the file from git or a backup") from None
     return first, entries
