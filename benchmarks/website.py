@@ -74,7 +74,7 @@ def _pages(vault: Vault, count: int) -> list[tuple[str, str]]:
 
 def weight(vault: Vault) -> None:
     with hosted(vault.site) as url, chromium() as browser:
-        for how, delay in (("pasted", None), ("typed letter by letter", 150)):
+        for how, delay in (("pasted", None), ("typed letter by letter", 150), ("typed slowly", 400)):
             loads = [_load(Reader(browser, url), *page, delay) for page in _pages(vault, _ROUNDS)]
             for name, sizes in zip(("first page view", f"first query, {how}"), zip(*loads, strict=True), strict=True):
                 print(f"{name}: median {median(sizes) / 1e3:.0f} KB, at most {max(sizes) / 1e3:.0f} KB with gzip")

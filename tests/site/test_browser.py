@@ -83,6 +83,31 @@ def test_search_from_the_keyboard(url, visit):
     expect(page).to_have_url(f"{url}plants/deep/green-tomatoes-in-winter/")
 
 
+def test_typing_loads_nothing_until_a_pause_and_then_only_the_snippets_in_view(url, visit):
+    page = visit(url, viewport={"width": 390, "height": 400}).open()
+    page.clock.install(time=0)
+    page.clock.pause_at(60)
+    page.keyboard.press("/")
+    asked = []
+    page.on("request", lambda request: asked.append(request.url.removeprefix(url)))
+
+    def type_slowly(text, milliseconds):
+        for letter in text:
+            page.keyboard.type(letter)
+            page.clock.run_for(milliseconds)
+
+    type_slowly("radi", 190)
+    assert not [address for address in asked if address.startswith("-/search/")]
+    page.clock.run_for(10)
+    expect(page.get_by_role("status")).to_have_text("30 pages")
+    page.clock.run_for(490)
+    type_slowly("sh", 190)
+    assert not [address for address in asked if address.startswith("seeds/")]
+    page.clock.resume()
+    expect(page.locator("[role=option] p mark").first).to_have_text("Radish")
+    assert 0 < sum(address.startswith("seeds/") for address in asked) <= 4
+
+
 def test_search_after_an_edit_finds_the_new_word_and_not_the_old(vault, visit):
     vault.write({"a.md": "apple", "b.md": "banana"}).build()
     assert vault.build().written == 0

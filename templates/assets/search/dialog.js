@@ -3,7 +3,10 @@
 import { element } from "../site.js";
 
 const HINT = "↑ ↓ to choose, Enter to open, Esc to close";
-const WAIT_FOR_NEXT_KEY = 40;
+
+// Milliseconds without a key. What the next key would replace should cost no request, least of all a page per snippet.
+const PAUSE_FOR_ROWS = 200;
+const FURTHER_PAUSE_FOR_SNIPPETS = 500;
 
 const input = element("input", {
   role: "combobox",
@@ -22,8 +25,11 @@ const list = element("div", { role: "listbox", id: "-results", tabindex: 0, "ari
 const status = element("p", { role: "status" }, HINT);
 const dialog = element("dialog", { class: "search-dialog", "aria-label": "Search" }, form, list, status);
 
+let edits = 0;
 let searching; // settles once the latest query's rows are shown
-let nextRows;
+let shown; // that query's results
+
+const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 const chosen = () => list.querySelector("[aria-selected=true]");
 
@@ -39,17 +45,28 @@ function append(rows) {
     row.id = `-result-${list.children.length}`;
     list.append(row);
   }
-  nearEnd.disconnect();
-  if (rows.length) nearEnd.observe(rows.at(-1));
 }
 
-const nearEnd = new IntersectionObserver(async (entries) => {
-  if (!entries.at(-1).isIntersecting) return;
-  nearEnd.disconnect();
-  const asked = nextRows;
-  const rows = await asked();
-  if (asked === nextRows) append(rows);
+/** Only a row that the reader can see gets its snippet, and the last one brings further rows. */
+const inView = new IntersectionObserver((entries) => {
+  for (const { target: row } of entries.filter((entry) => entry.isIntersecting)) {
+    inView.unobserve(row);
+    shown.addSnippet(row);
+    if (row === list.lastChild) showMore();
+  }
 });
+
+function watch(rows) {
+  for (const row of rows) inView.observe(row);
+}
+
+async function showMore() {
+  const edit = edits;
+  const rows = await shown.nextRows();
+  if (edit !== edits) return;
+  append(rows);
+  watch(rows);
+}
 
 async function resultsFor(query) {
   if (!query.trim()) return { summary: HINT, rows: [] };
@@ -62,12 +79,14 @@ async function resultsFor(query) {
 }
 
 async function update() {
-  const query = input.value;
+  const edit = ++edits;
+  inView.takeRecords();
+  inView.disconnect();
   list.setAttribute("aria-busy", true);
-  await new Promise((resolve) => setTimeout(resolve, WAIT_FOR_NEXT_KEY));
-  const results = query === input.value && (await resultsFor(query));
-  if (!results || query !== input.value) return;
-  nextRows = results.nextRows;
+  await pause(PAUSE_FOR_ROWS);
+  const results = edit === edits && (await resultsFor(input.value));
+  if (edit !== edits) return;
+  shown = results;
   list.replaceChildren();
   append(results.rows);
   input.removeAttribute("aria-activedescendant");
@@ -75,6 +94,7 @@ async function update() {
   choose(results.rows[0]);
   status.textContent = results.summary;
   list.removeAttribute("aria-busy");
+  pause(FURTHER_PAUSE_FOR_SNIPPETS).then(() => edit === edits && watch(results.rows));
 }
 
 input.addEventListener("input", () => {
