@@ -1,12 +1,12 @@
 """Which way a page reads, and in what language, as far as its script tells."""
 
 import re
+from unicodedata import bidirectional
 
 _RIGHT_TO_LEFT_LANGUAGES = {"ar", "ckb", "dv", "fa", "he", "ps", "sd", "ug", "ur", "yi"}
 
 # As UTF-8, where the first byte or two name the script. Patterns over ranges of characters are slow to compile.
-_RIGHT_TO_LEFT = rb"[\xd6-\xde]"
-_ASCII_LETTER = rb"[A-Za-z]"
+_MAYBE_RIGHT_TO_LEFT = rb"[\xd6-\xde]"  # with the end of the Armenian alphabet
 _SHARING_HAN = {"ja": rb"\xe3[\x81-\x83]", "ko": rb"[\xea-\xed]", "zh": rb"[\xe4-\xe9]"}
 
 
@@ -16,9 +16,9 @@ def direction_of_language(tag: str) -> str:
 
 def direction_of(sample: str, otherwise: str) -> str:
     """By weight of letters. A browser's own guess goes by the first, which is often that of a product's name."""
-    data = sample.encode()
-    if right_to_left := len(re.findall(_RIGHT_TO_LEFT, data)):
-        return "rtl" if 2 * right_to_left > len(re.findall(_ASCII_LETTER, data)) else "ltr"
+    if re.search(_MAYBE_RIGHT_TO_LEFT, sample.encode()):
+        kinds = list(map(bidirectional, sample))
+        return "rtl" if 2 * (kinds.count("R") + kinds.count("AL")) > kinds.count("L") else "ltr"
     return "ltr" if otherwise == "ltr" or any(map(str.isalpha, sample)) else otherwise
 
 

@@ -147,6 +147,8 @@ def test_each_page_is_marked_with_its_script(vault):
         "ar": ("Obsidian هو تطبيق لتدوين الملاحظات", "en", "rtl"),
         "he": ("זהו דף בעברית", "en", "rtl"),
         "en": ("The word שלום means peace, and 和 does too.", "en", "ltr"),
+        "hy": ("Բարեւ աշխարհ, ուրախ եմ քեզ տեսնել", "en", "ltr"),
+        "ru": ("Слово שלום означает мир и приветствие.", "en", "ltr"),
         "zh": ("这是一个页面", "zh", "ltr"),
         "ja": ("これは日本語のページです", "ja", "ltr"),
     }
