@@ -19,7 +19,10 @@ DEFAULT_THEME = _IN_WHEEL if _IN_WHEEL.is_dir() else Path(__file__).parents[2] /
 ENTRY_POINTS = ["404.html", "graph.html", "listing.html", "page.html", "recent.html", "redirect.html"]
 STYLE_SHEET = "assets/style.css"
 
-_IMPORT = r"(?m)^@import\b.*;\n?"  # browsers heed one only at the top of a sheet
+# The imports that open a sheet, with the comments among them. Browsers heed them nowhere else.
+_COMMENT = r"/\*(?:[^*]|\*(?!/))*\*/"
+_STATEMENT = r"""@(?:import|charset)\b(?:"[^"]*"|'[^']*'|\([^)"']*\)|\((?=\s*["'])|[^;"'(])*;"""
+_IMPORTS = rf"\A(?:(?:\s|{_COMMENT})*{_STATEMENT}\n?)*"
 
 # In a vault that is its own project, Obsidian's note templates may share the folder.
 _NEVER_ASSETS = (*NOTE_SUFFIXES, ".base", ".canvas")
@@ -50,8 +53,9 @@ class Theme:
     def _asset(self, name: str) -> tuple[str, bytes]:
         """All styles are joined in one file, so that adding one changes no page."""
         if name == STYLE_SHEET:
-            styles = "\n".join(map(self._text, self._styles))
-            return name, "".join([*re.findall(_IMPORT, styles), re.sub(_IMPORT, "", styles)]).encode()
+            sheets = [re.split(f"({_IMPORTS})", self._text(style), maxsplit=1)[1:] for style in self._styles]
+            imports, rules = zip(*sheets, strict=True)
+            return name, ("".join(imports) + "\n".join(rules)).encode()
         return name, self.files[name]
 
     def _text(self, name: str) -> str:

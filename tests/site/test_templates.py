@@ -55,6 +55,13 @@ def test_an_import_goes_to_the_top_of_the_style_sheet(built):
     assert (built.site / "-/assets/style.css").read_text().startswith('@import url("fonts?w=1;2");\n/*')
 
 
+def test_a_minified_sheet_stays_whole_and_an_import_in_a_comment_stays_there(built):
+    rules = 'p{color:red;margin:0}\n/*\n@import "unwanted.css";\n*/'
+    override(built, {"mine.css": f"/* a; */@import url(a;b);@import'c';{rules}"})
+    sheet = (built.site / "-/assets/style.css").read_text()
+    assert sheet.startswith("/* a; */@import url(a;b);@import'c';/*") and sheet.endswith(rules)
+
+
 def test_a_template_reads_properties_and_uses_templates_of_its_own(vault):
     vault.write({"a.md": "---\nauthor: Ann & Bo\n---\nA"}).configure('[content]\nproperties = ["author"]')
     override(
