@@ -69,15 +69,29 @@ def test_it_gives_out_the_site_alone_and_spends_nothing(vault, models, get):
         assert "apples" in get(f"{url}a/").text
         assert "Page not found" in get(f"{url}no/such/").text
         assert get(url, headers={"Host": "wiki.example"}).status_code == 403
-        for path in ("/.wikic/files", "/../wikic.toml", "/%2e%2e/content/a.md", "/a%00", f"/{'long' * 999}"):
+        assert get(url).headers["Cross-Origin-Resource-Policy"] == "same-site"
+        (vault.site / "mine.txt").write_text("not wikic's")
+        (vault.site / "a/index.md").unlink()
+        (vault.site / "a/index.md").symlink_to(vault.root / "wikic.toml")
+        outside = ("/mine.txt", "/a/index.md", "/.wikic/files", "/../wikic.toml", "/%2e%2e/content/a.md")
+        for path in (*outside, "/a%00", f"/{'long' * 999}"):
             connection = HTTPConnection(urlsplit(url).netloc)
             connection.request("GET", path)
             assert connection.getresponse().status == 404, path
             connection.close()
+        (vault.site / "a/index.md").unlink()
     assert models.take_counts() == (0, 0)
     with served(vault, "--spend") as (url, _):
         assert "model’s summary" in get(f"{url}a/").text
     assert models.take_counts()[0] == 1
+
+
+def test_an_output_folder_that_the_build_refuses_is_not_given_out(vault, get):
+    vault.write({"index.md": "x"}).site.mkdir()
+    (vault.site / "index.html").write_text("not wikic's")
+    with served(vault) as (url, _):
+        page = get(url)
+    assert page.status_code == 404 and "was not made by wikic" in page.text
 
 
 def test_a_taken_port_is_one_line(vault):

@@ -12,7 +12,7 @@ from urllib.parse import unquote
 
 from compiler.errors import SettingsError
 from compiler.link.addresses import page_file
-from compiler.source.scan import OWN_FOLDER
+from wikic.serving.files import built_file
 from wikic.serving.overlay import LIVE, overlay
 from wikic.serving.preview import Preview
 
@@ -20,8 +20,13 @@ HOST = "127.0.0.1"
 
 _OWN_FILES = {LIVE + name: Path(__file__).with_name(name) for name in ("reload.js", "problems.css")}
 _TEXT_TYPES = {".css": "css", ".html": "html", ".js": "javascript", ".md": "plain", ".txt": "plain"}
+_NOT_FOUND = "404.html"
 _NO_SITE_YET = b"<!doctype html><html lang=en><title>wikic</title><body>"
 _SECONDS_BETWEEN_SIGNS_OF_LIFE = 10
+_COMMON_HEADERS = {
+    "Cache-Control": "no-store",
+    "Cross-Origin-Resource-Policy": "same-site",  # or any open website could embed the wiki's images and scripts
+}
 
 
 class Server(ThreadingTCPServer):
@@ -54,18 +59,19 @@ class _Handler(BaseHTTPRequestHandler):
         version, outcome = self.server.preview.version, self.server.preview.outcome
         path = self.path.partition("?")[0]
         address = unquote(path.removeprefix(outcome.base_path))
-        file = _OWN_FILES.get(address) or _within(outcome.folder, address)
+        file = _OWN_FILES.get(address) or built_file(outcome.folder, address)
         if not self._is_addressed_to_this_machine():
             self.send_error(HTTPStatus.FORBIDDEN, f"This server answers only to {HOST} and localhost")
         elif not f"{path}/".startswith(outcome.base_path):
             self._redirect(outcome.base_path + path.lstrip("/"))
         elif address == f"{LIVE}versions":
             self._send_versions()
-        elif f"{path}/" == outcome.base_path or (file and os.path.isdir(file)):
+        elif f"{path}/" == outcome.base_path or built_file(outcome.folder, f"{address}/"):
             self._redirect(f"/{path.strip('/')}/")
-        elif file is None or not os.path.isfile(file):
-            self._send_page(HTTPStatus.NOT_FOUND, outcome.folder / "404.html", overlay(outcome, version, "-"))
-        elif file.name == page_file("") or address == "404.html":
+        elif file is None:
+            not_found = built_file(outcome.folder, _NOT_FOUND)
+            self._send_page(HTTPStatus.NOT_FOUND, not_found, overlay(outcome, version, "-"))
+        elif file.name == page_file("") or address == _NOT_FOUND:
             self._send_page(HTTPStatus.OK, file, overlay(outcome, version, address.removesuffix(file.name)))
         else:
             self._send_file(file)
@@ -80,7 +86,7 @@ class _Handler(BaseHTTPRequestHandler):
     def _begin(self, status: HTTPStatus, headers: dict[str, object]) -> bool:
         """Says whether a body is to follow."""
         self.send_response(status)
-        for name, value in (headers | {"Cache-Control": "no-store"}).items():
+        for name, value in (headers | _COMMON_HEADERS).items():
             self.send_header(name, str(value))
         self.end_headers()
         return self.command == "GET"
@@ -88,11 +94,11 @@ class _Handler(BaseHTTPRequestHandler):
     def _redirect(self, path: str) -> None:
         self._begin(HTTPStatus.FOUND, {"Location": path, "Content-Length": 0})
 
-    def _send_page(self, status: HTTPStatus, file: Path, addition: str) -> None:
-        page = file.read_bytes() if file.is_file() else _NO_SITE_YET
+    def _send_page(self, status: HTTPStatus, file: Path | None, addition: str) -> None:
+        page = file.read_bytes() if file else _NO_SITE_YET
         end = page.rfind(b"</body>") if b"</body>" in page else len(page)
         page = page[:end] + addition.encode(errors="replace") + page[end:]
-        if self._begin(status, {"Content-Type": _type_of(file), "Content-Length": len(page)}):
+        if self._begin(status, {"Content-Type": "text/html; charset=utf-8", "Content-Length": len(page)}):
             self.wfile.write(page)
 
     def _send_file(self, file: Path) -> None:
@@ -107,15 +113,6 @@ class _Handler(BaseHTTPRequestHandler):
         if self._begin(HTTPStatus.OK, {"Content-Type": "text/event-stream", "Connection": "close"}):
             while version := self.server.preview.version_after(version, _SECONDS_BETWEEN_SIGNS_OF_LIFE):
                 self.wfile.write(f"retry: 500\ndata: {version}\n\n".encode())
-
-
-def _within(folder: Path, address: str) -> Path | None:
-    """The site's file or folder for an address; None for one that leads out of the site."""
-    if "\0" in address:
-        return None
-    file = Path(os.path.realpath(folder / (page_file(address) if f"/{address}".endswith("/") else address)))
-    is_public = file.is_relative_to(folder) and not {OWN_FOLDER, ".git"} & set(file.relative_to(folder).parts)
-    return file if is_public else None
 
 
 def _type_of(file: Path) -> str:
