@@ -21,7 +21,8 @@ async function drawAll() {
   }
 }
 
-if (globalThis.mermaid) {
+// If the script did not load, the name may stand for a heading called "Mermaid".
+if (globalThis.mermaid?.render) {
   drawAll();
   addEventListener("themechange", drawAll);
 }
