@@ -1,3 +1,4 @@
+import ssl
 import time
 
 import pytest
@@ -26,6 +27,13 @@ def clock(monkeypatch):
     monkeypatch.setattr(survey, "time", clock)
     monkeypatch.setenv("NOTION_TOKEN", TOKEN)
     return clock
+
+
+@pytest.fixture(autouse=True)
+def _no_certificates(request, monkeypatch):
+    """Loading them takes longer than a small publish, and only the live service is reached over TLS."""
+    if request.path.name != "test_live.py":
+        monkeypatch.setattr(ssl.SSLContext, "load_verify_locations", lambda *_: None)
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 """Notion fails, or the process dies, at each write in turn."""
 
 import itertools
-import shutil
+import pickle
 import signal
 
 import pytest
@@ -17,12 +17,12 @@ from tests.notion.helpers import (
 )
 from tests.notion.server import NotionServer, error, is_write
 from tests.support.loopback import Response
-from tests.support.vault import Vault
+from tests.support.vault import Vault, files_in
 
 FIRST = {
     "a.md": "## A\n\n[[b#B]]\n\n- 1\n  - 2\n    - 3\n      - 4\n\ngone",
     "f/b.md": "[[a#A]]\n\n## B\n\nbody",
-    "c.md": "![[p.png]]",
+    "c.md": "![[p.png]] #tag",
     "p.png": b"png",
 }
 SECOND = {
@@ -66,21 +66,31 @@ def at_write(notion, number, fault):
 
 def each_write(tmp_path, layout, disturb):
     """`disturb(vault, notion, number)` publishes with a fault at that write, and says whether there was one."""
-    for steps in ([FIRST], [FIRST, SECOND]):
-        expected = None
-        for number in itertools.count():
-            with NotionServer() as notion:
-                shutil.rmtree(tmp_path / "wiki", ignore_errors=True)
-                vault = Vault(tmp_path / "wiki").configure(notion.settings(layout))
-                for files in steps[:-1]:
-                    vault.write(files).publish()
-                if not disturb(vault.write(steps[-1]), notion, number):
+    with NotionServer() as notion:
+        vault = Vault(tmp_path / "wiki").configure(notion.settings(layout))
+        for files in (FIRST, SECOND):
+            expected = published_afresh(vault.write(files), layout)
+            rewind = checkpoint(vault, notion)
+            for number in itertools.count():
+                rewind()
+                if not disturb(vault, notion, number):
                     assert number > 8
                     break
                 report = vault.publish()
                 assert (report.exit_status(), notion.refused) == (0, []), (number, report.problems)
-                expected = expected or published_afresh(vault, layout)
                 assert notion.snapshot() == expected, number
+
+
+def checkpoint(vault, notion):
+    """Returns a function that puts Notion and the log back as they are now. The cache stays, to spare the build."""
+    workspace, log = pickle.dumps((notion.root, notion.items, notion.uploads)), files_in(vault.state / "log")
+
+    def rewind():
+        notion.root, notion.items, notion.uploads = pickle.loads(workspace)
+        for path in files_in(vault.state / "log").keys() - log.keys():
+            (vault.state / "log" / path).unlink()
+
+    return rewind
 
 
 @pytest.mark.parametrize(("fault", "layout"), in_either_layout(zip(FAULTS if IS_LONG_RUN else list(FAULTS)[:2])))
