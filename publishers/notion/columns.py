@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable
 
+from compiler.engine.hashing import digest
+from publishers.notion.document import TITLE
+
 NAME, PATH, TAGS, DATE, SUMMARY = "Name", "Path", "Tags", "Date", "Summary"
 _FIXED = {NAME: "title", PATH: "rich_text", TAGS: "multi_select", DATE: "date", SUMMARY: "rich_text"}
 
@@ -14,6 +17,15 @@ def column_for(front_matter_key: str) -> str:
 def marker_column(project: str) -> str:
     """It stays empty: its name tells this project's database from any other."""
     return f"wikic {project}"
+
+
+def label(column: str, option: str = "") -> str:
+    """Stands for a column, or for one of its options, in the log, which must not hold their names."""
+    return digest(column, option.lower())[:12]
+
+
+def is_listed(column: str) -> bool:
+    return column not in _FIXED and column != TITLE
 
 
 def schema(project: str, front_matter_keys: Iterable[str]) -> dict[str, str]:

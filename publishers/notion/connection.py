@@ -27,6 +27,11 @@ _TIMEOUT_MS = 70_000  # Notion gives up on a write after about 55 seconds, so no
 _FIRST_WAIT = 0.25
 _LONGEST_PATIENCE = 3600  # seconds of being told to wait, for one request
 _WINDOW = 60
+_FREE_UPLOAD_LIMIT = 5 << 20
+
+
+def _additional(reply: Json) -> Json:
+    return reply.get("additional_data") or {}
 
 
 class Refused(WikicError):
@@ -34,7 +39,7 @@ class Refused(WikicError):
 
     def __init__(self, status: int, reply: Json) -> None:
         self.status = status
-        self.is_full = "block_limit" in reply.get("additional_data", {})
+        self.is_full = "block_limit" in _additional(reply)
         reason = " ".join(str(reply.get("message", "no reason was given")).split())[:300]
         if self.is_full:
             cure = "upgrade its plan, or publish to another workspace; edits and deletions still go through"
@@ -52,7 +57,7 @@ class Unanswered(WikicError):
     def __init__(self, status: int, reply: Json, *, is_final: bool) -> None:
         self.is_final = is_final  # it has been tried often enough
         cause = f"it answered {status}" if status else "it gave no answer"
-        self.saved_id = bare(reply.get("additional_data", {}).get("committed_resource_id", ""))
+        self.saved_id = bare(_additional(reply).get("committed_resource_id") or "")
         super().__init__(f"Notion keeps failing ({cause}); run the command again later")
 
 
@@ -79,13 +84,16 @@ class Connection:
 
     def live(self, path: str) -> Json | None:
         found = self.get(path)
-        return None if found is None or found["in_trash"] else found
+        return None if found is None or found.get("in_trash") else found
 
     def children(self, block_id: str) -> Iterator[Json]:
+        return (block for block in self.listing(f"blocks/{block_id}/children") if not block["in_trash"])
+
+    def listing(self, path: str) -> Iterator[Json]:
         cursor: Json = {}
         while True:
-            reply = self._request("GET", f"blocks/{block_id}/children", is_read=True, query=cursor)
-            yield from (block for block in reply["results"] if not block["in_trash"])
+            reply = self._request("GET", path, is_read=True, query=cursor)
+            yield from reply["results"]
             if not reply["has_more"]:
                 return
             cursor = {"start_cursor": reply["next_cursor"]}
@@ -97,7 +105,7 @@ class Connection:
             reply = self._request("POST", f"data_sources/{source_id}/query", is_read=True, body=query)
             rows += reply["results"]
             if not reply["has_more"]:
-                return rows, reply.get("request_status", {}).get("type") != "incomplete"
+                return rows, (reply.get("request_status") or {}).get("type") != "incomplete"
             query = query | {"start_cursor": reply["next_cursor"]}
 
     def write(self, method: str, path: str, body: Json | None = None, form: Json | None = None) -> Json:
@@ -111,7 +119,8 @@ class Connection:
 
     @property
     def upload_limit(self) -> int:
-        return int(self._me["bot"].get("workspace_limits", {}).get("max_file_upload_size_in_bytes", 5 << 20))
+        limits = (self._me.get("bot") or {}).get("workspace_limits") or {}
+        return int(limits.get("max_file_upload_size_in_bytes") or _FREE_UPLOAD_LIMIT)
 
     def close(self) -> None:
         if "_client" in vars(self):
@@ -120,7 +129,7 @@ class Connection:
     @cached_property
     def _me(self) -> Json:
         me = self._request("GET", "users/me", is_read=True)
-        if "bot" not in me:
+        if me.get("type") == "person":
             cure = "with it, wikic could not tell that person's edits from its own, so use an integration's token"
             raise SettingsError(f"{self._settings.token_env} holds a person's own token; {cure}")
         return me
@@ -192,11 +201,11 @@ class Connection:
         if status == 401:
             cure = "copy it again from the integration's settings in Notion"
             raise SettingsError(f"Notion does not accept the token in {self._settings.token_env}; {cure}")
-        if reply.get("additional_data", {}).get("rate_limit_reason") == "public_api_request_blocked":
+        if _additional(reply).get("rate_limit_reason") == "public_api_request_blocked":
             raise WikicError(
                 "Notion has blocked this integration's requests, and waiting will not help; ask its support"
             )
-        if 0 < status < 500 and status not in (408, 409, 429):
+        if (0 < status < 500 and status not in (408, 409, 429)) or reply.get("code") == "row_limit_exceeded":
             raise Refused(status, reply)
 
     def _pace(self) -> None:

@@ -50,6 +50,7 @@ class Brief(Struct, frozen=True, array_like=True, gc=False):
     digest: str
     links: list[tuple[str, str]] = []  # each a page and an anchor
     files: list[str] = []
+    labels: list[str] = []  # of the columns and options that it needs in the schema
 
 
 class Document(Reporting):

@@ -1,13 +1,13 @@
 """Works out what must change on one live page, reading as little of it as is safe. Nothing here writes."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
 from compiler.problems import Problem
-from publishers.notion.columns import NAME, SUMMARY, marker_column, schema
+from publishers.notion.columns import NAME, SUMMARY, TAGS, is_listed, label, marker_column, schema
 from publishers.notion.comparison import Comparison, Edit, LogMisleads, Mode, Trust
 from publishers.notion.connection import Connection, Refused
 from publishers.notion.document import TITLE, Column
@@ -109,6 +109,8 @@ class Inspector:
         page = self._notion.live(f"pages/{self._register.pages[key].id}")
         if page is None:
             raise Trashed
+        if self._register.outline.layout == "database":  # the log may lack some
+            self._register.labels |= labels_on(page, self._schema())
         return page
 
     def _read_whole(self, key: str, *, as_arranged: bool = False) -> tuple[Json, Reader, list[Node]]:
@@ -149,6 +151,9 @@ class Inspector:
                 deeds.append(f"changed its {name}")
             real_name = next(real for real, same in page["properties"].items() if same is value)
             change.values[real_name] = draft.values.get(name) or column_value(Column(value["type"], []), str)
+        if mode.repairs:  # a column that is gone is made again
+            present = dict(_properties(page))
+            change.values |= {name: value for name, value in draft.values.items() if name not in present}
         return deeds
 
     def _set_by_person(self, key: str, name: str, value: Json, page: Json, reader: Reader) -> bool:
@@ -170,6 +175,13 @@ class Inspector:
 def upload_key(register: Register, path: str) -> str:
     """The ending is part of it, since it decides which blocks can show the upload."""
     return f"{register.outline.file_digest(path)}.{path.rpartition('.')[2].lower()}"
+
+
+def labels_on(row: Json, columns: Container[str]) -> set[str]:
+    """Of what the row has in these columns."""
+    values = {name: value for name, value in _properties(row) if name in columns and value.get(value["type"])}
+    tags = values.get(TAGS, {}).get("multi_select", ())
+    return {*map(label, filter(is_listed, values)), *(label(TAGS, tag["name"]) for tag in tags)}
 
 
 def _properties(page: Json) -> Iterator[tuple[str, Json]]:

@@ -10,6 +10,7 @@ from publishers.notion.nodes import Node
 
 # Kinds of entity. A page is named by its key: its source path or, for a folder, the folder's path and a slash.
 SENT, UPLOAD, DATABASE, PROVENANCE = "notion-page", "upload", "database", "provenance"
+LABEL = "notion-label"  # a tag's or a listed property's name that the database's schema may have; see `columns.label`
 
 Line = tuple[int, str, str, str, str, str]  # a block's depth, shape, look, detail, id and origin
 

@@ -1,6 +1,7 @@
 """The kinds of file that Notion takes. The table is wikic's own, since the machine's would differ between machines."""
 
 import posixpath
+import re
 
 _OFFICE, _OPEN = "application/vnd.openxmlformats-officedocument", "application/vnd.oasis.opendocument"
 _CONTENT_TYPES = {
@@ -35,10 +36,22 @@ _CONTENT_TYPES = {
     "odp": f"{_OPEN}.presentation",
 }
 MEDIA_BLOCKS = ("image", "audio", "video", "pdf", "file")
+_STEM_CHARACTERS = 200  # keeps a name inside the 900 bytes that it may have
 
 
 def content_type(name: str) -> str | None:
     return _CONTENT_TYPES.get(posixpath.splitext(name)[1][1:].lower())
+
+
+def upload_name(path: str, key: str) -> str:
+    """Notion does not reveal an upload's content, so the name ends in its key: the content's digest and the ending."""
+    return f"{posixpath.splitext(posixpath.basename(path))[0][:_STEM_CHARACTERS]}.{key}"
+
+
+def key_in(name: str) -> str:
+    """Of a text that ends in an `upload_name`. Otherwise nothing."""
+    found = re.search(r"\.([0-9a-f]{32}\.\w+)$", name)
+    return found[1] if found else ""
 
 
 def block_type(name: str) -> str | None:

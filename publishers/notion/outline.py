@@ -40,6 +40,7 @@ class Outline:
         # Each page comes after the one that it lies under.
         places = sorted((self._folders.get(key, key).lower(), key) for key in briefs)
         self.briefs = {key: briefs[key] for _, key in places}
+        self.labels = {label for brief in briefs.values() for label in brief.labels}
         self.anchors: defaultdict[str, set[str]] = defaultdict(set)  # by page, those that some link names
         for brief in briefs.values():
             for page, anchor in brief.links:

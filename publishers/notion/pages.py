@@ -14,7 +14,7 @@ from publishers.notion.draft import Draft
 from publishers.notion.editing import Editor, load, nest_within
 from publishers.notion.inspection import Inspector, Trashed, deed, left_alone
 from publishers.notion.logged import SENT, UPLOAD, Sent, blocks_kind, stretches
-from publishers.notion.nodes import Node
+from publishers.notion.nodes import Node, descend
 from publishers.notion.outline import is_note
 from publishers.notion.plan import NotionPlan
 from publishers.notion.survey import Survey
@@ -210,7 +210,7 @@ class PageWriter:
         has_ids = any(node.id for node in draft.nodes) or bool(draft.version)
         anchors = draft.anchors() if has_ids else {}
         register.pages[key] = Sent(sent.id, sent.parent, version, draft.columns, anchors, " ".join(blocks))
-        journal.done(UPLOAD, self.uploads.attached())
+        journal.done(UPLOAD, self.uploads.attached(node.file for node in descend(draft.nodes) if node.file))
         journal.done(kind, journal.differences(kind, blocks))
         if version and is_note(key):
             journal.done(PAGE, {key: register.context.marks[key]})

@@ -56,6 +56,7 @@ def plan(settings: NotionSettings, context: Context) -> Plan:
     files = {upload_key(register, path) for key in writes for path in register.outline.briefs[key].files}
     fills = sum(bool(register.outline.briefs[key].links) for key in missing)
     result.writes = sum(writes.values()) + fills + len(unwanted) + 2 * len(files - register.uploads.keys())
+    result.writes += bool(register.unwanted_labels())
     result.delta = count_pages(register, missing, writes, unwanted, [problem.path for problem in result.problems])
     result.unfinished = bool(register.doubts)
     if missing and not register.pages:

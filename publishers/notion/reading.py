@@ -5,8 +5,10 @@ and then its last editor says by whom.
 """
 
 from dataclasses import replace
+from urllib.parse import urlsplit
 
 from publishers.notion.connection import Connection
+from publishers.notion.media import key_in
 from publishers.notion.nodes import Node, Work, align, descend
 from publishers.notion.wire import Json, bare
 
@@ -110,7 +112,9 @@ class Reader:
 
 
 def _node(block: Json) -> Node:
-    node = Node.of(block["type"], block.get(block["type"]) or {})
+    fields = block.get(block["type"]) or {}
+    address = urlsplit((fields.get("file") or {}).get("url", ""))
+    node = Node.of(block["type"], fields, file_digest=key_in(address.path).partition(".")[0])
     node.id, node.has_children = bare(block["id"]), block["has_children"]
     return node
 

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from msgspec.structs import replace
 
 from compiler.engine.hashing import digest
-from publishers.notion.logged import DATABASE, SENT, UPLOAD, Database, Sent, anchor_key
+from publishers.notion.logged import DATABASE, LABEL, SENT, UPLOAD, Database, Sent, anchor_key
 from publishers.notion.outline import ROOT, Outline, folder_of, is_note
 from publishers.notion.wire import page_url
 from publishers.planner.marks import PAGE, PageMark
@@ -26,6 +26,9 @@ class Register:
             if first := next((state for state in states if state and state.id), None):
                 may_have_moved = any(state and state.parent != first.parent for state in states)
                 self.pages[key] = replace(first, version="", parent="" if may_have_moved else first.parent)
+        self.labels = set(live.known(LABEL, bool))
+        self.is_log_empty = not (self.pages or self.doubts)
+        self.is_log_lost = False  # it is empty, and yet pages were found
         self.adopted: set[str] = set()  # the pages that this run took over from someone else
         self.moves = self._follow_moves()
 
@@ -50,6 +53,9 @@ class Register:
             return len(above)
 
         return sorted(sorted(self.pages.keys() - self.outline.briefs.keys()), key=depth, reverse=True)
+
+    def unwanted_labels(self) -> set[str]:
+        return self.labels - self.outline.labels if self.database else set()
 
     def lineage(self, key: str) -> list[str]:
         """Of the page and those above it, the ones that exist and are wanted, from the top down."""

@@ -7,10 +7,11 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from functools import partial
 
+from compiler.problems import Problem
 from publishers.log.journal import Journal
 from publishers.notion.attempts import Attempts, persist
-from publishers.notion.connection import Connection, Refused
-from publishers.notion.database import prepare_database, restore_database
+from publishers.notion.connection import Connection, Refused, Unanswered
+from publishers.notion.database import prepare_database, prune_schema, restore_database
 from publishers.notion.logged import PROVENANCE, SENT
 from publishers.notion.outline import is_note
 from publishers.notion.pages import PageWriter
@@ -56,6 +57,7 @@ class _Publisher:
                 break
         self._conclude_log()
         plan.delta = count_pages(register, writer.created, writer.changed, writer.trashed, self._attempts.failed)
+        self._prune_schema()
 
     def _find_unlogged_pages(self) -> None:
         register, options = self._register, self._register.context.options
@@ -88,7 +90,8 @@ class _Publisher:
             if is_retry:
                 self._survey.look_again(next(iter(register.outline.briefs)))
             is_retry = True
-            prepare_database(self._notion, register, self._journal, check=bool(self._plan.to_repair))
+            check = bool(self._plan.to_repair or register.missing())  # a row for a column that is gone is refused
+            prepare_database(self._notion, register, self._journal, check=check)
 
         if register.outline.briefs:
             try:
@@ -96,6 +99,17 @@ class _Publisher:
             except Refused:
                 self._survey.require_place()
                 raise
+
+    def _prune_schema(self) -> None:
+        def prune() -> None:
+            is_complete = not self._attempts.failed
+            self._plan.problems += prune_schema(self._notion, self._register, self._journal, is_complete=is_complete)
+
+        try:
+            persist(self._notion, prune)
+        except (Refused, Unanswered) as failure:
+            message = f"the database still names a tag or property that no public note has; {failure}"
+            self._plan.problems.append(Problem("publish-failed", message, path="wikic.toml", severity="error"))
 
     def _round(self, *, is_first: bool) -> bool:
         """Says whether there was anything to do."""

@@ -12,7 +12,7 @@ from publishers.notion.outline import is_note
 from publishers.notion.register import Register
 from publishers.notion.wire import Json, bare, plain, read_marker
 
-_HOLDS_PAGES = ("column_list", "column", "toggle", "callout", "heading_1", "heading_2", "heading_3")
+_HOLDS_PAGES = ("column_list", "column", "toggle", "callout", *(f"heading_{level}" for level in range(1, 5)))
 _ROWS_WORTH_LISTING = 1000
 _WAITS_FOR_A_ROW = (1, 2, 4)  # seconds; a query may not show a row at once
 
@@ -166,6 +166,7 @@ class Survey:
 
     def _claim(self, key: str, page_id: str, parent: str) -> None:
         pages = self._register.pages
+        self._register.is_log_lost = self._register.is_log_empty
         if key in pages and self._notion.live(f"pages/{pages[key].id}"):
             key = f"{key} ({page_id})/"  # a second copy; under a key that no page can have, it goes to the trash
         pages[key] = Sent(page_id, parent)

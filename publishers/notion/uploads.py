@@ -1,15 +1,16 @@
 """Uploads each file's content once."""
 
-import posixpath
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cached_property
 
 from compiler.link.addresses import file_address
 from publishers.notion.connection import ATTEMPTS, Connection, Refused, Unanswered, back_off
 from publishers.notion.inspection import upload_key
-from publishers.notion.media import content_type
+from publishers.notion.media import content_type, key_in, upload_name
 from publishers.notion.register import Register
 
 _PART_BYTES = 20 << 20
-_NAME_CHARACTERS = 200  # well inside the 900 bytes that a name may have
 
 
 class Uploads:
@@ -21,13 +22,17 @@ class Uploads:
 
     def id_for(self, path: str) -> str:
         key = upload_key(self._register, path)
-        if key not in self._ids:
-            self._ids[key] = self._upload(path)
+        if not self._ids.get(key):
+            may_exist = key in self._ids or self._register.is_log_lost
+            self._ids[key] = (may_exist and self._listed.get(key)) or self._upload(path, key)
         self._used.add(key)
         return self._ids[key]
 
-    def attached(self) -> dict[str, str]:
+    def attached(self, shown: Iterable[str]) -> dict[str, str]:
         """After a page's writes: the uploads that are now worth logging. One that no block shows expires in an hour."""
+        for key in (upload_key(self._register, path) for path in shown):
+            self._ids.setdefault(key, "")  # it was found in its block, which does not tell the upload's id
+            self._used.add(key)
         new = {key: self._ids[key] for key in sorted(self._used) if self._register.uploads.get(key) != self._ids[key]}
         self._register.uploads |= new
         self._used.clear()
@@ -36,22 +41,30 @@ class Uploads:
     def forget_lapsed(self) -> bool:
         """After a refusal: whether an upload that was used has lapsed, and will be made again."""
         used, self._used = self._used, set()
-        lapsed = [key for key in used if key in self._register.uploads and not self._is_usable(self._ids[key])]
+        lapsed = [key for key in used if self._register.uploads.get(key) and not self._is_usable(self._ids[key])]
         for key in lapsed:
             del self._ids[key], self._register.uploads[key]
         return bool(lapsed)
 
+    @cached_property
+    def _listed(self) -> dict[str, str]:
+        """Ids by key, of all that Notion still has."""
+        with suppress(Refused):  # then files are uploaded again
+            usable = (each for each in self._notion.listing("file_uploads") if each["status"] == "uploaded")
+            return {key_in(each.get("filename") or ""): each["id"] for each in usable}
+        return {}
+
     def _is_usable(self, upload_id: str) -> bool:
         return (self._notion.get(f"file_uploads/{upload_id}") or {}).get("status") == "uploaded"
 
-    def _upload(self, path: str) -> str:
+    def _upload(self, path: str, key: str) -> str:
         """Nobody sees an upload that is left half made, so after a failure it simply starts anew."""
         output = self._register.context.wiki.output
         data = output.read(file_address(path), self._register.outline.file_digest(path))
         failures = 0
         while True:
             try:
-                return self._send(posixpath.basename(path)[-_NAME_CHARACTERS:], data)
+                return self._send(upload_name(path, key), data)
             except Refused as refusal:
                 self.refused[path] = refusal
                 raise

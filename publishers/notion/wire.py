@@ -103,7 +103,7 @@ def look(kind: str, fields: Json) -> str:
 
 
 def detail(fields: Json, file_digest: str = "") -> str:
-    """Of the rest: URLs and icons, which Notion may respell, and the content of a file, which it does not reveal."""
+    """Of the rest: URLs and icons, which Notion may respell, and the content of a file, which it may not show."""
     urls = [url for items in texts(fields) for url, _ in groupby(map(_url, items)) if url]
     source, icon = fields.get("external") or fields, fields.get("icon") or {}
     others = [source.get("url"), icon.get("emoji"), file_digest, fields.get("name")]

@@ -12,7 +12,8 @@ import time
 import uuid
 from email import policy
 from email.parser import BytesParser
-from urllib.parse import parse_qsl, urlsplit
+from types import SimpleNamespace
+from urllib.parse import parse_qsl, quote, urlsplit
 
 from tests.notion import rules
 from tests.notion.rules import Refusal, only, require
@@ -37,6 +38,7 @@ _ROUTES = {
     "POST databases": "create_database",
     "GET databases/*": "get_database",
     "PATCH databases/*": "update_database",
+    "GET file_uploads": "list_uploads",
     "GET file_uploads/*": "get_upload",
     "GET data_sources/*": "get_source",
     "PATCH data_sources/*": "update_source",
@@ -67,6 +69,7 @@ class NotionServer(Workspace, LoopbackServer):
         self.upload_limit = 5 * MIB
         self.is_full = False
         self.lists_later_siblings = True  # in the reply to an append
+        self.names_files = True  # in their signed URLs
         self.query_lag = 0  # how many queries miss a new row
         self.query_limit = 10_000
         self._unindexed = {}
@@ -136,8 +139,9 @@ class NotionServer(Workspace, LoopbackServer):
     def _block(self, item):
         fields = {"title": item.text} if item.type in PAGES else dict(item.fields)
         if item.type in rules.SUFFIXES:
-            external, _ = fields.pop("external"), fields.pop("file_upload")
-            signed = {"url": f"https://files.example/{item.id}?signature={uuid.uuid4()}", "expiry_time": _MINUTE}
+            external, upload = fields.pop("external"), fields.pop("file_upload")
+            name = quote(self.uploads[upload["id"]]["filename"]) if upload and self.names_files else item.id
+            signed = {"url": f"https://files.example/{name}?signature={uuid.uuid4()}", "expiry_time": _MINUTE}
             fields |= {"type": "external", "external": external} if external else {"type": "file", "file": signed}
         described = {"object": "block", "type": item.type, item.type: fields, "has_children": bool(item.live)}
         return self._common(item) | described
@@ -260,11 +264,24 @@ class NotionServer(Workspace, LoopbackServer):
     def _get_source(self, name, _):
         source = self._find(name, "data_source")
         properties = {name: {"id": name, "name": name, "type": kind, kind: {}} for name, kind in source.fields.items()}
+        properties["Tags"]["multi_select"] = {"options": [{"id": tag, "name": tag} for tag in source.options]}
         return self._common(source) | {"object": "data_source", "properties": properties}
 
     def _update_source(self, name, body):
         only(body, "properties")
-        self._find(name, "data_source", to_write=True).fields |= _columns(body["properties"])
+        source = self._find(name, "data_source", to_write=True)
+        for column, sent in body["properties"].items():
+            if sent is None:
+                require(source.fields.pop(column, None), f"{column} is not a property that exists.")
+                for row in source.children:
+                    row.fields.pop(column, None)
+                continue
+            if (options := sent.get("multi_select", {}).get("options")) is not None:
+                require(len(options) <= 100, "options.length should be ≤ `100`")
+                source.options = [option["name"] for option in options]
+                for row in source.children:
+                    row.fields[column] = [tag for tag in row.fields.get(column, []) if tag["name"] in source.options]
+            source.fields |= _columns({column: sent})
         return self._get_source(name, {})
 
     def _query(self, name, body):
@@ -287,7 +304,11 @@ class NotionServer(Workspace, LoopbackServer):
         return {"object": "file_upload", "id": name, "status": "pending"}
 
     def _get_upload(self, name, _):
-        return {"object": "file_upload", "id": name, "status": self.uploads[name]["status"]}
+        return {"object": "file_upload", "id": name} | {key: self.uploads[name][key] for key in ("status", "filename")}
+
+    def _list_uploads(self, query):
+        uploads = [SimpleNamespace(id=name) for name in self.uploads]
+        return _paged(uploads, query, lambda upload: self._get_upload(upload.id, {}))
 
     def _send_upload(self, name, request):
         upload = self.uploads[str(uuid.UUID(name))]
@@ -321,7 +342,10 @@ def _columns(sent):
 def _properties(parent, sent):
     schema = _schema(parent)
     only(sent, *schema)
-    return {name: rules.property_value(schema[name], value) for name, value in sent.items()}
+    values = {name: rules.property_value(schema[name], value) for name, value in sent.items()}
+    for tag in values.get("Tags", ()):
+        parent.options += [tag["name"]] * (tag["name"] not in parent.options)
+    return values
 
 
 def _matches(row, condition):

@@ -7,6 +7,7 @@ import pytest
 import wikic
 from tests.notion.helpers import counts, errors
 from tests.notion.server import TOKEN, NotionServer, error
+from tests.notion.workspace import BOT
 from tests.support.loopback import Response
 from tests.support.vault import files_in
 
@@ -47,6 +48,19 @@ def test_bad_settings_say_what_to_do(notion, vault, line, cure):
 def test_a_bad_token_says_what_to_do(publish, monkeypatch, token, cure):
     monkeypatch.setenv("NOTION_TOKEN", token)
     assert cure in message(publish(NOTES, status=2))
+
+
+@pytest.mark.parametrize("user", [{}, {"bot": {}}, {"bot": {"workspace_limits": None}}, {"type": "person"}])
+def test_only_an_id_is_needed_of_the_integration_and_a_persons_token_is_refused(publish, notion, user):
+    me = Response(200, {"object": "user", "id": BOT} | user)
+    notion.intercept = lambda request, carry_out: me if request.path.endswith("/me") else carry_out()
+    publish({"a.md": "![[p.png]]", "p.png": b"png"}, status=2 if "type" in user else 0)
+    assert len(notion.uploads) == ("type" not in user)
+
+
+def test_a_full_database_is_not_waited_out(publish, notion, clock):
+    notion.intercept = lambda request, go: error(409, "row_limit_exceeded") if request.method == "POST" else go()
+    assert (errors(publish({"a.md": "a"}, status=1)), clock.waits) == ([("refused", "a.md")], [])
 
 
 def test_an_unshared_or_trashed_parent_says_what_to_do(publish, notion, vault):

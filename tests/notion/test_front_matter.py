@@ -1,9 +1,13 @@
 """Titles, tags, dates, summaries and listed properties, in each layout; and what must stay at home."""
 
+import shutil
+
 import pytest
 
 from tests.notion.helpers import both_layouts, counts, published_afresh
-from tests.notion.workspace import plain
+from tests.notion.server import error
+from tests.notion.workspace import plain, typed
+from tests.support.vault import codes
 
 NOTE = "---\ntitle: T\ntags: [Red, a/b]\ndate: 2024-08-21 10:00\nauthor: '[[b]]'\npath: p\n---\nOpening\n\nMore #red"
 LISTED = '[content]\nproperties = ["author", "path"]'
@@ -30,7 +34,44 @@ def test_a_property_that_is_listed_or_unlisted_comes_and_goes(publish, notion, v
     assert plain(notion.page("T").fields["author"]) == "b"
     vault.configure(notion.settings("database"))
     publish()
-    assert not notion.page("T").fields["author"]
+    assert "author" not in notion.page("T").parent.fields
+
+
+@in_a_database
+@pytest.mark.parametrize("mishap", ["none", "lost log", "refusal"])
+def test_names_that_only_private_notes_have_leave_the_schema(publish, notion, vault, mishap):
+    vault.configure(LISTED, notion.settings("database"))
+    publish({"a.md": "---\ntags: [merger, kept]\nauthor: x\n---\n", "b.md": "#kept"})
+    source = notion.page("b").parent
+    source.options.append("theirs")
+    assert "path (front matter)" not in source.fields
+    vault.write({"a.md": "---\ndraft: true\n---\n"})
+    if mishap == "lost log":
+        shutil.rmtree(vault.state)
+    elif mishap == "refusal":
+        notion.intercept = lambda request, go: error(400, "validation_error") if b"options" in request.body else go()
+        publish(status=1)
+        notion.intercept = lambda _, go: go()
+    publish()
+    assert (source.options, "author" in source.fields) == (["kept", "theirs"], False)
+    publish()
+    assert not notion.requests
+
+
+@in_a_database
+def test_a_tag_or_column_that_a_persons_row_has_stays(publish, notion, vault):
+    vault.configure(LISTED, notion.settings("database"))
+    publish({"a.md": "---\ntags: [x]\nauthor: x\n---\n"})
+    theirs = notion.person_adds_page(notion.page("a").parent, "")
+    theirs.fields = {"Name": typed("theirs"), "Tags": [{"name": "x"}], "author": typed("me")}
+    publish({"a.md": "a"})
+    assert (theirs.fields["Tags"], plain(theirs.fields["author"])) == ([{"name": "x"}], "me")
+
+
+@in_a_database
+def test_a_tag_that_cannot_be_taken_out_is_reported(publish, vault):
+    publish({"a.md": " ".join(f"#t{n}" for n in range(100)), "b.md": "#one #two"})
+    assert codes(publish({"b.md": "#one"})) == ["tag-stays"]
 
 
 @in_a_database
@@ -66,6 +107,22 @@ def test_changing_the_layout_keeps_each_page(publish, notion, vault):
     publish()
     assert pages < set(notion.pages())
     assert notion.snapshot()[3][1:] == published_afresh(vault, "tree")[3]  # beside the emptied database
+
+
+@in_a_database
+@pytest.mark.parametrize("cause", ["a spell as a tree", "a new row", "deep"])
+def test_a_column_that_is_gone_comes_back(publish, notion, vault, cause):
+    vault.configure(LISTED, notion.settings("database"))
+    publish({"a.md": NOTE})
+    if cause == "a spell as a tree":
+        vault.configure(LISTED, notion.settings("tree")).publish()
+        vault.configure(LISTED, notion.settings("database"))
+    else:
+        del notion.page("T").parent.fields["path (front matter)"], notion.page("T").fields["path (front matter)"]
+    if cause == "deep":
+        assert "edited-there" in codes(publish(deep=True, status=1))
+    publish({"c.md": "---\npath: p\n---\n"} if cause == "a new row" else {}, overwrite=cause == "deep")
+    assert plain(notion.pages()[-1].fields["path (front matter)"]) == "p"
 
 
 @both_layouts

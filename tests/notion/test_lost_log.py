@@ -22,12 +22,23 @@ def log_left_behind(vault, tmp_path):
 
 @both_layouts
 def test_a_lost_log_is_rebuilt_without_a_write(publish, notion, vault):
-    publish(WIKI)
+    publish(WIKI | {"p.md": "![[ä b.PNG]] [[t.csv]]", "ä b.PNG": b"png", "t.csv": b"csv"})
     shutil.rmtree(vault.state)
-    assert counts(publish(deep=True, dry_run=True)) == counts(publish()) == {"unchanged": 4}
+    assert counts(publish(deep=True, dry_run=True)) == counts(publish()) == {"unchanged": 5}
     assert not notion.writes
     publish()
     assert not notion.requests
+    publish({"q.md": "![[ä b.PNG]]"})
+    assert len(notion.uploads) == 2
+
+
+def test_no_file_is_uploaded_twice_even_if_urls_do_not_name_files(publish, notion, vault):
+    notion.names_files = False
+    publish({"a.md": "![[p.png]] ![[q.png]]", "p.png": b"same", "q.png": b"old"})
+    shutil.rmtree(vault.state)
+    publish({"q.png": b"new"})
+    assert [upload["data"] for upload in notion.uploads.values()] == [b"same", b"old", b"new"]
+    assert notion.snapshot() == published_afresh(vault, "tree")
 
 
 @both_layouts

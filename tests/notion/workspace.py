@@ -22,6 +22,7 @@ class Item:
     id: str = field(default_factory=lambda: "1f2e3d4c-5b6a" + str(uuid.uuid4())[13:])
     children: list = field(default_factory=list)
     trashed: bool = False
+    options: list = field(default_factory=list)  # those of a data source's tags
 
     @property
     def in_trash(self):
@@ -111,7 +112,7 @@ class Workspace:
         if fields.get("file_upload"):
             fields["file_upload"] = self.uploads[fields["file_upload"]["id"]]["data"]
         if item.type == "data_source":
-            fields = dict(sorted(fields.items()))
+            fields = sorted(fields.items()), sorted(item.options)
         elif item.type == "child_page":
             fields = {name: value for name, value in sorted(fields.items()) if value}
         described = re.sub(r"(?:(?<=/p/)|(?<=#))[0-9a-f]{32}", lambda match: self._place(match[0]), repr(fields))

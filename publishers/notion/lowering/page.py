@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from compiler.engine.hashing import digest
 from compiler.markdown.page import Piece, Property, Syntax
 from compiler.markdown.parser import parse
-from publishers.notion.columns import DATE, PATH, SUMMARY, TAGS, column_for
+from publishers.notion.columns import DATE, PATH, SUMMARY, TAGS, column_for, is_listed, label
 from publishers.notion.document import (
     SUMMARY_ORIGIN,
     TITLE,
@@ -50,9 +50,15 @@ def lower_page(syntax: Syntax, layout: Layout, source: Source) -> Document:
     blocks = fit(preface + body)
     runs = [*runs_in(blocks), *(run for column in columns.values() for run in column.runs)]
     links = sorted({(run.page, run.anchor) for run in runs if run.page})
-    brief = Brief(source.card.title, digest(columns, blocks), links, sorted({b.file for b in walk(blocks)} - {""}))
-    columns = {name: column for name, column in columns.items() if column.runs}
-    return Document(brief, columns, blocks, problems=list(dict.fromkeys(lowering.problems)))
+    files = sorted({block.file for block in walk(blocks)} - {""})
+    filled = {name: column for name, column in columns.items() if column.runs}
+    brief = Brief(source.card.title, digest(columns, blocks), links, files, _labels(filled))
+    return Document(brief, filled, blocks, problems=list(dict.fromkeys(lowering.problems)))
+
+
+def _labels(columns: dict[str, Column]) -> list[str]:
+    tags = columns[TAGS].runs if TAGS in columns else []
+    return [*(label(name) for name in columns if is_listed(name)), *(label(TAGS, tag.text) for tag in tags)]
 
 
 def _cover(source: Source, inline: Inline) -> list[Block]:
@@ -104,5 +110,5 @@ def _values(source: Source, listed: Property) -> list[Run]:
     return [each for value in listed.values for each in (Run(", "), *map(run, value))][1:]
 
 
-def _line(label: str, runs: list[Run]) -> Block:
-    return Block("paragraph", [Run(f"{label}: ", ("bold",)), *runs], {"color": "gray"})
+def _line(name: str, runs: list[Run]) -> Block:
+    return Block("paragraph", [Run(f"{name}: ", ("bold",)), *runs], {"color": "gray"})
