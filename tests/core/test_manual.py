@@ -32,7 +32,7 @@ class Observed:
         self.vault, self.origin = Vault(folder / "wiki"), Bare(folder / "origin.git")
         self.here, self.on_the_branch = set(), set()
         tables = models.summary_table(), WEBSITE, notion.settings("database"), '[state]\nbranch = "state"'
-        self.vault.write({"a.md": long_note("apples"), "b.md": "![[p.png]]", "p.png": b"png"}).configure(*tables)
+        self.vault.write({"a.md": long_note("apples"), "b.md": "#tag ![[p.png]]", "p.png": b"png"}).configure(*tables)
         git(self.vault.root, "init")
         git(self.vault.root, "remote", "add", "origin", self.origin.folder)
         models.intercept = lambda _: self.look()

@@ -1,0 +1,77 @@
+"""`format_1/` is a project as the first wikic left it, with what it had published. Never make it anew.
+
+Its destinations take Markdown and Notion blocks, so no change of the theme gives cause to send anything.
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.core.looking import look_json
+from tests.destinations.bare import Bare
+from tests.notion.server import TOKEN, NotionServer
+from tests.notion.workspace import Item
+from tests.support.vault import files_in
+
+FIXTURE = Path(__file__).with_name("format_1")
+
+
+@pytest.fixture
+def notion(monkeypatch):
+    monkeypatch.setenv("NOTION_TOKEN", TOKEN)
+    with NotionServer() as server:
+        for saved in json.loads((FIXTURE / "notion.json").read_text()):
+            item = server.items[saved["id"]] = Item(**saved | {"parent": server.items.get(saved["parent"])})
+            if item.parent:
+                item.parent.children.append(item)
+            else:
+                server.root = item
+        yield server
+
+
+@pytest.fixture
+def mirror(tmp_path):
+    bare, folder = Bare(tmp_path / "mirror.git"), FIXTURE / "mirror"
+    bare.write("wiki", {f.relative_to(folder).as_posix(): f.read_bytes() for f in folder.rglob("*") if f.is_file()})
+    return bare
+
+
+@pytest.fixture
+def old(vault, models, notion, mirror):
+    shutil.copytree(FIXTURE / "wiki", vault.root, dirs_exist_ok=True)
+    for file in (vault.root / "wikic.toml", *vault.state.glob("log/*")):
+        text = file.read_text().replace("http://models.invalid", models.url)
+        file.write_text(text.replace("http://notion.invalid", notion.url))
+    return vault
+
+
+def test_it_is_complete_as_it_stands(old, models, notion, mirror):
+    before = mirror.head("wiki"), files_in(old.state / "answers")
+    for deep in (False, True):
+        assert old.publish(deep=deep).problems == []
+    assert (models.requests, notion.writes) == ([], [])
+    assert (mirror.head("wiki"), files_in(old.state / "answers")) == before
+    assert look_json(old, "status")["verdict"] == "complete"
+    assert "Forced summary." in old.html("apples")
+
+
+def test_its_history_can_be_read(old):
+    assert len(look_json(old, "log")["runs"]) == 3
+    story = [event["what"] for event in look_json(old, "log", "hives")["events"] if event["destination"] == "notion"]
+    assert story == ["created", "moved from bees.md", "updated"]
+    assert look_json(old, "diff", "1", "3")["destinations"]["mirror"]["deleted"] == ["gone.md"]
+
+
+def test_the_next_edit_costs_only_its_worth(old, models, notion, mirror):
+    page = notion.page("hives")
+    old.write({"hives.md": old.read("hives.md") + "One more paragraph."}).move("hives.md", "swarms.md")
+    report = old.publish()
+    assert {name: (counts["moved"], counts["created"]) for name, counts in report.destinations.items()} == {
+        "mirror": (1, 0),
+        "notion": (1, 0),
+    }
+    assert models.take_counts() == (1, 1)
+    assert (notion.page("swarms"), page.texts[-1]) == (page, "One more paragraph.")
+    assert b"swarms.md" in mirror.files("wiki")["bees.md"]
