@@ -6,20 +6,21 @@ from collections import defaultdict
 from functools import cached_property
 
 from compiler.markdown.layout import CODE, Layout, Span
+from compiler.markdown.patterns import deferred
 from compiler.markdown.rules.math import INLINE_MATH
 from compiler.markdown.rules.wikilinks import WIKILINK
 
 _CLOSERS = {"%%": "%%", "<!--": "-->"}
 # Inside a wikilink, a link's destination, a tag or a bare URL, a backtick or a dollar sign opens nothing.
-_ADDRESS = re.compile(
+_ADDRESS = deferred(
     rf"{WIKILINK.pattern}|\]\((?:[^()\n]|\([^()\n]*+\))*+\)|(?:://|www\.)[^\s<]*"
     r"""|<[a-zA-Z][^\s<>]*+(?:\s++[\w:-]++(?:=(?:"[^"<]*+"|'[^'<]*+'|[^\s<>"'`]++))?)*+\s*+/?>"""
 )
-_LANDMARK = re.compile(r"%%|<!--|\\[^\n]|`+|\$|\[\[|\]\(|://|www\.|<(?=[a-zA-Z])")
-_LOOKED_UP = re.compile(r"%%|-->|`+|~~~|\n\n|(?<!\\)\|")
-_FENCE = re.compile(r"\n[ \t>*+\d.)-]*+(`{3,}+(?![^\n]*`)|~{3,}+)")
-_PRICE = re.compile(r"\$\d|(?<=\d)\$")
-_FENCE_END = re.compile(r"\n[ \t>]*+(`{3,}+|~{3,}+)(?=[ \t]*+\n)")
+_LANDMARK = deferred(r"%%|<!--|\\[^\n]|`+|\$|\[\[|\]\(|://|www\.|<(?=[a-zA-Z])")
+_LOOKED_UP = deferred(r"%%|-->|`+|~~~|\n\n|(?<!\\)\|")
+_FENCE = deferred(r"\n[ \t>*+\d.)-]*+(`{3,}+(?![^\n]*`)|~{3,}+)")
+_PRICE = deferred(r"\$\d|(?<=\d)\$")
+_FENCE_END = deferred(r"\n[ \t>]*+(`{3,}+|~{3,}+)(?=[ \t]*+\n)")
 
 
 class Comments:

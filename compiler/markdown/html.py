@@ -1,6 +1,5 @@
 """Lowers a tree to HTML with holes."""
 
-import re
 from collections.abc import Callable, Mapping
 from html import escape
 
@@ -9,12 +8,13 @@ from markdown_it.token import Token
 from compiler.markdown.holes import Hole, hole
 from compiler.markdown.media import remote_medium, youtube_id
 from compiler.markdown.page import Syntax
+from compiler.markdown.patterns import deferred
 from compiler.markdown.rules.callouts import callout_family
 from compiler.markdown.tree import Tree, fence_language
 
 _ID = hole(Hole.ID)
 # No text has a `<` and no attribute's value has a quote, so neither stand-in can be forged.
-_STAND_IN = re.compile(r'<wikic-kept data-wikic="(\d+)"></wikic-kept>|(<\w+) data-wikic="(\d+)"')
+_STAND_IN = deferred(r'<wikic-kept data-wikic="(\d+)"></wikic-kept>|(<\w+) data-wikic="(\d+)"')
 
 
 class HtmlLowering:

@@ -10,20 +10,21 @@ from markdown_it.token import Token
 from compiler.markdown import html_policy as policy
 from compiler.markdown.limits import MAX_ELEMENTS, MAX_HTML_NESTING, too_deep, too_many_elements
 from compiler.markdown.media import medium
+from compiler.markdown.patterns import deferred
 from compiler.markdown.rules.links import complete_url, is_external, url_reference
 from compiler.markdown.tree import text_token
 
 # Python's html.parser takes quadratic time over unclosed tags, and raises on some declarations. Nothing rests on
 # these patterns being exact: what they take for text is escaped, and the page is sanitized afterwards.
-_MARKUP = re.compile(
+_MARKUP = deferred(
     r"""<(/?)([a-zA-Z][^\s/<>]*+)((?:[^<>=]++|=\s*+(?:"[^"]*+"|'[^']*+')?)*+)>"""
     r"|<!--.*?(?:-->|\Z)|<[!?][^<>]*+>",
     re.DOTALL,
 )
-_ATTRIBUTE = re.compile(r"""([^\s/=]+)(?:\s*+=\s*+(?:"([^"]*)"|'([^']*)'|(\S*)))?""")
-_ENTITY = re.compile(r"&#?\w{1,32};")
-_TRAILING_SPACE = re.compile(r"(?<![ \t])[ \t]++$", re.MULTILINE)
-_IGNORED_IN_URLS = re.compile("[\0-\x1f]")
+_ATTRIBUTE = deferred(r"""([^\s/=]+)(?:\s*+=\s*+(?:"([^"]*)"|'([^']*)'|(\S*)))?""")
+_ENTITY = deferred(r"&#?\w{1,32};")
+_TRAILING_SPACE = deferred(r"(?<![ \t])[ \t]++$", re.MULTILINE)
+_IGNORED_IN_URLS = deferred("[\0-\x1f]")
 
 _WITHIN_A_LINE = {*"a abbr b code del em font i ins kbd mark q s small span strong sub sup u var".split()}
 _VOID = {"br", "hr", "img", "source", "track", "col", "wbr"}

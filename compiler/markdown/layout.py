@@ -7,14 +7,15 @@ from itertools import accumulate, pairwise
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from compiler.markdown.patterns import deferred
 from compiler.markdown.rules.raw_html import is_lone_comment
 
 CODE = ("fence", "code_block")
 
-_QUOTE_MARKS = re.compile(r"[ \t>]*")
-_CONTAINER_MARKS = re.compile(r"(?:[^\S\n]|>|[-*+][ \t]|\d+[.)][ \t]|\[\^[^\]\s]+\]:|\[.\][ \t])*+")
-_BLOCK_ID = re.compile(r"\s++\^[A-Za-z0-9-]++[ \t]*+$", re.MULTILINE)
-_SPACE = re.compile(r"[ \t]*")
+_QUOTE_MARKS = deferred(r"[ \t>]*")
+_CONTAINER_MARKS = deferred(r"(?:[^\S\n]|>|[-*+][ \t]|\d+[.)][ \t]|\[\^[^\]\s]+\]:|\[.\][ \t])*+")
+_BLOCK_ID = deferred(r"\s++\^[A-Za-z0-9-]++[ \t]*+$", re.MULTILINE)
+_SPACE = deferred(r"[ \t]*")
 
 Span = tuple[int, int]
 

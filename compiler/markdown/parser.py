@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from markdown_it import MarkdownIt
 from mdit_py_plugins.gfm_autolink import gfm_autolink_plugin
+from msgspec import Struct
 
 from compiler.markdown import inlines
 from compiler.markdown.blocks import BlockParser
@@ -38,7 +39,7 @@ WIKIS = ("obsidian", "github-wiki")
 ALL = ("obsidian", "github-wiki", "commonmark")
 
 
-class Rule(NamedTuple):
+class Rule(Struct, frozen=True):
     chain: str
     before: str  # one of markdown-it's rules; ours that name the same one run in the order listed
     function: Callable[..., Any]

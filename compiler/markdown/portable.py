@@ -1,29 +1,28 @@
 """Lowers a tree to Markdown, with holes, that reads the same on GitHub and in any GFM renderer."""
 
-import re
-from dataclasses import dataclass, field
 from html import escape
 
 from markdown_it.common.html_blocks import block_names
 from markdown_it.token import Token
+from msgspec import Struct
 
 from compiler.markdown.holes import Hole, hole
 from compiler.markdown.page import Syntax
+from compiler.markdown.patterns import deferred
 from compiler.markdown.portable_inline import backticks_around, lower_inline, lower_paragraph, raw_tag
 from compiler.markdown.rules.callouts import callout_family
 
 _HOLDS_ONLY_TEXT = {"p", "td", "th", "h1", "h2", "h3", "h4", "h5", "h6"}
-_BLANK_LINES = re.compile(r"\n\s*\n")
+_BLANK_LINES = deferred(r"\n\s*\n")
 _ALERTS = {"tip": "TIP", "success": "TIP", "warning": "WARNING", "failure": "CAUTION", "danger": "CAUTION"}
 _RULES = {"text-align:left": ":--", "text-align:center": ":-:", "text-align:right": "--:"}
 
 
-@dataclass(slots=True)
-class _Container:
+class _Container(Struct):
     """A block that is still open, with the blocks that it holds so far."""
 
     opening: Token
-    blocks: list[str] = field(default_factory=list)
+    blocks: list[str] = []
     starts_with_text: bool = False
     loose: bool = False  # if a list or an item, its blocks need blank lines between them
     heading: str = ""  # a callout's title, or the line under a table's first row

@@ -9,6 +9,7 @@ from markdown_it.token import Token
 from compiler.markdown.escaping import guard_urls
 from compiler.markdown.holes import Hole, hole
 from compiler.markdown.media import remote_medium
+from compiler.markdown.patterns import deferred
 
 _SPECIAL = re.compile(r"[\\`*\[\]<$~&_!](?<!&(?=[^#\w]))(?<![^\W_]_(?=[^\W_]))(?<!!(?=.))")
 _HOLES = r"(?:\0[a-z]\d+\0)*+"
@@ -18,9 +19,9 @@ _STARTS_BLOCK = re.compile(
     r"|(?=#++(?![^\s\0])|>|[-+](?![^\s\0])|[-=:| ]++(?![^\n\0])))",
     re.MULTILINE,
 )
-_ENDS_IN_BACKTICK = re.compile(rf"`\$?{_HOLES}$")
-_UNSAFE_IN_URL = re.compile(r"[\s()<>\\|`]|&(?=#?\w+;)")
-_BACKTICKS = re.compile("`+")
+_ENDS_IN_BACKTICK = deferred(rf"`\$?{_HOLES}$")
+_UNSAFE_IN_URL = deferred(r"[\s()<>\\|`]|&(?=#?\w+;)")
+_BACKTICKS = deferred("`+")
 _MARKS = {"em": "*", "strong": "**", "s": "~~"}
 _NOTHING = "<span></span>"  # keeps apart what would otherwise be read as one
 

@@ -20,26 +20,25 @@ Beside markdown-it's own tokens it has these:
 A heading, or a block with a `^block-id`, has `meta["id"]`. A reference is an index into `Tree.references`.
 """
 
-from dataclasses import dataclass, field
 from typing import Literal
 
 from markdown_it.token import Token
+from msgspec import Struct
 
 from compiler.markdown.page import Heading, Outline, Passage, Reference
 from compiler.problems import Problem
 
 
-@dataclass
-class Tree:
-    tokens: list[Token] = field(default_factory=list)
-    references: list[Reference] = field(default_factory=list)
-    passages: list[Passage] = field(default_factory=list)
-    headings: list[Heading] = field(default_factory=list)
-    ids: list[str] = field(default_factory=list)
-    problems: list[Problem] = field(default_factory=list)
+class Tree(Struct):
+    tokens: list[Token] = []
+    references: list[Reference] = []
+    passages: list[Passage] = []
+    headings: list[Heading] = []
+    ids: list[str] = []
+    problems: list[Problem] = []
     has_raw_html: bool = False
     lines_above: int = 0
-    lines_kept: list[int] = field(default_factory=list)  # if any were cut out, the number that each line had before
+    lines_kept: list[int] = []  # if any were cut out, the number that each line had before
 
     @property
     def outline(self) -> Outline:

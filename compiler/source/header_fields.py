@@ -15,9 +15,11 @@ _SWITCHES = {
     name.replace("_", ""): name for name in "draft private publish published dg_publish publish_at publish_date".split()
 }
 _SWITCHED_OFF = {("draft", "true"), ("private", "true"), ("publish", "false")}
-_COMMENT = re.compile(r" ?(?:%%.*?%%|<!--.*?(?:-->|(?P<unclosed>\Z)))", re.DOTALL)
-_LIST_ITEM = re.compile(r"(?:\[\[[^\[\]]*\]\]|[^,])+")
-_CONTROL = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+# Left for `re` to compile when first needed, which for most headers is never.
+_COMMENT = r"(?s) ?(?:%%.*?%%|<!--.*?(?:-->|(?P<unclosed>\Z)))"
+_LIST_ITEM = r"(?:\[\[[^\[\]]*\]\]|[^,])+"
+_CONTROL = "[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
 
 
 def read_header(listed: tuple[str, ...], raw: RawHeader) -> Header:
@@ -48,10 +50,9 @@ def _header(listed: tuple[str, ...], fields: "_Fields") -> Header:
     naming = [*metadata.aliases, metadata.permalink, metadata.cover, *shown]
     lines = {text: fields.lines[text] for text in naming if text in fields.lines}
     switches: dict[str, list[str]] = {}
-    for key, name in _SWITCHES.items():
-        for value in fields.switch(key):
-            switches.setdefault(name, []).append(value.strip() if isinstance(value, str) else "(a list or table)")
-            lines[name] = fields.line(value)
+    for name, value in fields.switches():
+        switches.setdefault(name, []).append(value.strip() if isinstance(value, str) else "(a list or table)")
+        lines[name] = fields.line(value)
     for parent, name, value in fields.nested():
         if (name, value.lower()) in _SWITCHED_OFF and name not in switches:  # indented by a slip, perhaps
             switches[name], lines[name] = [f"{value} (under {parent})"], fields.line(value)
@@ -67,7 +68,7 @@ def _broken(raw: RawHeader, error: BadHeader) -> Header:
 
 
 def _fold(key: str) -> str:
-    return re.sub(r"[-_\s\u200b-\u200f\u2060\ufeff]", "", key).casefold()
+    return (key if key.isalnum() else re.sub(r"[-_\s\u200b-\u200f\u2060\ufeff]", "", key)).casefold()
 
 
 class _Fields:
@@ -86,12 +87,20 @@ class _Fields:
         return self._first_line + (value.line if isinstance(value, Scalar) else 0)
 
     def values(self, *keys: str) -> list[object]:
-        self._used.update(keys)
-        return [value for key in keys for _, value in self._pairs.get(key, ())]
+        found = []
+        for key in keys:
+            if key in self._pairs:
+                self._used.add(key)
+                found += [value for _, value in self._pairs[key]]
+        return found
 
-    def switch(self, key: str) -> list[object]:
+    def switches(self) -> Iterator[tuple[str, object]]:
         """In braces, `draft:true` without its space is a key with no value. It counts all the same."""
-        return self.values(key, *(other for other in self._pairs if other.startswith(f"{key}:")))
+        run_together = [key for key in self._pairs if ":" in key]
+        for switch, name in _SWITCHES.items():
+            if switch in self._pairs or run_together:
+                for value in self.values(switch, *(key for key in run_together if key.startswith(f"{switch}:"))):
+                    yield name, value
 
     def nested(self) -> Iterator[tuple[str, str, str]]:
         """The texts one level down, each after its parent's key and its own."""
@@ -103,8 +112,10 @@ class _Fields:
         return tuple(text for value in self.values(*keys) for text in self._scalars(value))
 
     def text(self, *keys: str) -> str:
-        lists = ([*self._scalars(value)] for value in self.values(*keys))
-        return next((" ".join(", ".join(texts).split()) for texts in lists if texts), "")
+        for value in self.values(*keys):
+            if texts := [*self._scalars(value)]:
+                return " ".join(", ".join(texts).split())
+        return ""
 
     def items(self, *keys: str, hashes_separate: bool = False) -> list[str]:
         """A list's items, or the parts of a text between its commas."""
@@ -112,7 +123,7 @@ class _Fields:
         for value in self.values(*keys):
             texts = list(self._scalars(value))
             if isinstance(value, str) and texts:
-                parts = _LIST_ITEM.findall(re.sub(r"\s#", ",", texts[0]) if hashes_separate else texts[0])
+                parts = re.findall(_LIST_ITEM, re.sub(r"\s#", ",", texts[0]) if hashes_separate else texts[0])
                 texts = [part.strip() for part in parts]
                 self.lines |= dict.fromkeys(texts, self.line(value))
             found += filter(None, texts)
@@ -142,7 +153,8 @@ class _Fields:
                 yield from self._cleaned(str(value), value)
 
     def _cleaned(self, text: str, value: object) -> Iterator[str]:
-        text = _COMMENT.sub(lambda comment: "" if comment["unclosed"] is None else comment[0], text)
-        if text := _CONTROL.sub("", text).strip():
+        if "%%" in text or "<!--" in text:
+            text = re.sub(_COMMENT, lambda comment: "" if comment["unclosed"] is None else comment[0], text)
+        if text := (text if text.isprintable() else re.sub(_CONTROL, "", text)).strip():
             self.lines[text] = self.line(value)
             yield text

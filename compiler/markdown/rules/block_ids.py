@@ -5,13 +5,15 @@ import re
 from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 
-_AT_END = re.compile(r"(?:^|(?<=\s)|(?<=\]\]))(\^[A-Za-z0-9-]+)$")
-_ENDS_A_LINE = re.compile(r"\^[A-Za-z0-9-]+[ \t#]*$", re.MULTILINE)
+from compiler.markdown.patterns import deferred
+
+_AT_END = deferred(r"(?:^|(?<=\s)|(?<=\]\]))(\^[A-Za-z0-9-]+)$")
+_ENDS_A_LINE = deferred(r"\^[A-Za-z0-9-]+[ \t#]*$", re.MULTILINE)
 _QUOTES = ("blockquote_open", "callout_open")
 
 
 def block_ids(state: StateCore) -> None:
-    if not _ENDS_A_LINE.search(state.src):
+    if "^" not in state.src or not _ENDS_A_LINE.search(state.src):
         return
     kept: list[Token] = []
     opened: list[Token] = []

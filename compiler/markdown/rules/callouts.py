@@ -5,8 +5,10 @@ import re
 from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 
+from compiler.markdown.patterns import deferred
+
 # A quote that opens with a linked image, `[![alt](src)](href)`, is no callout.
-_FIRST_LINE = re.compile(r"\[!([^\[\]\n|]+)(?:\|[^\]\n]*)?\](?!\()([+-]?)([^\n]*)\s*")
+_FIRST_LINE = deferred(r"\[!([^\[\]\n|]+)(?:\|[^\]\n]*)?\](?!\()([+-]?)([^\n]*)\s*")
 
 _ALIASES = {
     "note": "",

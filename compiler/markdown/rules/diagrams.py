@@ -3,13 +3,14 @@
 import re
 
 from compiler.markdown.page import Reference, Syntax
+from compiler.markdown.patterns import deferred
 from compiler.markdown.rules.wikilinks import wiki_reference
 from compiler.markdown.tree import Tree, fence_language
 
 _NAME = r"(?<!\w)(\w++(?:-\w++)*+)"
 _SHAPE = r"""[\[({]{1,3}+[/\\]?(?:"([^"\n]*)"|([^\[\](){}\n]*?))[/\\]?[\])}]{1,3}+"""
-_NODE = re.compile(rf"{_NAME}(?:{_SHAPE})?(:::internal-link\b)?")
-_CLASS = re.compile(r"(?:^|;)[ \t]*class ([^;\n]+) internal-link\b", re.MULTILINE)
+_NODE = deferred(rf"{_NAME}(?:{_SHAPE})?(:::internal-link\b)?")
+_CLASS = deferred(r"(?:^|;)[ \t]*class ([^;\n]+) internal-link\b", re.MULTILINE)
 
 
 def find_diagram_links(tree: Tree, syntax: Syntax) -> None:

@@ -4,18 +4,17 @@ The tokens are those of mdit-py-plugins. Its rules are not used, since Obsidian 
 indents by two spaces, and since a footnote must not be published when only an unpublished one cites it.
 """
 
-import re
-
 from markdown_it.helpers import parseLinkLabel
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
+from compiler.markdown.patterns import deferred
 from compiler.markdown.tree import lines_in
 
-_CITATION = re.compile(r"\[\^([^\[\]\s]+)\]")
-DEFINITION = re.compile(rf"{_CITATION.pattern}:[ \t]*")
+_CITATION = deferred(r"\[\^([^\[\]\s]+)\]")
+DEFINITION = deferred(rf"{_CITATION.pattern}:[ \t]*")
 
 
 def footnote_definition(state: StateBlock, first: int, end: int, silent: bool) -> bool:

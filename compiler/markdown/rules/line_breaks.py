@@ -1,10 +1,10 @@
 """The end of a line. Two spaces before it make a break; other space there, tabs too, changes nothing."""
 
-import re
-
 from markdown_it.rules_inline import StateInline
 
-_NEWLINE = re.compile(r"\n[ \t]*")
+from compiler.markdown.patterns import deferred
+
+_NEWLINE = deferred(r"\n[ \t]*")
 
 
 def line_break(state: StateInline, silent: bool) -> bool:

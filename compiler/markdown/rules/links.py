@@ -1,6 +1,5 @@
 """Tells the Markdown links and images that lead into the wiki from those that lead out of it."""
 
-import re
 import unicodedata
 from typing import Literal
 from urllib.parse import unquote
@@ -9,10 +8,11 @@ from markdown_it.token import Token
 
 from compiler.markdown.media import size_attributes
 from compiler.markdown.page import Reference, Syntax
+from compiler.markdown.patterns import deferred
 from compiler.markdown.tree import Tree, visible_text
 
-_EXTERNAL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:|//")
-_SIZE = re.compile(r"(?:^|\|)\s*(\d{1,5}(?:x\d{1,5})?)\s*$")
+_EXTERNAL = deferred(r"[a-zA-Z][a-zA-Z0-9+.-]*:|//")
+_SIZE = deferred(r"(?:^|\|)\s*(\d{1,5}(?:x\d{1,5})?)\s*$")
 
 
 def is_external(url: str) -> bool:

@@ -5,7 +5,9 @@ import re
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 
-INLINE_MATH = re.compile(
+from compiler.markdown.patterns import deferred
+
+INLINE_MATH = deferred(
     r"\$\$(?P<display>(?:\\.|[^\\$]|\$(?!\$))++)\$\$"
     r"|\$`(?P<quoted>[^`]++)`\$"  # GitHub's way to keep TeX from being read as Markdown
     r"|\$(?!\s)(?P<inline>(?:\\.|[^\\$`])++)(?<!\s)\$(?!\d)",

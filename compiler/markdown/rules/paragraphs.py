@@ -1,10 +1,10 @@
 """A paragraph, or a heading with a line under it. markdown-it has a rule for each, and so reads the lines twice."""
 
-import re
-
 from markdown_it.rules_block import StateBlock
 
-_UNDERLINE = re.compile(r"(?:=+|-+)[ \t]*")
+from compiler.markdown.patterns import deferred
+
+_UNDERLINE = deferred(r"(?:=+|-+)[ \t]*")
 
 
 def paragraph(state: StateBlock, first: int, end: int, _silent: bool) -> bool:

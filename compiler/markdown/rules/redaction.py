@@ -5,17 +5,16 @@ cannot be a token among others. Instead the block parser says where code is, and
 right. The page that is then parsed is the one its author would have had without them.
 """
 
-import re
-
 from markdown_it.rules_core import StateCore
 
+from compiler.markdown.patterns import deferred
 from compiler.markdown.tree import Tree
 from compiler.problems import OverLimit
 
 MAX_PASSES = 20
 
 # Also in bold, as a formatter escapes it, and with its first two characters swapped.
-PRIVATE_CALLOUT = re.compile(r">[^\S\n]*+[*_\\]{0,3}+(?i:\[\\?![^\S\n]*+private(?![^\W_])|!\[private\](?![(\[]))")
+PRIVATE_CALLOUT = deferred(r">[^\S\n]*+[*_\\]{0,3}+(?i:\[\\?![^\S\n]*+private(?![^\W_])|!\[private\](?![(\[]))")
 
 
 def redact(state: StateCore) -> None:
@@ -23,7 +22,8 @@ def redact(state: StateCore) -> None:
     openers = ["%%", "<!--"] if state.md.options["syntax"].dialect == "obsidian" else ["<!--"]
     tree: Tree = state.env.setdefault("tree", Tree())
     for _ in range(MAX_PASSES):
-        if not any(opener in state.src for opener in openers) and not PRIVATE_CALLOUT.search(state.src):
+        has_callout = ">" in state.src and PRIVATE_CALLOUT.search(state.src)
+        if not has_callout and not any(opener in state.src for opener in openers):
             return
         from compiler.markdown.comments import Comments
         from compiler.markdown.layout import Layout

@@ -5,13 +5,14 @@ import re
 from markdown_it.rules_inline import StateInline
 
 from compiler.markdown.inlines import MARK, add_span
+from compiler.markdown.patterns import deferred
 
-_STRONG = re.compile(r"(?<!\*)\*\*([^\W_][^*]*+)(?:(?<=[^\W_])\*\*(?!\*)|(?<!\s)\*\*(?!\S))")
-_LINK = re.compile(
+_STRONG = deferred(r"(?<!\*)\*\*([^\W_][^*]*+)(?:(?<=[^\W_])\*\*(?!\*)|(?<!\s)\*\*(?!\S))")
+_LINK = deferred(
     r"\[([^\[\]]++)\]\((https?://(?:[a-z0-9-]{1,63}\.){0,3}[a-z]{1,20}(?:/[\w./~-]*(?:\?[\w.=-]+)?(?:#[\w/-]+)?)?)\)",
     re.ASCII,
 )
-_CODE = re.compile(r"`([^` \n][^`\n]*+)`(?!`)")
+_CODE = deferred(r"`([^` \n][^`\n]*+)`(?!`)")
 
 
 def plain_strong(state: StateInline, silent: bool) -> bool:

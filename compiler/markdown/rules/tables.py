@@ -1,10 +1,10 @@
 """A table drops the cells that a row has too many. An unescaped bar in a wikilink is the usual cause."""
 
-import re
-
 from markdown_it.rules_core import StateCore
 
-_BAR = re.compile(r"(?<!\\)\|")
+from compiler.markdown.patterns import deferred
+
+_BAR = deferred(r"(?<!\\)\|")
 
 
 def report_extra_cells(state: StateCore) -> None:

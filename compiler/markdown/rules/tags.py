@@ -1,17 +1,16 @@
 """`#tag` and `#nested/tag`."""
 
-import re
-
 from markdown_it.rules_inline import StateInline
 
 from compiler.markdown.page import Reference
+from compiler.markdown.patterns import deferred
 from compiler.source.header import MAX_TAG_CHARACTERS
 
 # Anything but space and punctuation, so letters of every script and emoji count.
 _PUNCTUATION = (
     r"!-,.:-@\[-^`{-~\u00a1\u00ab\u00bb\u00bf\u060c\u061f\u2010-\u2027\u2030-\u205e\u3001-\u3003\u3008-\u3011"
 )
-_TAG = re.compile(rf"(?<!\S)#([^\s{_PUNCTUATION}\uff01\uff08\uff09\uff0c\uff1a\uff1b\uff1f]+)")
+_TAG = deferred(rf"(?<!\S)#([^\s{_PUNCTUATION}\uff01\uff08\uff09\uff0c\uff1a\uff1b\uff1f]+)")
 
 
 def tag(state: StateInline, silent: bool) -> bool:

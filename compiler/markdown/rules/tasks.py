@@ -1,11 +1,11 @@
 """`- [ ] open` and `- [x] done`. In Obsidian any character in the brackets marks a task as done."""
 
-import re
-
 from markdown_it.rules_core import StateCore
 
-_BOX = re.compile(r"\[([^\]\n])\](?:[ \t\n]+|$)")
-_ANY_BOX = re.compile(r"\[.\]")
+from compiler.markdown.patterns import deferred
+
+_BOX = deferred(r"\[([^\]\n])\](?:[ \t\n]+|$)")
+_ANY_BOX = deferred(r"\[.\]")
 
 
 def tasks(state: StateCore) -> None:

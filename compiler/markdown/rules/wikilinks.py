@@ -7,12 +7,13 @@ from markdown_it.rules_inline import StateInline
 from compiler.markdown.inlines import add_span
 from compiler.markdown.media import medium
 from compiler.markdown.page import Reference
+from compiler.markdown.patterns import deferred
 from compiler.markdown.rules.links import is_external, split_size
 from compiler.markdown.tree import text_token
 
 # A name may hold a pair of single brackets, as in "Notes [old]".
 WIKILINK = re.compile(r"(!?)\[\[((?:[^\[\]\n]++|\[[^\[\]\n]*+\])++)\]\]")
-_DESTINATION = re.compile(r"\((?:[a-z]+:|[#./])[^\s()]*\)")
+_DESTINATION = deferred(r"\((?:[a-z]+:|[#./])[^\s()]*\)")
 _EDITOR_SEARCHES = ("##", "^^")
 
 
