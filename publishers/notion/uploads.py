@@ -55,10 +55,12 @@ class Uploads:
         return {}
 
     def _is_usable(self, upload_id: str) -> bool:
-        return (self._notion.get(f"file_uploads/{upload_id}") or {}).get("status") == "uploaded"
+        with suppress(Refused):
+            return (self._notion.get(f"file_uploads/{upload_id}") or {}).get("status") == "uploaded"
+        return False
 
     def _upload(self, path: str, key: str) -> str:
-        """Nobody sees an upload that is left half made, so after a failure it simply starts anew."""
+        """Nobody sees an upload that is left half made, so one that did not get through starts anew."""
         output = self._register.context.wiki.output
         data = output.read(file_address(path), self._register.outline.file_digest(path))
         failures = 0
@@ -80,10 +82,14 @@ class Uploads:
         is_split = len(starts) > 1
         mode = {"mode": "multi_part", "number_of_parts": len(starts)} if is_split else {}
         upload_id = self._notion.write("POST", "file_uploads", {"filename": name, "content_type": kind} | mode)["id"]
-        for number, start in enumerate(starts, 1):
-            form = {"file": (name, data[start : start + _PART_BYTES], kind)}
-            part = {"part_number": number} if is_split else {}
-            self._notion.write("POST", f"file_uploads/{upload_id}/send", form=form | part)
-        if is_split:
-            self._notion.write("POST", f"file_uploads/{upload_id}/complete", {})
+        try:
+            for number, start in enumerate(starts, 1):
+                form = {"file": (name, data[start : start + _PART_BYTES], kind)}
+                part = {"part_number": number} if is_split else {}
+                self._notion.write("POST", f"file_uploads/{upload_id}/send", form=form | part)
+            if is_split:
+                self._notion.write("POST", f"file_uploads/{upload_id}/complete", {})
+        except Unanswered as silence:
+            if silence.is_final or not self._is_usable(upload_id):
+                raise
         return str(upload_id)

@@ -1,3 +1,4 @@
+import os
 import ssl
 import time
 
@@ -30,8 +31,9 @@ def clock(monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def _no_certificates(request, monkeypatch):
-    """Loading them takes longer than a small publish, and only the live service is reached over TLS."""
+def _quick(request, monkeypatch):
+    """Syncing to disk and loading certificates take longer than a small publish. Only the live service needs TLS."""
+    monkeypatch.setattr(os, "fsync", lambda _: None)
     if request.path.name != "test_live.py":
         monkeypatch.setattr(ssl.SSLContext, "load_verify_locations", lambda *_: None)
 

@@ -104,14 +104,14 @@ def test_a_rerun_after_a_fault_ends_like_an_undisturbed_publish(tmp_path, layout
 
 
 @pytest.mark.parametrize("layout", in_either_layout([()]))
-def test_a_rerun_after_an_interruption_ends_like_an_undisturbed_publish(tmp_path, layout, clock, monkeypatch):
-    def die(_):
+def test_a_rerun_after_an_interruption_ends_like_an_undisturbed_publish(tmp_path, layout, monkeypatch):
+    def die(*_, **__):
         raise Killed
 
     def disturb(vault, notion, number):
         at_write(notion, number, FAULTS["dropped after saving"])
         with monkeypatch.context() as patch:
-            patch.setattr(clock, "sleep", die)
+            patch.setattr("publishers.notion.connection.Unanswered.__init__", die)
             try:
                 vault.publish()
             except Killed:
@@ -195,6 +195,12 @@ def test_an_upload_that_has_lapsed_is_made_again(publish, notion, vault):
     next(iter(notion.uploads.values()))["status"] = "expired"
     assert vault.write({"b.md": "![[p.png]]"}).publish().exit_status() == 0
     assert [block.type for block in notion.page("b").blocks] == ["image"]
+
+
+def test_a_file_whose_sending_was_saved_but_not_confirmed_is_not_sent_again(publish, notion):
+    struck = at_write(notion, 1, FAULTS["saved but answered 503"])
+    publish({"a.md": "![[p.png]]", "p.png": b"png"})
+    assert (struck[0].path.endswith("/send"), len(notion.uploads)) == (True, 1)
 
 
 def test_a_refused_file_costs_its_page_nothing_else(publish, notion):
