@@ -23,9 +23,11 @@ class Rank(IntEnum):
     SPARE = 6  # by the page's name, when it would rather be elsewhere
     ALIAS = 7  # that is a path
     NICKNAME = 8  # an alias that is a plain name
+    GENERATED = 9  # by the name of a page that wikic wrote, which gives way to all that people wrote
 
 
 FOLDER_PAGES = {"index": Rank.INDEX, "_index": Rank.INDEX, "readme": Rank.README}
+_ALIASES = (Rank.ALIAS, Rank.NICKNAME)
 
 
 class Claim(Struct, array_like=True, gc=False):
@@ -38,9 +40,11 @@ class Place(Reporting, gc=False, omit_defaults=True):
     redirects: tuple[str, ...] = ()  # the other addresses that lead to this page
 
 
-def claim(path: str, header: Header) -> Claim:
-    metadata, stem = header.metadata, posixpath.splitext(path)[0]
-    folder, name = posixpath.split(stem)
+def claim(path: str, header: Header, *, is_generated: bool) -> Claim:
+    metadata, stem = header.metadata, path.rpartition(".")[0]
+    if is_generated:
+        return Claim({address_of(stem): Rank.GENERATED}, {})
+    folder, _, name = stem.rpartition("/")
     wishes: dict[str, Rank] = {}
     lines: dict[str, int] = {}
     if metadata.permalink:
@@ -72,11 +76,11 @@ def place(path: str, wanted: Claim, claims: Groups[Rank], folders: Groups[str]) 
         is_shared = rivals[holder] is Rank.NICKNAME and posixpath.dirname(holder) != posixpath.dirname(path)
         if holder == path:
             won.append(address)
-        elif rank <= Rank.NAME or (rank >= Rank.ALIAS and not is_shared):
-            outcome = "this alias does not redirect" if rank >= Rank.ALIAS else "this page gets another"
+        elif rank <= Rank.NAME or (rank in _ALIASES and not is_shared):
+            outcome = "this alias does not redirect" if rank in _ALIASES else "this page gets another"
             message = f"{holder} has the address /{address}, so {outcome}"
             problems.append(Problem("address-clash", message, wanted.lines.get(address, 1)))
-    own = next((address for address in won if wanted.wishes[address] < Rank.ALIAS), None)
+    own = next((address for address in won if wanted.wishes[address] not in _ALIASES), None)
     if own is None:
         own = f"{address_of(posixpath.splitext(path)[0]).removesuffix('/')}-{mark(path)}/".removeprefix("-")
     redirects = tuple(address for address in won if address and address != own and not folders[address])

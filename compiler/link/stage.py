@@ -88,7 +88,7 @@ class Links:
         self._sources, self._pages = sources, pages
         paths, syntax = pages.paths, pages.syntax
 
-        claims = engine.derive(CLAIM, paths, lambda path: claim(path, sources.headers[path]))
+        claims = engine.derive(CLAIM, paths, self._claim)
         wishes, self.folders = claims.groups(CLAIMS), claims.groups(FOLDERS)
         self.places = engine.derive(PLACE, paths, lambda path: place(path, claims[path], wishes, self.folders))
         self.cards = engine.derive(CARD, paths, self._card, settings=syntax)
@@ -117,6 +117,9 @@ class Links:
     def addresses(self) -> dict[str, str]:
         """Of all pages, by source path."""
         return self.places.groups(ADDRESSES)[EVERYTHING]
+
+    def _claim(self, path: str) -> Claim:
+        return claim(path, self._sources.headers[path], is_generated=self._sources.is_generated(path))
 
     def _aliases(self, path: str) -> list[str]:
         return [alias.casefold() for alias in self._sources.headers[path].metadata.aliases]

@@ -209,3 +209,11 @@ def test_what_the_model_writes_stays_text(written):
 def test_bad_settings(notes, tables, said):
     with pytest.raises(SettingsError, match=said):
         notes(1).configure(tables).build()
+
+
+def test_note_keeps_an_address_that_a_concept_page_wants(chain):
+    report = chain.write({"concepts/copper concept.md": "My own words."}).build()
+    assert report.problems == []
+    assert "My own words." in chain.article("concepts/copper-concept")
+    (moved,) = chain.site.glob("concepts/copper-concept-*/index.html")
+    assert "A model wrote this page" in moved.read_text()
