@@ -19,7 +19,7 @@ _UNSPACED = (
 )
 _INDIC = r"[\u0900-\u0963\u0966-\u0dff]"  # their vowel signs are no letters to a regular expression
 
-_ASCII_WORD = re.compile(r"[a-z0-9]+")
+_ASCII_FOLDED = "".join(each.lower() if each.isalnum() else " " for each in map(chr, range(128)))
 _SPACED_WORD = re.compile(rf"(?:[^\W_]+|{_INDIC})+")
 _MAY_BE_UNSPACED = re.compile(r"[^\0-\u0dff\u1e00-\u3004]")
 
@@ -40,7 +40,7 @@ def fold(text: str) -> str:
 def words(text: str) -> list[str]:
     """Folded, in order. Where a script has no spaces, each character starts a word: itself and the one after it."""
     if text.isascii():
-        return _ASCII_WORD.findall(text.lower())
+        return text.translate(_ASCII_FOLDED).split()
     folded = fold(text)
     return (_unspaced_patterns()[0] if _MAY_BE_UNSPACED.search(folded) else _SPACED_WORD).findall(folded)
 

@@ -19,11 +19,11 @@ TAGS = f"{RESERVED}tags/"
 
 _MAX_SEGMENT_BYTES = 150
 _MAX_ADDRESS_BYTES = 600  # object stores and macOS allow 1,024 for a whole path
+_SITE_FILE_SUFFIXES = (".html", ".md", ".xml", ".txt")
 
 # Left for `re` to compile when first needed, which in an unchanged build is never.
 _DROPPED = r"""[\0-\x1f\x7f?*"<>'’`^%!,;()\[\]{}\u200b\u200e\u200f\ufeff]"""
 _SEPARATORS = r"[\s\-/\\:|#&=]+"
-_LIKE_A_SITE_FILE = r"\.(html|md|xml|txt)$"
 _WINDOWS_DEVICE = r"(?i)^(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)"
 _UNSAFE_IN_FILE_NAME = r'[\0-\x1f\x7f?*"<>\\:|#%]'
 _UNSAFE_IN_TAG = r"[\0-,./:-@\[-^`{-\x7f]"
@@ -38,13 +38,19 @@ def mark(text: str) -> str:
 def _segment(name: str) -> str:
     folded = unicodedata.normalize("NFC", name.casefold())
     slug = re.sub(_SEPARATORS, "-", re.sub(_DROPPED, "", folded)).strip("-.")
-    return _portable(re.sub(_LIKE_A_SITE_FILE, r"-\1", slug)) or mark(name)
+    if slug.endswith(_SITE_FILE_SUFFIXES):
+        slug = "-".join(slug.rsplit(".", 1))
+    return _portable(slug) or mark(name)
 
 
 def _portable(segment: str) -> str:
     if len(encoded := segment.encode()) > _MAX_SEGMENT_BYTES:
         segment = f"{encoded[:_MAX_SEGMENT_BYTES].decode(errors='ignore')}-{mark(segment)}"
-    return re.sub(_WINDOWS_DEVICE, r"\1_", segment)
+    return _unlike_a_device(segment)
+
+
+def _unlike_a_device(name: str) -> str:
+    return f"{device[0]}_{name[device.end() :]}" if (device := re.match(_WINDOWS_DEVICE, name)) else name
 
 
 def _folder(segments: Iterable[str]) -> str:
@@ -54,17 +60,20 @@ def _folder(segments: Iterable[str]) -> str:
     return f"{encoded[:_MAX_ADDRESS_BYTES].rpartition(b'/')[0].decode()}/{mark(address)}/"
 
 
+@lru_cache(maxsize=4096)
 def address_of(path: str) -> str:
     """For a folder, a permalink or a note's path without its suffix. It cannot lead out of the site."""
     return _folder(_segment(name) for name in path.split("/") if name.strip(". "))
 
 
+@lru_cache(maxsize=4096)
 def file_address(path: str) -> str:
     """The file keeps its name. The names of its folders, which no public page need mention, do not get out."""
-    name = re.sub(_WINDOWS_DEVICE, r"\1_", re.sub(_UNSAFE_IN_FILE_NAME, "_", posixpath.basename(path)))
+    name = _unlike_a_device(re.sub(_UNSAFE_IN_FILE_NAME, "_", posixpath.basename(path)))
     return f"{RESERVED}files/{mark(path)}/{name}"
 
 
+@lru_cache(maxsize=4096)
 def tag_address(tag: str) -> str:
     """Tags that differ in more than letter case, such as `C#` and `C++`, get different addresses."""
     names = filter(None, unicodedata.normalize("NFC", tag.casefold()).split("/"))
@@ -86,7 +95,9 @@ def root_from(address: str) -> str:
     return "../" * address.count("/") or "./"
 
 
-@lru_cache(maxsize=65536)
+_quoted = lru_cache(maxsize=65536)(quote)
+
+
 def as_url(address: str, anchor: str = "") -> str:
     """To be put after the root's URL. Safe as it stands inside an attribute or a Markdown link."""
-    return quote(address) + (f"#{quote(anchor, safe='=')}" if anchor else "")
+    return f"{_quoted(address)}#{_quoted(anchor, '=')}" if anchor else _quoted(address)

@@ -18,6 +18,9 @@ _MARKDOWN_SPECIAL = r"[\\`*_\[\]<>&$~|]"
 _BLOCK_MARKER = r"^(\d+(?=[.)](?:\s|$))|(?=#+(?:\s|$)|[-+](?:\s|$)|[-=: ]+$))"
 _FOOTNOTE_LABEL = r"\[\^[^\]]*\]: "
 
+# Most holes are these, and getting a member from its enum takes longer than filling one.
+_OPEN, _CLOSE, _ID = Hole.OPEN, Hole.CLOSE, Hole.ID
+
 
 def fill_html(shown: Shown, root: str) -> str:
     """`root` is the URL of the site's root, as seen from where the HTML will be."""
@@ -28,9 +31,9 @@ def _html(shown: Shown, root: str, id_prefix: str, numbers: Iterator[int]) -> st
     parts = []
     for finished, kind, number in pieces(shown.body.html):
         parts.append(finished)
-        if kind == Hole.OPEN:
+        if kind == _OPEN:
             parts.append(link_attributes(shown.targets[number], root))
-        elif kind == Hole.ID:
+        elif kind == _ID:
             parts.append(id_prefix)
         elif kind == Hole.URL:
             target = shown.targets[number]
@@ -84,32 +87,37 @@ def fill_markdown(shown: Shown, locate: Callable[[Target], str | None]) -> str:
 
 def _markdown(shown: Shown, locate: Callable[[Target], str | None], id_prefix: str, numbers: Iterator[int]) -> str:
     parts: list[str] = []
+    urls: dict[int, str | None] = {}  # by reference, since both ends of a link ask
     for finished, kind, number in pieces(shown.body.markdown):
         parts.append(finished)
-        if kind == Hole.ID:
+        if kind == _ID:
             parts.append(id_prefix)
-        elif kind == Hole.EMBED and number in shown.embeds:
+        elif number in shown.embeds and kind == Hole.EMBED:
             inner = _markdown(shown.embeds[number], locate, f"e{next(numbers)}-", numbers)
             parts.append(inner.replace("\n", "\n" + _indentation(parts)))
         elif kind:
             target = shown.targets[number]
-            parts.append(_markdown_hole(kind, target, None if target.kind == "nothing" else locate(target)))
+            if number not in urls:
+                urls[number] = None if target.kind == "nothing" else locate(target)
+            parts.append(_markdown_hole(kind, target, urls[number]))
     return "".join(parts)
 
 
 def escape_markdown(text: str) -> str:
-    return guard_urls(re.sub(_MARKDOWN_SPECIAL, r"\\\g<0>", text))
+    return guard_urls(re.sub(_MARKDOWN_SPECIAL, lambda special: "\\" + special[0], text))
 
 
 def _markdown_hole(kind: str, target: Target, url: str | None) -> str:
+    if kind == _OPEN:
+        return "" if url is None else "["
+    if kind == _CLOSE:
+        return "" if url is None else f"]({url})"
     if kind == Hole.EMBED:
         name = escape_markdown(_name(target))
         if url is None:
             return re.sub(_BLOCK_MARKER, r"\1\\", name)
         return "!" * (medium(target.path) == "image") + f"[{name}]({url})"
-    if url is None:
-        return ""
-    return {Hole.OPEN: "[", Hole.CLOSE: f"]({url})", Hole.URL: url}[Hole(kind)]
+    return url or ""
 
 
 def _indentation(parts: list[str]) -> str:

@@ -6,8 +6,8 @@ templates/assets/search/ranking.js reads this format.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
-from functools import lru_cache
+from collections.abc import Callable
+from functools import cache, lru_cache, partial
 from itertools import chain
 
 from compiler.site.sharding import shard_of
@@ -18,6 +18,7 @@ _LONGEST_TERM = 40
 _MOST_LETTERS_PER_SHARD = 3
 _FIRST_HAN = "\u3400"
 _PIECES_REMEMBERED = 30_000
+_LONGEST_PIECE_REMEMBERED = 20  # a longer one hardly comes again
 
 # The character is _FIRST_MARK + 8 * place + level.
 _FIRST_MARK = 40
@@ -27,41 +28,61 @@ _COUNT_AT_LEVEL = (0, 1, 2, 3, 5, 8, 16, 32)
 _LEVELS = [sum(count >= least for least in _COUNT_AT_LEVEL) - 1 for count in range(_COUNT_AT_LEVEL[-1] + 1)]
 
 
-class _TermsByPiece(dict[str, list[str]]):
+class _WordsByPiece(dict[str, list[str]]):
     """Most of what stands between two spaces came before, and looking it up is quicker than folding it again."""
 
     def __missing__(self, piece: str) -> list[str]:
-        terms = words(piece)
-        if len(piece) > _LONGEST_TERM // 2:  # too long to come again
-            return [term[:_LONGEST_TERM] for term in terms]
-        if len(self) > _PIECES_REMEMBERED:
-            self.clear()
-        self[piece] = terms
-        return terms
+        found = words(piece)
+        if len(piece) <= _LONGEST_PIECE_REMEMBERED:
+            if len(self) > _PIECES_REMEMBERED:
+                self.clear()
+            self[piece] = found
+        return found
 
 
-_terms_of_piece = _TermsByPiece().__getitem__
+_words_of_piece = _WordsByPiece().__getitem__
 
 
-def _terms(text: str) -> Iterable[str]:
-    return chain.from_iterable(map(_terms_of_piece, text.split()))
+def _count_terms(text: str) -> Counter[str]:
+    counts = Counter(words(text) if text.isascii() else chain.from_iterable(map(_words_of_piece, text.split())))
+    if max(map(len, counts), default=0) > _LONGEST_TERM:
+        return Counter(word[:_LONGEST_TERM] for word in counts.elements())
+    return counts
 
 
-def postings_of(page_id: str, title: str, headings: str, text: str) -> dict[str, str]:
-    def posting(place: int, count: int) -> str:
-        return page_id + chr(_FIRST_MARK + 8 * place + _LEVELS[min(count, len(_LEVELS) - 1)])
+class Batch:
+    """The postings of several pages."""
 
-    counts = Counter(_terms(text))
-    plain = {count: posting(0, count) for count in set(counts.values())}
-    found = dict(zip(counts, map(plain.__getitem__, counts.values()), strict=True))
-    named = set(_terms(title))
+    def __init__(self) -> None:
+        self._postings: defaultdict[str, str] = defaultdict(str)
+
+    def add(self, page_id: str, title: str, headings: str, text: str) -> None:
+        postings, counts = self._postings, _count_terms(text)
+
+        def posting(place: int, count: int) -> str:
+            return page_id + chr(_FIRST_MARK + 8 * place + _LEVELS[min(count, len(_LEVELS) - 1)])
+
+        postings[_LENGTHS] += page_id + chr(_FIRST_MARK + counts.total().bit_length())
+        for term, place in _places(title, headings).items():
+            postings[term] += posting(place, counts.pop(term, 0))
+        plain = {count: posting(0, count) for count in set(counts.values())}
+        for term, count in counts.items():
+            postings[term] += plain[count]
+
+    def lines_by_shard(self, shards: int) -> dict[str, str]:
+        postings, lines = self._postings, defaultdict[str, str](str)
+        shard_by_start = _shard_finder(shards)
+        for term in sorted(postings):
+            lines[shard_by_start(term[:_MOST_LETTERS_PER_SHARD])] += f"{term}\t{postings[term]}\n"
+        return dict(lines)
+
+
+def _places(title: str, headings: str) -> dict[str, int]:
+    named = list(_count_terms(title))
     # Too few letters name no shard of whole words, so until more are typed they find titles only.
-    starts = {f"{term[:size]}*" for term in named for size in range(1, min(len(term), _letters_per_shard(term)))}
+    starts = [f"{term[:size]}*" for term in named for size in range(1, min(len(term), _letters_per_shard(term)))]
     in_title = _IN_HEADING + min(len(named), _LONGEST_TITLE)
-    found |= {term: posting(_IN_HEADING, counts.get(term, 0)) for term in set(_terms(headings))}
-    found |= {term: posting(in_title, counts.get(term, 0)) for term in named | starts}
-    found[_LENGTHS] = page_id + chr(_FIRST_MARK + counts.total().bit_length())
-    return found
+    return dict.fromkeys(_count_terms(headings), _IN_HEADING) | dict.fromkeys(named + starts, in_title)
 
 
 def _letters_per_shard(term: str) -> int:
@@ -69,19 +90,12 @@ def _letters_per_shard(term: str) -> int:
     return 1 if term[0] >= _FIRST_HAN else 2 if is_unspaced(term) else _MOST_LETTERS_PER_SHARD
 
 
-@lru_cache(maxsize=1 << 15)
-def _shard(start: str, shards: int) -> str:
+@cache
+def _shard_finder(shards: int) -> Callable[[str], str]:
+    return lru_cache(maxsize=1 << 15)(partial(_shard, shards))
+
+
+def _shard(shards: int, start: str) -> str:
     """Terms that start alike share a shard, so that a search by prefix loads one."""
     letters = _letters_per_shard(start)
     return shard_of(start[: letters if len(start.rstrip("*")) >= letters else 1], shards)
-
-
-def lines_by_shard(pages: Iterable[dict[str, str]], shards: int) -> dict[str, str]:
-    postings: defaultdict[str, str] = defaultdict(str)
-    for page in pages:
-        for term, posting in page.items():
-            postings[term] += posting
-    lines: defaultdict[str, str] = defaultdict(str)
-    for term in sorted(postings):
-        lines[_shard(term[:_MOST_LETTERS_PER_SHARD], shards)] += f"{term}\t{postings[term]}\n"
-    return dict(lines)

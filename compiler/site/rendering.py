@@ -8,10 +8,18 @@ from typing import Any
 
 import jinja2
 import jinja2.meta
+from markupsafe import escape
 
 from compiler.errors import SettingsError
 from compiler.link.addresses import as_url
 from compiler.site.theme import Template
+
+
+def _escape(value: object) -> str:
+    """For what a template writes. Most of it needs no escaping, and making it a Markup would be most of the work."""
+    if type(value) is str and not ("&" in value or "<" in value or ">" in value or '"' in value or "'" in value):
+        return value
+    return escape(value)
 
 
 class _CompiledLoader(jinja2.BaseLoader):
@@ -23,7 +31,9 @@ class _CompiledLoader(jinja2.BaseLoader):
     ) -> jinja2.Template:
         if name not in self._code:
             raise jinja2.TemplateNotFound(name)
-        return jinja2.Template.from_code(environment, marshal.loads(self._code[name]), dict(globals or {}))
+        template = jinja2.Template.from_code(environment, marshal.loads(self._code[name]), dict(globals or {}))
+        template.root_render_func.__globals__["escape"] = _escape
+        return template
 
 
 def _environment(code: dict[str, bytes]) -> jinja2.Environment:
@@ -31,6 +41,7 @@ def _environment(code: dict[str, bytes]) -> jinja2.Environment:
         loader=_CompiledLoader(code),
         autoescape=True,
         auto_reload=False,
+        cache_size=-1,  # a plain dict, which is quicker to ask at each include
         trim_blocks=True,
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,

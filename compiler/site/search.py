@@ -55,10 +55,12 @@ def emit_search_index(
 
 
 def _index_batch(shards: int, documents: list[Document]) -> Postings:
-    from compiler.site.postings import lines_by_shard, postings_of
+    from compiler.site.postings import Batch
 
-    pages = (postings_of(each.id, each.title, each.headings, each.text) for each in documents)
-    return Postings(lines_by_shard(pages, shards))
+    batch = Batch()
+    for each in documents:
+        batch.add(each.id, each.title, each.headings, each.text)
+    return Postings(batch.lines_by_shard(shards))
 
 
 def _shard_file(_: None, shard: tuple[str, list[str]]) -> Files:
