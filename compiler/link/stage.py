@@ -55,6 +55,9 @@ FOLDERS: Grouping[Claim, str] = Grouping(
     "folder", str, lambda path, _: {address_of(folder): folder for folder in folders_of(path)}
 )
 ADDRESSES: Grouping[Place, str] = Grouping("all", str, lambda _, place: {EVERYTHING: place.address})
+REDIRECTED: Grouping[Place, bool] = Grouping(
+    "redirected", bool, lambda _, place: {EVERYTHING: True} if place.redirects else {}
+)
 BACKLINKS: Grouping[Linked, Backlink] = Grouping(
     "backlinks",
     Backlink,
@@ -70,7 +73,7 @@ EXCERPTS: Grouping[Linked, list[str]] = Grouping("excerpts", list[str], _excerpt
 
 CLAIM = Step("claim", Claim, CLAIMS, FOLDERS)
 ALIAS = Step("alias", list[str], ALIASES)
-PLACE = Step("address", Place, ADDRESSES)
+PLACE = Step("address", Place, ADDRESSES, REDIRECTED)
 CARD = Step("card", Card)
 LINK = Step("link", Linked, BACKLINKS, ATTACHMENTS, EMBEDDING, EXCERPTS)
 EXCERPT = Step("excerpt", Excerpts)
@@ -117,6 +120,10 @@ class Links:
     def addresses(self) -> dict[str, str]:
         """Of all pages, by source path."""
         return self.places.groups(ADDRESSES)[EVERYTHING]
+
+    def redirected(self) -> list[str]:
+        """The pages that other addresses lead to."""
+        return list(self.places.groups(REDIRECTED)[EVERYTHING])
 
     def _claim(self, path: str) -> Claim:
         return claim(path, self._sources.headers[path], is_generated=self._sources.is_generated(path))

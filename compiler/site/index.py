@@ -20,7 +20,7 @@ _SECONDS_BEFORE_1970 = 10**11  # more than any date has, so that times sort as t
 class Entry(Struct, array_like=True, gc=False):
     card: Card
     links: list[str]  # the ids of the pages that it leads to
-    roles: list[str]  # "redirected" if other addresses lead here, "crowded" if it has too many backlinks to show
+    roles: list[str]  # "crowded" if it has too many backlinks to show
     titles_shard: str
     graph_shard: str
     sitemap_shard: str
@@ -132,10 +132,9 @@ class Index:
         links, counts = self._links, self.counts
         card = links.cards[path]
         linked = {target.address for target in links.linked[path].targets if target.kind == "page"} - {card.address}
-        roles = ["redirected"] * bool(links.places[path].redirects)
-        roles += ["crowded"] * (len(links.backlinks[path]) > MOST_BACKLINKS)
+        roles = ["crowded"] * (len(links.backlinks[path]) > MOST_BACKLINKS)
         key = page_id(card.address)
-        shards = (shard_of(key, count) for count in (counts.titles, counts.graph, counts.sitemap))
+        shards = shard_of(key, counts.titles), shard_of(key, counts.graph), shard_of(key, counts.sitemap)
         return Entry(card, sorted(map(page_id, linked)), roles, *shards)
 
     def _layout(self, _: str) -> Layout:

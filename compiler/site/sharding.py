@@ -48,11 +48,13 @@ def batches_of(paths: Iterable[str]) -> dict[str, list[str]]:
         folders[path.partition("/")[0]].append(path)
     small = [name for name, members in folders.items() if len(members) < _PAGES_PER_BATCH // 2]
     folders[""] = [path for name in small for path in folders.pop(name)]
-    batches: defaultdict[str, list[str]] = defaultdict(list)
+    batches: dict[str, list[str]] = {}
     for name, members in folders.items():
         count = _enough(len(members), _PAGES_PER_BATCH, growth=2)
+        shards: list[list[str]] = [[] for _ in range(count)]
         for path in members:
-            batches[f"{name}/{shard_of(path, count)}"].append(path)
+            shards[crc32(path.encode()) % count].append(path)
+        batches |= {f"{name}/{number}": shard for number, shard in enumerate(shards) if shard}
     return batches
 
 

@@ -71,7 +71,7 @@ class Site:
     def _emit_pages(self) -> None:
         emit, look = self._output.emit, self._look("page.html", (self._insights.switched_on, self._edit_url))
         emit(RENDER, self._pages.paths, self._page, render_page, settings=look)
-        redirected = list(self._index.roles["redirected"])
+        redirected = self._links.redirected()
         emit(REDIRECT, redirected, self._redirects, render_redirects, settings=self._look("redirect.html"))
 
     def _emit_overviews(self) -> None:
