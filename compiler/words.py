@@ -1,14 +1,16 @@
 """Text as the words that a search matches. templates/assets/search/words.js does the same to a reader's query."""
 
-import re
 import unicodedata
-from functools import cache
+
+from compiler.markdown.patterns import deferred
 
 # Accents, Hebrew points, Arabic vowel signs and stretching, and characters that cannot be seen.
-_IGNORED = r"[\xad\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u065f\u0670\u200c\u200d\ufe0f]+"
+_IGNORED = deferred(
+    r"[\xad\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u065f\u0670\u200c\u200d\ufe0f]+"
+)
 # Letters that Unicode does not split into a base and an accent.
 _PLAINER = dict(zip("ßæœøđðłıςىیکة", "ss ae oe o d d l i σ ي ي ك ه".split(), strict=True))
-_NOT_PLAIN = f"[{''.join(_PLAINER)}]"
+_NOT_PLAIN = deferred(f"[{''.join(_PLAINER)}]")
 
 # Thai, Lao, Burmese, Khmer, kana and Han have no spaces, and Korean joins its particles to their words.
 _UNSPACED = (
@@ -18,22 +20,16 @@ _UNSPACED = (
 _INDIC = r"[\u0900-\u0963\u0966-\u0dff]"  # their vowel signs are no letters to a regular expression
 
 _ASCII_FOLDED = "".join(each.lower() if each.isalnum() else " " for each in map(chr, range(128)))
-_SPACED_WORD = rf"(?:[^\W_]+|{_INDIC})+"
-_MAY_BE_UNSPACED = r"[^\0-\u0dff\u1e00-\u3004]"
-_ONE_UNSPACED = f"[{_UNSPACED}]"
-_ANY_WORD = rf"(?=({_ONE_UNSPACED}{{1,2}}|(?:[^\W_{_UNSPACED}]+|{_INDIC})+))(?:{_ONE_UNSPACED}|\1)"
-
-
-@cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    """They are slow to compile, and many edits need none of them."""
-    return re.compile(pattern)
+_SPACED_WORD = deferred(rf"(?:[^\W_]+|{_INDIC})+")
+_MAY_BE_UNSPACED = deferred(r"[^\0-\u0dff\u1e00-\u3004]")
+_ONE_UNSPACED = deferred(f"[{_UNSPACED}]")
+_ANY_WORD = deferred(rf"(?=([{_UNSPACED}]{{1,2}}|(?:[^\W_{_UNSPACED}]+|{_INDIC})+))(?:[{_UNSPACED}]|\1)")
 
 
 def fold(text: str) -> str:
     """Without letter case and accents."""
-    bare = _compiled(_IGNORED).sub("", unicodedata.normalize("NFKD", text).lower())
-    return unicodedata.normalize("NFC", _compiled(_NOT_PLAIN).sub(lambda letter: _PLAINER[letter[0]], bare))
+    bare = _IGNORED.sub("", unicodedata.normalize("NFKD", text).lower())
+    return unicodedata.normalize("NFC", _NOT_PLAIN.sub(lambda letter: _PLAINER[letter[0]], bare))
 
 
 def words(text: str) -> list[str]:
@@ -41,8 +37,8 @@ def words(text: str) -> list[str]:
     if text.isascii():
         return text.translate(_ASCII_FOLDED).split()
     folded = fold(text)
-    return _compiled(_ANY_WORD if _compiled(_MAY_BE_UNSPACED).search(folded) else _SPACED_WORD).findall(folded)
+    return (_ANY_WORD if _MAY_BE_UNSPACED.search(folded) else _SPACED_WORD).findall(folded)
 
 
 def is_unspaced(word: str) -> bool:
-    return not word.isascii() and bool(_compiled(_MAY_BE_UNSPACED).match(word) and _compiled(_ONE_UNSPACED).match(word))
+    return not word.isascii() and bool(_MAY_BE_UNSPACED.match(word) and _ONE_UNSPACED.match(word))

@@ -6,13 +6,13 @@ which no page's address can begin with.
 """
 
 import posixpath
-import re
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 from urllib.parse import quote
 
 from compiler.engine.hashing import digest
+from compiler.markdown.patterns import deferred
 
 RESERVED = "-/"
 TAGS = f"{RESERVED}tags/"
@@ -21,12 +21,11 @@ _MAX_SEGMENT_BYTES = 150
 _MAX_ADDRESS_BYTES = 600  # object stores and macOS allow 1,024 for a whole path
 _SITE_FILE_SUFFIXES = (".html", ".md", ".xml", ".txt")
 
-# Left for `re` to compile when first needed, which in an unchanged build is never.
-_DROPPED = r"""[\0-\x1f\x7f?*"<>'’`^%!,;()\[\]{}\u200b\u200e\u200f\ufeff]"""
-_SEPARATORS = r"[\s\-/\\:|#&=]+"
-_WINDOWS_DEVICE = r"(?i)^(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)"
-_UNSAFE_IN_FILE_NAME = r'[\0-\x1f\x7f?*"<>\\:|#%]'
-_UNSAFE_IN_TAG = r"[\0-,./:-@\[-^`{-\x7f]"
+_DROPPED = deferred(r"""[\0-\x1f\x7f?*"<>'’`^%!,;()\[\]{}\u200b\u200e\u200f\ufeff]""")
+_SEPARATORS = deferred(r"[\s\-/\\:|#&=]+")
+_WINDOWS_DEVICE = deferred(r"(?i)^(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)")
+_UNSAFE_IN_FILE_NAME = deferred(r'[\0-\x1f\x7f?*"<>\\:|#%]')
+_UNSAFE_IN_TAG = deferred(r"[\0-,./:-@\[-^`{-\x7f]")
 
 
 def mark(text: str) -> str:
@@ -37,7 +36,7 @@ def mark(text: str) -> str:
 @lru_cache(maxsize=4096)
 def _segment(name: str) -> str:
     folded = unicodedata.normalize("NFC", name.casefold())
-    slug = re.sub(_SEPARATORS, "-", re.sub(_DROPPED, "", folded)).strip("-.")
+    slug = _SEPARATORS.sub("-", _DROPPED.sub("", folded)).strip("-.")
     if slug.endswith(_SITE_FILE_SUFFIXES):
         slug = "-".join(slug.rsplit(".", 1))
     return _portable(slug) or mark(name)
@@ -50,7 +49,7 @@ def _portable(segment: str) -> str:
 
 
 def _unlike_a_device(name: str) -> str:
-    return f"{device[0]}_{name[device.end() :]}" if (device := re.match(_WINDOWS_DEVICE, name)) else name
+    return f"{device[0]}_{name[device.end() :]}" if (device := _WINDOWS_DEVICE.match(name)) else name
 
 
 def _folder(segments: Iterable[str]) -> str:
@@ -69,7 +68,7 @@ def address_of(path: str) -> str:
 @lru_cache(maxsize=4096)
 def file_address(path: str) -> str:
     """The file keeps its name. The names of its folders, which no public page need mention, do not get out."""
-    name = _unlike_a_device(re.sub(_UNSAFE_IN_FILE_NAME, "_", posixpath.basename(path)))
+    name = _unlike_a_device(_UNSAFE_IN_FILE_NAME.sub("_", posixpath.basename(path)))
     return f"{RESERVED}files/{mark(path)}/{name}"
 
 
@@ -77,7 +76,7 @@ def file_address(path: str) -> str:
 def tag_address(tag: str) -> str:
     """Tags that differ in more than letter case, such as `C#` and `C++`, get different addresses."""
     names = filter(None, unicodedata.normalize("NFC", tag.casefold()).split("/"))
-    return TAGS + _folder(_portable(re.sub(_UNSAFE_IN_TAG, lambda m: f"~{ord(m[0]):02x}", name)) for name in names)
+    return TAGS + _folder(_portable(_UNSAFE_IN_TAG.sub(lambda m: f"~{ord(m[0]):02x}", name)) for name in names)
 
 
 def folders_of(path: str) -> list[str]:

@@ -12,11 +12,11 @@ from compiler.link.resolver import Target
 from compiler.markdown.escaping import guard_urls
 from compiler.markdown.holes import Hole, pieces
 from compiler.markdown.media import medium, size_attributes
+from compiler.markdown.patterns import deferred
 
-# Left for `re` to compile when first needed, which in an unchanged build is never.
-_MARKDOWN_SPECIAL = r"[\\`*_\[\]<>&$~|]"
-_BLOCK_MARKER = r"^(\d+(?=[.)](?:\s|$))|(?=#+(?:\s|$)|[-+](?:\s|$)|[-=: ]+$))"
-_FOOTNOTE_LABEL = r"\[\^[^\]]*\]: "
+_MARKDOWN_SPECIAL = deferred(r"[\\`*_\[\]<>&$~|]")
+_BLOCK_MARKER = deferred(r"^(\d+(?=[.)](?:\s|$))|(?=#+(?:\s|$)|[-+](?:\s|$)|[-=: ]+$))")
+_FOOTNOTE_LABEL = deferred(r"\[\^[^\]]*\]: ")
 
 # Most holes are these, and getting a member from its enum takes longer than filling one.
 _OPEN, _CLOSE, _ID = Hole.OPEN, Hole.CLOSE, Hole.ID
@@ -104,7 +104,7 @@ def _markdown(shown: Shown, locate: Callable[[Target], str | None], id_prefix: s
 
 
 def escape_markdown(text: str) -> str:
-    return guard_urls(re.sub(_MARKDOWN_SPECIAL, lambda special: "\\" + special[0], text))
+    return guard_urls(_MARKDOWN_SPECIAL.sub(lambda special: "\\" + special[0], text))
 
 
 def _markdown_hole(kind: str, target: Target, url: str | None) -> str:
@@ -115,7 +115,7 @@ def _markdown_hole(kind: str, target: Target, url: str | None) -> str:
     if kind == Hole.EMBED:
         name = escape_markdown(_name(target))
         if url is None:
-            return re.sub(_BLOCK_MARKER, r"\1\\", name)
+            return _BLOCK_MARKER.sub(r"\1\\", name)
         return "!" * (medium(target.path) == "image") + f"[{name}]({url})"
     return url or ""
 
@@ -128,4 +128,4 @@ def _indentation(parts: list[str]) -> str:
         line = end + line
         if newline:
             break
-    return re.sub(r"[^>\s]", " ", re.sub(_FOOTNOTE_LABEL, "    ", line))
+    return re.sub(r"[^>\s]", " ", _FOOTNOTE_LABEL.sub("    ", line))
