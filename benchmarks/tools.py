@@ -29,7 +29,7 @@ docs_dir = "content"
 [project.theme]
 features = ["navigation.prune"]
 """
-_SECONDS_BETWEEN_SAMPLES = 0.05
+_SECONDS_BETWEEN_SAMPLES = 0.1
 # An installed Python program has its bytecode; a checkout must be allowed to make its own.
 _ENVIRONMENT = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
 
@@ -56,7 +56,7 @@ class Tool:
         return time.perf_counter() - started
 
     def peak_megabytes(self) -> float:
-        """Of all its processes together, with shared pages counted once. Sampling slows it, so this is not timed."""
+        """Of all its processes together, with shared pages counted once. Sampling slows it a little."""
         peak, silent = 0, subprocess.DEVNULL
         with subprocess.Popen(self.command, cwd=self.folder, env=_ENVIRONMENT, stdout=silent, stderr=silent) as run:
             while run.poll() is None:

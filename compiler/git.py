@@ -41,6 +41,11 @@ class Checkout:
     def shallow(self) -> bool:
         return "true" in self._state
 
+    @property
+    def is_refused(self) -> bool:
+        """Git will not read the repository, most often because another user owns it, as in a container."""
+        return self.root is not None and self.head is None and self.ask("rev-parse", "--git-dir") is None
+
     def contains(self, commit: str) -> bool:
         """Whether the commit is HEAD or one of its ancestors."""
         return commit == self.head or self.ask("merge-base", "--is-ancestor", "--", commit, "HEAD") is not None

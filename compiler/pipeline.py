@@ -43,7 +43,7 @@ class Wiki:
         output.finish(lambda source: any(covers(problem, source) for problem in unreadable))
 
     def problems(self) -> list[Problem]:
-        return sorted(self._problems(), key=attrgetter("path", "line"))
+        return sorted(self._problems(), key=attrgetter("path", "line", "code", "message"))
 
     def unknowns(self) -> list[Problem]:
         """Why some sources are missing from the build, or incomplete in it, against their authors' wishes."""

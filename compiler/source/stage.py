@@ -109,6 +109,9 @@ class Sources:
         if self.checkout.shallow:
             message = "this is a shallow clone, so pages have no git dates; run `git fetch --unshallow`"
             problems.append(Problem("shallow-clone", message, path="."))
+        if self.checkout.is_refused:
+            message = "git will not read this repository, so pages have no git dates; `git status` says why"
+            problems.append(Problem("git-refused", message, path="."))
         standing = self.visibility.groups(STANDING)
         if settings.content.publish is None and standing["marked"] and standing["unmarked"]:
             message = (

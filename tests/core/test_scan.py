@@ -1,4 +1,4 @@
-from tests.support.vault import files_in
+from tests.support.vault import codes, files_in, git
 
 
 def test_the_template_folder_of_a_vault_further_down_is_left_out(vault):
@@ -13,3 +13,10 @@ def test_a_changed_exclusion_takes_effect_on_unchanged_files(vault):
     vault.write({"a.md": "A", "hr/b.md": "B", "hr/c.md": "C"})
     for pattern, pages in (("HR/", 1), ("b.md", 2), ("./hr/", 1), ("none", 3)):
         assert vault.configure(f'[content]\nexclude = ["{pattern}"]').build().pages == pages
+
+
+def test_a_repository_that_git_refuses_is_named_as_the_reason_for_missing_dates(vault):
+    git(vault.write({"a.md": "A"}).root, "init")
+    assert codes(vault.build()) == []
+    (vault.root / ".git/HEAD").unlink()
+    assert codes(vault.build()) == ["git-refused"]
