@@ -21,6 +21,7 @@ class Entry(Struct, array_like=True, gc=False):
     card: Card
     links: list[str]  # the ids of the pages that it leads to
     roles: list[str]  # "crowded" if it has too many backlinks to show
+    leads_folder: bool
     titles_shard: str
     graph_shard: str
     sitemap_shard: str
@@ -49,13 +50,15 @@ class Layout(Struct):
     batches: dict[str, list[str]]  # of pages that are indexed for search together
     volumes: list[list[str]]  # of pages that share a file of llms.txt
     hosted: list[str]  # the addresses of folders at which a page stands
+    leaders: list[str]  # the first page of each folder
 
 
 def _rows(path: str, entry: Entry) -> dict[str, Row]:
+    """One page lists a folder in those above it. If all did, the top folder's group would hold every page."""
     rows: dict[str, Row] = {}
     card = entry.card
     shown = (card.title, card.address, False)
-    for folder in reversed(["", *folders_of(path)]):
+    for folder in reversed(["", *folders_of(path)]) if entry.leads_folder else [path.rpartition("/")[0]]:
         address = address_of(folder)
         rows.setdefault(address, Row(folder, *shown))
         shown = (folder.rpartition("/")[2], address, True)
@@ -87,8 +90,8 @@ def _time(_: str, entry: Entry) -> dict[str, bool]:
 
 
 ROWS: Grouping[Entry, Row] = Grouping("rows", Row, _rows)
-TAG_NAMES: Grouping[Entry, list[str]] = Grouping(
-    "tags", list[str], lambda _, entry: {EVERYTHING: _with_parents(entry.card.tags)} if entry.card.tags else {}
+TAGGED: Grouping[Entry, bool] = Grouping(
+    "tagged", bool, lambda _, entry: dict.fromkeys(_with_parents(entry.card.tags), True)
 )
 TITLES: Grouping[Entry, tuple[str, str, str, str]] = Grouping("titles", tuple[str, str, str, str], _title)
 NODES: Grouping[Entry, Node] = Grouping("nodes", Node, _node)
@@ -103,21 +106,27 @@ VOLUMES: Grouping[Layout, list[str]] = Grouping(
     "volumes", list[str], lambda _, layout: {volume[0]: volume for volume in layout.volumes if volume}
 )
 HOSTED: Grouping[Layout, bool] = Grouping("hosted", bool, lambda _, layout: dict.fromkeys(layout.hosted, True))
+LEADERS: Grouping[Layout, bool] = Grouping("leaders", bool, lambda _, layout: dict.fromkeys(layout.leaders, True))
 
-INDEX = Step("index", Entry, ROWS, TAG_NAMES, TITLES, NODES, MAPPED, TIMES, ROLES)
-LAYOUT = Step("layout", Layout, BATCHES, VOLUMES, HOSTED)
+TAG_NAMES: Grouping[list[str], list[str]] = Grouping("names", list[str], lambda _, names: {EVERYTHING: names})
+
+INDEX = Step("index", Entry, ROWS, TAGGED, TITLES, NODES, MAPPED, TIMES, ROLES)
+LAYOUT = Step("layout", Layout, BATCHES, VOLUMES, HOSTED, LEADERS)
+TAG_LIST = Step("tags", list[str], TAG_NAMES)
 
 
 class Index:
     def __init__(self, engine: Engine, paths: list[str], links: Links) -> None:
         self._links = links
         self.counts = shard_counts(len(paths))
-        entries = engine.derive(INDEX, paths, self._entry, settings=self.counts)
-        self.rows, self.tag_names = entries.groups(ROWS), entries.groups(TAG_NAMES)
-        self.titles, self.nodes, self.mapped = entries.groups(TITLES), entries.groups(NODES), entries.groups(MAPPED)
-        self.roles, self._times = entries.groups(ROLES), entries.groups(TIMES)
         layout = engine.derive(LAYOUT, [EVERYTHING], self._layout)
         self.batches, self.volumes, self.hosted = layout.groups(BATCHES), layout.groups(VOLUMES), layout.groups(HOSTED)
+        self._leaders = layout.groups(LEADERS)
+        entries = engine.derive(INDEX, paths, self._entry, settings=self.counts)
+        self.rows, tagged = entries.groups(ROWS), entries.groups(TAGGED)
+        self.titles, self.nodes, self.mapped = entries.groups(TITLES), entries.groups(NODES), entries.groups(MAPPED)
+        self.roles, self._times = entries.groups(ROLES), entries.groups(TIMES)
+        self.tag_names = engine.derive(TAG_LIST, [EVERYTHING], lambda _: tagged.keys()).groups(TAG_NAMES)
 
     def latest(self) -> list[str]:
         """The pages that changed last, newest first."""
@@ -135,7 +144,7 @@ class Index:
         roles = ["crowded"] * (len(links.backlinks[path]) > MOST_BACKLINKS)
         key = page_id(card.address)
         shards = shard_of(key, counts.titles), shard_of(key, counts.graph), shard_of(key, counts.sitemap)
-        return Entry(card, sorted(map(page_id, linked)), roles, *shards)
+        return Entry(card, sorted(map(page_id, linked)), roles, bool(self._leaders[path]), *shards)
 
     def _layout(self, _: str) -> Layout:
         addresses = self._links.addresses()
@@ -143,4 +152,5 @@ class Index:
             batches=batches_of(addresses),
             volumes=cut(addresses, _PAGES_PER_VOLUME, str),
             hosted=sorted({"", *self._links.folders.keys()}.intersection(addresses.values())),
+            leaders=list({path.rpartition("/")[0]: path for path in reversed(addresses)}.values()),
         )
