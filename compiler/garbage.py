@@ -8,6 +8,7 @@ from msgspec import Struct
 from compiler.engine.answers import Answer
 from compiler.engine.jsonl import FORMAT, Versioned, list_files, read_file
 from compiler.engine.jsonl_writer import LineWriter, new_name
+from compiler.engine.key_lists import KeyLists
 from compiler.engine.lock import project_lock
 from compiler.engine.saved_cache import SavedCache
 from compiler.errors import DamagedCache, WikicError
@@ -17,7 +18,7 @@ from compiler.progress import Progress
 from compiler.rehearsal import rehearse
 from compiler.settings import Options, Settings
 
-_SHELVES_OF_NO_TABLE = {"answers", "cache", "failures", "ledger", "output", "scan", "settings"}
+_SHELVES_OF_NO_TABLE = {"answers", "cache", "failures", "keys", "ledger", "output", "scan", "settings"}
 
 
 class Freed(Struct):
@@ -49,6 +50,9 @@ def _compact_cache(folder: Path) -> None:
     """The tables that the last run did not use go together, so none that stays has read one that goes."""
     with closing(SavedCache(folder)) as cache:
         used = _SHELVES_OF_NO_TABLE.union(cache.load("ledger", "tables", list[str]) or ())
+        key_lists = KeyLists(cache)
+        key_lists.keep_only(used)
+        key_lists.save()
         cache.keep_only(lambda shelf: shelf.partition("/")[0] in used)
 
 

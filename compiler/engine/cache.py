@@ -36,16 +36,11 @@ class Cache:
             return False
 
     def get(self, shelf: str, key: str) -> bytes | None:
-        return self._select("SELECT value FROM entry WHERE shelf = ? AND key = ?", (shelf, key))
-
-    def has(self, shelf: str, key: str) -> bool:
-        return self._select("SELECT x'' FROM entry WHERE shelf = ? AND key = ?", (shelf, key)) is not None
-
-    def _select(self, statement: str, place: tuple[str, str]) -> bytes | None:
+        place = shelf, key
         if place in self._changes or self._database is None:
             return self._changes.get(place)
         try:
-            row = self._database.execute(statement, place).fetchone()
+            row = self._database.execute("SELECT value FROM entry WHERE shelf = ? AND key = ?", place).fetchone()
         except sqlite3.DatabaseError as error:
             raise DamagedCache(f"the cache is damaged ({error}); delete state/cache") from error
         value: bytes | None = row[0] if row else None

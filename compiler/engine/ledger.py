@@ -18,6 +18,7 @@ from msgspec.msgpack import Decoder
 from compiler.engine.cache import Cache, decode
 from compiler.engine.guard import ChangeGuard
 from compiler.engine.hashing import digest_bytes, encode
+from compiler.engine.key_lists import KeyLists
 from compiler.engine.readers import Reader, Readers
 
 V = TypeVar("V")
@@ -59,6 +60,7 @@ class Ledger:
         self.cache = cache
         self.reader: Reader | None = None
         self.stale = cache.load("ledger", "stale", dict[str, dict[str, Causes]]) or {}
+        self.key_lists = KeyLists(cache)
         self.changing = ChangeGuard()
         self.tables: dict[str, Table[Any]] = {}
 
@@ -94,6 +96,7 @@ class Ledger:
         self.flush()
         with self.changing:
             self.cache.store("ledger", "stale", {step: due for step, due in sorted(self.stale.items()) if due})
+            self.key_lists.save()
             self.cache.store("ledger", "tables", list(self.tables))
             self.cache.commit()
 
@@ -108,8 +111,8 @@ class Table(Generic[V]):
         self._decoded: dict[str, V | None] = {}
         self._large: deque[tuple[str, int]] = deque()
         self._large_bytes = 0
-        self._sorted_keys: list[str] | None = None
-        self._changed_keys: dict[str, bool] = {}  # those that came or went since the list was saved
+        self._is_new = ledger.key_lists.is_empty(name)
+        self._changed_keys: dict[str, bool] = {}  # those that came or went since they were last listed
         self._key_readers_woken = False
         ledger.tables[name] = self
         self._groups = {grouping: Groups(ledger, self, grouping) for grouping in groupings}
@@ -123,10 +126,6 @@ class Table(Generic[V]):
     @cached_property
     def _readers(self) -> Readers:
         return Readers(self._cache, self.name)
-
-    @cached_property
-    def _is_new(self) -> bool:
-        return not self._cache.has(self.name, KEYS)
 
     def get(self, key: str) -> V | None:
         if reader := self._ledger.reader:
@@ -145,13 +144,13 @@ class Table(Generic[V]):
         if reader := self._ledger.reader:
             self._readers.add(KEYS, reader)
             self._key_readers_woken = False
-        return self._keys()
+        self._list_changed_keys()
+        return self._ledger.key_lists.get(self.name)
 
-    def has_exactly(self, sorted_keys: list[str]) -> bool:
-        """Quicker than comparing with `keys()`, which decodes them all."""
-        if self._sorted_keys is None and not self._changed_keys:
-            return encode(sorted_keys) == (self._cache.get(self.name, KEYS) or encode([]))
-        return sorted_keys == self._keys()
+    def keys_against(self, wanted: list[str]) -> tuple[list[str], list[str]]:
+        """Those that it has beyond the wanted ones, and those that it lacks."""
+        self._list_changed_keys()
+        return self._ledger.key_lists.difference(self.name, wanted)
 
     def groups(self, grouping: Grouping[V, E]) -> "Groups[E]":
         groups = self._groups[grouping]
@@ -174,7 +173,7 @@ class Table(Generic[V]):
             self._decoded.pop(key, None)
             self._wake_readers(key)
             if before is None or after is None:
-                self._changed_keys[key], self._sorted_keys = after is not None, None
+                self._changed_keys[key] = after is not None
                 if not self._key_readers_woken:
                     self._key_readers_woken = True
                     self._wake_readers(KEYS)
@@ -185,10 +184,8 @@ class Table(Generic[V]):
         """Only groups have changes that wait."""
 
     def flush(self) -> None:
-        if self._changed_keys:
-            self._cache.put(self.name, KEYS, encode(self._keys()))
-            self._changed_keys, self._sorted_keys = {}, None
-            self._is_new = False
+        self._list_changed_keys()
+        self._is_new = self._ledger.key_lists.is_empty(self.name)
         if "_readers" in vars(self):
             self._readers.save()
         self._decoded, self._large_bytes = {}, 0
@@ -201,7 +198,7 @@ class Table(Generic[V]):
         return self._decoded[key]
 
     def _stored(self, key: str) -> bytes | None:
-        if self._is_new and key not in self._changed_keys:
+        if key not in self._changed_keys and self._ledger.key_lists.is_empty(self.name):
             return None
         return self._cache.get(self.name, key)
 
@@ -216,13 +213,12 @@ class Table(Generic[V]):
                 self._large_bytes -= size
         self._decoded[key] = value
 
-    def _keys(self) -> list[str]:
-        if self._sorted_keys is None:
-            keys, changed = self._cache.load(self.name, KEYS, list[str]) or [], self._changed_keys
-            if changed:
-                keys = sorted([*filterfalse(changed.__contains__, keys), *compress(changed, changed.values())])
-            self._sorted_keys = keys
-        return self._sorted_keys
+    def _list_changed_keys(self) -> None:
+        if changed := self._changed_keys:
+            with self._ledger.changing:
+                kept = filterfalse(changed.__contains__, self._ledger.key_lists.get(self.name))
+                self._ledger.key_lists.put(self.name, sorted([*kept, *compress(changed, changed.values())]))
+                self._changed_keys = {}
 
     def _wake_readers(self, key: str) -> None:
         for reader in self._readers.take(key):

@@ -164,12 +164,11 @@ class Engine:
             self.cache.store("settings", step.name, current)
         for subject in forced:
             stale[subject] = ((FORCED, ""),)
-        if not table.has_exactly(subjects):
-            known, wanted = set(table.keys()), set(subjects)
-            for subject in sorted(known - wanted):
-                self.ledger.put_trace(step.name, subject, None)
-                table.put(subject, None)
-            stale.update(dict.fromkeys(wanted - known, ()))
+        gone, new = table.keys_against(subjects)
+        for subject in gone:
+            self.ledger.put_trace(step.name, subject, None)
+            table.put(subject, None)
+        stale.update(dict.fromkeys(new, ()))
         for subject in set(stale).difference(subjects) if stale else ():
             del stale[subject]
         return sorted(stale)

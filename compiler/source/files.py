@@ -91,7 +91,7 @@ class Files:
 
     def _read(self, path: str) -> File:
         try:
-            with open(self.scan.location(path), "rb") as file:
+            with open(self.scan.location(path), "rb", buffering=0) as file:
                 if os.fstat(file.fileno()).st_size > MAX_NOTE_BYTES:
                     raise OverLimit(f"the file is larger than {MAX_NOTE_BYTES // 1_000_000} MB; split or exclude it")
                 data = file.read()
