@@ -1,6 +1,6 @@
 """Counts the requests that publishing a wiki to Notion takes, against the tests' loopback server.
 
-python benchmarks/notion_requests.py FOLDER [tree|database]
+python -m benchmarks.notion_requests FOLDER [tree|database]
 """
 
 import math
@@ -12,8 +12,6 @@ import tempfile
 import time
 from collections import Counter
 from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from tests.notion.server import NotionServer
 from tests.support.vault import Vault
