@@ -149,3 +149,10 @@ def test_a_dry_run_asks_nothing_and_foresees_the_writes(publish, notion):
     foreseen = publish({"a.md": paragraphs(*TEXTS[1:], "End"), "b.md": None, "c.md": "c"}, dry_run=True)
     assert not notion.requests
     assert foreseen.destinations == publish().destinations
+
+
+@both_layouts
+def test_line_endings_and_comments_send_nothing(publish, notion):
+    publish({"a.md": "One thing.\n\nAnother.\n"})
+    publish({"a.md": "One %% small %% thing. \r\n\r\n<!-- soon -->\r\n\r\nAnother.\r\n"})
+    assert notion.requests == []
