@@ -1,54 +1,145 @@
-"""Times `wikic publish` beside `wikic build`, to a folder and to a bare git repository on this machine.
+"""Times `wikic publish` to each kind of destination, beside `wikic build`: whole processes, medians.
 
-python -m benchmarks.publishing 6000
+python -m benchmarks.publishing 20 10000
+
+GitHub and Notion are the tests' loopback servers, and S3 is the server that WIKIC_S3_ENDPOINT names, if any.
+The first publish finds the site built. Each later one also builds the change that it sends.
 """
 
 import argparse
+import os
+import resource
+import shutil
 import subprocess
+import sys
 import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from statistics import median
 
-from benchmarks import changes, tools
-from benchmarks.compare import wiki_arguments, wiki_for
+from benchmarks import changes
+from benchmarks.generated import generate
+from tests.destinations import github_server
+from tests.destinations.bare import Bare
+from tests.destinations.places import S3_VARIABLES
+from tests.notion.server import NotionServer
+from tests.support.vault import WEBSITE, Vault, git
 
-_GIT = 'type = "git"\nurl = "../remote.git"\nbranch = "pages"\n'
-_DESTINATIONS = {
-    "folder": '[destinations.website]\nurl = "../public"\n',
-    "git, site": f"[destinations.site]\n{_GIT}",
-    "git, markdown": f'[destinations.markdown]\n{_GIT}format = "markdown"\n',
+_CASES = ("nothing changed", "one paragraph changed", "a page added")
+_NOTION_PAGES = 1000  # at most; Notion's rate limit would spread a first publish of more over many minutes
+_VARIABLES = {
+    "PYTHONDONTWRITEBYTECODE": "",
+    "GITHUB_TOKEN": github_server.TOKEN,
+    # The loopback server takes a push only in one piece.
+    "GIT_CONFIG_COUNT": "1",
+    "GIT_CONFIG_KEY_0": "http.postBuffer",
+    "GIT_CONFIG_VALUE_0": "1g",
+    **NotionServer.environment,
+    **S3_VARIABLES,
 }
-_CASES = ("nothing changed", "one paragraph changed")
 
 
-def measure(wiki: Path, work: Path, table: str, rounds: int) -> dict[str, tuple[float, float]]:
-    """By case, the median seconds of a build and of a publish."""
-    tool = tools.wikic(work, wiki, table)
-    subprocess.run(["git", "init", "--quiet", "--bare", work / "remote.git"], check=True)
-    subprocess.run(["git", "-C", work / "remote.git", "config", "uploadpack.allowFilter", "true"], check=True)
-    tool.seconds("publish")
-    figures = {}
-    for case in _CASES:
-        samples: dict[str, list[float]] = {"build": [], "publish": []}
-        for number in range(rounds):
-            for turn, command in enumerate(samples):
-                changes.make(case, tool.folder / "content", 2 * number + turn)
-                samples[command].append(tool.seconds(command))
-                tool.seconds("publish")  # so that the next one starts level
-        figures[case] = median(samples["build"]), median(samples["publish"])
-    return figures
+@contextmanager
+def _folder(_: Path) -> Iterator[str]:
+    yield WEBSITE
+
+
+@contextmanager
+def _git(work: Path, format: str) -> Iterator[str]:
+    git(work, "init", "--bare", f"{format}.git")
+    git(work / f"{format}.git", "config", "uploadpack.allowFilter", "true")
+    yield f'[destinations.git]\nurl = "../{format}.git"\nbranch = "pages"\nformat = "{format}"'
+
+
+@contextmanager
+def _github(work: Path) -> Iterator[str]:
+    with github_server.GitHubServer(Bare(work / "github.git")) as server:
+        yield server.table()
+
+
+@contextmanager
+def _s3(_: Path) -> Iterator[str]:
+    import boto3
+
+    endpoint, bucket = os.environ["WIKIC_S3_ENDPOINT"], f"wikic-{time.time_ns()}"
+    boto3.client("s3", endpoint_url=endpoint).create_bucket(Bucket=bucket)
+    yield f'[destinations.website]\nurl = "s3://{bucket}"\nendpoint_url = "{endpoint}"'
+
+
+@contextmanager
+def _notion(_: Path) -> Iterator[str]:
+    with NotionServer() as server:
+        yield server.settings()
+
+
+# Each sets a destination up, and yields its table.
+_DESTINATIONS = {
+    "folder": _folder,
+    "git": partial(_git, format="site"),
+    "git, Markdown": partial(_git, format="markdown"),
+    "GitHub": _github,
+    "S3": _s3,
+    "Notion": _notion,
+}
+
+
+def _cpu_time() -> float:
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return used.ru_utime + used.ru_stime
+
+
+class Timer:
+    """Of one generated wiki."""
+
+    def __init__(self, work: Path, pages: int, rounds: int, clock: Callable[[], float]) -> None:
+        self._vault, self._pages, self._rounds, self._clock = Vault(work / "wiki"), pages, rounds, clock
+        self._changes_made = 0
+        generate(self._vault.content, pages)
+
+    def row(self, name: str, command: str, table: str = "") -> str:
+        self._vault.configure(table)
+        shutil.rmtree(self._vault.state / "log", ignore_errors=True)
+        figures = [self._seconds(command)]
+        figures += [median(self._after(case, command) for _ in range(self._rounds)) for case in _CASES]
+        return f"| {self._pages:,} | {name} | {' | '.join(f'{seconds:.2f} s' for seconds in figures)} |"
+
+    def _after(self, change: str, command: str) -> float:
+        self._changes_made += 1
+        changes.make(change, self._vault.content, self._changes_made)
+        return self._seconds(command)
+
+    def _seconds(self, command: str) -> float:
+        started = self._clock()
+        done = subprocess.run([sys.executable, "-m", "wikic", "-C", self._vault.root, command], capture_output=True)
+        if done.returncode:
+            sys.exit(f"wikic {command} failed:\n{done.stderr.decode()[-2000:]}")
+        return self._clock() - started
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    wiki_arguments(parser)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("pages", type=int, nargs="+", help="the sizes of the wikis to generate")
+    parser.add_argument("--only", action="append", choices=_DESTINATIONS, help="this destination; repeatable")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--cpu", action="store_true", help="the CPU time of wikic and its git, for a busy machine")
     options = parser.parse_args()
-    print("| destination | case | build | publish |\n|---|---|--:|--:|")
-    for name, table in _DESTINATIONS.items():
+    os.environ.update(_VARIABLES)
+    names = [name for name in options.only or _DESTINATIONS if name != "S3" or "WIKIC_S3_ENDPOINT" in os.environ]
+    by_size: dict[int, list[str]] = {}
+    for pages in options.pages:
+        for name in names:
+            by_size.setdefault(min(pages, _NOTION_PAGES) if name == "Notion" else pages, []).append(name)
+    print(f"| pages | to | first | {' | '.join(_CASES)} |\n|--:|---|{'--:|' * (len(_CASES) + 1)}")
+    for pages, chosen in sorted(by_size.items()):
         with tempfile.TemporaryDirectory() as work:
-            figures = measure(wiki_for(options, Path(work)), Path(work), table, options.rounds)
-        for case, (build, publish) in figures.items():
-            print(f"| {name} | {case} | {build:.2f} s | {publish:.2f} s |")
+            timer = Timer(Path(work), pages, options.rounds, _cpu_time if options.cpu else time.perf_counter)
+            print(timer.row("(build only)", "build"), flush=True)
+            for name in dict.fromkeys(chosen):
+                with _DESTINATIONS[name](Path(work)) as table:
+                    print(timer.row(name, "publish", table), flush=True)
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ KINDS = ("folder", "git", "github", "s3")
 RECORD = ".wikic/generation.json"
 
 _BODIES = {}  # by ETag, since most files are the same in every test
-_S3_VARIABLES = {
+S3_VARIABLES = {
     "AWS_ACCESS_KEY_ID": "test-key",
     "AWS_SECRET_ACCESS_KEY": "test-secret",
     "AWS_DEFAULT_REGION": "us-east-1",
@@ -214,7 +214,7 @@ def open_place(kind, tmp_path, monkeypatch):
     else:
         endpoint = os.environ.get("WIKIC_S3_ENDPOINT") or pytest.skip("WIKIC_S3_ENDPOINT names no S3 server")
         with Relay(endpoint) as relay:
-            for name, value in (_S3_VARIABLES | {"AWS_ENDPOINT_URL": relay.url}).items():
+            for name, value in (S3_VARIABLES | {"AWS_ENDPOINT_URL": relay.url}).items():
                 monkeypatch.setenv(name, value)
             client = _s3_client(endpoint)
             _reuse_clients(monkeypatch)
