@@ -6,6 +6,9 @@ from bisect import bisect_left
 from functools import cached_property
 
 from compiler.markdown.page import Outline
+from compiler.markdown.patterns import deferred
+
+_NOT_IN_SLUG = deferred(r"[^\w -]")
 
 
 def _keep_marks(match: re.Match[str]) -> str:
@@ -15,7 +18,7 @@ def _keep_marks(match: re.Match[str]) -> str:
 
 def slug(text: str) -> str:
     """As GitHub makes it, so that links written for GitHub work."""
-    return re.sub(r"[^\w -]", _keep_marks, text.lower()).replace(" ", "-")
+    return _NOT_IN_SLUG.sub(_keep_marks, text.lower()).replace(" ", "-")
 
 
 def _letters(text: str) -> str:

@@ -16,8 +16,9 @@ _ADDRESS = deferred(
     rf"{WIKILINK.pattern}|\]\((?:[^()\n]|\([^()\n]*+\))*+\)|(?:://|www\.)[^\s<]*"
     r"""|<[a-zA-Z][^\s<>]*+(?:\s++[\w:-]++(?:=(?:"[^"<]*+"|'[^'<]*+'|[^\s<>"'`]++))?)*+\s*+/?>"""
 )
-_LANDMARK = deferred(r"%%|<!--|\\[^\n]|`+|\$|\[\[|\]\(|://|www\.|<(?=[a-zA-Z])")
-_LOOKED_UP = deferred(r"%%|-->|`+|~~~|\n\n|(?<!\\)\|")
+# Each alternative of these two starts with a plain character, which lets `re` skip ahead to one.
+_LANDMARK = deferred(r"%%|<!--|\\[^\n]|``*|\$|\[\[|\]\(|://|www\.|<(?=[a-zA-Z])")
+_LOOKED_UP = deferred(r"%%|-->|``*|~~~|\n\n|\|(?<!\\\|)")
 _FENCE = deferred(r"\n[ \t>*+\d.)-]*+(`{3,}+(?![^\n]*`)|~{3,}+)")
 _PRICE = deferred(r"\$\d|(?<=\d)\$")
 _FENCE_END = deferred(r"\n[ \t>]*+(`{3,}+|~{3,}+)(?=[ \t]*+\n)")

@@ -2,8 +2,6 @@
 
 import re
 
-from markdown_it.token import Token
-
 from compiler.engine.hashing import digest_bytes
 from compiler.markdown.excerpt import Parts
 from compiler.markdown.html import HtmlLowering
@@ -12,6 +10,7 @@ from compiler.markdown.parser import parse
 from compiler.markdown.portable import MarkdownLowering
 from compiler.markdown.rules.links import is_external, url_reference
 from compiler.markdown.rules.wikilinks import WIKILINK, split_wikilink, wiki_reference
+from compiler.markdown.tokens import Token
 from compiler.markdown.tree import Tree, one_line
 from compiler.source.refusal import refusal
 

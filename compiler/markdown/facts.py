@@ -3,14 +3,14 @@
 import re
 from typing import Literal
 
-from markdown_it.token import Token
-
 from compiler.markdown.anchors import slug
-from compiler.markdown.page import Heading, Passage, Reference, Syntax
+from compiler.markdown.page import Heading, Passage, Reference
+from compiler.markdown.tokens import Token
 from compiler.markdown.tree import Tree, fence_language, lines_in, one_line, token_text, visible_text
 
 _REACH = 120  # characters on each side of a link that may belong to its sentence
 _SENTENCE_END = re.compile(r"[.!?。！？](?:\s+|(?<![.!?]))")
+_LAST_SENTENCE_END = re.compile(f"(?s:.*){_SENTENCE_END.pattern}")
 _UNSUPPORTED_FENCES = {"dataview", "dataviewjs", "query", "base", "tasks"}
 _CELLS = ("td", "th")
 _KINDS: dict[str, Literal["heading", "prose", "code"]] = {
@@ -21,7 +21,7 @@ _KINDS: dict[str, Literal["heading", "prose", "code"]] = {
 }
 
 
-def collect_facts(tree: Tree, _: Syntax) -> None:
+def collect_facts(tree: Tree) -> None:
     _Walk(tree).run()
 
 
@@ -34,22 +34,27 @@ class _Walk:
 
     def run(self) -> None:
         tokens = self.tree.tokens
-        texts: list[str] = []  # each with what separates it from the one before
-        depth, top, row_start = 0, "", 0
+        text, depth, top, separator = "", 0, "", "\n"
         for index, token in enumerate(tokens):
-            top = top if depth else token.type
-            depth += token.nesting
-            if token.type == "heading_open":
-                self._name_heading(token, tokens[index + 1])
-            elif token.meta and "id" in token.meta and not token.type.startswith("footnote"):
-                self._name_block(token)
-            if token.nesting:
-                row_start = len(texts) if token.tag == "tr" else row_start
-            elif text := self._leaf(token):
-                texts += (" | " if tokens[index - 1].tag in _CELLS and len(texts) > row_start else "\n", text)
+            if token.nesting < 0:
+                depth -= 1
+                if token.tag == "tr":
+                    separator = "\n"
+            else:
+                if not depth:
+                    top = token.type
+                if token.type == "heading_open":
+                    self._name_heading(token, tokens[index + 1])
+                elif token.meta and "id" in token.meta and not token.type.startswith("footnote"):
+                    self._name_block(token)
+                if token.nesting:
+                    depth += 1
+                elif more := self._leaf(token) if token.children is None else self._inline(token, token.children):
+                    text += separator + more if text else more
+                    separator = " | " if tokens[index - 1].tag in _CELLS else "\n"
             if not depth:
-                self._add_passages(_KINDS.get(top, "other"), "".join(texts[1:]))
-                texts = []
+                self._add_passages(_KINDS.get(top, "other"), text)
+                text = ""
 
     def _add_passages(self, kind: Literal["heading", "prose", "code", "other"], text: str) -> None:
         section = len(self.tree.headings) - 1
@@ -80,10 +85,7 @@ class _Walk:
             self.tree.ids.append(token.meta["id"])
 
     def _leaf(self, token: Token) -> str:
-        children, self.line = token.children, token.map[0] if token.map else self.line
-        if children is not None:
-            is_plain = len(children) == 1 and children[0].type == "text"
-            return one_line(children[0].content) if is_plain else self._inline(children)
+        self.line = token.map[0] if token.map else self.line
         if token.meta:
             self._number_references(token, self.line)
         if token.type == "embed":
@@ -92,26 +94,31 @@ class _Walk:
             self.tree.warn("unsupported", f"`{language}` blocks are not run, so this one is shown as code", self.line)
         return "\n".join([line.rstrip() for line in token.content.splitlines()]).strip("\n")
 
-    def _inline(self, children: list[Token]) -> str:
+    def _inline(self, block: Token, children: list[Token]) -> str:
         """Tags are left out, so that retagging a page changes nothing that a model reads."""
-        text, line = "", self.line
+        line = self.line = block.map[0] if block.map else self.line
+        text = ""
         links: list[tuple[Reference, int]] = []
         for child in children:
             if child.type == "text":
                 text += child.content
-                line += child.content.count("\n")
-                continue
-            if child.meta:
-                for reference in self._number_references(child, line):
-                    links.append((reference, len(text)))
-            if child.attrs:
-                self._caption(child.attrs.get("alt"), child.attrs.get("title"))
-            if not child.nesting and child.type != "tag":
-                text += token_text(child)
-                line += lines_in(child)
+                if "\n" in child.content:
+                    line += lines_in(child)
+            elif child.type == "link_open" and child.meta:
+                links.append((child.meta["reference"], len(text)))
+                child.meta["reference"] = self._number(child.meta["reference"], line)
+                if "title" in child.attrs:
+                    self._caption(child.attrs["title"])
+            elif child.nesting >= 0:
+                if child.meta:
+                    links += [(each, len(text)) for each in self._number_references(child, line) if each.kind == "link"]
+                if "alt" in child.attrs or "title" in child.attrs:
+                    self._caption(child.attrs.get("alt"), child.attrs.get("title"))
+                if not child.nesting and child.type != "tag":
+                    text += token_text(child)
+                    line += lines_in(child)
         for reference, position in links:
-            if reference.kind == "link":
-                reference.sentence = _sentence(text, position)
+            reference.sentence = _sentence(text, position)
         return one_line(text)
 
     def _caption(self, *texts: object) -> None:
@@ -137,10 +144,12 @@ class _Walk:
 
 
 def _sentence(text: str, position: int) -> str:
-    start, end = max(0, position - _REACH), position + _REACH
-    before = _SENTENCE_END.split(text[start:position])
+    start, end = position - _REACH if position > _REACH else 0, position + _REACH
+    if before := _LAST_SENTENCE_END.match(text, start, position):
+        opening = text[before.end() : position]
+    else:
+        opening = "…" + text[start:position].split(" ", 1)[-1] if start else text[:position]
     after = _SENTENCE_END.search(text, position, end)
-    opening = "…" + before[0].split(" ", 1)[-1] if start and len(before) == 1 else before[-1]
     if after or end >= len(text):
         return one_line(opening + text[position : after.end() if after else end])
     return one_line(opening + text[position:end].rsplit(" ", 1)[0] + "…")

@@ -7,6 +7,7 @@ note with a NUL is not text.
 from collections.abc import Iterator
 from enum import StrEnum
 from functools import lru_cache
+from operator import itemgetter
 
 
 class Hole(StrEnum):
@@ -26,6 +27,10 @@ def hole(kind: Hole, reference: int = 0) -> str:
 def pieces(text: str) -> Iterator[tuple[str, str, int]]:
     """Each stretch of finished text, with the kind and the reference of the hole after it. The last has no kind."""
     parts = text.split("\0")
-    for finished, after in zip(parts[::2], parts[1::2], strict=False):
-        yield finished, after[0], int(after[1:])
-    yield parts[-1], "", 0
+    holes = parts[1::2]
+    return zip(parts[::2], [*map(itemgetter(0), holes), ""], [*map(_reference, holes), 0], strict=True)
+
+
+@lru_cache(maxsize=4096)
+def _reference(hole: str) -> int:
+    return int(hole[1:])

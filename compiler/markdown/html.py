@@ -3,13 +3,12 @@
 from collections.abc import Callable, Mapping
 from html import escape
 
-from markdown_it.token import Token
-
 from compiler.markdown.holes import Hole, hole
 from compiler.markdown.media import remote_medium, youtube_id
 from compiler.markdown.page import Syntax
 from compiler.markdown.patterns import deferred
 from compiler.markdown.rules.callouts import callout_family
+from compiler.markdown.tokens import Token
 from compiler.markdown.tree import Tree, fence_language
 
 _ID = hole(Hole.ID)
@@ -45,6 +44,9 @@ class HtmlLowering:
             if kind == "text":
                 text = token.content
                 parts.append(escape(text, False) if "&" in text or "<" in text or ">" in text else text)
+            elif token.nesting < 0 and kind not in _RULES:
+                if not token.hidden:
+                    parts.append(f"</{token.tag}>\n" if token.block else f"</{token.tag}>")
             elif token.children is not None:
                 self._line = token.map[0] if token.map else self._line
                 if token.meta:
@@ -54,8 +56,6 @@ class HtmlLowering:
                 parts.append(_RULES[kind](self, token))
             elif token.meta or token.attrs:
                 parts.append(self._element(token))
-            elif token.nesting < 0 and not token.hidden:
-                parts.append(f"</{token.tag}>\n" if token.block else f"</{token.tag}>")
             elif not token.hidden:
                 parts.append(f"<{token.tag}>")
         return parts
@@ -97,8 +97,8 @@ class HtmlLowering:
         return self._element(token) + (self._keep(f'<span id="{_ID}{block_id}"></span>') if block_id else "")
 
     def _link_open(self, token: Token) -> str:
-        inside = "reference" in token.meta
-        return self._opening("a", token, hole(Hole.OPEN, token.meta["reference"]) if inside else ' class="external"')
+        attributes = hole(Hole.OPEN, token.meta["reference"]) if token.meta else ' class="external"'
+        return f"<a{self._keep_attributes(attributes + _attributes(token.attrs) if token.attrs else attributes)}>"
 
     def _tag(self, token: Token) -> str:
         return self._keep(f"<a{hole(Hole.OPEN, token.meta['reference'])}>#{escape(token.content)}</a>")

@@ -5,13 +5,13 @@ from collections import Counter
 from html import unescape
 
 from markdown_it.common.normalize_url import GOOD_DATA_RE
-from markdown_it.token import Token
 
 from compiler.markdown import html_policy as policy
 from compiler.markdown.limits import MAX_ELEMENTS, MAX_HTML_NESTING, too_deep, too_many_elements
 from compiler.markdown.media import medium
 from compiler.markdown.patterns import deferred
 from compiler.markdown.rules.links import complete_url, is_external, url_reference
+from compiler.markdown.tokens import Token
 from compiler.markdown.tree import text_token
 
 # Python's html.parser takes quadratic time over unclosed tags, and raises on some declarations. Nothing rests on

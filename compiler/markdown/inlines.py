@@ -8,11 +8,10 @@ from markdown_it import MarkdownIt
 from markdown_it.parser_inline import ParserInline, RuleFuncInlineType
 from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline, link
-from markdown_it.token import Token
 from markdown_it.utils import EnvType
 
 from compiler.markdown.limits import MAX_ELEMENTS, MAX_NESTING, too_deep, too_many_elements
-from compiler.markdown.tree import new_token
+from compiler.markdown.tokens import Token
 
 # Plain text runs until one of these. The last four matter only as the start of `![`, `://`, `==` and `www.`.
 MARK = re.compile(r"[\n#$&*<@\[\\\]^_`~!:=w](?<!w(?!ww\.))(?<!:(?!\S))(?<!!(?!\[))(?<!=(?!=))")
@@ -42,33 +41,35 @@ class _State(StateInline):
     def append_pending(self, text: str) -> None:
         self.waiting.append(text)
 
+    def pushPending(self) -> Token:
+        token = Token("text", "", 0, content="".join(self.waiting), level=self.level)
+        self.tokens.append(token)
+        self.waiting.clear()
+        return token
+
     def push(self, ttype: str, tag: str, nesting: Literal[-1, 0, 1]) -> Token:
-        return super().push(ttype, tag, nesting) if nesting else _add(self, ttype, tag, 0, "")
+        if self.waiting:
+            self.pushPending()
+        token = Token(ttype, tag, nesting, level=self.level - (nesting < 0))
+        self.tokens.append(token)
+        self.env["tree"].kinds.add(ttype)
+        self.level += nesting
+        # Emphasis pairs up only within one element, so each has its own list of marks.
+        if nesting > 0:
+            self._prev_delimiters.append(self.delimiters)
+            self.delimiters = []
+            self.tokens_meta.append({"delimiters": self.delimiters})
+        elif nesting < 0:
+            self.delimiters = self._prev_delimiters.pop()
+        return token
 
 
-def _flush(state: _State) -> None:
-    state.tokens.append(new_token("text", "", 0, state.level, "".join(state.waiting), False))
-    state.waiting.clear()
-
-
-def _add(state: StateInline, kind: str, tag: str, nesting: Literal[-1, 0, 1], content: str) -> Token:
-    """Quicker than `state.push`, for a token that opens no scope in which emphasis could pair up."""
+def add_span(state: StateInline, opening: Token, text: str, closing: str) -> None:
+    """An element around plain text. Quicker than `state.push`, since no emphasis can pair up within it."""
     assert isinstance(state, _State)
     if state.waiting:
-        _flush(state)
-    token = new_token(kind, tag, nesting, state.level, content, False)
-    state.tokens.append(token)
-    return token
-
-
-def add_span(state: StateInline, kind: str, tag: str, text: str) -> Token:
-    """An element around plain text. Returns its opening."""
-    opening, level = _add(state, f"{kind}_open", tag, 1, ""), state.level
-    state.tokens += (
-        new_token("text", "", 0, level + 1, text, False),
-        new_token(f"{kind}_close", tag, -1, level, "", False),
-    )
-    return opening
+        state.pushPending()
+    state.tokens += opening, Token("text", "", 0, content=text), Token(closing, opening.tag, -1)
 
 
 class InlineParser(ParserInline):
@@ -80,10 +81,14 @@ class InlineParser(ParserInline):
                 self._by_start.setdefault(character, []).append(rule)
 
     def parse(self, src: str, md: MarkdownIt, env: EnvType, tokens: list[Token]) -> list[Token]:
-        if not MARK.search(src):
-            tokens += [new_token("text", "", 0, 0, src, False)] if src else []
+        first = MARK.search(src)
+        if not first:
+            if src:
+                tokens.append(Token("text", "", 0, content=src))
             return tokens
         state = _State(src, md, env, tokens)
+        if start := first.start():
+            state.pos, state.waiting = start, [src[:start]]
         self.tokenize(state)
         in_labels = state.tokens_meta and any(scope and scope["delimiters"] for scope in state.tokens_meta)
         if state.delimiters or in_labels or "\\" in src or "&" in src:
@@ -115,7 +120,7 @@ class InlineParser(ParserInline):
             waiting.append(source[state.pos : end])
             state.pos = end
         if waiting:
-            _flush(state)
+            state.pushPending()
 
     def skipToken(self, state: StateInline) -> None:
         """Steps over one thing in a label, whose end is being looked for."""

@@ -5,10 +5,11 @@ from bisect import bisect_right
 from itertools import accumulate, pairwise
 
 from markdown_it import MarkdownIt
-from markdown_it.token import Token
 
 from compiler.markdown.patterns import deferred
 from compiler.markdown.rules.raw_html import is_lone_comment
+from compiler.markdown.tokens import Token
+from compiler.markdown.tree import Tree
 
 CODE = ("fence", "code_block")
 
@@ -28,11 +29,11 @@ class Layout:
         self._blocks = [("inline", end) for end in self._starts[1:]]
         self._quote_ends: dict[int, int] = {}  # by line, of the innermost quote
         tokens: list[Token] = []
-        markdown.block.parse(text, markdown, {}, tokens)
+        markdown.block.parse(text, markdown, {"tree": Tree()}, tokens)
         self._list_enders = {
-            token.require_map()[0]
+            token.map[0]
             for before, token in pairwise(tokens)
-            if token.type == "html_block" and before.tag in ("ul", "ol") and is_lone_comment(token)
+            if token.map and token.type == "html_block" and before.tag in ("ul", "ol") and is_lone_comment(token)
         }
         for token in tokens:
             if token.map and token.type == "table_open":

@@ -24,10 +24,10 @@ from compiler.markdown.rules import (
     links,
     math,
     paragraphs,
+    plain_blocks,
+    plain_inlines,
     raw_html,
     redaction,
-    shortcuts,
-    tables,
     tags,
     tasks,
     wikilinks,
@@ -51,21 +51,22 @@ class Rule(Struct, frozen=True):
 RULES = (
     Rule("core", "block", redaction.redact, ALL),
     Rule("block", "fence", math.math_block, WIKIS, "$", interrupts=("paragraph", "reference", "blockquote", "list")),
+    Rule("block", "hr", plain_blocks.plain_list, ALL, "-*1"),
     Rule("block", "reference", footnotes.footnote_definition, ALL, "[", interrupts=("paragraph", "reference")),
+    Rule("block", "heading", plain_blocks.plain_heading, ALL, "#"),
     Rule("core", "inline", inlines.refuse_too_many_marks, ALL),
-    Rule("core", "inline", tables.report_extra_cells, ALL),
     Rule("core", "inline", callouts.callouts, ALL),
     Rule("core", "inline", tasks.tasks, ALL),
     Rule("core", "inline", block_ids.block_ids, OBSIDIAN),
     Rule("inline", "newline", line_breaks.line_break, ALL, "\n"),
-    Rule("inline", "backticks", shortcuts.plain_code, ALL, "`"),
-    Rule("inline", "emphasis", shortcuts.plain_strong, ALL, "*"),
+    Rule("inline", "backticks", plain_inlines.plain_code, ALL, "`"),
+    Rule("inline", "emphasis", plain_inlines.plain_strong, ALL, "*"),
     Rule("inline", "link", wikilinks.wikilink, OBSIDIAN, "[!"),
     Rule("inline", "link", wikilinks.github_wikilink, ("github-wiki",), "["),
     Rule("inline", "link", math.math_inline, WIKIS, "$"),
     Rule("inline", "link", tags.tag, OBSIDIAN, "#"),
     Rule("inline", "link", highlights.highlight_marks, OBSIDIAN, "="),
-    Rule("inline", "link", shortcuts.plain_link, ALL, "["),
+    Rule("inline", "link", plain_inlines.plain_link, ALL, "["),
     Rule("inline", "link", inlines.link_if_possible, ALL, "["),
     Rule("inline", "autolink", footnotes.inline_footnote, OBSIDIAN, "^"),
     Rule("inline", "autolink", footnotes.footnote_citation, ALL, "["),
@@ -73,13 +74,12 @@ RULES = (
     Rule("core", "text_join", footnotes.gather_footnotes, ALL),
 )
 
-# These finish the tree for wikic's own lowerings, so they are no part of the syntax.
+# These finish the tree for wikic's own lowerings, so they are no part of the syntax. Each runs if it has such tokens.
 FINISHING = (
-    raw_html.tokenize_raw_html,
-    links.find_references,
-    diagrams.find_diagram_links,
-    embeds.lift_embeds,
-    collect_facts,
+    (raw_html.tokenize_raw_html, {"html_block", "html_inline"}),
+    (links.find_references, {"link_open", "image"}),
+    (diagrams.find_diagram_links, {"fence"}),
+    (embeds.lift_embeds, {"embed", "image"}),
 )
 
 # The characters that the library's own rules can match at. Those left out of the first are tried by `BlockParser`.
@@ -94,7 +94,7 @@ _INLINE_STARTS |= {"gfm_autolink_www": "w", "gfm_autolink_protocol": ":", "gfm_a
 def parser(syntax: Syntax) -> MarkdownIt:
     markdown = MarkdownIt()
     markdown.block, markdown.inline = blocks, spans = BlockParser(), inlines.InlineParser()
-    markdown.configure("commonmark", {"maxNesting": MAX_NESTING, "syntax": syntax})
+    markdown.configure("commonmark", {"maxNesting": MAX_NESTING, "syntax": syntax, "tasklists": False})
     markdown.enable(["table", "strikethrough"]).use(gfm_autolink_plugin)
     rulers: dict[str, Any] = {
         "core": markdown.core.ruler,
@@ -119,6 +119,8 @@ def parse(syntax: Syntax, note: Note) -> Tree:
         tree.tokens = parser(syntax).parse(note.body, {"tree": tree})
     except RecursionError:
         raise too_deep("links, images or footnotes") from None
-    for finish in FINISHING:
-        finish(tree, syntax)
+    for finish, kinds in FINISHING:
+        if kinds & tree.kinds:
+            finish(tree, syntax)
+    collect_facts(tree)
     return tree

@@ -3,7 +3,6 @@
 from html import escape
 
 from markdown_it.common.html_blocks import block_names
-from markdown_it.token import Token
 from msgspec import Struct
 
 from compiler.markdown.holes import Hole, hole
@@ -11,6 +10,7 @@ from compiler.markdown.page import Syntax
 from compiler.markdown.patterns import deferred
 from compiler.markdown.portable_inline import backticks_around, lower_inline, lower_paragraph, raw_tag
 from compiler.markdown.rules.callouts import callout_family
+from compiler.markdown.tokens import Token
 
 _HOLDS_ONLY_TEXT = {"p", "td", "th", "h1", "h2", "h3", "h4", "h5", "h6"}
 _BLANK_LINES = deferred(r"\n\s*\n")
@@ -54,11 +54,13 @@ class MarkdownLowering:
         children = inline.children or []
         if opening.type == "paragraph_open":
             text = lower_paragraph(children, self._soft_break)
-            container.starts_with_text |= bool(text) and not container.blocks
-            container.loose |= not opening.hidden
+            if text and not container.blocks:
+                container.starts_with_text = True
+            if not (opening.hidden or container.loose):
+                container.loose = True
             _add(container, opening, text)
         elif opening.type == "heading_open":
-            text = lower_inline(children, " ")
+            text = lower_inline(children, " ", " ")
             text = f"{text[:-1]}&#35;" if text.endswith("#") and not text.rstrip("#")[-1:].strip() else text
             container.blocks += [_anchor(opening.meta["block_id"])] if "block_id" in opening.meta else []
             container.blocks.append(f"{'#' * int(opening.tag[1])} {text}")
@@ -66,7 +68,7 @@ class MarkdownLowering:
             bold = [Token("strong_open", "strong", 1), *children, Token("strong_close", "strong", -1)]
             container.heading = lower_paragraph(children if any(c.tag == "strong" for c in children) else bold, " ")
         else:
-            container.blocks.append(lower_inline(children, "<br>").replace("|", "\\|"))
+            container.blocks.append(lower_inline(children, "<br>", "<br>").replace("|", "\\|"))
             if opening.tag == "th":
                 container.heading += f"| {_RULES.get(str(opening.attrs.get('style')), '---')} "
 
@@ -103,10 +105,12 @@ def _close(inner: _Container, outer: _Container) -> str:
 def _item(item: _Container, number: int) -> str:
     meta, markup = item.opening.meta, item.opening.markup
     marker = f"{number}{markup} " if markup in ".)" else f"{markup} "
-    lead = "" if "task" not in meta else "[ ] " if meta["task"] == " " else "[x] "
-    lead += _anchor(meta["id"]) if "id" in meta else ""
     gap = "\n\n" if item.loose else "\n"
-    content = lead + gap * bool(lead and item.blocks and not item.starts_with_text) + gap.join(item.blocks)
+    content = gap.join(item.blocks)
+    if meta:
+        lead = "" if "task" not in meta else "[ ] " if meta["task"] == " " else "[x] "
+        lead += _anchor(meta["id"]) if "id" in meta else ""
+        content = lead + (gap if item.blocks and not item.starts_with_text else "") + content
     return _indent(content, marker, " " * len(marker))
 
 

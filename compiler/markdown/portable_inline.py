@@ -1,15 +1,15 @@
 """Inline tokens as portable Markdown, in which text stays text whatever stands beside it."""
 
 import re
+from functools import lru_cache
 from html import escape
 from unicodedata import category
-
-from markdown_it.token import Token
 
 from compiler.markdown.escaping import guard_urls
 from compiler.markdown.holes import Hole, hole
 from compiler.markdown.media import remote_medium
 from compiler.markdown.patterns import deferred
+from compiler.markdown.tokens import Token
 
 _SPECIAL = re.compile(r"[\\`*\[\]<$~&_!](?<!&(?=[^#\w]))(?<![^\W_]_(?=[^\W_]))(?<!!(?=.))")
 _HOLES = r"(?:\0[a-z]\d+\0)*+"
@@ -22,6 +22,7 @@ _STARTS_BLOCK = re.compile(
 _ENDS_IN_BACKTICK = deferred(rf"`\$?{_HOLES}$")
 _UNSAFE_IN_URL = deferred(r"[\s()<>\\|`]|&(?=#?\w+;)")
 _BACKTICKS = deferred("`+")
+_BREAKS = ("softbreak", "hardbreak")
 _MARKS = {"em": "*", "strong": "**", "s": "~~"}
 _NOTHING = "<span></span>"  # keeps apart what would otherwise be read as one
 
@@ -43,93 +44,88 @@ def raw_tag(token: Token) -> str:
 
 
 def lower_paragraph(tokens: list[Token], soft_break: str) -> str:
-    text = _plain(tokens) or _Line(soft_break, "\\\n").lower(tokens)
-    if "\n" in text or _STARTS_BLOCK.match(text):
+    text = lower_inline(tokens, soft_break, "\\\n")
+    if "\n" in text or (not text[:1].isalpha() and _STARTS_BLOCK.match(text)):
         return _STARTS_BLOCK.sub(lambda start: f"{start[0]}\\", text)
     return text
 
 
-def lower_inline(tokens: list[Token], line_break: str) -> str:
-    """For a heading or a cell, which must stay on one line."""
-    return _plain(tokens) or _Line(line_break, line_break).lower(tokens)
+def lower_inline(tokens: list[Token], soft_break: str, hard_break: str) -> str:
+    if len(tokens) == 1 and tokens[0].type == "text":
+        return escape_text(tokens[0].content).replace("\n", " ").strip()
+    parts: list[str] = []
+    opened: list[int] = []  # where in `parts` each open element starts, links aside
+    pairs: list[tuple[int, int, str, bool]] = []
+    closers: list[str] = []  # of the open links
+    for index, token in enumerate(tokens):
+        kind = token.type
+        if kind == "text":
+            if text := _text(token.content, parts[-1] if parts else "\n"):
+                parts.append(text)
+        elif kind == "link_open":
+            opening, closing = _around_reference(token.meta["reference"]) if token.meta else _around_url(token)
+            parts.append(opening)
+            closers.append(closing)
+        elif kind == "link_close":
+            parts.append(closers.pop())
+        elif token.nesting > 0:
+            opened.append(len(parts))
+            parts.append(f"<{token.tag}>")
+        elif token.nesting < 0:
+            pairs.append((opened.pop(), len(parts), token.tag, bool(opened)))
+            parts.append(f"</{token.tag}>")
+        elif kind not in _BREAKS:
+            parts.append(_apart(_leaf(token), parts, tokens, index))
+        elif parts and parts[-1][-1] != "\n":
+            parts.append(soft_break if kind == "softbreak" else hard_break)
+    return _joined(parts, pairs, (soft_break, hard_break))
 
 
-def _plain(tokens: list[Token]) -> str:
-    """Empty if there is more than text."""
-    is_plain = len(tokens) == 1 and tokens[0].type == "text"
-    return escape_text(tokens[0].content).replace("\n", " ").strip() if is_plain else ""
-
-
-class _Line:
-    def __init__(self, soft_break: str, hard_break: str) -> None:
-        self._breaks = {"softbreak": soft_break, "hardbreak": hard_break}
-        self._parts: list[str] = []
-
-    def lower(self, tokens: list[Token]) -> str:
-        parts = self._parts
-        closers: list[str] = []  # of the open links
-        opened: list[int] = []
-        pairs: list[tuple[int, int, str, bool]] = []
-        for index, token in enumerate(tokens):
-            kind = token.type
-            if kind == "text":
-                text = token.content
-                is_simple = parts and text and parts[-1][-1] not in "\n]" and "\n" not in text
-                if is_simple and not _SPECIAL.search(text):
-                    parts.append(text)
-                else:
-                    self._add_text(text)
-            elif kind == "link_open":
-                number = token.meta.get("reference")
-                parts.append("[" if number is None else hole(Hole.OPEN, number))
-                closers.append(_destination(token, "href") if number is None else hole(Hole.CLOSE, number))
-            elif kind == "link_close":
-                parts.append(closers.pop())
-            elif token.nesting > 0:
-                opened.append(len(parts))
-                parts.append(f"<{token.tag}>")
-            elif token.nesting < 0:
-                pairs.append((opened.pop(), len(parts), token.tag, bool(opened)))
-                parts.append(f"</{token.tag}>")
-            else:
-                self._add_leaf(token, tokens[index + 1 : index + 2])
-        while parts and (parts[-1] in self._breaks.values() or parts[-1].isspace()):
-            parts.pop()
-        for pair in pairs:
-            self._use_marks(*pair)
-        return "".join(parts).strip()
-
-    def _add_text(self, text: str) -> None:
-        text = escape_text(text).replace("\n", " ")
-        if text[:1] in ("(", ":") and self._parts and self._parts[-1].startswith("[^"):
-            text = f"\\{text}"
-        if text := text.lstrip() if self._starts_line() else text:
-            self._parts.append(text)
-
-    def _starts_line(self) -> bool:
-        return not self._parts or self._parts[-1][-1] == "\n"
-
-    def _add_leaf(self, token: Token, following: list[Token]) -> None:
-        if token.type in self._breaks:
-            self._parts += [] if self._starts_line() else [self._breaks[token.type]]
-            return
-        text = _leaf(token)
-        if token.type == "html_tag":
-            is_alone = all(other.type in self._breaks or other.content.isspace() for other in following)
-            would_join = self._starts_line() and (token.meta["separates"] or is_alone)  # it would open a block
-        else:
-            before = "".join(self._parts[-4:])[-80:] if text[0] in "`$" else ""
-            would_join = before[-1:] in "`$\0" and bool(_ENDS_IN_BACKTICK.search(before))
-        self._parts.append(_NOTHING + text if would_join else text)
-
-    def _use_marks(self, start: int, end: int, tag: str, is_nested: bool) -> None:
-        """Stars and tildes in place of tags, where they are sure to pair up again."""
-        parts = self._parts
-        before = parts[start - 1][-1] if start else " "
-        after = parts[end + 1][0] if end + 1 < len(parts) else " "
-        holds = _holds(before, parts[start + 1][0], is_nested) and _holds(after, parts[end - 1][-1], is_nested)
-        if holds and tag in _MARKS and end > start + 1:
+def _joined(parts: list[str], pairs: list[tuple[int, int, str, bool]], breaks: tuple[str, str]) -> str:
+    while parts and (parts[-1] in breaks or parts[-1].isspace()):
+        parts.pop()
+    for start, end, tag, is_nested in pairs:
+        if tag in _MARKS and _marks_hold(parts, start, end, is_nested):
             parts[start] = parts[end] = _MARKS[tag]
+    return "".join(parts).strip()
+
+
+def _text(text: str, before: str) -> str:
+    if _SPECIAL.search(text):
+        text = escape_text(text)
+    if "\n" in text:
+        text = text.replace("\n", " ")
+    if before[-1] == "\n":
+        return text.lstrip()
+    return f"\\{text}" if before[-1] == "]" and before.startswith("[^") and text[:1] in ("(", ":") else text
+
+
+@lru_cache(maxsize=1024)
+def _around_reference(number: int) -> tuple[str, str]:
+    return hole(Hole.OPEN, number), hole(Hole.CLOSE, number)
+
+
+def _around_url(link: Token) -> tuple[str, str]:
+    return "[", _destination(link, "href")
+
+
+def _apart(text: str, parts: list[str], tokens: list[Token], index: int) -> str:
+    """A leaf's text, kept from joining what comes before it."""
+    before = parts[-1][-1] if parts else "\n"
+    if tokens[index].type == "html_tag":
+        is_alone = all(other.type in _BREAKS or other.content.isspace() for other in tokens[index + 1 : index + 2])
+        would_join = before == "\n" and (tokens[index].meta["separates"] or is_alone)  # it would open a block
+    else:
+        would_join = before in "`$\0" and text[0] in "`$" and _ENDS_IN_BACKTICK.search("".join(parts[-4:])[-80:])
+    return _NOTHING + text if would_join else text
+
+
+def _marks_hold(parts: list[str], start: int, end: int, is_nested: bool) -> bool:
+    """Whether stars or tildes in place of these two tags are sure to pair up again."""
+    before = parts[start - 1][-1] if start else " "
+    after = parts[end + 1][0] if end + 1 < len(parts) else " "
+    first, last = parts[start + 1][0], parts[end - 1][-1]
+    return end > start + 1 and _holds(before, first, is_nested) and _holds(after, last, is_nested)
 
 
 def _holds(outside: str, inside: str, is_nested: bool) -> bool:

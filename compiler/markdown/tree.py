@@ -20,12 +20,10 @@ Beside markdown-it's own tokens it has these:
 A heading, or a block with a `^block-id`, has `meta["id"]`. A reference is an index into `Tree.references`.
 """
 
-from typing import Literal
-
-from markdown_it.token import Token
 from msgspec import Struct
 
 from compiler.markdown.page import Heading, Outline, Passage, Reference
+from compiler.markdown.tokens import Token
 from compiler.problems import Problem
 
 
@@ -36,6 +34,7 @@ class Tree(Struct):
     headings: list[Heading] = []
     ids: list[str] = []
     problems: list[Problem] = []
+    kinds: set[str] = set()  # the types of the rarer tokens that it has, so that no walk looks for others
     has_raw_html: bool = False
     lines_above: int = 0
     lines_kept: list[int] = []  # if any were cut out, the number that each line had before
@@ -64,25 +63,8 @@ def block_end(tokens: list[Token], start: int) -> int:
     return len(tokens) - 1
 
 
-def new_token(kind: str, tag: str, nesting: Literal[-1, 0, 1], level: int, content: str, block: bool) -> Token:
-    """Takes a third of the time of `Token(...)`, which a large wiki would call millions of times."""
-    token = object.__new__(Token)
-    token.type = kind
-    token.tag = tag
-    token.nesting = nesting
-    token.level = level
-    token.content = content
-    token.block = block
-    token.attrs = {}
-    token.meta = {}
-    token.map = token.children = None
-    token.markup = token.info = ""
-    token.hidden = False
-    return token
-
-
 def text_token(content: str) -> Token:
-    return new_token("text", "", 0, 0, content, False)
+    return Token("text", "", 0, content=content)
 
 
 def fence_language(token: Token) -> str:

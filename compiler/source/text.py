@@ -41,7 +41,7 @@ class Parts(Struct, frozen=True, gc=False):
 
 def normalize(data: bytes) -> str:
     """Removes the differences that only an editor or a file system makes. Raises `UnicodeDecodeError`."""
-    text = data.decode("utf-8-sig")
+    text = data.decode("utf-8")
     if (nul := data.find(b"\0")) >= 0:
         raise UnicodeDecodeError("utf-8", data, nul, nul + 1, "a NUL byte, as in UTF-16")
     if "\r" in text:

@@ -8,11 +8,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 from mdit_py_plugins.gfm_autolink import gfm_autolink_plugin
+from msgspec import to_builtins
 
 from compiler.markdown.page import Syntax
 from compiler.markdown.parser import parser
 
+STOCK = MarkdownIt("commonmark").enable(["table", "strikethrough"]).use(gfm_autolink_plugin)
 DIFFERENCES = {
     "comments are removed, since they are private": [177, 179, 183, 625, 626],
     "a bare URL or e-mail address is a link, as on GitHub": [608, 611, 612],
@@ -20,7 +23,8 @@ DIFFERENCES = {
 
 
 def render(markdown):
-    return parser(Syntax("commonmark")).render(markdown)
+    tokens = parser(Syntax("commonmark")).parse(markdown)
+    return STOCK.renderer.render([Token.from_dict(to_builtins(token)) for token in tokens], STOCK.options, {})
 
 
 def test_the_specifications_examples():
@@ -34,25 +38,9 @@ def test_the_specifications_examples():
     assert (len(examples), different) == (652, sorted(number for some in DIFFERENCES.values() for number in some))
 
 
-PIECES = [
-    *"*_`[]()<>|\\&#!~:-=+.\n\n\n   aé中",
-    "**",
-    "**",
-    "**a**",
-    "~~",
-    "```",
-    "1. ",
-    "- ",
-    "> ",
-    "    ",
-    "\n\n",
-    "![",
-    "](u)",
-    "](https://a.bc/d_e?f=g#h)",
-    "`a`",
-]
+PIECES = [*"*_`[]()<>|\\&#!~:-=+.\n\n\n   aé中", "**", "**", "**a**", "~~", "```", "1. ", "- ", "> ", "    ", "\n\n"]
+PIECES += ["![", "](u)", "](https://a.bc/d_e?f=g#h)", "`a`", "\n- a\n", "* a\n", "1. a\n", "2. a\n", "\n# a"]
 PIECES += ["[a]: u\n", "[a]", "<b>", "<div>", "&amp;", "www.a.bc", "http://a.bc", "a@b.cd", "\n-|-\n", "\n===\n", "---"]
-STOCK = MarkdownIt("commonmark").enable(["table", "strikethrough"]).use(gfm_autolink_plugin)
 
 
 @settings(max_examples=int(os.environ.get("WIKIC_EXAMPLES", "400")))

@@ -3,9 +3,9 @@
 import re
 
 from markdown_it.rules_core import StateCore
-from markdown_it.token import Token
 
 from compiler.markdown.patterns import deferred
+from compiler.markdown.tokens import Token
 
 _AT_END = deferred(r"(?:^|(?<=\s)|(?<=\]\]))(\^[A-Za-z0-9-]+)$")
 _ENDS_A_LINE = deferred(r"\^[A-Za-z0-9-]+[ \t#]*$", re.MULTILINE)

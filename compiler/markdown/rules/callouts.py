@@ -3,9 +3,9 @@
 import re
 
 from markdown_it.rules_core import StateCore
-from markdown_it.token import Token
 
 from compiler.markdown.patterns import deferred
+from compiler.markdown.tokens import Token
 
 # A quote that opens with a linked image, `[![alt](src)](href)`, is no callout.
 _FIRST_LINE = deferred(r"\[!([^\[\]\n|]+)(?:\|[^\]\n]*)?\](?!\()([+-]?)([^\n]*)\s*")

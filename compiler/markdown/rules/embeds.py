@@ -2,34 +2,28 @@
 
 from collections.abc import Iterator
 
-from markdown_it.token import Token
-
 from compiler.markdown.media import medium
 from compiler.markdown.page import Syntax
+from compiler.markdown.tokens import Token
 from compiler.markdown.tree import Tree, lines_in
 
 
 def lift_embeds(tree: Tree, _: Syntax) -> None:
-    tokens, lifted = tree.tokens, []
-    if not any(_holds_note(token) for token in tokens if token.children):
-        return
-    index = 0
-    while index < len(tokens):
-        token = tokens[index]
-        if token.type == "paragraph_open" and _holds_note(tokens[index + 1]):
+    tokens = tree.tokens
+    lifted: list[Token] = []
+    copied = 0
+    for index, inline in enumerate(tokens):
+        if "[" in inline.content and tokens[index - 1].type == "paragraph_open" and _holds_note(inline):
             end = next(i for i in range(index, len(tokens)) if tokens[i].type == "paragraph_close")
-            blocks = list(_split(token, tokens[index + 1], tokens[end]))
-            blocks[0].meta |= token.meta
-            lifted += blocks + tokens[index + 2 : end]  # a footnote's way back lies there
-            index = end + 1
-        else:
-            lifted.append(token)
-            index += 1
-    tree.tokens = lifted
+            blocks = list(_split(tokens[index - 1], inline, tokens[end]))
+            blocks[0].meta |= tokens[index - 1].meta
+            lifted += tokens[copied : index - 1] + blocks + tokens[index + 1 : end]  # a footnote's way back lies there
+            copied = end + 1
+    tree.tokens = lifted + tokens[copied:]
 
 
 def _holds_note(inline: Token) -> bool:
-    return "[" in inline.content and any(_may_be_note(token) for token in inline.children or () if token.meta)
+    return any(_may_be_note(token) for token in inline.children or () if token.type == "embed")
 
 
 def _may_be_note(token: Token) -> bool:

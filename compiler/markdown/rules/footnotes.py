@@ -8,9 +8,9 @@ from markdown_it.helpers import parseLinkLabel
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
-from markdown_it.token import Token
 
 from compiler.markdown.patterns import deferred
+from compiler.markdown.tokens import Token
 from compiler.markdown.tree import lines_in
 
 _CITATION = deferred(r"\[\^([^\[\]\s]+)\]")

@@ -4,11 +4,10 @@ import unicodedata
 from typing import Literal
 from urllib.parse import unquote
 
-from markdown_it.token import Token
-
 from compiler.markdown.media import size_attributes
 from compiler.markdown.page import Reference, Syntax
 from compiler.markdown.patterns import deferred
+from compiler.markdown.tokens import Token
 from compiler.markdown.tree import Tree, visible_text
 
 _EXTERNAL = deferred(r"[a-zA-Z][a-zA-Z0-9+.-]*:|//")

@@ -1,8 +1,7 @@
 """Turns raw HTML into tokens, so that its links are resolved and its text is read like any other."""
 
-from markdown_it.token import Token
-
 from compiler.markdown.page import Syntax
+from compiler.markdown.tokens import Token
 from compiler.markdown.tree import Tree
 
 

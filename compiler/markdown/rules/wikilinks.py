@@ -9,12 +9,13 @@ from compiler.markdown.media import medium
 from compiler.markdown.page import Reference
 from compiler.markdown.patterns import deferred
 from compiler.markdown.rules.links import is_external, split_size
+from compiler.markdown.tokens import Token
 from compiler.markdown.tree import text_token
 
 # A name may hold a pair of single brackets, as in "Notes [old]".
-WIKILINK = re.compile(r"(!?)\[\[((?:[^\[\]\n]++|\[[^\[\]\n]*+\])++)\]\]")
-_DESTINATION = deferred(r"\((?:[a-z]+:|[#./])[^\s()]*\)")
-_EDITOR_SEARCHES = ("##", "^^")
+WIKILINK = deferred(r"(!?)\[\[((?:[^\[\]\n]++|\[[^\[\]\n]*+\])++)\]\]")
+# Not an empty one, nor a search that was left in the editor. A Markdown link's destination may follow.
+_IN_TEXT = deferred(r"(?!!?\[\[(?:##|\^\^|[| \t]*+\]\]))" + WIKILINK.pattern + r"(\((?:[a-z]+:|[#./])[^\s()]*\))?")
 
 
 def split_wikilink(inside: str) -> tuple[str, str]:
@@ -38,7 +39,7 @@ def wikilink(state: StateInline, silent: bool) -> bool:
             _push_embed(state, target, label)
         else:
             _push_link(state, target, label)
-    state.pos = match.end()
+    state.pos = match.end(2) + 2
     return True
 
 
@@ -56,26 +57,22 @@ def github_wikilink(state: StateInline, silent: bool) -> bool:
             _push_embed(state, first.removeprefix("include:"), "")
         elif not first.startswith("_TOC_"):  # every page has a table of contents already
             _push_link(state, second or first, first if second else "")
-    state.pos = match.end()
+    state.pos = match.end(2) + 2
     return True
 
 
 def _match(state: StateInline, silent: bool) -> re.Match[str] | None:
-    match = WIKILINK.match(state.src, state.pos, state.posMax)
-    if not match or not match[2].strip("| \t") or match[2].startswith(_EDITOR_SEARCHES):
-        return None
+    match = _IN_TEXT.match(state.src, state.pos, state.posMax)
     # `[[1]](https://example.org)` is an ordinary link, as is one whose label holds double brackets.
-    if not match[1] and (silent or state.linkLevel > 0 or _DESTINATION.match(state.src, match.end(), state.posMax)):
-        return None
-    return match
+    return match if match and (match[1] or not (silent or state.linkLevel or match[3])) else None
 
 
 def _push_link(state: StateInline, target: str, label: str) -> None:
-    opening = add_span(state, "link", "a", label or target.removeprefix("#"))
     if "://" in target and is_external(target) and state.md.validateLink(target):
-        opening.attrs = {"href": state.md.normalizeLink(target)}
+        opening = Token("link_open", "a", 1, attrs={"href": state.md.normalizeLink(target)})
     else:
-        opening.meta["reference"] = wiki_reference(target)
+        opening = Token("link_open", "a", 1, meta={"reference": wiki_reference(target)})
+    add_span(state, opening, label or target.removeprefix("#"), "link_close")
 
 
 def _push_embed(state: StateInline, target: str, label: str) -> None:

@@ -6,6 +6,7 @@ from markdown_it.rules_inline import StateInline
 
 from compiler.markdown.inlines import MARK, add_span
 from compiler.markdown.patterns import deferred
+from compiler.markdown.tokens import Token
 
 _STRONG = deferred(r"(?<!\*)\*\*([^\W_][^*]*+)(?:(?<=[^\W_])\*\*(?!\*)|(?<!\s)\*\*(?!\S))")
 _LINK = deferred(
@@ -20,7 +21,7 @@ def plain_strong(state: StateInline, silent: bool) -> bool:
     match = None if silent or state.delimiters else _STRONG.match(state.src, state.pos, state.posMax)
     if not match or MARK.search(match[1]):
         return False
-    add_span(state, "strong", "strong", match[1]).markup = "**"
+    add_span(state, Token("strong_open", "strong", 1), match[1], "strong_close")
     state.pos = match.end()
     return True
 
@@ -29,7 +30,7 @@ def plain_link(state: StateInline, silent: bool) -> bool:
     match = None if silent else _LINK.match(state.src, state.pos, state.posMax)
     if not match or MARK.search(match[1]):
         return False
-    add_span(state, "link", "a", match[1]).attrs["href"] = match[2]
+    add_span(state, Token("link_open", "a", 1, attrs={"href": match[2]}), match[1], "link_close")
     state.pos = match.end()
     return True
 
@@ -38,6 +39,6 @@ def plain_code(state: StateInline, silent: bool) -> bool:
     match = None if silent else _CODE.match(state.src, state.pos, state.posMax)
     if not match:
         return False
-    token = state.push("code_inline", "code", 0)
-    token.content, token.markup, state.pos = match[1], "`", match.end()
+    state.push("code_inline", "code", 0).content = match[1]
+    state.pos = match.end()
     return True
