@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from compiler.engine.paid import Desk
 from compiler.engine.step import Step
 from compiler.errors import SettingsError
+from compiler.link.catalog import Catalog
 from compiler.link.stage import Links
 from compiler.markdown.stage import Pages
 from compiler.models.stage import Insights, authored
@@ -13,6 +14,7 @@ from compiler.models.summaries import LiveSummary, summarize
 from compiler.problems import PAGE_UNKNOWN, Problem
 from compiler.settings import Options, Settings
 from compiler.site.output import Output
+from compiler.site.search import SearchIndex
 from compiler.site.stage import Site
 from compiler.source.scan import OWN_FOLDER, is_note
 from compiler.source.stage import Sources
@@ -38,7 +40,10 @@ class Wiki:
             self._compile_and_link()
         self.insights = Insights(desk, settings, options, self.sources, self.pages, self.links, summaries)
 
-        self.site = Site(self.engine, output, settings, self.sources, self.pages, self.links, self.insights)
+        self.site = Site(
+            self.engine, output, settings, self.sources, self.pages, self.catalog, self.links, self.insights
+        )
+        self._search.emit(output)
         unreadable = [problem for problem in self._problems() if problem.code == "unreadable"]
         output.finish(lambda source: any(covers(problem, source) for problem in unreadable))
 
@@ -58,7 +63,10 @@ class Wiki:
 
     def _compile_and_link(self) -> None:
         self.pages = Pages(self.engine, self.settings, self.sources)
-        self.links = Links(self.engine, self.sources, self.pages)
+        self.catalog = Catalog(self.engine, self.sources, self.pages)
+        # Linking is all lookups, which only this process can make, so the workers index words meanwhile.
+        self._search = SearchIndex(self.engine, self.sources, self.pages, self.catalog)
+        self.links = Links(self.engine, self.sources, self.pages, self.catalog)
 
     def _find_concepts(self, paths: list[str]) -> "Concepts | None":
         wanted, chat = self.settings.models.concepts, self.settings.models.summary

@@ -1,8 +1,7 @@
 """The sorted keys of each table. Most tables have one for each page, so equal lists are stored only once."""
 
-from compiler.engine.cache import Cache
+from compiler.engine.cache import Cache, damaged
 from compiler.engine.hashing import digest_bytes, encode
-from compiler.errors import DamagedCache
 
 _SHELF = "keys"
 _NO_KEYS = digest_bytes(encode([]))
@@ -24,7 +23,7 @@ class KeyLists:
         if name not in self._lists:
             keys = self._cache.load(_SHELF, name, list[str])
             if keys is None:
-                raise DamagedCache("the cache is damaged (a table has lost its keys); delete state/cache")
+                raise damaged("a table has lost its keys")
             self._lists[name] = keys
         return self._lists[name]
 

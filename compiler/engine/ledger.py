@@ -6,9 +6,10 @@ The one rule for steps: read facts from tables each time, and keep none from one
 """
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
-from itertools import compress, filterfalse, islice
+from itertools import compress, filterfalse, islice, repeat
+from operator import is_
 from types import GenericAlias
 from typing import Any, Generic, TypeVar, cast
 
@@ -26,6 +27,7 @@ E = TypeVar("E")
 
 Fact = tuple[str, str]  # a table's name and a key
 Causes = tuple[Fact, ...]
+_Change = tuple[str, bytes | None, V | None]  # a key, what was stored under it, and its new value
 
 EVERYTHING = ""  # by convention, the group that all subjects join and the subject of a site-wide step
 KEYS = "\0keys"  # stands for a table's list of keys where a key is expected
@@ -34,6 +36,7 @@ _CAUSES_KEPT = 4
 _SMALL_BYTES = 256
 _LARGE_BYTES_KEPT = 1 << 20  # per table
 _LARGE_VALUES_KEPT = 4  # whatever their size
+_GROUPS_AT_ONCE = 50
 _ABSENT: Any = object()
 
 
@@ -63,6 +66,7 @@ class Ledger:
         self.key_lists = KeyLists(cache)
         self.changing = ChangeGuard()
         self.tables: dict[str, Table[Any]] = {}
+        self.unsettled: dict[Table[Any], None] = {}  # those with changes that their groups do not show yet
 
     def table(self, name: str, kind: type[V], groupings: Sequence[Grouping[V, Any]] = ()) -> "Table[V]":
         return self.tables.get(name) or Table(self, name, kind, groupings)
@@ -74,20 +78,24 @@ class Ledger:
         if len(causes) < _CAUSES_KEPT and cause not in causes:
             stale[subject] = (*causes, cause)
 
-    def put_trace(self, table: str, key: str, trace: Trace | None) -> None:
-        self.cache.put(f"{table}/traces", key, None if trace is None else encode(trace))
+    def put_traces(self, table: str, traces: Mapping[str, Trace | None]) -> None:
+        shelf = self.cache.shelf(f"{table}/traces")
+        for key, trace in traces.items():
+            shelf.put(key, None if trace is None else encode(trace))
 
-    def settle(self) -> None:
-        """Brings all groups up to date with their tables."""
-        for table in self.tables.values():
+    def settle(self, but: Collection[str] = ()) -> None:
+        """Brings all groups up to date with their tables, but for those of the tables named."""
+        for table in [table for table in self.unsettled if table.name not in but]:
             table.settle()
 
-    def flush(self) -> None:
+    def flush(self, but: Collection[str] = ()) -> None:
         """Hands all that waits in memory to the cache."""
-        self.settle()
-        for table in self.tables.values():
-            with self.changing:
-                table.flush()
+        self.settle(but)
+        with self.changing:
+            for table in self.tables.values():
+                if table.name not in but:
+                    table.flush()
+            self.cache.flush()
 
     def commit(self) -> None:
         """Saves all work so far. Any moment between two changes will do, as what is left to do is saved too."""
@@ -106,11 +114,12 @@ class Table(Generic[V]):
 
     def __init__(self, ledger: Ledger, name: str, kind: type[V], groupings: Sequence[Grouping[V, Any]] = ()) -> None:
         self.name = name
-        self._ledger, self._cache = ledger, ledger.cache
+        self._ledger, self._shelf = ledger, ledger.cache.shelf(name)
         self._kind = kind
         self._decoded: dict[str, V | None] = {}
         self._large: deque[tuple[str, int]] = deque()
         self._large_bytes = 0
+        self._own = KEYS
         self._is_new = ledger.key_lists.is_empty(name)
         self._changed_keys: dict[str, bool] = {}  # those that came or went since they were last listed
         self._key_readers_woken = False
@@ -125,13 +134,13 @@ class Table(Generic[V]):
 
     @cached_property
     def _readers(self) -> Readers:
-        return Readers(self._cache, self.name)
+        return Readers(self._ledger.cache, self.name)
 
     def get(self, key: str) -> V | None:
         if reader := self._ledger.reader:
             self._readers.add(key, reader)
         value = self._decoded.get(key, _ABSENT)
-        return self._value(key) if value is _ABSENT else value
+        return self._load(key) if value is _ABSENT else value
 
     def __getitem__(self, key: str) -> V:
         value = self.get(key)
@@ -154,34 +163,36 @@ class Table(Generic[V]):
 
     def groups(self, grouping: Grouping[V, E]) -> "Groups[E]":
         groups = self._groups[grouping]
-        groups.settle()
+        groups.apply_edits()
         return groups
 
     def digest(self, key: str) -> str:
         """Of the value as stored, which is quicker to get than the value."""
         if reader := self._ledger.reader:
             self._readers.add(key, reader)
-        return digest_bytes(self._stored(key) or b"")
+        return digest_bytes(self._shelf.get(key) or b"")
 
     def put(self, key: str, value: V | None) -> None:
-        """Stores a value; None removes it. Readers turn stale only if it differs from the one before."""
-        before, after = self._stored(key), None if value is None else encode(value)
-        if before == after:
-            return
+        self.put_all({key: value})
+
+    def put_all(self, values: Mapping[str, V | None]) -> None:
+        """None removes a value. Readers turn stale only where one differs from the one before."""
+        shelf, changes = self._shelf, list[_Change[V]]()
         with self._ledger.changing:
-            self._cache.put(self.name, key, after)
-            self._decoded.pop(key, None)
-            self._wake_readers(key)
-            if before is None or after is None:
-                self._changed_keys[key] = after is not None
-                if not self._key_readers_woken:
-                    self._key_readers_woken = True
-                    self._wake_readers(KEYS)
-            if self._groups:
-                self._regroup(key, None if before is None else decode(before, self._decoder), value)
+            for key, value in values.items():
+                before, after = shelf.get(key), None if value is None else encode(value)
+                if before != after:
+                    shelf.put(key, after)
+                    self._decoded.pop(key, None)
+                    changes.append((key, before, value))
+            if changes:
+                self._wake_readers(changes)
+                self._regroup(changes)
 
     def settle(self) -> None:
-        """Only groups have changes that wait."""
+        for groups in self._groups.values():
+            groups.apply_edits()
+        self._ledger.unsettled.pop(self, None)
 
     def flush(self) -> None:
         self._list_changed_keys()
@@ -191,27 +202,27 @@ class Table(Generic[V]):
         self._decoded, self._large_bytes = {}, 0
         self._large.clear()
 
-    def _value(self, key: str) -> V | None:
-        if key not in self._decoded:
-            data = self._stored(key)
-            self._remember(key, None if data is None else decode(data, self._decoder), data)
-        return self._decoded[key]
-
-    def _stored(self, key: str) -> bytes | None:
-        if key not in self._changed_keys and self._ledger.key_lists.is_empty(self.name):
-            return None
-        return self._cache.get(self.name, key)
-
-    def _remember(self, key: str, value: V | None, data: bytes | None) -> None:
-        """Small values, such as addresses, are looked up in any order and all stay. Large ones soon give way."""
+    def _load(self, key: str) -> V | None:
+        data = self._shelf.get(key)
+        value = self._decoded[key] = None if data is None else decode(data, self._decoder)
         if data and len(data) > _SMALL_BYTES:
-            self._large_bytes += len(data)
-            self._large.append((key, len(data)))
-            while self._large_bytes > _LARGE_BYTES_KEPT and len(self._large) > _LARGE_VALUES_KEPT:
-                oldest, size = self._large.popleft()
-                self._decoded.pop(oldest, None)
-                self._large_bytes -= size
-        self._decoded[key] = value
+            self._make_room(key, len(data))
+        return value
+
+    def _make_room(self, key: str, size: int) -> None:
+        """Small values, such as addresses, are looked up in any order and all stay. Large ones soon give way."""
+        reader = self._ledger.reader
+        if reader and reader[1] == key:  # a step reads its subject's own once, and the next one fits the same memory
+            if self._own != key:
+                self._decoded.pop(self._own, None)
+            self._own = key
+            return
+        self._large_bytes += size
+        self._large.append((key, size))
+        while self._large_bytes > _LARGE_BYTES_KEPT and len(self._large) > _LARGE_VALUES_KEPT:
+            oldest, size = self._large.popleft()
+            self._decoded.pop(oldest, None)
+            self._large_bytes -= size
 
     def _list_changed_keys(self) -> None:
         if changed := self._changed_keys:
@@ -220,21 +231,22 @@ class Table(Generic[V]):
                 self._ledger.key_lists.put(self.name, sorted([*kept, *compress(changed, changed.values())]))
                 self._changed_keys = {}
 
-    def _wake_readers(self, key: str) -> None:
-        for reader in self._readers.take(key):
+    def _wake_readers(self, changes: list[_Change[V]]) -> None:
+        keys = [key for key, _, _ in changes]
+        if came_or_went := {key: before is None for key, before, value in changes if before is None or value is None}:
+            self._changed_keys |= came_or_went
+            if not self._key_readers_woken:
+                self._key_readers_woken = True
+                keys.append(KEYS)
+        for key, reader in self._readers.take(keys):
             self._ledger.mark_stale(reader, (self.name, key))
 
-    def _regroup(self, subject: str, before: V | None, after: V | None) -> None:
-        for grouping, groups in self._groups.items():
-            old = {} if before is None else grouping.entries(subject, before)
-            new = {} if after is None else grouping.entries(subject, after)
-            edits = groups.edits
-            for group, entry in new.items():
-                if not old or old.get(group, _ABSENT) != entry:
-                    edits[group][subject] = entry
-            for group in old:
-                if group not in new:
-                    edits[group][subject] = _ABSENT
+    def _regroup(self, changes: list[_Change[V]]) -> None:
+        if self._groups:
+            self._ledger.unsettled[self] = None
+            pairs = [(key, None if old is None else decode(old, self._decoder), new) for key, old, new in changes]
+            for groups in self._groups.values():
+                groups.note(pairs)
 
 
 class Groups(Table[dict[str, E]]):
@@ -243,30 +255,46 @@ class Groups(Table[dict[str, E]]):
     def __init__(self, ledger: Ledger, source: Table[Any], grouping: Grouping[Any, E]) -> None:
         kind = cast("type[dict[str, E]]", GenericAlias(dict, (str, grouping.entry)))
         super().__init__(ledger, f"{source.name}.{grouping.name}", kind)
-        self._source = source
-        self.edits: defaultdict[str, dict[str, E]] = defaultdict(dict)
+        self._source, self._entries = source, grouping.entries
+        self._edits: defaultdict[str, dict[str, E]] = defaultdict(dict)
 
     def __getitem__(self, key: str) -> dict[str, E]:
         return self.get(key) or {}
 
-    def settle(self) -> None:
-        while self.edits:
+    def note(self, changes: list[tuple[str, Any, Any]]) -> None:
+        """Each is a subject, with its value before and after."""
+        entries, edits = self._entries, self._edits
+        for subject, before, after in changes:
+            new = {} if after is None else entries(subject, after)
+            if before is not None:
+                old = entries(subject, before)
+                left = dict.fromkeys(filterfalse(new.__contains__, old), _ABSENT)
+                new = left | {group: entry for group, entry in new.items() if old.get(group, _ABSENT) != entry}
+            for group in new:
+                edits[group][subject] = new[group]
+
+    def apply_edits(self) -> None:
+        while self._edits:
             with self._ledger.changing:
-                group, edits = self.edits.popitem()
-                self.put(group, _edited(self._value(group) or {}, edits) or None)
+                some = dict(self._edits.popitem() for _ in range(min(len(self._edits), _GROUPS_AT_ONCE)))
+                self.put_all({group: _edited(self._members(group), edits) or None for group, edits in some.items()})
                 if not self._source._is_new:
-                    causes = tuple((self._source.name, subject) for subject in islice(edits, _CAUSES_KEPT))
-                    self._ledger.put_trace(self.name, group, Trace("", causes))
+                    self._ledger.put_traces(self.name, {group: self._trace(edits) for group, edits in some.items()})
+
+    def _members(self, group: str) -> dict[str, E]:
+        return self._decoded.get(group) or self._load(group) or {}
+
+    def _trace(self, edits: dict[str, E]) -> Trace:
+        return Trace("", tuple((self._source.name, subject) for subject in islice(edits, _CAUSES_KEPT)))
 
 
 def _edited(members: dict[str, E], edits: dict[str, E]) -> dict[str, E]:
     """A group can hold every page, so no line here runs once per member."""
     edited = members | edits
     is_in_order = len(edited) == len(members)
-    for subject, entry in edits.items():
-        if entry is _ABSENT:
-            del edited[subject]
-    if is_in_order:
+    for subject in compress(edits, map(is_, edits.values(), repeat(_ABSENT))):
+        del edited[subject]
+    if is_in_order or len(edited) < 2:
         return edited
     subjects = sorted(edited)
     return dict(zip(subjects, map(edited.__getitem__, subjects), strict=True))

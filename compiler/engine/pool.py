@@ -1,4 +1,4 @@
-"""Worker processes, started only when a batch turns out large enough to repay them."""
+"""Worker processes, started only when a step turns out large enough to repay them."""
 
 import gc
 import os
@@ -6,8 +6,9 @@ import signal
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from functools import cache
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, get_type_hints
+from functools import cache, partial
+from itertools import islice
+from typing import TYPE_CHECKING, Any, NamedTuple, get_type_hints
 
 from msgspec.msgpack import Decoder
 
@@ -18,29 +19,39 @@ from compiler.errors import SettingsError, WikicError
 if TYPE_CHECKING:
     from concurrent.futures import Future, ProcessPoolExecutor
 
-I = TypeVar("I")  # noqa: E741
-
-_SECONDS_WORTH_WORKERS = 0.4
-_SECONDS_PER_BATCH = 0.05
-_JOBS_TO_JUDGE_BY = 20
+_SECONDS_WORTH_STARTING = 0.4
+_SECONDS_WORTH_SENDING = 0.1  # once they have started
+_SECONDS_TO_JUDGE_BY = 0.01
+_SECONDS_PER_BATCH = 0.04
+_MOST_PER_BATCH = 250
+_BATCHES_AHEAD = 3  # for each worker, so that none runs dry while another step has its turn
 _MOST_WORKERS = 8  # beyond this the main process, which stores every result, is the limit
+_NICENESS = 5  # the main process feeds them all, and so must never wait for a core
 
 
-class Job(NamedTuple, Generic[I]):
-    subject: str
+class Job(NamedTuple):
     key: str
-    inputs: I
-    encoded: bytes
+    inputs: bytes
+
+
+Jobs = dict[str, Job]  # by subject
 
 
 class Task(NamedTuple):
     work: Callable[[Any, Any], Any]
     settings: object
-    deliver: Callable[[str, Any], Any] | None
+    deliver: Callable[[dict[str, Any]], dict[str, Any]]  # gets a batch's products in the process that made them
+    delivered: type[Any]  # what it leaves of each
 
-    def do(self, subject: str, inputs: object) -> Any:
-        product = self.work(self.settings, inputs)
-        return self.deliver(subject, product) if self.deliver else product
+    def do(self, jobs: Jobs) -> dict[str, Any]:
+        work, decode = partial(self.work, self.settings), _input_decoder(self.work).decode
+        return self.deliver({subject: work(decode(job.inputs)) for subject, job in jobs.items()})
+
+
+class Batch(NamedTuple):
+    subjects: int  # with those that needed no job
+    jobs: Jobs
+    products: dict[str, Any]
 
 
 class Pool:
@@ -51,35 +62,42 @@ class Pool:
         self._size = int(count)
         self._executor: ProcessPoolExecutor | None = None
 
-    def map(self, task: Task, jobs: Iterator[Job[I]], at_most: int) -> Iterator[tuple[Job[I], Any]]:
-        """Does the jobs in order, here at first, and in workers once the rest looks slow enough."""
-        seconds = 0.0
-        for done, job in enumerate(jobs):
+    def map(
+        self, task: Task, subjects: list[str], jobs_for: Callable[[list[str]], Jobs]
+    ) -> "Iterator[Batch | Future[bytes]]":
+        """Works here at first, and in workers once the rest looks slow enough. Where it would wait, it yields."""
+        waiting, left, size, pace = iter(subjects), len(subjects), 1, _Pace()
+        while some := list(islice(waiting, size)):
+            jobs = jobs_for(some)
             started = time.perf_counter()
-            product = task.do(job.subject, job.inputs)
-            # The first job pays for imports, and so says nothing about the others.
-            seconds += time.perf_counter() - started if done else 0
-            yield job, product
-            each = seconds / max(done, 1)
-            if self._size > 1 and done >= _JOBS_TO_JUDGE_BY and each * (at_most - done) > _SECONDS_WORTH_WORKERS:
-                yield from self._map_in_workers(task, jobs, max(1, int(_SECONDS_PER_BATCH / each)))
+            products = task.do(jobs) if jobs else {}
+            pace.add(len(jobs), time.perf_counter() - started)
+            yield Batch(len(some), jobs, products)
+            left, size = left - len(some), min(2 * size, pace.batch_size())
+            worth = _SECONDS_WORTH_SENDING if self._executor else _SECONDS_WORTH_STARTING
+            if self._size > 1 and pace.seconds > _SECONDS_TO_JUDGE_BY and left * pace.each() > worth:
+                size = pace.batch_size()
+                yield from self._map_in_workers(task, iter(lambda: list(islice(waiting, size)), []), jobs_for)  # noqa: B023
 
-    def _map_in_workers(self, task: Task, jobs: Iterator[Job[I]], batch_size: int) -> Iterator[tuple[Job[I], Any]]:
+    def _map_in_workers(
+        self, task: Task, batches: Iterator[list[str]], jobs_for: Callable[[list[str]], Jobs]
+    ) -> "Iterator[Batch | Future[bytes]]":
         from concurrent.futures import BrokenExecutor
-        from itertools import islice
 
         executor = self._executor = self._executor or _start(self._size)
-        decode = _decoders(task.work)[1].decode
-        under_way: deque[tuple[list[Job[I]], Future[list[Any]]]] = deque()
+        decoder = Decoder(dict[str, task.delivered])  # type: ignore[name-defined]
+        sent: deque[tuple[int, Jobs, Future[bytes]]] = deque()
         try:
-            while (batch := list(islice(jobs, batch_size))) or under_way:
-                if batch:
-                    sent = [(job.subject, job.encoded) for job in batch]
-                    under_way.append((batch, executor.submit(_do_batch, task, sent)))
-                if not batch or len(under_way) > 2 * self._size:
-                    finished, future = under_way.popleft()
-                    products = future.result()
-                    yield from zip(finished, products if task.deliver else map(decode, products), strict=True)
+            while True:
+                for some in islice(batches, _BATCHES_AHEAD * self._size - len(sent)):
+                    jobs = jobs_for(some)
+                    sent.append((len(some), jobs, executor.submit(_do_batch, task, jobs)))
+                if not sent:
+                    return
+                yield sent[0][2]
+                while sent and sent[0][2].done():
+                    count, jobs, future = sent.popleft()
+                    yield Batch(count, jobs, decoder.decode(future.result()))
         except BrokenExecutor:
             raise WikicError("a worker process died, perhaps for lack of memory; try WIKIC_WORKERS=1") from None
 
@@ -91,18 +109,34 @@ class Pool:
             self._executor = None
 
 
+class _Pace:
+    def __init__(self) -> None:
+        self.seconds, self._jobs, self._is_warm = 0.0, 0, False
+
+    def add(self, jobs: int, seconds: float) -> None:
+        """The first job pays for imports, and so says nothing about the others."""
+        if self._is_warm:
+            self.seconds, self._jobs = self.seconds + seconds, self._jobs + jobs
+        self._is_warm |= bool(jobs)
+
+    def each(self) -> float:
+        return self.seconds / max(self._jobs, 1)
+
+    def batch_size(self) -> int:
+        return max(1, int(_SECONDS_PER_BATCH / max(self.each(), _SECONDS_PER_BATCH / _MOST_PER_BATCH)))
+
+
 @cache
-def _decoders(work: Callable[..., Any]) -> tuple[Decoder[Any], Decoder[Any]]:
-    _, inputs, product = get_type_hints(work).values()
-    return Decoder(inputs), Decoder(product)
+def _input_decoder(work: Callable[..., Any]) -> Decoder[Any]:
+    _, inputs, _ = get_type_hints(work).values()
+    return Decoder(inputs)
 
 
-def _do_batch(task: Task, batch: list[tuple[str, bytes]]) -> list[Any]:
-    inputs = _decoders(task.work)[0]
-    products = [task.do(subject, inputs.decode(encoded)) for subject, encoded in batch]
+def _do_batch(task: Task, jobs: Jobs) -> bytes:
+    """Pickle is several times slower than MessagePack for products of many small objects."""
+    products = encode(task.do(jobs))
     gc.collect(0)
-    # Pickle is several times slower than MessagePack for a product of many small objects.
-    return products if task.deliver else list(map(encode, products))
+    return products
 
 
 def _start(size: int) -> "ProcessPoolExecutor":
@@ -125,6 +159,8 @@ def _become_worker() -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    if hasattr(os, "nice"):
+        os.nice(_NICENESS)
     threading.Thread(target=leave_with_parent, daemon=True).start()
     gc.freeze()
     gc.disable()  # tokens are many and short-lived; one collection per batch is enough

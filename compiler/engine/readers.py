@@ -1,6 +1,7 @@
 """Who has read which key of one table."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 
 from msgspec import Struct
 from msgspec.msgpack import Decoder
@@ -25,8 +26,8 @@ _OVERVIEWS = Decoder(_Overview)
 
 class Readers:
     def __init__(self, cache: Cache, table: str) -> None:
-        self._cache, self._shelf = cache, f"{table}/readers"
-        saved = cache.get(self._shelf, _OVERVIEW)
+        self._shelf = cache.shelf(f"{table}/readers")
+        saved = self._shelf.get(_OVERVIEW)
         self._overview = _Overview() if saved is None else decode(saved, _OVERVIEWS)
         self._overview_changed = False
         self._unsaved: defaultdict[str, list[Reader]] = defaultdict(list)
@@ -38,28 +39,27 @@ class Readers:
             self._overview.followers.append(reader[0])
             self._overview_changed = True
 
-    def take(self, key: str) -> list[Reader]:
+    def take(self, keys: list[str]) -> Iterator[tuple[str, Reader]]:
         """They are forgotten, followers aside: each signs up again for what it reads the next time."""
-        readers = self._saved(key)
-        if readers:
-            self._cache.put(self._shelf, key, None)
-        readers += self._unsaved.pop(key, ())
-        for step in self._overview.followers:
-            readers.append((step, key))
-        return readers
+        for key in keys if self._overview.has_rows or self._overview.followers or self._unsaved else ():
+            if readers := self._saved(key):
+                self._shelf.put(key, None)
+            readers += self._unsaved.pop(key, ())
+            readers += [(step, key) for step in self._overview.followers]
+            yield from ((key, reader) for reader in readers)
 
     def save(self) -> None:
         for key, readers in self._unsaved.items():
             saved = self._saved(key)
             merged = dict.fromkeys(saved + readers)
             if len(merged) > len(saved):
-                self._cache.put(self._shelf, key, encode(list(merged)))
+                self._shelf.put(key, encode(list(merged)))
         if self._overview_changed or (self._unsaved and not self._overview.has_rows):
             self._overview.has_rows |= bool(self._unsaved)
-            self._cache.put(self._shelf, _OVERVIEW, encode(self._overview))
+            self._shelf.put(_OVERVIEW, encode(self._overview))
         self._overview_changed = False
         self._unsaved.clear()
 
     def _saved(self, key: str) -> list[Reader]:
-        data = self._cache.get(self._shelf, key) if self._overview.has_rows else None
+        data = self._shelf.get(key) if self._overview.has_rows else None
         return [] if data is None else decode(data, _READERS)

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from compiler.engine.cache import FILE_NAME, Cache
+from compiler.engine.cache import FILE_NAME, Cache, Row, damaged
 from compiler.engine.edition import edition
-from compiler.errors import DamagedCache, WikicError
+from compiler.errors import WikicError
 
 _UPSERT = "INSERT INTO entry VALUES (?, ?, ?) ON CONFLICT (shelf, key) DO UPDATE SET value = excluded.value"
 _BYTES_PER_BATCH = 2 << 20
@@ -30,21 +30,23 @@ class SavedCache(Cache):
 
     def _start_empty(self) -> None:
         self.close()
+        self._shelves.clear()
         for file in self._file.parent.glob(f"{FILE_NAME}*"):
             file.unlink()
         self._connect()
         with self._writing() as database:
-            database.execute("CREATE TABLE entry (shelf TEXT, key TEXT, value BLOB, PRIMARY KEY (shelf, key))")
+            database.execute("CREATE TABLE entry (shelf TEXT, key, value BLOB, PRIMARY KEY (shelf, key))")
         self.store("cache", "edition", edition())
 
-    def put(self, shelf: str, key: str, value: bytes | None) -> None:
-        self._changes[shelf, key] = value
+    def write_row(self, row: Row, value: bytes | None) -> None:
+        self._changed_rows[row] = value
         self._waiting_bytes += 100 + len(value or b"")
         if self._waiting_bytes > _BYTES_PER_BATCH:
             self._write_changes()
 
     def commit(self) -> None:
         if self._database is not None:
+            self.flush()
             self._write_changes()
             with self._writing() as database:
                 database.execute("COMMIT")
@@ -61,11 +63,11 @@ class SavedCache(Cache):
 
     def _write_changes(self) -> None:
         with self._writing() as database:
-            if removed := [place for place, value in self._changes.items() if value is None]:
+            if removed := [row for row, value in self._changed_rows.items() if value is None]:
                 database.executemany("DELETE FROM entry WHERE shelf = ? AND key = ?", removed)
-            if rows := [(*place, value) for place, value in self._changes.items() if value is not None]:
+            if rows := [(*row, value) for row, value in self._changed_rows.items() if value is not None]:
                 database.executemany(_UPSERT, rows)
-        self._changes.clear()
+        self._changed_rows.clear()
         self._waiting_bytes = 0
 
     @contextmanager
@@ -79,4 +81,4 @@ class SavedCache(Cache):
             self.close()
             if error.sqlite_errorname.startswith(_DISK_FAULTS):
                 raise WikicError(f"cannot write {self._file}: {error}") from error
-            raise DamagedCache(f"the cache is damaged ({error}); delete state/cache") from error
+            raise damaged(error) from error

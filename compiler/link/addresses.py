@@ -94,9 +94,7 @@ def root_from(address: str) -> str:
     return "../" * address.count("/") or "./"
 
 
-_quoted = lru_cache(maxsize=65536)(quote)
-
-
+@lru_cache(maxsize=65536)
 def as_url(address: str, anchor: str = "") -> str:
     """To be put after the root's URL. Safe as it stands inside an attribute or a Markdown link."""
-    return f"{_quoted(address)}#{_quoted(anchor, '=')}" if anchor else _quoted(address)
+    return f"{as_url(address)}#{quote(anchor, '=')}" if anchor else quote(address)

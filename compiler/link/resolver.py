@@ -6,9 +6,10 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from compiler.engine.ledger import Groups, Table
+from compiler.engine.ledger import Groups
 from compiler.link.addresses import address_of, file_address, tag_address
-from compiler.link.claims import Place, Rank, winner
+from compiler.link.catalog import Catalog
+from compiler.link.claims import winner
 from compiler.markdown.anchors import Anchors
 from compiler.markdown.page import Reference
 from compiler.markdown.stage import Pages
@@ -40,18 +41,10 @@ class Unresolved(Exception):
 
 
 class Resolver:
-    def __init__(
-        self,
-        files: Files,
-        pages: Pages,
-        places: Table[Place],
-        claims: Groups[Rank],
-        aliases: Groups[bool],
-        folders: Groups[str],
-    ) -> None:
-        self._pages, self._places = pages, places
+    def __init__(self, files: Files, pages: Pages, catalog: Catalog, aliases: Groups[bool]) -> None:
+        self._pages, self._places = pages, catalog.places
         self._by_name, self._by_path = files.table.groups(BY_NAME), files.table.groups(BY_PATH)
-        self._claims, self._aliases, self._folders = claims, aliases, folders
+        self._claims, self._aliases, self._folders = catalog.claims, aliases, catalog.folders
         self._hyphens_for_spaces = pages.syntax.dialect == "github-wiki"
         self._indexed: dict[str, Anchors] = {}
 

@@ -99,5 +99,13 @@ class Compiled(Reporting, gc=False):
     blocks: list[str] = []  # a short digest of each passage and of each thing embedded, to recognise the page by
 
 
+class Gist(Struct, frozen=True, array_like=True, gc=False):
+    """The fields of a compiled page that stand for it elsewhere."""
+
+    title: str
+    tags: tuple[str, ...]
+    opening: str
+
+
 class Excerpts(Reporting, gc=False):
     bodies: dict[str, Body]  # by the id of a section or block

@@ -3,7 +3,7 @@
 from compiler.engine.ledger import EVERYTHING, Grouping
 from compiler.engine.runner import Engine
 from compiler.engine.step import Step
-from compiler.markdown.page import Compiled, Note, Outline, Syntax
+from compiler.markdown.page import Compiled, Gist, Note, Outline, Syntax
 from compiler.settings import Settings
 from compiler.source.stage import Sources
 from compiler.source.text import split
@@ -11,10 +11,14 @@ from compiler.source.text import split
 REFUSED: Grouping[Compiled, bool] = Grouping(
     "refused", bool, lambda _, page: {EVERYTHING: True} if page.refused else {}
 )
-# Links read this rather than the whole page, so that editing prose leaves them alone.
+# Steps read these two rather than the whole page where they can, so that editing prose leaves them alone.
 OUTLINES: Grouping[Compiled, Outline] = Grouping("outline", Outline, lambda path, page: {path: page.outline})
 
-COMPILE = Step("compile", Compiled, REFUSED, OUTLINES)
+GISTS: Grouping[Compiled, Gist] = Grouping(
+    "gist", Gist, lambda path, page: {path: Gist(page.title, tuple(page.tags), page.opening)}
+)
+
+COMPILE = Step("compile", Compiled, REFUSED, OUTLINES, GISTS)
 
 
 def _compile(syntax: Syntax, note: Note) -> Compiled:
@@ -32,7 +36,7 @@ class Pages:
         self.syntax = Syntax(dialect, strict)
         self._sources = sources
         self.compiled = engine.run(COMPILE, sources.public, self.note, _compile, settings=self.syntax)
-        self._outlines = self.compiled.groups(OUTLINES)
+        self._outlines, self._gists = self.compiled.groups(OUTLINES), self.compiled.groups(GISTS)
         refused = self.compiled.groups(REFUSED)[EVERYTHING]
         self.paths = [path for path in sources.public if path not in refused] if refused else sources.public
 
@@ -45,3 +49,6 @@ class Pages:
 
     def outline(self, path: str) -> Outline:
         return self._outlines[path][path]
+
+    def gist(self, path: str) -> Gist:
+        return self._gists[path][path]

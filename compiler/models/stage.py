@@ -76,4 +76,4 @@ class Insights:
 
     def _describe(self, path: str) -> Description:
         summary, own = self.summary(path), self.sources.headers[path].metadata.description
-        return Description(summary.text or own or self.pages.compiled[path].opening, summary.key)
+        return Description(summary.text or own or self.pages.gist(path).opening, summary.key)

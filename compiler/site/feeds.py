@@ -12,6 +12,7 @@ from compiler.link.stage import Card, Links
 from compiler.models.stage import Insights
 from compiler.site.identity import Identity
 from compiler.site.index import Index
+from compiler.site.layout import Layout
 from compiler.site.output import Files, Output, emitting_step
 from compiler.site.pages import MARKDOWN_COPY
 from compiler.source.dates import moment
@@ -43,18 +44,18 @@ FEED = emitting_step("feed")
 LLMS = emitting_step("llms")
 
 
-def emit_feeds(output: Output, site: Identity, index: Index, links: Links, insights: Insights) -> None:
+def emit_feeds(output: Output, site: Identity, index: Index, layout: Layout, links: Links, insights: Insights) -> None:
     def described(paths: list[str]) -> list[Described]:
         return [Described(links.cards[path], insights.descriptions[path].text) for path in paths]
 
     def volume(first: str) -> Volume:
         if first:
-            return Volume(_volume_file(links.cards[first]), described(index.volumes[first][EVERYTHING]), [])
-        if len(firsts := index.volumes.keys()) == 1:
+            return Volume(_volume_file(links.cards[first]), described(layout.volumes[first][EVERYTHING]), [])
+        if len(firsts := layout.volumes.keys()) == 1:
             return Volume(_LLMS_FILE, volume(firsts[0]).pages, [])
         return Volume(_LLMS_FILE, [], [links.cards[path] for path in firsts])
 
-    further = index.volumes.keys()
+    further = layout.volumes.keys()
     output.emit(LLMS, [EVERYTHING, *(further if len(further) > 1 else [])], volume, _llms_text, settings=site)
 
     # A sitemap and a feed must give full addresses, so a site with no url has neither.

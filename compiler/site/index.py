@@ -6,14 +6,15 @@ from compiler.engine.ledger import EVERYTHING, Grouping
 from compiler.engine.runner import Engine
 from compiler.engine.step import Step
 from compiler.link.addresses import TAGS, address_of, folders_of, tag_address
-from compiler.link.stage import Card, Links
-from compiler.site.sharding import batches_of, cut, page_id, shard_counts, shard_of
+from compiler.link.catalog import Card, Catalog
+from compiler.link.stage import Links
+from compiler.site.layout import Layout
+from compiler.site.sharding import page_id, shard_counts, shard_of
 from compiler.source.dates import moment
 
 MOST_BACKLINKS = 200  # on a page itself; with more, it links to a listing of them all
 
 _MOST_RECENT = 50
-_PAGES_PER_VOLUME = 300
 _SECONDS_BEFORE_1970 = 10**11  # more than any date has, so that times sort as text
 
 
@@ -42,15 +43,6 @@ class Node(Struct, frozen=True, array_like=True, gc=False):
     address: str
     folder: str
     links: list[str]
-
-
-class Layout(Struct):
-    """What depends on the list of pages as a whole."""
-
-    batches: dict[str, list[str]]  # of pages that are indexed for search together
-    volumes: list[list[str]]  # of pages that share a file of llms.txt
-    hosted: list[str]  # the addresses of folders at which a page stands
-    leaders: list[str]  # the first page of each folder
 
 
 def _rows(path: str, entry: Entry) -> dict[str, Row]:
@@ -101,27 +93,16 @@ MAPPED: Grouping[Entry, tuple[str, str]] = Grouping(
 TIMES: Grouping[Entry, bool] = Grouping("times", bool, _time)
 ROLES: Grouping[Entry, bool] = Grouping("roles", bool, lambda _, entry: dict.fromkeys(entry.roles, True))
 
-BATCHES: Grouping[Layout, list[str]] = Grouping("batches", list[str], lambda _, layout: layout.batches)
-VOLUMES: Grouping[Layout, list[str]] = Grouping(
-    "volumes", list[str], lambda _, layout: {volume[0]: volume for volume in layout.volumes if volume}
-)
-HOSTED: Grouping[Layout, bool] = Grouping("hosted", bool, lambda _, layout: dict.fromkeys(layout.hosted, True))
-LEADERS: Grouping[Layout, bool] = Grouping("leaders", bool, lambda _, layout: dict.fromkeys(layout.leaders, True))
-
 TAG_NAMES: Grouping[list[str], list[str]] = Grouping("names", list[str], lambda _, names: {EVERYTHING: names})
 
 INDEX = Step("index", Entry, ROWS, TAGGED, TITLES, NODES, MAPPED, TIMES, ROLES)
-LAYOUT = Step("layout", Layout, BATCHES, VOLUMES, HOSTED, LEADERS)
 TAG_LIST = Step("tags", list[str], TAG_NAMES)
 
 
 class Index:
-    def __init__(self, engine: Engine, paths: list[str], links: Links) -> None:
-        self._links = links
+    def __init__(self, engine: Engine, paths: list[str], catalog: Catalog, links: Links, layout: Layout) -> None:
+        self._cards, self._links, self._leaders = catalog.cards, links, layout.leaders
         self.counts = shard_counts(len(paths))
-        layout = engine.derive(LAYOUT, [EVERYTHING], self._layout)
-        self.batches, self.volumes, self.hosted = layout.groups(BATCHES), layout.groups(VOLUMES), layout.groups(HOSTED)
-        self._leaders = layout.groups(LEADERS)
         entries = engine.derive(INDEX, paths, self._entry, settings=self.counts)
         self.rows, tagged = entries.groups(ROWS), entries.groups(TAGGED)
         self.titles, self.nodes, self.mapped = entries.groups(TITLES), entries.groups(NODES), entries.groups(MAPPED)
@@ -139,18 +120,9 @@ class Index:
 
     def _entry(self, path: str) -> Entry:
         links, counts = self._links, self.counts
-        card = links.cards[path]
+        card = self._cards[path]
         linked = {target.address for target in links.linked[path].targets if target.kind == "page"} - {card.address}
         roles = ["crowded"] * (len(links.backlinks[path]) > MOST_BACKLINKS)
         key = page_id(card.address)
         shards = shard_of(key, counts.titles), shard_of(key, counts.graph), shard_of(key, counts.sitemap)
         return Entry(card, sorted(map(page_id, linked)), roles, bool(self._leaders[path]), *shards)
-
-    def _layout(self, _: str) -> Layout:
-        addresses = self._links.addresses()
-        return Layout(
-            batches=batches_of(addresses),
-            volumes=cut(addresses, _PAGES_PER_VOLUME, str),
-            hosted=sorted({"", *self._links.folders.keys()}.intersection(addresses.values())),
-            leaders=list({path.rpartition("/")[0]: path for path in reversed(addresses)}.values()),
-        )

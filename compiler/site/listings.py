@@ -10,6 +10,7 @@ from compiler.engine.ledger import EVERYTHING
 from compiler.link.addresses import RESERVED, TAGS, page_file, tag_address
 from compiler.link.stage import Links
 from compiler.site.index import Index
+from compiler.site.layout import Layout
 from compiler.site.look import Look, folder_id
 from compiler.site.output import Files
 from compiler.site.sharding import cut
@@ -38,8 +39,8 @@ class Listing(msgspec.Struct, gc=False):
 class Listings:
     """A listing's subject is the address of its folder or tag, or for backlinks the page's path after a prefix."""
 
-    def __init__(self, index: Index, links: Links) -> None:
-        self._index, self._links = index, links
+    def __init__(self, index: Index, layout: Layout, links: Links) -> None:
+        self._index, self._layout, self._links = index, layout, links
         crowded = [BACKLINKS + path for path in index.roles["crowded"]]
         self.subjects = sorted({"", TAGS, *index.rows.keys(), *crowded})
 
@@ -65,7 +66,7 @@ class Listings:
         return Listing("folder", name, list(addresses), items, subject)
 
     def _place(self, folder_address: str) -> str:
-        return FOLDERS + folder_address if self._index.hosted[folder_address] else folder_address
+        return FOLDERS + folder_address if self._layout.hosted[folder_address] else folder_address
 
 
 def _reading_order(item: Item) -> tuple[bool, str, str]:

@@ -15,7 +15,7 @@ from compiler.engine.aside import Aside
 from compiler.engine.cache import decode
 from compiler.engine.hashing import digest, digest_bytes, digest_file, digest_stream, encode, stamp, stamps_of
 from compiler.engine.ledger import EVERYTHING, Grouping, Table
-from compiler.engine.runner import Engine
+from compiler.engine.runner import Delivery, Engine
 from compiler.engine.step import REHASH, Step
 from compiler.errors import SourceChanged, WikicError
 from compiler.problems import Problem, Reporting
@@ -56,10 +56,10 @@ class Output:
         self.deleted: list[str] = []
         self._engine, self._cache = engine, engine.cache
         self._prefix = os.path.join(folder, "")
-        self._steps: list[tuple[Table[Emitted], Callable[[Collection[str]], object]]] = []
+        self._steps: dict[Step[Emitted], Callable[[Collection[str]], object]] = {}  # each with a way to redo subjects
         self._checked: dict[str, int] = {}  # the stamps of the files that this run has found or made right
         self._owned: dict[str, str] | None = None
-        self._deliver: Callable[[str, Files], Delivered] = _undelivered
+        self._deliver: Callable[[dict[str, Files]], dict[str, Delivered]] = _undelivered
         if self._cache.load("output", "folder", str) != str(folder):
             self._cache.put("output", "stamps", None)
             self._cache.put("output", "paths", None)
@@ -82,15 +82,17 @@ class Output:
         *,
         settings: S,
     ) -> None:
-        """Runs a step whose work makes files. No two steps or subjects may make the same path."""
+        """Starts a step whose work makes files. No two steps or subjects may make the same path."""
 
         def keep(subject: str, files: Delivered) -> Emitted:
             return Emitted({path: self._offer(path, subject, data) for path, data in files.items()})
 
-        def run(redo: Collection[str]) -> Table[Emitted]:
-            return self._engine.run_for_effect(step, subjects, gather, work, self._deliver, keep, settings, redo)
+        def start(redo: Collection[str]) -> None:
+            delivery = Delivery(self._deliver, Delivered, keep)
+            self._engine.start(step, subjects, gather, work, settings=settings, redo=redo, delivery=delivery)
 
-        self._steps.append((run(()), run))
+        self._steps[step] = start
+        start(())
 
     def copy(self, step: Step[Emitted], subjects: list[str], locate: Callable[[str], tuple[Path, str]]) -> None:
         """Runs a step that copies one file for each subject, without holding it in memory."""
@@ -109,14 +111,12 @@ class Output:
                 self._checked[path] = self._write(path, staged)
             return Emitted({path: value})
 
-        def run(redo: Collection[str]) -> Table[Emitted]:
-            return self._engine.derive(step, subjects, copied, redo=redo)
-
-        self._steps.append((run(()), run))
+        self._steps[step] = lambda redo: self._engine.derive(step, subjects, copied, redo=redo)
+        self._steps[step](())
 
     def finish(self, is_unreadable: Callable[[str], bool]) -> None:
         """Restores what someone deleted or altered, and removes what no step makes any more."""
-        paths = digest([table.groups(PATHS).digest(EVERYTHING) for table, _ in self._steps])
+        paths = digest([table.groups(PATHS).digest(EVERYTHING) for table in self._tables()])
         doubtful = set(msgspec.msgpack.decode(self._sweep.result(), type=list[str])).difference(self._checked)
         if doubtful or paths != self._cache.load("output", "paths", str):
             wanted = self._restore(doubtful)
@@ -136,7 +136,7 @@ class Output:
     def manifest(self) -> dict[str, str]:
         """The digest of each file of the site, by path."""
         manifest: dict[str, str] = {}
-        for table, _ in self._steps:
+        for table in self._tables():
             groups = table.groups(DIGESTS)
             for group in groups.keys():
                 for files in groups[group].values():
@@ -155,6 +155,9 @@ class Output:
             self._owned |= dict.fromkeys(self._stamps.keys() - self._owned.keys() - {OWNED_FILE}, "")
         return self._owned
 
+    def _tables(self) -> list[Table[Emitted]]:
+        return [self._engine.finish(step) for step in self._steps]
+
     def _find_doubtful(self) -> bytes:
         if self._engine.forces(REHASH):
             return encode(list(self._stamps))
@@ -164,11 +167,13 @@ class Output:
         """Returns the source of every wanted path."""
         wanted: dict[str, str] = {}
         trusted = (self._stamps.keys() - doubtful).union(self._checked)
-        for table, run in self._steps:
+        for step, start in self._steps.items():
+            table = self._engine.finish(step)
             made = {path: subject for subject, paths in table.groups(PATHS)[EVERYTHING].items() for path in paths}
             unsure = set(made).difference(trusted)
             if redo := {made[path] for path in unsure if not self._holds(path, table[made[path]].files[path])}:
-                run(redo)
+                start(redo)
+                self._engine.finish(step)
             wanted |= made
         return wanted
 
@@ -236,8 +241,8 @@ class Output:
     def _save_owned(self, owned: Mapping[str, str]) -> None: ...
 
 
-def _undelivered(_: str, files: Files) -> Delivered:
-    return dict(files)
+def _undelivered(made: dict[str, Files]) -> dict[str, Delivered]:
+    return {subject: dict(files) for subject, files in made.items()}
 
 
 def is_inside(path: str) -> bool:

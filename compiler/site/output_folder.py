@@ -17,6 +17,8 @@ from compiler.site.output import Delivered, Files, Output
 from compiler.site.ownership import OWNED_FILE
 from compiler.source.scan import OWN_FOLDER
 
+_BUFFER_BYTES = 4096  # given a size, `open` does not ask the system for one
+
 
 class OutputFolder(Output):
     def __init__(self, engine: Engine, folder: Path) -> None:
@@ -54,19 +56,36 @@ class OutputFolder(Output):
             self._write(OWNED_FILE, listed)
 
 
-def _create_new(prefix: str, subject: str, files: Files) -> Delivered:
+def _create_new(prefix: str, made: dict[str, Files]) -> dict[str, Delivered]:
     """Creating files is much of a first build, and needs no knowledge of the folder, so workers do it."""
-    delivered: Delivered = dict(files)
-    if new := {path: subject for path in files if not os.path.lexists(prefix + path)}:
+    delivered: dict[str, Delivered] = {subject: dict(files) for subject, files in made.items()}
+    subjects = {path: subject for subject, files in made.items() for path in files}
+    fresh = set(filter(_make_folder, dict.fromkeys((prefix + path).rpartition("/")[0] for path in subjects)))
+    new = {
+        path: subject
+        for path, subject in subjects.items()
+        if (prefix + path).rpartition("/")[0] in fresh or not os.path.lexists(prefix + path)
+    }
+    if new:
         _claim(prefix, new)
-    for folder in {os.path.dirname(prefix + path) for path in new}:
-        os.makedirs(folder, exist_ok=True)
-    for path in new:
+    for path, subject in new.items():
+        data = made[subject][path]
         with suppress(FileExistsError):
-            with open(prefix + path, "xb") as file:
-                file.write(files[path])
-            delivered[path] = digest_bytes(files[path]), _new_stamp(prefix + path)
+            with open(prefix + path, "xb", buffering=_BUFFER_BYTES) as file:
+                file.write(data)
+            delivered[subject][path] = digest_bytes(data), _new_stamp(prefix + path)
     return delivered
+
+
+def _make_folder(folder: str) -> bool:
+    """Says whether it is new. Trying is quicker than asking first."""
+    try:
+        os.mkdir(folder)
+    except FileExistsError:
+        return False
+    except FileNotFoundError:
+        os.makedirs(folder, exist_ok=True)
+    return True
 
 
 def _claim(prefix: str, sources: dict[str, str]) -> None:

@@ -8,11 +8,10 @@ from compiler.engine.ledger import EVERYTHING, Grouping
 from compiler.engine.runner import Engine
 from compiler.engine.step import Step
 from compiler.link.addresses import RESERVED
-from compiler.link.stage import Links
+from compiler.link.catalog import Catalog
 from compiler.markdown.stage import Pages
-from compiler.site.index import Index
 from compiler.site.output import Files, Output, emitting_step
-from compiler.site.sharding import page_id
+from compiler.site.sharding import batches_of, page_id, shard_counts
 from compiler.source.stage import Sources
 
 
@@ -28,30 +27,36 @@ class Postings(Struct, array_like=True, gc=False):
 
 
 SHARDS: Grouping[Postings, str] = Grouping("shards", str, lambda _, postings: postings.lines)
+MEMBERS: Grouping[dict[str, list[str]], list[str]] = Grouping("members", list[str], lambda _, batches: batches)
 
+BATCHES = Step("batches", dict[str, list[str]], MEMBERS)
 WORDS = Step("words", Postings, SHARDS)
 SEARCH = emitting_step("search")
 
 
-def emit_search_index(
-    engine: Engine, output: Output, index: Index, sources: Sources, pages: Pages, links: Links
-) -> None:
+class SearchIndex:
     """Pages are indexed in batches, so that a shard has few parts to join and the cache holds no index of each page."""
 
-    def document(path: str) -> Document:
-        card, compiled, metadata = links.cards[path], pages.compiled[path], sources.headers[path].metadata
+    def __init__(self, engine: Engine, sources: Sources, pages: Pages, catalog: Catalog) -> None:
+        self._engine, self._sources, self._pages, self._cards = engine, sources, pages, catalog.cards
+        self._count = shard_counts(len(pages.paths)).search
+        batches = engine.derive(BATCHES, [EVERYTHING], lambda _: batches_of(catalog.places.keys())).groups(MEMBERS)
+
+        def documents(batch: str) -> list[Document]:
+            return [self._document(path) for path in batches[batch][EVERYTHING]]
+
+        engine.start(WORDS, batches.keys(), documents, _index_batch, settings=self._count)
+
+    def emit(self, output: Output) -> None:
+        shards, names = self._engine.finish(WORDS).groups(SHARDS), sorted(map(str, range(self._count)))
+        output.emit(SEARCH, names, lambda name: (name, list(shards[name].values())), _shard_file, settings=None)
+
+    def _document(self, path: str) -> Document:
+        card, compiled, metadata = self._cards[path], self._pages.compiled[path], self._sources.headers[path].metadata
         headings = [*metadata.aliases, *card.tags, *(heading.text for heading in compiled.outline.headings)]
         values = [piece.text for each in compiled.properties for value in each.values for piece in value]
         text = [metadata.description, *values, *[passage.text for passage in compiled.passages]]
         return Document(page_id(card.address), card.title, "\n".join(headings), "\n".join(text))
-
-    def batch(name: str) -> list[Document]:
-        return [document(path) for path in index.batches[name][EVERYTHING]]
-
-    count = index.counts.search
-    shards = engine.run(WORDS, index.batches.keys(), batch, _index_batch, settings=count).groups(SHARDS)
-    names = sorted(map(str, range(count)))
-    output.emit(SEARCH, names, lambda name: (name, list(shards[name].values())), _shard_file, settings=None)
 
 
 def _index_batch(shards: int, documents: list[Document]) -> Postings:

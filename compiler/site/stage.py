@@ -6,6 +6,7 @@ from urllib.parse import quote
 from compiler.engine.ledger import EVERYTHING
 from compiler.engine.runner import Engine
 from compiler.link.addresses import file_address
+from compiler.link.catalog import Catalog
 from compiler.link.stage import Links
 from compiler.markdown.stage import Pages
 from compiler.models.stage import Insights
@@ -14,12 +15,12 @@ from compiler.site.data import emit_data
 from compiler.site.feeds import emit_feeds
 from compiler.site.identity import edit_url_pattern, identity_of
 from compiler.site.index import MOST_BACKLINKS, Index
+from compiler.site.layout import Layout
 from compiler.site.listings import BACKLINKS, FOLDERS, Listings, render_listing
 from compiler.site.look import Link, Look
 from compiler.site.output import Files, Output, emitting_step
 from compiler.site.overviews import render_graph, render_not_found, render_recent
 from compiler.site.pages import Page, PageInputs, render_page, render_redirects
-from compiler.site.search import emit_search_index
 from compiler.site.theme import Theme
 from compiler.source.stage import Sources
 
@@ -44,23 +45,24 @@ class Site:
         settings: Settings,
         sources: Sources,
         pages: Pages,
+        catalog: Catalog,
         links: Links,
         insights: Insights,
     ) -> None:
-        self._output = output
+        self._output, self._catalog = output, catalog
         self._sources, self._pages, self._links, self._insights = sources, pages, links, insights
         self._identity = identity_of(settings.site)
         self._edit_url = edit_url_pattern(
             settings.site, settings.content_folder, sources.checkout.root or settings.root
         )
         self._theme = Theme(engine, settings.as_built(settings.templates_folder))
-        self._index = Index(engine, pages.paths, links)
+        self._layout = Layout(engine, catalog)
 
         self._emit_pages()
+        self._index = Index(engine, pages.paths, catalog, links, self._layout)
         self._emit_overviews()
-        emit_search_index(engine, output, self._index, sources, pages, links)
         emit_data(output, self._index)
-        emit_feeds(output, self._identity, self._index, links, insights)
+        emit_feeds(output, self._identity, self._index, self._layout, links, insights)
         self._theme.emit_assets(output)
         output.copy(ATTACHMENT, links.attachments, self._attachment)
 
@@ -71,12 +73,12 @@ class Site:
     def _emit_pages(self) -> None:
         emit, look = self._output.emit, self._look("page.html", (self._insights.switched_on, self._edit_url))
         emit(RENDER, self._pages.paths, self._page, render_page, settings=look)
-        redirected = self._links.redirected()
+        redirected = self._catalog.redirected()
         emit(REDIRECT, redirected, self._redirects, render_redirects, settings=self._look("redirect.html"))
 
     def _emit_overviews(self) -> None:
         emit, index, cards = self._output.emit, self._index, self._links.cards
-        listings = Listings(index, self._links)
+        listings = Listings(index, self._layout, self._links)
         emit(LISTING, listings.subjects, listings.gather, render_listing, settings=self._look("listing.html"))
         emit(
             RECENT,
@@ -113,7 +115,7 @@ class Site:
             related=[
                 Link(other.title, other.address) for other in map(links.cards.__getitem__, insights.related(path))
             ],
-            folder_listing=FOLDERS + card.address if self._index.hosted[card.address] else "",
+            folder_listing=FOLDERS + card.address if self._layout.hosted[card.address] else "",
             edit_url=self._edit_url.replace("{path}", quote(path)) if is_editable else "",
             features=features,
             has_own_mermaid="mermaid" in features and self._theme.files.get(OWN_MERMAID) is not None,
@@ -123,7 +125,7 @@ class Site:
         return PageInputs(page, shown, compiled.properties, compiled.cover, card.title + prose[:_SAMPLE_CHARACTERS])
 
     def _redirects(self, path: str) -> dict[str, str]:
-        place = self._links.places[path]
+        place = self._catalog.places[path]
         return dict.fromkeys(place.redirects, place.address)
 
     def _attachment(self, path: str) -> tuple[Path, str]:

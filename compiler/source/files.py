@@ -1,7 +1,6 @@
 """The table of all files, from which every change starts."""
 
 import os
-import posixpath
 import re
 from typing import Literal
 
@@ -29,7 +28,7 @@ def fold(path: str) -> str:
     return _LONG_SUFFIX.sub(".md", folded) if folded.endswith(".markdown") else folded
 
 
-BY_NAME: Grouping[File, str] = Grouping("name", str, lambda path, file: {fold(posixpath.basename(path)): file.kind})
+BY_NAME: Grouping[File, str] = Grouping("name", str, lambda path, file: {fold(path.rpartition("/")[2]): file.kind})
 BY_PATH: Grouping[File, str] = Grouping("path", str, lambda path, file: {fold(path): file.kind})
 NOTES: Grouping[File, bool] = Grouping("notes", bool, lambda _, file: {EVERYTHING: True} if file.kind == "note" else {})
 FAULTS: Grouping[File, Problem] = Grouping("faults", Problem, lambda _, f: {EVERYTHING: f.fault} if f.fault else {})
@@ -76,11 +75,9 @@ class Files:
         stamps = self.scan.stamps
         for path in stamps.keys() & self.generated.keys():
             self.generated.put(path, None)
-        for path in set(self.table.keys()).difference(stamps, self.generated.keys()):
-            self.table.put(path, None)
-        for path, stamp in stamps.items():
-            if stamp == UNSTAMPED or trusted.get(path) != stamp:
-                self.table.put(path, self._examine(path, stamp))
+        self.table.put_all(dict.fromkeys(set(self.table.keys()).difference(stamps, self.generated.keys())))
+        doubtful = [path for path, stamp in stamps.items() if stamp == UNSTAMPED or trusted.get(path) != stamp]
+        self.table.put_all({path: self._examine(path, stamps[path]) for path in doubtful})
 
     def _examine(self, path: str, stamp: int) -> File:
         if stamp in (EXCLUDED, OUTSIDE):
@@ -91,7 +88,7 @@ class Files:
 
     def _read(self, path: str) -> File:
         try:
-            with open(self.scan.location(path), "rb", buffering=0) as file:
+            with open(self.scan.file_name(path), "rb", buffering=0) as file:
                 if os.fstat(file.fileno()).st_size > MAX_NOTE_BYTES:
                     raise OverLimit(f"the file is larger than {MAX_NOTE_BYTES // 1_000_000} MB; split or exclude it")
                 data = file.read()

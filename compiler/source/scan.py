@@ -41,7 +41,11 @@ class Scan:
             waiting += self._visit(*waiting.pop())
 
     def location(self, path: str) -> Path:
-        return self.folder / self._spelled.get(path, path)
+        return Path(self.file_name(path))
+
+    def file_name(self, path: str) -> str:
+        """The same as text, which is several times quicker to make and to open."""
+        return f"{self.folder}/{self._spelled.get(path, path)}"
 
     def _visit(self, location: str, prefix: str, excluded: bool) -> list[tuple[str, str, bool]]:
         try:

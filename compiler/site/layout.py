@@ -1,0 +1,41 @@
+"""What depends on the list of pages as a whole."""
+
+from msgspec import Struct
+
+from compiler.engine.ledger import EVERYTHING, Grouping
+from compiler.engine.runner import Engine
+from compiler.engine.step import Step
+from compiler.link.catalog import Catalog
+from compiler.site.sharding import cut
+
+_PAGES_PER_VOLUME = 300
+
+
+class _Lists(Struct):
+    volumes: list[list[str]]  # of pages that share a file of llms.txt
+    hosted: list[str]  # the addresses of folders at which a page stands
+    leaders: list[str]  # the first page of each folder
+
+
+VOLUMES: Grouping[_Lists, list[str]] = Grouping(
+    "volumes", list[str], lambda _, lists: {volume[0]: volume for volume in lists.volumes if volume}
+)
+HOSTED: Grouping[_Lists, bool] = Grouping("hosted", bool, lambda _, lists: dict.fromkeys(lists.hosted, True))
+LEADERS: Grouping[_Lists, bool] = Grouping("leaders", bool, lambda _, lists: dict.fromkeys(lists.leaders, True))
+
+LAYOUT = Step("layout", _Lists, VOLUMES, HOSTED, LEADERS)
+
+
+class Layout:
+    def __init__(self, engine: Engine, catalog: Catalog) -> None:
+        lists = engine.derive(LAYOUT, [EVERYTHING], lambda _: _lists(catalog))
+        self.volumes, self.hosted, self.leaders = lists.groups(VOLUMES), lists.groups(HOSTED), lists.groups(LEADERS)
+
+
+def _lists(catalog: Catalog) -> _Lists:
+    addresses = catalog.addresses()
+    return _Lists(
+        volumes=cut(addresses, _PAGES_PER_VOLUME, str),
+        hosted=sorted({"", *catalog.folders.keys()}.intersection(addresses.values())),
+        leaders=list({path.rpartition("/")[0]: path for path in reversed(addresses)}.values()),
+    )
