@@ -16,6 +16,7 @@ from pathlib import Path
 from zlib import crc32
 
 import wikic
+from compiler.discovery.corpus import Corpus
 from compiler.discovery.missing_links import missing_links
 from compiler.discovery.search import search
 from compiler.markdown.rules.wikilinks import WIKILINK, split_wikilink, wiki_reference
@@ -73,7 +74,7 @@ def by_shared_words(wiki):
 
 
 def suggested(wiki):
-    return {(link.path, link.target) for link in missing_links(wiki, wiki.pages.paths, TOP_LINKS)}
+    return {(link.path, link.target) for link in missing_links(wiki, Corpus(wiki), wiki.pages.paths, TOP_LINKS)}
 
 
 def guesses(wiki):

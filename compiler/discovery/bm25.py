@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable
+from functools import cache
 
 from compiler.models.terms import ends_openly, singular, terms
 from compiler.words import words
@@ -15,6 +16,7 @@ class Query:
     def __init__(self, text: str) -> None:
         self._terms = set(terms(text))
         self._beginnings = {term for term in self._terms if len(term) == 1 and ends_openly(term)}
+        self._remembered_match = cache(self._match)
 
     def found_in(self, text: str) -> bool:
         return bool(self._count(text))
@@ -32,8 +34,10 @@ class Query:
         return [score(*each) for each in counted]
 
     def _count(self, text: str) -> Counter[str]:
-        counts: Counter[str] = Counter()
-        for word, count in Counter(words(text)).items():
-            if (term := singular(word)) in self._terms or (term := word[0]) in self._beginnings:
-                counts[term] += count
-        return counts
+        return Counter(filter(None, map(self._remembered_match, words(text))))
+
+    def _match(self, word: str) -> str | None:
+        """The query's term that a word counts for."""
+        if (term := singular(word)) in self._terms:
+            return term
+        return word[0] if word[0] in self._beginnings else None

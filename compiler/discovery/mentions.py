@@ -1,62 +1,72 @@
 """Finds where a page's text uses another page's title or alias."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from os.path import commonpath
 
 from msgspec import Struct
 
-from compiler.markdown.page import Passage
+from compiler.discovery.corpus import Corpus
 from compiler.models.terms import ends_openly, terms
 from compiler.pipeline import Wiki
 
 _SHORTEST_NAME = 3  # bytes
+_END = -1  # the number of no term
 
 
 class Mention(Struct, gc=False):
-    target: str
     name: str
-    passage: Passage
+    passage: int  # its index in the page
 
 
 class _Node(Struct):
     owners: dict[str, str] = {}  # the pages whose name ends here, each with its spelling
-    following: dict[str, "_Node"] = {}
+    following: dict[int, "_Node"] = {}  # by the next term's number
 
 
 class Names:
     """A tree of all names, term by term, so that a text is read once however many there are."""
 
-    def __init__(self, wiki: Wiki, paths: list[str]) -> None:
-        self._wiki, self._root = wiki, _Node()
-        for path in paths:
+    def __init__(self, wiki: Wiki, corpus: Corpus) -> None:
+        self._corpus, self._root = corpus, _Node()
+        for path in corpus.paths:
             for name in (wiki.links.cards[path].title, *wiki.sources.headers[path].metadata.aliases):
                 steps = terms(name)
                 if len("".join(steps).encode()) >= _SHORTEST_NAME and any(map(str.isalpha, name)):
                     node = self._root
                     for term in steps[:-1] if len(steps) > 1 and ends_openly(steps[-1]) else steps:
-                        node = node.following.setdefault(term, _Node())
+                        node = node.following.setdefault(corpus.numbers[term], _Node())
                     node.owners.setdefault(path, name)
 
     def mentioned_in(self, path: str) -> dict[str, Mention]:
-        """The first mention of each other page, outside code and headings."""
+        """By each other page, its first mention outside code and headings."""
+        text = self._corpus.texts[self._corpus.rows[path]]
         found: dict[str, Mention] = {}
         seen = set[int]()
-        for passage in self._wiki.pages.compiled[path].passages:
-            for node in self._longest_names(terms(passage.text)) if passage.kind in ("prose", "other") else ():
+        for passage, span in text.prose.items():
+            for node in self._longest_names([*text.terms[span].tolist(), _END]):
                 if id(node) not in seen and path not in node.owners:
                     seen.add(id(node))
-                    # Of namesakes, such as translations, the one in the nearest folder is meant.
-                    target = max(node.owners, key=lambda other: len(commonpath([path, other])))
-                    found.setdefault(target, Mention(target, node.owners[target], passage))
+                    target = _nearest(list(node.owners), path)
+                    found.setdefault(target, Mention(node.owners[target], passage))
         return found
 
-    def _longest_names(self, text: list[str]) -> Iterator[_Node]:
-        covered = 0
-        for start in (at for at, term in enumerate(text) if term in self._root.following):
-            node, end, longest = self._root, start, None
-            while end < len(text) and (further := node.following.get(text[end])):
-                node, end = further, end + 1
-                if node.owners and end > covered:
-                    longest, covered = node, end
-            if longest:
-                yield longest
+    def _longest_names(self, text: list[int]) -> Iterator[_Node]:
+        covered, openings = 0, self._root.following
+        for start, (first, second) in enumerate(pairwise(text)):
+            node = openings.get(first)
+            if node and (node.owners or second in node.following):
+                end, longest = start + 1, None
+                while node:
+                    if node.owners and end > covered:
+                        longest, covered = node, end
+                    node, end = node.following.get(text[end]), end + 1
+                if longest:
+                    yield longest
+
+
+def _nearest(namesakes: list[str], path: str) -> str:
+    """Of pages with one name, such as translations, the one in the nearest folder is meant."""
+    if len(namesakes) == 1:
+        return namesakes[0]
+    return max(namesakes, key=lambda other: len(commonpath([path, other])))

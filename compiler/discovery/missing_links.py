@@ -1,24 +1,22 @@
 """Links that a page could have: to pages that it names, and to pages like it. docs/search.md measures the ranking."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from msgspec import Struct
-from numpy.typing import NDArray
 
+from compiler.discovery.corpus import Corpus
 from compiler.discovery.mentions import Mention, Names
 from compiler.discovery.places import heading_of, snippet
-from compiler.discovery.word_likeness import WordLikeness
-from compiler.models.chunks import page_text
+from compiler.discovery.word_likeness import Numbers, Weights, WordLikeness
 from compiler.models.nearest import highest, similarities
-from compiler.models.stage import authored
 from compiler.models.terms import mentions, phrase
 from compiler.models.vectors import LENGTH, matrix
 from compiler.pipeline import Wiki
 
 # A page that is not named must be this alike in one of the two ways.
-LEAST_BY_VECTOR = 0.5
-LEAST_BY_WORDS = 0.15
+_LEAST_BY_VECTOR = 0.5
+_LEAST_BY_WORDS = 0.15
 
 _VECTOR_WEIGHT = 0.3  # beside that of words
 _MENTION_WORTH = 0.2  # in likeness
@@ -33,36 +31,38 @@ class MissingLink(Struct):
     snippet: str = ""
 
 
-def missing_links(wiki: Wiki, paths: list[str], limit: int) -> Iterator[MissingLink]:
+def missing_links(wiki: Wiki, corpus: Corpus, paths: list[str], limit: int) -> Iterator[MissingLink]:
     """For each of the pages, the best first."""
-    everything = authored(wiki.sources, wiki.pages)
-    row_of = {path: row for row, path in enumerate(everything)}
-    names, rows = Names(wiki, everything), [row_of[path] for path in paths]
-    for path, (likeness, is_alike) in zip(paths, _likenesses(wiki, everything, rows), strict=True):
-        mentioned = names.mentioned_in(path)
-        scores = likeness * is_alike
-        for target, mention in mentioned.items():
-            scores[row_of[target]] = max(0, likeness[row_of[target]]) + _worth(mention)
-        scores[[row_of[target] for target in (path, *wiki.links.linked[path].sentences) if target in row_of]] = 0
-        for row in highest(scores, limit, least_score=0.001):
-            link = MissingLink(path, everything[row], round(float(scores[row]), 3))
-            yield _with_place(wiki, link, mentioned[link.target]) if link.target in mentioned else link
+    names, words, row_of = Names(wiki, corpus), WordLikeness(corpus), corpus.rows
+    for path, by_vector in zip(paths, _cosines(wiki, corpus, paths), strict=True):
+        linked = {path, *wiki.links.linked[path].sentences}
+        mentioned = {target: mention for target, mention in names.mentioned_in(path).items() if target not in linked}
+        named = np.array([row_of[target] for target in mentioned], np.intp)
+        rows, scores = _candidates(words, by_vector, row_of[path], named)
+        places = rows.searchsorted(named)
+        scores[places] = np.maximum(0, scores[places]) + list(map(_worth, mentioned.values()))
+        best = {corpus.paths[rows[at]]: scores[at] for at in highest(scores, limit + len(linked), least_score=0.001)}
+        for target in [target for target in best if target not in linked][:limit]:
+            link = MissingLink(path, target, round(float(best[target]), 3))
+            yield _with_place(wiki, link, mentioned[target]) if target in mentioned else link
 
 
-def _likenesses(
-    wiki: Wiki, paths: list[str], rows: list[int]
-) -> Iterator[tuple[NDArray[np.float64], NDArray[np.bool_]]]:
-    """For each row, how alike every page is, and whether that is alike enough."""
-    words = WordLikeness(page_text(wiki.pages.compiled[path]) for path in paths)
+def _cosines(wiki: Wiki, corpus: Corpus, paths: list[str]) -> Iterable[Weights | None]:
+    """Of each page's vector with every page's, or None where the wiki has no vectors."""
     vectors = wiki.insights.embeddings.page_vectors() if wiki.insights.embeddings else {}
     if not vectors:
-        yield from ((by_words, by_words >= LEAST_BY_WORDS) for by_words in map(words.to_all, rows))
-        return
+        return [None] * len(paths)
     blank = bytes(len(next(iter(vectors.values()))))
-    for row, scores in similarities(matrix([vectors.get(path, blank) for path in paths]), rows):
-        by_words, by_vector = words.to_all(row), scores / LENGTH**2
-        is_alike = (by_words >= LEAST_BY_WORDS) | (by_vector >= LEAST_BY_VECTOR)
-        yield _VECTOR_WEIGHT * by_vector + (1 - _VECTOR_WEIGHT) * by_words, is_alike
+    everything = matrix([vectors.get(path, blank) for path in corpus.paths])
+    return (scores / LENGTH**2 for _, scores in similarities(everything, [corpus.rows[path] for path in paths]))
+
+
+def _candidates(words: WordLikeness, by_vector: Weights | None, row: int, named: Numbers) -> tuple[Numbers, Weights]:
+    """The sorted rows of the pages that are named or alike enough, and how alike each is."""
+    if by_vector is None:
+        return words.alike(row, _LEAST_BY_WORDS, named)
+    rows, by_words = words.alike(row, _LEAST_BY_WORDS, np.append(named, np.flatnonzero(by_vector >= _LEAST_BY_VECTOR)))
+    return rows, _VECTOR_WEIGHT * by_vector[rows] + (1 - _VECTOR_WEIGHT) * by_words
 
 
 def _worth(mention: Mention) -> float:
@@ -71,8 +71,9 @@ def _worth(mention: Mention) -> float:
 
 
 def _with_place(wiki: Wiki, link: MissingLink, mention: Mention) -> MissingLink:
-    name = phrase(mention.name)
+    page, name = wiki.pages.compiled[link.path], phrase(mention.name)
+    passage = page.passages[mention.passage]
     link.mention = mention.name
-    link.section = heading_of(wiki.pages.compiled[link.path], mention.passage.section).text
-    link.snippet = snippet(mention.passage.text, lambda text: mentions(phrase(text), name))
+    link.section = heading_of(page, passage.section).text
+    link.snippet = snippet(passage.text, lambda text: mentions(phrase(text), name))
     return link

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from compiler.markdown.page import Compiled, Heading
 
 _SNIPPET_CHARACTERS = 200
-_LEAD = 60
+_LEAD = 60  # characters shown up to the end of the match
 
 
 def heading_of(page: Compiled, section: int) -> Heading:
@@ -18,10 +18,9 @@ def heading_of(page: Compiled, section: int) -> Heading:
 def snippet(text: str, holds_match: Callable[[str], bool]) -> str:
     """The text around the first match, or its opening."""
     text = " ".join(text.split())
-    start = 0
-    if holds_match(text):
-        match_end = bisect_left(range(len(text)), True, key=lambda end: holds_match(text[:end]))
-        start = max(0, min(match_end - _LEAD, len(text) - _SNIPPET_CHARACTERS))
+    start, starts = 0, range(len(text) - _SNIPPET_CHARACTERS)
+    if starts and not holds_match(text[:_LEAD]) and holds_match(text):
+        start = bisect_left(starts, True, key=lambda at: holds_match(text[: at + _LEAD]))
     shown = text[start : start + _SNIPPET_CHARACTERS]
     if start:
         shown = re.sub(r"^(\S{0,20} )?", "…", shown)

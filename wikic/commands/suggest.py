@@ -17,8 +17,8 @@ def command(directory: Path, page: str | None, limit: int, as_json: bool) -> Non
     """
     from wikic.console import print_result
     from wikic.project import Project
+    from wikic.reading.suggestions import lines, suggest
     from wikic.reading.survey import survey
-    from wikic.suggestions import lines, suggest
 
     suggestions = survey(Project(directory), lambda found: suggest(found.wiki, page, limit))
     print_result(suggestions, lines(suggestions), as_json=as_json)

@@ -5,9 +5,9 @@ from itertools import groupby
 
 from msgspec import Struct
 
+from compiler.discovery.corpus import Corpus
 from compiler.discovery.duplicates import Duplicate, duplicates
 from compiler.discovery.missing_links import MissingLink, missing_links
-from compiler.models.stage import authored
 from compiler.pipeline import Wiki
 from wikic.console import counted
 from wikic.reading.page_names import find_page
@@ -19,11 +19,11 @@ class Suggestions(Struct):
 
 
 def suggest(wiki: Wiki, typed_page: str | None, limit: int) -> Suggestions:
-    paths = authored(wiki.sources, wiki.pages)
-    page = typed_page and find_page(typed_page, paths, wiki.settings)
+    corpus = Corpus(wiki)
+    page = typed_page and find_page(typed_page, corpus.paths, wiki.settings)
     return Suggestions(
-        list(missing_links(wiki, [page] if page else paths, limit)),
-        [pair for pair in duplicates(wiki, paths) if not page or page in (pair.path, pair.other)],
+        list(missing_links(wiki, corpus, [page] if page else corpus.paths, limit)),
+        [pair for pair in duplicates(corpus) if not page or page in (pair.path, pair.other)],
     )
 
 
