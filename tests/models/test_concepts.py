@@ -110,6 +110,22 @@ def test_missing_answers_delete_no_page(chain, models):
     assert linked_from(chain, "concepts/zinc-concept") == {"n1", "n2"}
 
 
+def test_page_that_is_held_up_goes_once_the_answer_is_in(chain, models):
+    models.intercept = lambda _: Response(400, {})
+    chain.write({"n1.md": note(1).replace("habits", "ways")}).build()
+    assert "zinc" in concepts(chain.site)
+    models.intercept, models.reply = lambda _: None, lambda *question: reply(*question).replace("- zinc", "")
+    assert chain.build().problems == []
+    assert "zinc" not in concepts(chain.site)
+    assert files_in(chain.site) == chain.clean_build()
+
+
+def test_failure_is_reported_under_the_concept_page(chain, models):
+    models.intercept = lambda request: Response(400, {}) if b"Concept: Zinc" in request.body else None
+    report = chain.write({"n1.md": note(1).replace("alloys", "mixes")}).build()
+    assert [problem.path for problem in report.problems] == ["concepts/Zinc (concept).md"]
+
+
 def test_missing_answer_deletes_no_live_page_from_a_fresh_checkout(chain, models):
     shutil.rmtree(chain.site)
     shutil.rmtree(chain.state / "cache")

@@ -1,4 +1,6 @@
-"""Apart from the code that finds it, which an unchanged build does not import."""
+"""What pages say of a concept. It is apart from names.py, which an unchanged build does not import."""
+
+from collections.abc import Mapping
 
 from msgspec import Struct
 
@@ -8,3 +10,8 @@ class Evidence(Struct, frozen=True, array_like=True, gc=False):
 
     name: str
     text: str
+
+
+def shortest_name(evidence: Mapping[str, Evidence]) -> str:
+    """Of the spellings that the pages use."""
+    return min((each.name for each in evidence.values()), key=lambda name: (len(name), name))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from urllib.parse import quote
 
 from compiler.models.chunks import PART_BYTES
-from compiler.models.concepts.evidence import Evidence
+from compiler.models.concepts.evidence import Evidence, shortest_name
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 _CITATION = re.compile(r"\s?\[(\d{1,3}(?:, ?\d{1,3})*)\]")
@@ -18,11 +18,11 @@ class Dossier:
     """A concept's passages, in an order that depends on them alone, so that a rename or a copy asks nothing new."""
 
     def __init__(self, evidence: Mapping[str, Evidence]) -> None:
-        self.name = min((each.name for each in evidence.values()), key=lambda name: (len(name), name))
+        self._name = shortest_name(evidence)
         paths: dict[str, list[str]] = {}
         for path, each in evidence.items():
             paths.setdefault(each.text, []).append(path)
-        self.question = f"Concept: {self.name}"
+        self.question = f"Concept: {self._name}"
         self._cited: list[list[str]] = []  # for each passage in the question, the pages that have it
         self._others: list[str] = []
         for text in sorted(paths, key=lambda text: (-len(text), text)):
@@ -37,7 +37,7 @@ class Dossier:
         def links(paths: list[str]) -> str:
             return ", ".join(_link(title_of(path), path) for path in paths)
 
-        blocks = [f"---\ntitle: {json.dumps(self.name, ensure_ascii=False)}\n---", _WRITTEN if answer else _UNWRITTEN]
+        blocks = [f"---\ntitle: {json.dumps(self._name, ensure_ascii=False)}\n---", _WRITTEN if answer else _UNWRITTEN]
         blocks += [self._paragraph(line) for line in (answer or "").splitlines() if line.strip()]
         blocks += ["## Sources", "\n".join(f"{number}. {links(paths)}" for number, paths in enumerate(self._cited, 1))]
         if self._others:

@@ -16,7 +16,7 @@ from compiler.link.stage import Links
 from compiler.markdown.stage import Pages
 from compiler.models.chat import ChatModel
 from compiler.models.chunks import is_very_short, page_text, parts
-from compiler.models.concepts.evidence import Evidence
+from compiler.models.concepts.evidence import Evidence, shortest_name
 from compiler.models.settings import ConceptSettings, SummarySettings
 
 if TYPE_CHECKING:
@@ -48,14 +48,12 @@ EVIDENCE: Grouping[Answered[Named], Evidence] = Grouping("evidence", Evidence, l
 AWAITED: Grouping[Answered[Named], bool] = Grouping(
     "awaited", bool, lambda _, page: {EVERYTHING: True} if page.value.awaited else {}
 )
-SHARED: Grouping[bool, bool] = Grouping("shared", bool, lambda _, shared: {EVERYTHING: True} if shared else {})
-NOTES: Grouping[Answered[tuple[str, str]], tuple[str, str]] = Grouping(
-    "notes", tuple[str, str], lambda _, note: {EVERYTHING: note.value}
-)
+BY_PAGE: Grouping[str, bool] = Grouping("pages", bool, lambda _, path: {path: True} if path else {})
+NOTES: Grouping[Answered[str], str] = Grouping("notes", str, lambda _, note: {EVERYTHING: note.value})
 
 NAMING = PaidStep("concept-names", Answered[Named], EVIDENCE, AWAITED, version="1")
-SHARING = Step("concept-sharing", bool, SHARED)
-WRITING = PaidStep("concept-pages", Answered[tuple[str, str]], NOTES, version="1")
+SHARING = Step("concept-sharing", str, BY_PAGE)
+WRITING = PaidStep("concept-pages", Answered[str], NOTES, version="1")
 
 
 class Concepts:
@@ -73,10 +71,10 @@ class Concepts:
         self._settings, self._pages, self._links, self._last_built = settings, pages, links, last_built
         named = desk.derive(NAMING, paths, self._name, ChatModel(chat, _NAMING_PROMPT))
         self._evidence, self._awaited = named.groups(EVIDENCE), named.groups(AWAITED)
-        sharing = desk.engine.derive(SHARING, self._evidence.keys(), self._is_shared, settings=settings.min_pages)
-        shared = list(sharing.groups(SHARED)[EVERYTHING])
-        written = desk.derive(WRITING, shared, self._write, ChatModel(chat, _WRITING_PROMPT), settings=settings.folder)
-        self.notes = dict(written.groups(NOTES)[EVERYTHING].values())  # Markdown by path
+        sharing = desk.engine.derive(SHARING, self._evidence.keys(), self._page_for, settings=settings)
+        self._concept_of = sharing.groups(BY_PAGE)
+        written = desk.derive(WRITING, self._concept_of.keys(), self._write, ChatModel(chat, _WRITING_PROMPT))
+        self.notes = written.groups(NOTES)[EVERYTHING]  # Markdown by path
 
     def awaits_answer(self, path: str) -> bool:
         """Whether this is a concept page that may be missing only because an answer is."""
@@ -98,15 +96,18 @@ class Concepts:
         # Until the model says otherwise, the page holds up every concept page that it mentions.
         return Named(reading.evidence(self._standing_names) | concepts, awaited=True)
 
-    def _is_shared(self, concept: str) -> bool:
-        return len({each.text for each in self._evidence[concept].values()}) >= self._settings.min_pages
+    def _page_for(self, concept: str) -> str:
+        """Its path, or nothing if too few pages share the concept."""
+        evidence = self._evidence[concept]
+        is_shared = len({each.text for each in evidence.values()}) >= self._settings.min_pages
+        return f"{self._settings.folder}/{shortest_name(evidence)}{_ENDING}" if is_shared else ""
 
-    def _write(self, concept: str, interview: Interview) -> tuple[str, str]:
+    def _write(self, path: str, interview: Interview) -> str:
         from compiler.models.concepts.note import Dossier
 
+        [concept] = self._concept_of[path]
         dossier = Dossier(self._evidence[concept])
-        markdown = dossier.markdown(interview.ask(dossier.question), lambda path: self._links.cards[path].title)
-        return f"{self._settings.folder}/{dossier.name}{_ENDING}", markdown
+        return dossier.markdown(interview.ask(dossier.question), lambda cited: self._links.cards[cited].title)
 
     def _reading(self, path: str) -> "Reading":
         from compiler.models.concepts.names import Reading
