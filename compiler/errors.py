@@ -24,8 +24,9 @@ class DamagedCache(WikicError):
 
 
 def describe(error: Exception) -> str:
+    """One line. A fault that nobody foresaw keeps its type, since its message alone may say little."""
     if isinstance(error, OSError) and error.strerror:
         file = error.filename2 or error.filename
         cure = "; free some, and the same command will finish the job" if error.errno == errno.ENOSPC else ""
         return (f"{file}: {error.strerror}" if file else error.strerror) + cure
-    return str(error)
+    return str(error) if isinstance(error, WikicError | OSError) else repr(error)

@@ -1,6 +1,7 @@
 """Everything that decides what a build makes: the settings file, and the command line."""
 
 from datetime import UTC, datetime
+from os.path import expanduser
 from pathlib import Path
 
 from msgspec import Struct, field
@@ -50,11 +51,11 @@ class Settings(Struct, frozen=True, kw_only=True):
 
     @property
     def content_folder(self) -> Path:
-        return (self.root / self.content.path).resolve()
+        return (self.root / expanduser(self.content.path)).resolve()
 
     @property
     def output_folder(self) -> Path:
-        return (self.root / self.site.output).resolve()
+        return (self.root / expanduser(self.site.output)).resolve()
 
     @property
     def templates_folder(self) -> Path:

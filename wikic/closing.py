@@ -13,9 +13,12 @@ def close(report: Report, *, as_json: bool, strict: bool = False, dry_run: bool 
     show_problems(report.problems)
     for line in [*report.notes, *closing_lines(report, dry_run=dry_run)]:
         say(line)
+    status = report.exit_status(strict=strict)
+    if status != report.exit_status():
+        say(f"--strict: failed for {counted(len(report.problems), 'warning')}", "red")
     if as_json:
         print_json(report)
-    sys.exit(report.exit_status(strict=strict))
+    sys.exit(status)
 
 
 def closing_lines(report: Report, *, dry_run: bool = False) -> list[str]:

@@ -15,9 +15,11 @@ from compiler.progress import Progress
 
 _SECONDS_BEFORE_PROGRESS = 0.4
 _SECONDS_BETWEEN_LINES = 5.0
+_SECONDS_LEFT_WORTH_A_LINE = 2.0
 _SECONDS_BETWEEN_FRAMES = 0.1
 _WARNINGS_PER_CODE = 5
 _ERRORS_PER_CODE = 20
+_ITEMS_SHOWN = 10
 _CONTROL = re.compile("[\0-\x1f\x7f-\x9f]")
 
 
@@ -46,6 +48,13 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
+def abridged(items: Sequence[str]) -> Iterator[str]:
+    """The first few, indented."""
+    yield from (f"  {item}" for item in items[:_ITEMS_SHOWN])
+    if len(items) > _ITEMS_SHOWN:
+        yield f"  … and {len(items) - _ITEMS_SHOWN:,} more; --json lists them all"
+
+
 def show_problems(problems: Sequence[Problem]) -> None:
     """Errors come last, where they are seen. A long run of one kind is summarized."""
     hidden: Counter[str] = Counter()
@@ -59,7 +68,7 @@ def show_problems(problems: Sequence[Problem]) -> None:
                 shown[problem.code] -= 1
                 say(str(problem), colour)
     if hidden:
-        kinds = ", ".join(f"{count:,} {code}" for code, count in hidden.most_common())
+        kinds = ", ".join(f"{code}: {count:,}" for code, count in hidden.most_common())
         say(f"… and {hidden.total():,} more ({kinds}); --json lists them all")
 
 
@@ -81,9 +90,9 @@ class ConsoleProgress(Progress):
                 draw = draw or stack.enter_context(_bar(label, total, done))
                 draw(done)
                 due = now + _SECONDS_BETWEEN_FRAMES
-            else:
-                left = (now - started) * max(total - done, 0) / max(done, 1)
-                say(f"{label}: {done:,} of {total:,}, about {left:.0f} s left")
+            elif (left := (now - started) * (total - done) / max(done, 1)) >= _SECONDS_LEFT_WORTH_A_LINE:
+                wait = f"{left:.0f} s" if left < 100 else f"{left / 60:.0f} min"
+                say(f"{label}: {done:,} of {total:,}, about {wait} left")
                 due = now + _SECONDS_BETWEEN_LINES
 
         with ExitStack() as stack:

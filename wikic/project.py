@@ -1,7 +1,7 @@
 """A project: a folder, and what its wikic.toml says."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from pathlib import Path
@@ -22,22 +22,32 @@ from wikic.settings_file import convert, read_toml, refuse_unknown
 
 Folder = str | os.PathLike[str]
 
+_TABLES = ("site", "content", "destinations", "state", *ModelSettings.__struct_fields__)
+_KEYS = {"site": SiteSettings.__struct_fields__, "content": ContentSettings.__struct_fields__}
+_MISNAMED = ("wikic.toml", "wikic.toml.txt", ".wikic.toml", "wikic.yaml", "wikic.yml")  # in any letter case
+_EXAMPLES = {
+    "website": '[destinations.website] with url = "../public"',
+    "github": '[destinations.github] with repo = "owner/name"',
+    "git": '[destinations.git] with url = "git@example.org:team/wiki.git" and branch = "pages"',
+    "notion": '[destinations.notion] with parent = "a page\'s link"',
+}
+
 
 class Project:
     def __init__(self, directory: Folder, *, content: Folder | None = None, out: Folder | None = None) -> None:
         """`content` and `out` replace the settings of those folders, and like them start from the project's."""
         root = Path(directory).resolve()
         if not root.is_dir():
-            raise SettingsError(f"{root} is not a folder")
+            raise SettingsError(f"{root} is not a folder; name the one that holds wikic.toml")
+        if not (root / SETTINGS_FILE).exists():
+            _refuse_overlooked_settings(root, has_notes=(root / (content or ContentSettings().path)).is_dir())
         tables = read_toml(root / SETTINGS_FILE)
-        real_tables = ["site", "content", "destinations", "state", *ModelSettings.__struct_fields__]
-        for name in sorted(tables.keys() - real_tables):
-            _refuse_top_level_key(name, real_tables)
+        _check_layout(tables)
 
         site = convert(tables.pop("site", {}), SiteSettings, "site")
         sources = convert(tables.pop("content", {}), ContentSettings, "content")
         self.state = convert(tables.pop("state", {}), StateSettings, "state")
-        named = convert(tables.pop("destinations", {}), dict[str, dict[str, Any]], "destinations")
+        named: dict[str, dict[str, Any]] = tables.pop("destinations", {})
         self.destinations = {name: _destination(name, table) for name, table in named.items()}
         self.settings = Settings(
             root=root,
@@ -48,14 +58,15 @@ class Project:
         )
         self._check_destinations()
 
-    def chosen(self, names: Iterable[str]) -> dict[str, DestinationSettings]:
+    def chosen(self, names: Sequence[str]) -> dict[str, DestinationSettings]:
         """All destinations, if no name is given."""
-        if not self.destinations:
-            example = '[destinations.website] with url = "../public"'
-            raise SettingsError(f"wikic.toml names no destination; add one, such as {example}")
         for name in names:
-            if name not in self.destinations:
+            if name not in self.destinations and name in _EXAMPLES:
+                raise SettingsError(f"wikic.toml: no destination is named `{name}`; add {_EXAMPLES[name]}")
+            if name not in self.destinations and self.destinations:
                 refuse_unknown(f"no destination is named `{name}`", name, self.destinations)
+        if not self.destinations:
+            raise SettingsError(f"wikic.toml names no destination; add one, such as {_EXAMPLES['website']}")
         return {name: self.destinations[name] for name in names} or self.destinations
 
     def at(self, revision: str | None, options: Options) -> AbstractContextManager[Settings]:
@@ -98,8 +109,28 @@ def _destination(name: str, table: dict[str, Any]) -> DestinationSettings:
     return convert(table, DESTINATION_TYPES[kind], f"destinations.{name}")
 
 
-def _refuse_top_level_key(name: str, tables: list[str]) -> None:
-    for table, kind in (("site", SiteSettings), ("content", ContentSettings)):
-        if name in kind.__struct_fields__:
-            raise SettingsError(f"wikic.toml: `{name}` belongs under [{table}]")
-    refuse_unknown(f"unknown key `{name}`", name, tables)
+def _refuse_overlooked_settings(root: Path, *, has_notes: bool) -> None:
+    """The defaults would ignore what the user's own settings exclude."""
+    if misnamed := [name for name in os.listdir(root) if name.lower() in _MISNAMED]:
+        raise SettingsError(f"{root / misnamed[0]} is not read; settings are TOML, in a file named {SETTINGS_FILE}")
+    if not has_notes and (above := [folder for folder in root.parents if os.path.isfile(folder / SETTINGS_FILE)]):
+        raise SettingsError(f"{SETTINGS_FILE} is in {above[0]}, not in {root}; go there, or name that folder with -C")
+
+
+def _check_layout(tables: dict[str, Any]) -> None:
+    for table in _KEYS:
+        if isinstance(tables.get(table), dict):
+            _refuse_stray_keys(tables[table].keys() - _KEYS[table])
+    if unknown := tables.keys() - _TABLES:
+        _refuse_stray_keys(unknown)
+        refuse_unknown(f"unknown key `{min(unknown)}`", min(unknown), _TABLES)
+    named = tables.get("destinations", {})
+    if not (isinstance(named, dict) and all(isinstance(table, dict) for table in named.values())):
+        raise SettingsError(f"wikic.toml: each destination is a table with a name, such as {_EXAMPLES['website']}")
+
+
+def _refuse_stray_keys(unknown: set[str]) -> None:
+    """A line lands in the wrong table when the heading above it is forgotten."""
+    for table, keys in _KEYS.items():
+        if stray := unknown.intersection(keys):
+            raise SettingsError(f"wikic.toml: `{min(stray)}` belongs under [{table}]")

@@ -10,6 +10,7 @@ from compiler.source.header_fields import read_header
 from compiler.source.scan import Scan, is_note
 from compiler.source.text import MAX_NOTE_BYTES, normalize, split
 from compiler.source.visibility import is_marked
+from wikic.console import counted
 
 _SETTINGS = """\
 [site]
@@ -66,7 +67,9 @@ def initialize(root: Path) -> Iterator[str]:
     yield f"wrote {SETTINGS_FILE}"
     if marked:
         yield 'some notes say `publish: true`, so only those will be published (publish = "marked")'
-    if not notes:
+    elif notes:
+        yield f"found {counted(len(notes), 'note')}; all but drafts will be public, unless content.exclude lists them"
+    else:
         (root / path).mkdir(exist_ok=True)
         (root / path / "index.md").write_text(_FIRST_PAGE, "utf-8")
         yield f"wrote {path}/index.md"

@@ -24,6 +24,20 @@ _TOML_WORDS = {
     "Object missing required field": "missing key",
 }
 
+# What the parser said, what its line holds, and what to do. The first that fits is shown.
+_CURES = (
+    ("hex value|Unescaped", "", "write a Windows path with / or in 'single quotes'"),
+    ("twice|overwrite", "", "a table or a key may stand only once, so merge the two"),
+    ("", "^```", "remove the lines of ```"),
+    ("", "[\xa0\u2000-\u200b\u202f\u3000]", "that line has an invisible or no-break space; retype it"),
+    ("Invalid value", "[“”‘’„]", 'use straight quotes, as in "text"'),
+    ("Invalid value", r"=\s*(True|False|yes|no)\s*$", "write true or false"),
+    ("Invalid value", "", 'text goes in "quotes"'),
+    ("Unclosed array", "", 'a list looks like ["one", "two"]'),
+    ("", "", 'each line is a [table], a key = "value", or a # comment'),
+)
+_REMARKS = {"provider": ' ("openai" is for any compatible server, such as Ollama, with a base_url)'}
+
 
 def read_toml(file: Path) -> dict[str, Any]:
     try:
@@ -34,17 +48,14 @@ def read_toml(file: Path) -> dict[str, Any]:
     except UnicodeDecodeError:
         raise SettingsError(f"{file.name} is not UTF-8; save it as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
-        raise SettingsError(f"{file.name}: {error}{_syntax_hint(str(error), text)}") from None
+        raise SettingsError(f"{file.name}: {error}; {_cure(str(error), text)}") from None
 
 
-def _syntax_hint(error: str, text: str) -> str:
+def _cure(error: str, text: str) -> str:
     number = re.search(r"at line (\d+)", error)
     line = text.split("\n")[int(number[1]) - 1 if number else -1]
-    if "hex value" in error or "Unescaped" in error:
-        return "; write a Windows path with / or in 'single quotes'"
-    if "Invalid value" in error:
-        return '; use straight quotes, as in "text"' if re.search("[“”‘’„]", line) else '; text goes in "quotes"'
-    return ""
+    cures = (cure for in_error, in_line, cure in _CURES if re.search(in_error, error) and re.search(in_line, line))
+    return next(cures)
 
 
 def convert(table: object, kind: type[T], where: str) -> T:
@@ -64,17 +75,21 @@ def refuse_unknown(what: str, typed: str, real: Iterable[str]) -> NoReturn:
     from wikic.spelling import did_you_mean
 
     names = list(real)
-    raise SettingsError(f"wikic.toml: {what}{did_you_mean(typed, names, cutoff=0.4) or f'; use one of {names}'}")
+    within = set(typed.split("_")).intersection(names)  # as `url` is in `base_url`, another tool's name for it
+    hint = did_you_mean(typed, names, cutoff=0.8) or did_you_mean(typed, sorted(within), cutoff=0)
+    hint = hint or did_you_mean(typed, names) or f"; use one of: {', '.join(names)}"
+    raise SettingsError(f"wikic.toml: {what}{hint}")
 
 
 def _check_names(value: object, kind: inspect.Type, where: str) -> None:
-    """Raises for the first key or choice that does not exist."""
+    """Raises for the first key or choice that does not exist, or choice that was not made."""
     if isinstance(kind, inspect.UnionType):
         for option in kind.types:
             _check_names(value, option, where)
     elif isinstance(kind, inspect.LiteralType) and value not in kind.values:
+        fault = "is missing" if value is None else f"cannot be {msgspec.json.encode(value).decode()}"
         choices = " or ".join(f'"{choice}"' for choice in kind.values)
-        raise SettingsError(f"wikic.toml: {where} cannot be {msgspec.json.encode(value).decode()}; use {choices}")
+        raise SettingsError(f"wikic.toml: {where} {fault}; use {choices}{_REMARKS.get(where.rpartition('.')[2], '')}")
     elif isinstance(kind, inspect.StructType) and isinstance(value, Mapping):
         fields = {field.encode_name: field.type for field in kind.fields}
         for key, item in value.items():
@@ -82,3 +97,6 @@ def _check_names(value: object, kind: inspect.Type, where: str) -> None:
             if key not in fields:
                 refuse_unknown(f"unknown key `{name}`", key, fields)
             _check_names(item, fields[key], name)
+        for field in kind.fields:
+            if field.required and field.encode_name not in value:
+                _check_names(None, field.type, f"{where}.{field.encode_name}")

@@ -8,9 +8,10 @@ import time
 
 import pytest
 
+from tests.core.looking import look, look_json
 from tests.support.notes import long_note
 from tests.support.vault import REPOSITORY, WEBSITE, Vault, write_marks
-from wikic import SettingsError
+from wikic import SettingsError, build
 
 
 def test_a_newcomer_gets_a_site_and_a_closing_line(tmp_path):
@@ -32,7 +33,8 @@ def test_json_is_one_object_and_warnings_fail_only_when_strict(vault):
     assert report["problems"][0].items() >= {"code": "broken-link", "path": "a.md", "line": 3}.items()
     assert report["steps"]["compile"].items() >= {"ran": 1, "skipped": 0, "failed": 0}.items()
     assert report["destinations"]["website"].items() >= {"created": 1, "unchanged": 0, "failed": 0}.items()
-    assert vault.run("build", "--strict").returncode == 1
+    run = vault.run("build", "--strict")
+    assert (run.returncode, run.stderr.splitlines()[-1]) == (1, "--strict: failed for 1 warning")
 
 
 def test_force_reruns_steps_and_rewrites_no_equal_file(vault):
@@ -56,6 +58,18 @@ BAD_SETTINGS = {
     '[content]\nexlude = ["a"]': r"unknown key `content\.exlude`; did you mean `exclude`",
     "[sumary]": r"unknown key `sumary`; did you mean `summary`",
     'exclude = ["a"]': r"`exclude` belongs under \[content\]",
+    '[content]\ntitle = "a"': r"`title` belongs under \[site\]",
+    '[site]\nbase_url = "a"': r"unknown key `site\.base_url`; did you mean `url`",
+    '[site]\ntheme_colour = "a"': r"unknown key `site\.theme_colour`; use one of: title, ",
+    "```toml\n[site]\n```": r"line 1.*remove the lines of ```",
+    '[site]\ntitle =\xa0"a"': r"line 2.*no-break space",
+    "[site]\ntitle: a": r'line 2.*key = "value"',
+    "[site]\n[site]": r"line 2.*merge the two",
+    "[content]\nstrict_line_breaks = True": r"line 2.*write true or false",
+    '[content]\nexclude = ["a" "b"]': r"line 2.*a list looks like",
+    '[destinations]\nurl = "a"': r"each destination is a table with a name",
+    "[embedding]": r'embedding\.provider is missing; use "local" or "openai"',
+    '[summary]\nprovider = "ollama"': r'"openai" is for any compatible server',
     '[content]\nexclude = "a"': r"content\.exclude: Expected a list in brackets, got text",
     "[content]\nexclude = ['team\\hr']": r"write `team\\hr` with /",
     '[content]\npublish = "some"': r'content\.publish cannot be "some"; use "all" or "marked"',
@@ -81,6 +95,31 @@ def test_settings_saved_on_windows_are_read(vault):
     assert "Café" in vault.html("a")
 
 
+@pytest.mark.parametrize("name", ["wikic.toml.txt", "wikic.yml", ".wikic.toml"])
+def test_settings_under_another_name_are_not_ignored(vault, name):
+    (vault.root / name).write_text('[content]\nexclude = ["a.md"]')
+    with pytest.raises(SettingsError, match=f"{name} is not read"):
+        vault.write({"a.md": "Private."}).build()
+
+
+def test_a_command_in_a_subfolder_names_the_project(vault):
+    with pytest.raises(SettingsError, match=f"wikic.toml is in {vault.root}, "):
+        build(vault.write({"a.md": "One."}).configure().content)
+
+
+def test_a_tilde_is_the_home_folder(vault, monkeypatch):
+    monkeypatch.setenv("HOME", str(vault.root))
+    vault.write({"a.md": "One."}).configure('[content]\npath = "~/content"\n[site]\noutput = "~/site"').build()
+    assert vault.article("a") == "<p>One.</p>"
+
+
+def test_check_names_an_exclusion_that_hides_nothing(vault):
+    vault.write({"a.md": "One.", "Team/Pay/b.md": "Two.", "c.md": "Three."})
+    vault.configure('[content]\nexclude = ["team/pay/", "Pay", "./c.md", "!a.md", "Taem/"]')
+    assert look_json(vault, "check")["idle_exclusions"] == ["Taem/"]
+    assert "`Taem/` matches no file" in look(vault, "check").stderr
+
+
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [
@@ -88,6 +127,7 @@ def test_settings_saved_on_windows_are_read(vault):
         (["build", "--force-step", "rendre"], "no step is named rendre"),
         (["build", "--now", "soon"], "`soon` is not a date"),
         (["publish", "--destination", "webiste"], "did you mean `website`"),
+        (["publish", "--destination", "notion"], "add [destinations.notion] with parent = "),
     ],
 )
 def test_bad_usage_exits_2(vault, arguments, said):
@@ -111,11 +151,13 @@ def test_a_file_name_cannot_steer_the_terminal(vault):
 @pytest.fixture
 def slow(vault, models):
     models.intercept = lambda _: time.sleep(0.45)
-    return vault.write({"a.md": long_note("apples")}).configure(models.summary_table())
+    return vault.write({"a.md": long_note("apples")}).configure(models.summary_table(more="concurrency = 8"))
 
 
-def test_progress_is_plain_lines_without_a_terminal(slow):
-    assert slow.run("build").stderr.startswith("summary: 1 of 1")
+def test_progress_without_a_terminal_is_a_line_when_there_is_long_to_wait(slow):
+    assert "summary:" not in slow.run("build").stderr
+    slow.write({f"{number}.md": long_note(f"topic {number}") for number in range(8)})
+    assert re.search(r"^summary: 1 of 8, about \d+ s left$", slow.run("build").stderr, re.MULTILINE)
 
 
 def test_progress_is_a_bar_on_a_terminal(slow):

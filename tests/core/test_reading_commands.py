@@ -31,6 +31,7 @@ def test_status_follows_an_edit_to_the_destination(live):
     live.write({"z.md": "Edited."})
     assert verdicts(live) == ("incomplete", "incomplete", "incomplete")
     assert "pages to update: 1" in look(live, "status").stdout
+    assert look(live, "status", "--deep").stdout.endswith("run `wikic publish --deep`\n")
     live.build()
     assert verdicts(live) == ("incomplete", "complete", "incomplete")
     live.publish()
@@ -159,6 +160,11 @@ def test_explain_names_a_link_that_now_resolves(live):
     shown = look(live.write({"c.md": "New."}), "explain", "a").stdout
     assert "will run: link [[c]] now resolves to c.md" in shown
     assert "← c.md was added" in shown
+
+
+def test_explain_names_a_link_that_an_alias_now_answers(live):
+    shown = look(live.write({"z.md": "---\naliases: [c]\n---\nZebras."}), "explain", "a").stdout
+    assert "link [[c]] now resolves to z.md ← the aliases of z.md changed" in shown
 
 
 def test_explain_names_the_setting_or_template_that_changed(live, models):

@@ -23,7 +23,9 @@ def _input(name: str, help: str) -> Callable[[Callable[..., None]], Callable[...
 @click.option("--at", metavar="GIT-REV", envvar="WIKIC_AT", show_envvar=True, help="As for publish.")
 @click.pass_obj
 def command(directory: Path, /, destinations: str, **options: Any) -> None:
-    """Do a GitHub workflow's job: publish, or on a pull request plan, and report to the runner.
+    """Do a GitHub workflow's job, and report to the runner.
+
+    It publishes or, on a pull request, only plans.
 
     Example: wikic action --destinations "github notion"
     """

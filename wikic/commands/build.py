@@ -3,15 +3,15 @@ from typing import Any
 
 import click
 
-from wikic.commands._options import at_option, json_option, now_option
+from wikic.commands._options import at_option, content_option, json_option, now_option, out_option, strict_option
 
 
 @click.command("build")
-@click.option("--content", metavar="DIR", help="Read this folder instead of content.path.")
-@click.option("--out", metavar="DIR", help="Write to this folder instead of site.output.")
+@content_option
+@out_option
 @click.option("--force", is_flag=True, help="Rerun every step, and ask the models again.")
 @click.option("--force-step", "force_steps", metavar="NAME", multiple=True, help="Rerun this step. Repeatable.")
-@click.option("--strict", is_flag=True, help="Exit with status 1 on a warning too.")
+@strict_option
 @now_option
 @at_option
 @json_option

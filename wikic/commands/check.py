@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from wikic.commands._options import json_option, now_option
+from wikic.commands._options import json_option, now_option, strict_option
 
 
 @click.command("check")
-@click.option("--strict", is_flag=True, help="Exit with status 1 on a warning too.")
+@strict_option
 @click.option("--all", "everything", is_flag=True, help="List every problem, however many there are of one kind.")
 @now_option
 @json_option

@@ -9,15 +9,17 @@ from wikic.commands._options import json_option
 if TYPE_CHECKING:
     from compiler.discovery.search import Hit, Method
 
+_METHODS = click.Choice(["words", "vectors", "both"])
+
 
 @click.command("search")
 @click.argument("query", nargs=-1, required=True)
 @click.option("--limit", metavar="N", type=click.IntRange(1), default=10, show_default=True, help="The most pages.")
-@click.option("--by", "method", type=click.Choice(["words", "vectors", "both"]), default="both", show_default=True)
+@click.option("--by", "method", type=_METHODS, default="both", show_default=True, help="What pages are ranked by.")
 @json_option
 @click.pass_obj
 def command(directory: Path, query: tuple[str, ...], limit: int, method: "Method", as_json: bool) -> None:
-    """Find pages by their words and, with [embedding], by their meaning.
+    """Find pages by their words and, with [embedding], by meaning.
 
     Example: wikic search how do I undo a change
     """

@@ -3,11 +3,13 @@ from pathlib import Path
 
 import click
 
+from wikic.commands._options import content_option, out_option
+
 
 @click.command("serve")
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 takes any free one.")
-@click.option("--content", metavar="DIR", help="Read this folder instead of content.path.")
-@click.option("--out", metavar="DIR", help="Write to this folder instead of site.output.")
+@content_option
+@out_option
 @click.option("--open", "opens", is_flag=True, help="Open the site in a browser.")
 @click.option("--spend", is_flag=True, help="Ask the models at each save, as a build would.")
 @click.pass_obj

@@ -20,6 +20,8 @@ _PHRASES = {
     "visibility": ("it turned public or private", "{} turned public or private"),
     "compile": ("its text changed", "the text of {} changed"),
     "compile.outline": ("its headings changed", "the headings of {} changed"),
+    "compile.gist": ("its heading, tags or opening changed", "the heading, tags or opening of {} changed"),
+    "alias": ("its aliases changed", "the aliases of {} changed"),
     "excerpt": ("a part of it that it embeds changed", "embeds a part of {}, which changed"),
     "history.dates": ("a commit changed its dates", "a commit changed the dates of {}"),
     "claim": ("its permalink or aliases changed", "{} came, went, or wants another address"),
@@ -35,7 +37,7 @@ _PHRASES = {
     "theme": ("", "templates/{} changed"),
     FORCED: ("", "it was forced, or its output was missing or altered"),
 }
-_LOOKUPS = ("file.name", "file.path", "claim.alias")
+_LOOKUPS = ("file.name", "file.path", "alias.name")
 _STEPS_THAT_EMBED = ("render", "embed", "mark")
 
 
@@ -94,7 +96,7 @@ class Causes:
     def _lookup(self, page: str, table: str, name: str) -> str:
         compiled, linked = self._wiki.pages.compiled.get(page), self._wiki.links.linked.get(page)
         for reference, target in zip(compiled.references, linked.targets, strict=True) if compiled and linked else ():
-            typed = fold(reference.name if table == "claim.alias" else posixpath.basename(reference.name))
+            typed = fold(reference.name if table == "alias.name" else posixpath.basename(reference.name))
             if posixpath.basename(name) in (typed, f"{typed}.md") or name == typed:
                 outcome = "no longer resolves" if target.kind == "nothing" else f"now resolves to {target.path}"
                 return f"link [[{reference.name}]] {outcome}"

@@ -1,34 +1,42 @@
-"""What `wikic check` finds: a build's problems with hints added, the orphans, and the front matter left out."""
+"""What `wikic check` finds: a build's problems with hints added, the orphans, and what the settings overlook."""
 
-import posixpath
 from collections import Counter
 from collections.abc import Iterator
-from functools import cached_property
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from compiler.engine.cache import Cache
 from compiler.link.claims import FOLDER_PAGES
 from compiler.pipeline import Wiki
 from compiler.problems import Problem
-from compiler.source.scan import is_note
+from compiler.source.exclusions import Exclusions
+from compiler.source.scan import EXCLUDED
 from wikic.console import counted
-from wikic.reading.near_names import NearNames
+from wikic.reading.hints import Hints
+from wikic.reading.page_names import short_name
 
 _SHOWN_OF_EACH_KIND = 25
+_NOUNS = {
+    "broken-link": "broken link",
+    "broken-anchor": "broken anchor",
+    "missing-attachment": "missing attachment",
+    "orphan": "orphan",
+}
 
 
 class Checkup(Struct):
     pages: int
     problems: list[Problem]
     keys_left_out: dict[str, int]  # each with the number of public pages that have it
+    idle_exclusions: list[str]
 
 
 def check(wiki: Wiki) -> Checkup:
-    hints = _Hints(wiki)
+    hints = Hints(wiki)
     problems = [replace(problem, message=problem.message + hints.hint(problem)) for problem in wiki.problems()]
     keys = Counter(key for path in wiki.pages.paths for key in wiki.sources.headers[path].unused_keys)
-    return Checkup(len(wiki.pages.paths), problems + _orphans(wiki), dict(keys.most_common()))
+    return Checkup(len(wiki.pages.paths), problems + _orphans(wiki), dict(keys.most_common()), _idle_exclusions(wiki))
 
 
 def lines(checkup: Checkup, *, everything: bool) -> Iterator[str]:
@@ -42,7 +50,10 @@ def lines(checkup: Checkup, *, everything: bool) -> Iterator[str]:
     if checkup.keys_left_out:
         keys = ", ".join(checkup.keys_left_out)
         yield f"Front matter that is not published: {keys}. To show a key, list it in content.properties."
-    found = ", ".join(f"{count:,} {code}" for code, count in kinds.most_common())
+    for pattern in checkup.idle_exclusions:
+        yield f"content.exclude: `{pattern}` matches no file. Check its spelling; paths start at the content folder."
+    nouns = Counter(_NOUNS.get(problem.code, problem.severity) for problem in checkup.problems)
+    found = ", ".join(counted(count, noun) for noun, count in nouns.most_common())
     yield f"{counted(checkup.pages, 'page')} checked: {found or 'all is well'}"
 
 
@@ -55,54 +66,16 @@ def _orphans(wiki: Wiki) -> list[Problem]:
         Problem("orphan", "no other page links to this one (an orphan)", path=path)
         for path in written
         if path not in reached and len(written) > 1 and links.places[path].address
-        if _name(path).lower() not in FOLDER_PAGES
+        if short_name(path).lower() not in FOLDER_PAGES
     ]
 
 
-def _name(path: str) -> str:
-    name = posixpath.basename(path)
-    return posixpath.splitext(name)[0] if is_note(name) else name
-
-
-class _Hints:
-    """No private page is ever suggested."""
-
-    def __init__(self, wiki: Wiki) -> None:
-        self._wiki = wiki
-        self._places: dict[str, NearNames] = {}
-
-    def hint(self, problem: Problem) -> str:
-        if problem.code == "broken-anchor":
-            return self._place_hint(problem.target)
-        if problem.code not in ("broken-link", "missing-attachment"):
-            return ""
-        name = _name(problem.target.rstrip("/"))
-        elsewhere = self._paths.get(name.casefold())
-        if elsewhere and elsewhere != problem.target:  # the name is right, and its folder wrong
-            return f"; did you mean `{elsewhere}`?"
-        return (self._file_names if problem.code == "missing-attachment" else self._page_names).hint(name)
-
-    @cached_property
-    def _paths(self) -> dict[str, str]:
-        files = self._wiki.sources.files.table
-        attachments = [path for path in files.keys() if files[path].kind == "attachment"]
-        return {_name(path).casefold(): path for path in reversed(self._wiki.pages.paths + attachments)}
-
-    @cached_property
-    def _file_names(self) -> NearNames:
-        return NearNames(_name(path) for path in self._paths.values() if not is_note(path))
-
-    @cached_property
-    def _page_names(self) -> NearNames:
-        headers = self._wiki.sources.headers
-        aliases = [alias for path in self._wiki.pages.paths for alias in headers[path].metadata.aliases]
-        return NearNames([*map(_name, self._wiki.pages.paths), *aliases])
-
-    def _place_hint(self, target: str) -> str:
-        path = target[: next(end for end, mark in enumerate(target) if mark == "#" and is_note(target[:end]))]
-        if self._wiki.links.places.get(path) is None:
-            return ""
-        if path not in self._places:
-            outline = self._wiki.pages.outline(path)
-            self._places[path] = NearNames([*(heading.text for heading in outline.headings), *outline.ids])
-        return self._places[path].hint(target.rpartition("#")[2])
+def _idle_exclusions(wiki: Wiki) -> list[str]:
+    """A mistyped pattern publishes what it was meant to hide."""
+    excluded = [path for path, stamp in wiki.sources.files.scan.stamps.items() if stamp == EXCLUDED]
+    return [
+        pattern
+        for pattern in wiki.settings.content.exclude
+        if not pattern.startswith(("!", "#"))
+        if not any(map(Exclusions(Cache(None), [pattern], []).test, excluded))
+    ]

@@ -10,13 +10,11 @@ from compiler.engine.paid import Due
 from compiler.site.ownership import read_owned
 from publishers.planner.plan import Delta
 from wikic.closing import closing_lines
-from wikic.console import counted
+from wikic.console import abridged, counted
 from wikic.reading.causes import NEW, NOT_CACHED
 from wikic.reading.explanation import coming_causes
 from wikic.reading.survey import Survey
 from wikic.report import Report, report_on
-
-_PAGES_SHOWN = 10
 
 
 class Forecast(Struct):
@@ -53,19 +51,13 @@ def forecast(survey: Survey, destinations: Sequence[str]) -> Forecast:
 def lines(plan: Forecast) -> Iterator[str]:
     build, *destinations = closing_lines(plan.report, dry_run=True)
     yield build
-    yield from some([f"{page}: {' ← '.join(chain)}" for page, chain in plan.reasons.items()])
+    yield from abridged([f"{page}: {' ← '.join(chain)}" for page, chain in plan.reasons.items()])
     for step, due in plan.due.items():
         yield f"{step}: {counted(due.calls, 'call')} due, about {counted(due.tokens, 'token')}"
     for line, delta in zip(destinations, plan.changes.values(), strict=True):
         yield line
-        yield from some([f"delete {page}" for page in delta.deleted])
-        yield from some([f"move {old} → {new}" for old, new in delta.moved.items()])
-        yield from some([f"create {page}" for page in delta.created])
-        yield from some([f"update {page}" for page in delta.updated])
+        yield from abridged([f"delete {page}" for page in delta.deleted])
+        yield from abridged([f"move {old} → {new}" for old, new in delta.moved.items()])
+        yield from abridged([f"create {page}" for page in delta.created])
+        yield from abridged([f"update {page}" for page in delta.updated])
     yield from plan.report.notes
-
-
-def some(items: Sequence[str]) -> Iterator[str]:
-    yield from (f"  {item}" for item in items[:_PAGES_SHOWN])
-    if len(items) > _PAGES_SHOWN:
-        yield f"  … and {len(items) - _PAGES_SHOWN:,} more; --json lists them all"

@@ -8,7 +8,14 @@ from pathlib import Path
 from compiler.errors import SettingsError
 from compiler.settings import Settings
 from compiler.source.files import fold
+from compiler.source.scan import is_note
 from wikic.spelling import did_you_mean
+
+
+def short_name(path: str) -> str:
+    """What a wikilink calls the file."""
+    name = posixpath.basename(path)
+    return posixpath.splitext(name)[0] if is_note(name) else name
 
 
 def find_page(typed: str, paths: Collection[str], settings: Settings, *, among: str = "") -> str:
@@ -26,6 +33,6 @@ def find_page(typed: str, paths: Collection[str], settings: Settings, *, among: 
     if len(found) > 1:
         raise SettingsError(f"`{typed}` could mean {' or '.join(found[:5])}; give its path")
     if not found:
-        names = {posixpath.splitext(posixpath.basename(path))[0] for path in paths}
-        raise SettingsError(f"there is no page `{typed}`{among}{did_you_mean(posixpath.basename(name), names)}")
+        hint = did_you_mean(short_name(name), map(short_name, paths)) or "; give a note's file name, or its path"
+        raise SettingsError(f"there is no page `{typed}`{among}{hint}")
     return found[0]

@@ -20,7 +20,7 @@ class Suggestions(Struct):
 
 def suggest(wiki: Wiki, typed_page: str | None, limit: int) -> Suggestions:
     corpus = Corpus(wiki)
-    page = typed_page and find_page(typed_page, corpus.paths, wiki.settings)
+    page = typed_page and find_page(typed_page, corpus.paths, wiki.settings, among=" among the public ones")
     return Suggestions(
         list(missing_links(wiki, corpus, [page] if page else corpus.paths, limit)),
         [pair for pair in duplicates(corpus) if not page or page in (pair.path, pair.other)],

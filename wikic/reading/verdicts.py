@@ -10,13 +10,12 @@ from compiler.engine.lock_holder import lock_holder
 from compiler.errors import WikicError, describe
 from publishers.log.history import Live
 from publishers.planner.plan import Plan
+from wikic.console import abridged
 from wikic.project import Project
 from wikic.reading.survey import Survey, survey
 
 Verdict = Literal["complete", "active", "failed", "incomplete"]
 Depth = Literal["shallow", "deep"]
-
-_FAILURES_SHOWN = 10
 
 
 class Finding(Struct):
@@ -42,8 +41,7 @@ def status(directory: Path, *, deep: bool) -> Status:
         names = project.destinations
         build, destinations = survey(project, lambda found: _findings(found, deep, holder), deep=deep)
     except Exception as error:  # whatever is wrong with the folder is the answer to the question
-        reason = describe(error) if isinstance(error, WikicError | OSError) else repr(error)
-        build = _finding({}, [reason], False, holder)
+        build = _finding({}, [describe(error)], False, holder)
         destinations = {name: _finding({"builds": 1}, [], False, holder) for name in names}
     findings = [build, *destinations.values()]
     verdicts = {finding.verdict for finding in findings}
@@ -97,8 +95,14 @@ def lines(report: Status) -> Iterator[str]:
     for name, finding in {"build": report.build, **report.destinations}.items():
         pending = ", ".join(f"{what}: {count:,}" for what, count in finding.pending.items())
         yield f"{name}: {finding.verdict}" + (f" ({pending})" if pending else "")
-        yield from (f"  {failure}" for failure in finding.failures[:_FAILURES_SHOWN])
-        if len(finding.failures) > _FAILURES_SHOWN:
-            yield f"  … and {len(finding.failures) - _FAILURES_SHOWN:,} more; --json lists them all"
-    holder = f"; a run is under way ({report.holder})" if report.holder else ""
-    yield f"{report.verdict}, by a {report.depth} check{holder}"
+        yield from abridged(finding.failures)
+    yield f"{report.verdict}, by a {report.depth} check{_outlook(report)}"
+
+
+def _outlook(report: Status) -> str:
+    if report.holder:
+        return f"; a run is under way ({report.holder})"
+    if report.verdict == "incomplete":
+        command, deeply = ("publish", " --deep") if report.destinations else ("build", " --force-step rehash")
+        return f"; run `wikic {command}{deeply * (report.depth == 'deep')}`"
+    return ""

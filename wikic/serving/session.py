@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 
 from compiler.build import build
-from compiler.errors import SettingsError, WikicError, describe
+from compiler.errors import SettingsError, describe
 from compiler.pipeline import Wiki, check_request
 from compiler.problems import Problem
 from compiler.settings import Options, Settings
@@ -78,7 +78,7 @@ class Session:
         return build(settings, Options(buy=self._spend), ConsoleProgress(), project.live_summary, conclude)
 
     def _fail(self, error: Exception) -> None:
-        reason = describe(error) if isinstance(error, WikicError | OSError) else repr(error)
+        reason = describe(error)
         if reason != self._preview.outcome.failure:
             say(f"error: {reason}", "red")
             self._preview.fail(reason)
