@@ -1,7 +1,12 @@
 """The values that a destination's `type` can have."""
 
-from publishers.files.settings import FILE_DESTINATIONS
+from publishers.files.settings import GitHubSettings, GitSettings, WebsiteSettings
 from publishers.notion.settings import NotionSettings
 from publishers.settings import DestinationSettings
 
-DESTINATION_TYPES: dict[str, type[DestinationSettings]] = {**FILE_DESTINATIONS, "notion": NotionSettings}
+DESTINATION_TYPES: dict[str, type[DestinationSettings]] = {
+    "website": WebsiteSettings,
+    "github": GitHubSettings,
+    "git": GitSettings,
+    "notion": NotionSettings,
+}

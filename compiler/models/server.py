@@ -1,9 +1,7 @@
 """HTTP to a model server: the key, one retry policy, and its faults in wikic's words."""
 
-import os
 import re
 import time
-from email.utils import parsedate_to_datetime
 from typing import Self, TypeVar
 
 import httpx
@@ -12,11 +10,11 @@ import msgspec
 from compiler.engine.model import CallFailed, CallRejected
 from compiler.errors import SettingsError
 from compiler.models.settings import ServerSettings
+from compiler.remote import LONGEST_WAIT, back_off, quoted, retry_after, secret_in, without
 
 T = TypeVar("T")
 
 _OWN_HOSTS = {"openai": ("api.openai.com", "OPENAI_API_KEY"), "anthropic": ("api.anthropic.com", "ANTHROPIC_API_KEY")}
-_LONGEST_WAIT = 300
 _NO_SUCH_MODEL = re.compile(r"(?i)model.*(not[ _]found|not exist)|(unknown|invalid|not a valid|no such)[ _]model")
 
 
@@ -33,8 +31,8 @@ class Server:
         self._table, self._model, self._settings = table, model, settings
         # The provider's usual key is never sent to anyone else unasked.
         self._variable = settings.api_key_env or (usual_variable if self.is_own_host else None)
-        self._key = os.environ.get(self._variable, "").strip() if self._variable else ""
-        if self._variable and not (self._key and self._key.isascii() and self._key.isprintable()):
+        self._key = secret_in(self._variable) if self._variable else ""
+        if self._variable and not self._key:
             raise SettingsError(f"{table} calls are due, but {self._variable} holds no key; set it to your API key")
         headers = {"anthropic-version": "2023-06-01"} if provider == "anthropic" else {}
         if self._key:
@@ -56,11 +54,9 @@ class Server:
             raise CallFailed(f"the server's reply is malformed ({error})") from None
 
     def _send(self, route: str, body: dict[str, object]) -> httpx.Response:
-        host, backoff = self._client.base_url.host, 0.0
+        host = self._client.base_url.host
         for attempt in range(self._settings.retries + 1):
-            time.sleep(backoff)
             self._keep_quiet()
-            backoff = min(0.5 * 2**attempt, 30)
             try:
                 response = self._client.post(route, json=body)
             except httpx.TimeoutException:
@@ -71,21 +67,24 @@ class Server:
                 if response.is_success:
                     return response
                 fault = self._passing_fault(response)
-                if (pause := _retry_after(response)) is not None:
-                    self._quiet_until, backoff = max(self._quiet_until, time.monotonic() + pause), 0
+                if (pause := retry_after(response.headers)) is not None:
+                    self._quiet_until = max(self._quiet_until, time.monotonic() + pause)
+                    continue
+            if attempt < self._settings.retries:
+                back_off(attempt + 1, slowness=2)
         raise CallFailed(fault)
 
     def _keep_quiet(self) -> None:
         while (wait := self._quiet_until - time.monotonic()) > 0:
-            if wait > _LONGEST_WAIT:
+            if wait > LONGEST_WAIT:
                 raise CallFailed(f"the server wants no call for {wait:.0f} s")
             time.sleep(wait)
 
     def _passing_fault(self, response: httpx.Response) -> str:
         """Describes a fault that trying again may cure, and raises for any other."""
         status, table = response.status_code, self._table
-        text = response.text.replace(self._key, "…") if self._key else response.text
-        said = f"the server answered {status}: {' '.join(text.split())[:200]}"
+        text = without(self._key, response.text)
+        said = f"the server answered {status}: {quoted(text)}"
         if status in (401, 403):
             cure = f"check the key in {self._variable}" if self._variable else f"set {table}.api_key_env"
             raise SettingsError(f"{table}: {cure}; {said}")
@@ -97,11 +96,3 @@ class Server:
         if status < 500 and status not in (408, 409, 429):
             raise CallRejected(said)
         return said
-
-
-def _retry_after(response: httpx.Response) -> float | None:
-    value = response.headers.get("retry-after", "")
-    try:
-        return float(value) if value[:1].isdigit() else parsedate_to_datetime(value).timestamp() - time.time()
-    except ValueError:
-        return None

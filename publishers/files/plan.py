@@ -35,7 +35,7 @@ class FilePlan(Plan):
 
 def plan(settings: FileDestinationSettings, context: Context) -> Plan:
     wiki, logged = context.wiki, Logged(context.live)
-    store = settings.store(wiki.settings.root)
+    store = settings.store(wiki)
     stored = store.read_record(logged)
     is_logged = logged.vouches_for(stored)
     # With no record, each file that the log names is read back.

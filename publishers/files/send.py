@@ -44,8 +44,7 @@ def _write(plan: FilePlan, journal: Journal, marks: Values) -> Record:
     journal.intend(GENERATION, {"": Generation(intended=intended | dict.fromkeys(files.deletions))})
     journal.intend(PAGE, marks)
     pages = {path for path in files.writes if path.endswith(".html")}
-    progress = plan.context.wiki.engine.progress
-    with progress.track("publish", plan.writes) as advance:
+    with plan.context.wiki.engine.progress.track("publish", plan.writes) as advance:
         change = Change(
             stored_record=plan.stored_record,
             claim=replace(plan.before, project=plan.after.project, pending=_pending(plan, intended), lease=None),
@@ -56,7 +55,6 @@ def _write(plan: FilePlan, journal: Journal, marks: Values) -> Record:
             deletions=files.deletions,
             confirm=lambda: _confirm(plan),
             advance=advance,
-            say=progress.say,
         )
         return _WRITERS[type(plan.store)](plan.store, change)
 

@@ -4,21 +4,19 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Literal
 
-from publishers.git.access import access_to, is_token, public_url
-from publishers.settings import DestinationSettings
+from publishers.git.access import access_to, public_url
+from publishers.settings import DestinationSettings, check_branch, check_http_url, check_token_env, is_http_url
 
 if TYPE_CHECKING:
     from compiler.pipeline import Wiki
     from publishers.files.layout import Layout
     from publishers.files.store import Store
 
-_HTTP = re.compile(r"https?://([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?(/\S*)?")
-
 
 class FileDestinationSettings(DestinationSettings, frozen=True, kw_only=True):
     package: ClassVar[str] = "publishers.files"
 
-    def store(self, root: Path) -> "Store":
+    def store(self, wiki: "Wiki") -> "Store":
         raise NotImplementedError
 
     def layout(self, wiki: "Wiki") -> "Layout":
@@ -35,32 +33,30 @@ class WebsiteSettings(FileDestinationSettings, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if not self.url or ("://" in self.url and not re.match(r"s3://[\w.-]+(/|$)", self.url)):
             raise ValueError("url takes a folder or s3://bucket/prefix; the address that readers use goes under [site]")
-        if not self._is_bucket and (self.endpoint_url or self.region):
+        if not self.is_bucket and (self.endpoint_url or self.region):
             raise ValueError("endpoint_url and region are only for a url that starts with s3://")
-        _check_http("endpoint_url", self.endpoint_url)
+        check_http_url("endpoint_url", self.endpoint_url)
 
     @property
-    def _is_bucket(self) -> bool:
+    def is_bucket(self) -> bool:
         return self.url.startswith("s3://")
 
-    def _folder(self, root: Path) -> Path:
-        return (root / Path(self.url).expanduser()).resolve()
-
     def folder(self, root: Path) -> Path | None:
-        return None if self._is_bucket else self._folder(root)
+        return None if self.is_bucket else (root / Path(self.url).expanduser()).resolve()
 
     def address(self, root: Path) -> str:
-        if self._is_bucket:
+        folder = self.folder(root)
+        if folder is None:
             return self.url.rstrip("/") + (f" at {self.endpoint_url.rstrip('/')}" if self.endpoint_url else "")
-        folder = self._folder(root)
         # A folder inside the project moves with it, into each clone.
         return f"folder:{(folder.relative_to(root) if folder.is_relative_to(root) else folder).as_posix()}"
 
-    def store(self, root: Path) -> "Store":
+    def store(self, wiki: "Wiki") -> "Store":
         from publishers.files.stores.bucket import Bucket
         from publishers.files.stores.folder import Folder
 
-        return Bucket(self.url, self.endpoint_url, self.region) if self._is_bucket else Folder(self._folder(root))
+        folder = self.folder(wiki.settings.root)
+        return Folder(folder) if folder else Bucket(self.url, self.endpoint_url, self.region)
 
 
 class BranchSettings(FileDestinationSettings, frozen=True, kw_only=True, rename={"inner_folder": "folder"}):
@@ -70,13 +66,11 @@ class BranchSettings(FileDestinationSettings, frozen=True, kw_only=True, rename=
     token_env: str | None = None
 
     def __post_init__(self) -> None:
-        if self.branch is not None:
-            check_branch(self.branch)
+        check_branch(self.branch)
         parts = self.prefix.lower().split("/")[:-1]
         if {"", ".", "..", ".git", ".github", ".wikic"}.intersection(parts) or "\\" in self.prefix:
             raise ValueError(f"folder cannot be {self.inner_folder!r}; give a folder inside the branch, such as docs")
-        if self.token_env is not None and (is_token(self.token_env) or not self.token_env.isidentifier()):
-            raise ValueError("token_env takes the name of an environment variable, not the token")
+        check_token_env(self.token_env)
 
     @property
     def prefix(self) -> str:
@@ -109,7 +103,7 @@ class GitSettings(BranchSettings, frozen=True, kw_only=True):
         super().__post_init__()
         if not self.url or self.url.startswith("-"):
             raise ValueError("url takes what `git clone` does")
-        if self.url.startswith(("http://", "https://")) and not _HTTP.fullmatch(public_url(self.url)):
+        if self.url.startswith(("http://", "https://")) and not is_http_url(public_url(self.url)):
             raise ValueError("url is no valid address; if it holds a token, give that through token_env instead")
 
     @property
@@ -120,12 +114,12 @@ class GitSettings(BranchSettings, frozen=True, kw_only=True):
     def address(self, root: Path) -> str:
         return f"git:{public_url(self.url).rstrip('/').removesuffix('.git')}#{self.branch or 'HEAD'}:{self.prefix}"
 
-    def store(self, root: Path) -> "Store":
+    def store(self, wiki: "Wiki") -> "Store":
         from publishers.files.stores.branch import BranchStore
         from publishers.files.stores.git import GitBranch
 
         is_path = ":" not in self.url.partition("/")[0]  # as git tells a path from `host:path` and `scheme://`
-        url = str(root / Path(self.url).expanduser()) if is_path else self.url
+        url = str(wiki.settings.root / Path(self.url).expanduser()) if is_path else self.url
         return BranchStore(GitBranch(access_to(url, self.token_env, self.username), self.branch), self.prefix)
 
 
@@ -141,7 +135,7 @@ class GitHubSettings(BranchSettings, frozen=True, kw_only=True):
             raise ValueError(f'a wiki has no API; use type = "git" with url = "https://github.com/{self.repo}.git"')
         if self.branch is None and self.actual_format != "site":
             raise ValueError("missing key `branch`, which names the branch that the Markdown goes to")
-        _check_http("base_url", self.base_url)
+        check_http_url("base_url", self.base_url)
 
     @property
     def actual_branch(self) -> str:
@@ -151,25 +145,8 @@ class GitHubSettings(BranchSettings, frozen=True, kw_only=True):
         server = f" at {self.base_url.rstrip('/')}" if self.base_url else ""
         return f"github:{self.repo.lower()}#{self.actual_branch}:{self.prefix}{server}"
 
-    def store(self, root: Path) -> "Store":
+    def store(self, wiki: "Wiki") -> "Store":
         from publishers.files.stores.branch import BranchStore
         from publishers.files.stores.github import GitHubBranch
 
-        return BranchStore(GitHubBranch(self), self.prefix)
-
-
-def check_branch(name: str) -> None:
-    if re.search(r"[\0- ~^:?*\[\\\x7f]|\.\.|@\{|//|^[-/]|(^|/)\.|\.lock(/|$)|[/.]$|^$|^HEAD$|^refs/", name):
-        raise ValueError(f"branch cannot be {name!r}; give a plain branch name, such as pages")
-
-
-def _check_http(key: str, url: str | None) -> None:
-    if url is not None and not _HTTP.fullmatch(url):
-        raise ValueError(f"{key} takes an address that starts with https:// and holds no user name or password")
-
-
-FILE_DESTINATIONS: dict[str, type[DestinationSettings]] = {
-    "website": WebsiteSettings,
-    "github": GitHubSettings,
-    "git": GitSettings,
-}
+        return BranchStore(GitHubBranch(self, wiki.engine.progress.say), self.prefix)

@@ -51,7 +51,6 @@ class Change:
     deletions: list[str]
     confirm: Callable[[], None]  # to call once no other run can be writing
     advance: Callable[[int], None]
-    say: Callable[[str], None]
 
     @property
     def writes(self) -> list[str]:

@@ -7,6 +7,7 @@ from urllib.parse import unquote
 from msgspec import Struct
 
 from compiler.errors import SettingsError
+from compiler.remote import secret_in
 
 GITHUB_TOKEN = "GITHUB_TOKEN"
 TOKEN_USER = "x-access-token"  # GitHub's name for it; most other hosts take any name with a token
@@ -51,12 +52,12 @@ def access_to(url: str, token_env: str | None = None, user: str | None = None) -
     if password:
         return Access(bare, user, password)
     if bare.startswith(f"{github_server()}/"):
-        return Access(bare, TOKEN_USER, os.environ.get(GITHUB_TOKEN, "").strip())
+        return Access(bare, TOKEN_USER, secret_in(GITHUB_TOKEN))
     return Access(bare)
 
 
 def require_token(variable: str) -> str:
-    token = os.environ.get(variable, "").strip()
-    if not (token and token.isascii() and token.isprintable()):
+    token = secret_in(variable)
+    if not token:
         raise SettingsError(f"{variable} holds no token; set it to one that may write to the repository")
     return token

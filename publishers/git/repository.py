@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from compiler.errors import WikicError
+from compiler.remote import without
 from publishers.git.access import Access, public_url
 
 FOLDER = "folder"  # in a listing, in place of a blob's id
@@ -95,8 +96,6 @@ class Repository:
     def _complaint(self, stderr: bytes) -> str:
         lines = map(public_url, stderr.decode(errors="replace").splitlines())
         said = " ".join(" ".join(line for line in lines if not line.startswith(("hint:", "To "))).split())
-        if self.access.token:
-            said = said.replace(self.access.token, "…")
         if "could not read" in said or "Authentication failed" in said:
             said += "; give git a token or an SSH key that may write there"
-        return said[-500:]
+        return without(self.access.token, said)[-500:]

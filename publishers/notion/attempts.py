@@ -4,7 +4,8 @@ from collections.abc import Callable
 from functools import partial
 
 from compiler.problems import Problem
-from publishers.notion.connection import ATTEMPTS, Connection, Refused, Unanswered, back_off
+from compiler.remote import back_off
+from publishers.notion.connection import ATTEMPTS, Connection, Refused, Unanswered
 from publishers.notion.inspection import Trashed, in_trash
 from publishers.notion.pages import Blocked, PageWriter
 from publishers.notion.plan import NotionPlan

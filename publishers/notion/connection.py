@@ -1,7 +1,6 @@
 """The one way to Notion: paced, with one retry policy, and with the client's errors turned into wikic's own."""
 
 import logging
-import os
 import time
 from collections import deque
 from collections.abc import Iterator
@@ -14,6 +13,7 @@ import msgspec
 
 from compiler.errors import SettingsError, WikicError
 from compiler.progress import Progress
+from compiler.remote import back_off, quoted, retry_after, secret_in, wait_out_rate_limit, without
 from publishers.notion.settings import NotionSettings
 from publishers.notion.wire import Json, bare, dashed
 
@@ -24,7 +24,6 @@ API_VERSION = "2026-03-11"
 ATTEMPTS = 5  # in a row, for failures that come with no time to wait
 
 _TIMEOUT_MS = 70_000  # Notion gives up on a write after about 55 seconds, so none can land after this
-_FIRST_WAIT = 0.25
 _LONGEST_PATIENCE = 3600  # seconds of being told to wait, for one request
 _WINDOW = 60
 _FREE_UPLOAD_LIMIT = 5 << 20
@@ -40,7 +39,7 @@ class Refused(WikicError):
     def __init__(self, status: int, reply: Json) -> None:
         self.status = status
         self.is_full = "block_limit" in _additional(reply)
-        reason = " ".join(str(reply.get("message", "no reason was given")).split())[:300]
+        reason = quoted(str(reply.get("message", "no reason was given")))
         if self.is_full:
             cure = "upgrade its plan, or publish to another workspace; edits and deletions still go through"
             super().__init__(f"the workspace has used up its free blocks; {cure}")
@@ -59,10 +58,6 @@ class Unanswered(WikicError):
         cause = f"it answered {status}" if status else "it gave no answer"
         self.saved_id = bare(_additional(reply).get("committed_resource_id") or "")
         super().__init__(f"Notion keeps failing ({cause}); run the command again later")
-
-
-def back_off(failures: int) -> None:
-    time.sleep(_FIRST_WAIT * 2 ** (failures - 1))
 
 
 class Connection:
@@ -136,8 +131,8 @@ class Connection:
 
     @cached_property
     def _token(self) -> str:
-        token = os.environ.get(self._settings.token_env, "").strip()
-        if not (token and token.isascii() and token.isprintable()):
+        token = secret_in(self._settings.token_env)
+        if not token:
             raise SettingsError(f"set {self._settings.token_env} to the token of an integration, as Notion shows it")
         return token
 
@@ -159,19 +154,19 @@ class Connection:
         failures, waited = 0, 0.0
         for attempt in count():
             self._pace()
-            status, reply, retry_after = self._exchange(method, path, content)
+            status, reply, pause = self._exchange(method, path, content)
             if status == 200:
                 return reply
             self._raise_if_final(status, reply)
             is_throttled, is_unsent = status in (429, 529), "unreachable" in reply
-            if is_throttled and retry_after is not None and waited < _LONGEST_PATIENCE:
-                waited += max(retry_after, 1)
-                self._wait(retry_after or _FIRST_WAIT * min(attempt, 4))
+            if is_throttled and pause is not None and waited < _LONGEST_PATIENCE:
+                waited += max(pause, 1)
+                self._wait(pause or min(attempt / 4, 1))
                 continue
             failures += 1
             if failures == ATTEMPTS and is_unsent:
                 raise WikicError(f"cannot reach {self._settings.server} ({reply['unreachable']}); check the network")
-            self._wait(min(retry_after or 0, _WINDOW))
+            self._wait(min(pause or 0, _WINDOW))
             if failures == ATTEMPTS or not (is_read or is_throttled or is_unsent or status == 409):
                 break
             back_off(failures)
@@ -187,9 +182,8 @@ class Connection:
         except HTTPResponseError as error:
             reply: Json = {}
             with suppress(msgspec.DecodeError):  # a proxy answers in HTML
-                reply = msgspec.json.decode(error.body.replace(self._token, "…"), type=Json)
-            wait = error.headers.get("retry-after", "")
-            return error.status, reply, float(wait) if wait.replace(".", "", 1).isdecimal() else None
+                reply = msgspec.json.decode(without(self._token, error.body), type=Json)
+            return error.status, reply, retry_after(error.headers)
         except (httpx.ConnectError, httpx.ProxyError, httpx.InvalidURL) as error:
             return 0, {"unreachable": str(error)}, None
         except (httpx.HTTPError, RequestTimeoutError, ValueError):  # the last is a reply that was cut short
@@ -214,7 +208,4 @@ class Connection:
             self._wait(self._recent[0] + _WINDOW - time.monotonic())
 
     def _wait(self, seconds: float) -> None:
-        if seconds >= 10:
-            self._progress.say(f"waiting {seconds:.0f} s for Notion's rate limit")
-        if seconds > 0:
-            time.sleep(seconds)
+        wait_out_rate_limit("Notion", seconds, self._progress.say)

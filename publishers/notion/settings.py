@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import ClassVar, Literal
 
-from publishers.settings import DestinationSettings
+from publishers.settings import DestinationSettings, check_http_url, check_token_env
 
 NOTION_URL = "https://api.notion.com"
 USUAL_RATE = 180  # requests a minute, on all but the Business and Enterprise plans
@@ -24,12 +24,10 @@ class NotionSettings(DestinationSettings, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if not pasted_id(self.parent):
             raise ValueError("parent holds no page id; open the page in Notion, choose Copy link, and paste that")
-        if not re.fullmatch(r"[A-Za-z_]\w*", self.token_env) or self.token_env.startswith(("ntn_", "secret_")):
-            raise ValueError("token_env takes the name of an environment variable, never the token itself")
+        check_token_env(self.token_env)
         if self.requests_per_minute is not None and self.requests_per_minute < 1:
             raise ValueError("requests_per_minute must be at least 1")
-        if not re.fullmatch(r"https?://[^\s/@?#]+(/[^\s?#]*)?", self.base_url):
-            raise ValueError(f"base_url must be an address such as {NOTION_URL}, with no password in it")
+        check_http_url("base_url", self.base_url)
 
     @property
     def parent_id(self) -> str:

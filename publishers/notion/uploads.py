@@ -5,7 +5,8 @@ from contextlib import suppress
 from functools import cached_property
 
 from compiler.link.addresses import file_address
-from publishers.notion.connection import ATTEMPTS, Connection, Refused, Unanswered, back_off
+from compiler.remote import back_off
+from publishers.notion.connection import ATTEMPTS, Connection, Refused, Unanswered
 from publishers.notion.inspection import upload_key
 from publishers.notion.media import content_type, key_in, upload_name
 from publishers.notion.register import Register

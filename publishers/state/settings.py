@@ -1,12 +1,11 @@
 """The [state] table."""
 
 from compiler.section import Section
-from publishers.files.settings import check_branch
+from publishers.settings import check_branch
 
 
 class StateSettings(Section, frozen=True):
     branch: str | None = None
 
     def __post_init__(self) -> None:
-        if self.branch is not None:
-            check_branch(self.branch)
+        check_branch(self.branch)

@@ -207,7 +207,7 @@ def open_place(kind, tmp_path, monkeypatch):
         yield GitPlace(Bare(tmp_path / "mirror.git"))
     elif kind == "github":
         monkeypatch.setenv("GITHUB_TOKEN", TOKEN)
-        monkeypatch.setattr("publishers.files.stores.github_client._FIRST_PAUSE", 0)
+        monkeypatch.setattr("compiler.remote._FIRST_PAUSE", 0)
         with GitHubServer(Bare(tmp_path / "github.git")) as server:
             server.bare.write("main", {"README.md": b"Sources\n"})
             yield GitHubPlace(server)

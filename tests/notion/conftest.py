@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from compiler import remote
 from publishers.notion import connection, survey
 from tests.notion.server import TOKEN, NotionServer
 
@@ -24,8 +25,8 @@ class Clock:
 @pytest.fixture(autouse=True)
 def clock(monkeypatch):
     clock = Clock()
-    monkeypatch.setattr(connection, "time", clock)
-    monkeypatch.setattr(survey, "time", clock)
+    for module in (remote, connection, survey):
+        monkeypatch.setattr(module, "time", clock)
     monkeypatch.setenv("NOTION_TOKEN", TOKEN)
     return clock
 

@@ -85,7 +85,7 @@ def workflow(
     project: Project, *, name: str, directory: str, branch: str, origin: Origin | None, lfs: bool, submodules: bool
 ) -> str:
     destinations = list(project.destinations.values())
-    has_s3 = any(isinstance(each, WebsiteSettings) and each.url.startswith("s3://") for each in destinations)
+    has_s3 = any(isinstance(each, WebsiteSettings) and each.is_bucket for each in destinations)
     has_pages = any(isinstance(each, GitHubSettings) and each.actual_format == "site" for each in destinations)
     tokens = {"NOTION_TOKEN", *_variables(destinations), *(_S3_KEYS if has_s3 else ())} - {"GITHUB_TOKEN"}
     keys = {*_USUAL_KEYS, *_variables(project.settings.models)}

@@ -30,7 +30,7 @@ def write_branch(store: BranchStore, change: Change) -> Record:
     for _ in range(_ATTEMPTS):
         parent = store.commit
         try:
-            store.commit = _add(store.branch, Commit(parent, _message(change), edits, change.advance, change.say))
+            store.commit = _add(store.branch, Commit(parent, _message(change), edits, change.advance))
         except NotMoved as failure:
             store.commit = store.branch.head()
             if store.commit == parent and not failure.try_again:

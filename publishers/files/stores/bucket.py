@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from compiler.engine.hashing import digest_stream
 from compiler.errors import SettingsError, WikicError
+from compiler.remote import quoted
 from publishers.files.logged import Logged
 from publishers.files.record import RECORD_FILE, Record
 from publishers.files.store import Contents, Store
@@ -76,7 +77,7 @@ class Bucket(Store):
         except (exceptions.NoCredentialsError, exceptions.PartialCredentialsError, exceptions.ProfileNotFound):
             raise SettingsError("no S3 credentials; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY") from None
         except (exceptions.BotoCoreError, ValueError) as error:
-            raise WikicError(f"{self.url}: {' '.join(str(error).split())}") from None
+            raise WikicError(f"{self.url}: {quoted(str(error))}") from None
 
     @contextmanager
     def _opened(self, path: str) -> Iterator[Any]:

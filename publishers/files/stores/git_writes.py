@@ -15,7 +15,6 @@ class Commit:
     message: str
     edits: Callable[[], Iterator[tuple[str, bytes | None]]]  # by path on the branch; None deletes
     advance: Callable[[int], None]
-    say: Callable[[str], None]
 
 
 class NotMoved(WikicError):

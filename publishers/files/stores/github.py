@@ -4,7 +4,7 @@ import os
 import re
 from base64 import b64decode
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import cache
 
 from github.GitCommit import GitCommit
@@ -22,14 +22,14 @@ Entries = dict[str, tuple[str, str]]  # by path, an object's type and id
 
 
 class GitHubBranch:
-    def __init__(self, settings: GitHubSettings) -> None:
+    def __init__(self, settings: GitHubSettings, say: Callable[[str], None]) -> None:
         self.settings, self.name = settings, settings.actual_branch
         self.label = f"branch {self.name} of {settings.repo}"
         self.token_env = settings.token_env or GITHUB_TOKEN
         token = require_token(self.token_env)
         base_url, server = _addresses(settings)
         self.git_access = Access(f"{server}/{settings.repo}.git", token=token)
-        self.client = Client(base_url, token, self.token_env)
+        self.client = Client(base_url, token, self.token_env, say)
         self.repo = self.client.github.get_repo(settings.repo)
         self.repository_is_empty = False  # when the head was last asked for
         # These never change, so each is asked for once.

@@ -9,13 +9,12 @@ from github.Requester import Requester
 from requests import RequestException
 
 from compiler.errors import SettingsError, WikicError
+from compiler.remote import LONGEST_WAIT, back_off, quoted, retry_after, wait_out_rate_limit, without
 
 T = TypeVar("T")
 
 NO_REPLY = 599  # in place of a status
 _RETRIES = 3
-_FIRST_PAUSE = 0.25
-_LONGEST_WAIT = 300
 _WAITS_IN_A_ROW = 5
 _ON_ODD_REPLY = (AssertionError, AttributeError, TypeError)  # from PyGithub, given a sign-in page, say
 
@@ -27,7 +26,7 @@ class Refused(WikicError):
 
 
 class Client:
-    def __init__(self, base_url: str, token: str, token_env: str) -> None:
+    def __init__(self, base_url: str, token: str, token_env: str, say: Callable[[str], None]) -> None:
         # PyGithub's own pauses cost a second per write, and its retries skip the one request that matters most.
         self.github = Github(
             auth=Auth.Token(token),
@@ -38,7 +37,7 @@ class Client:
             seconds_between_writes=None,
             lazy=True,
         )
-        self.say: Callable[[str], None] = lambda _: None
+        self.say = say
         self._base_url, self._token, self._token_env = base_url, token, token_env
 
     def call(self, request: Callable[[], T], *, retries: int = _RETRIES) -> T:
@@ -62,19 +61,18 @@ class Client:
                 raise SettingsError(f"{self._base_url} does not answer as GitHub's API does; {cure}") from None
             if refusal.status < 500 or failures == retries:
                 raise refusal
-            time.sleep(_FIRST_PAUSE * 2**failures)
             failures += 1
+            back_off(failures)
 
     def _refusal(self, error: GithubException) -> Refused:
         if error.status == 401:
             raise SettingsError(f"GitHub does not accept the token in {self._token_env}; make a new one") from None
-        return Refused(error.status, " ".join(_message(error).replace(self._token, "…").split())[:300])
+        return Refused(error.status, quoted(without(self._token, _message(error))))
 
     def _wait_out(self, seconds: float, waits: int) -> None:
-        if seconds > _LONGEST_WAIT or waits > _WAITS_IN_A_ROW:
+        if seconds > LONGEST_WAIT or waits > _WAITS_IN_A_ROW:
             raise WikicError(f"GitHub's rate limit is used up; run this again in {seconds / 60 + 1:.0f} min") from None
-        self.say(f"waiting {seconds:.0f} s for GitHub's rate limit")
-        time.sleep(seconds)
+        wait_out_rate_limit("GitHub", seconds, self.say)
 
 
 def _message(error: GithubException) -> str:
@@ -83,11 +81,11 @@ def _message(error: GithubException) -> str:
 
 def _rate_limit_wait(error: GithubException, earlier_waits: int) -> float | None:
     headers = error.headers or {}
-    retry_after, reset = str(headers.get("retry-after", "")), str(headers.get("x-ratelimit-reset", ""))
+    reset = str(headers.get("x-ratelimit-reset", ""))
     if error.status not in (403, 429):
         return None
-    if retry_after.replace(".", "", 1).isdecimal():
-        return float(retry_after)
+    if (seconds := retry_after(headers)) is not None:
+        return seconds
     if headers.get("x-ratelimit-remaining") == "0" and reset.isdecimal():
         return max(int(reset) - time.time(), 0) + 1
     return 60 * (earlier_waits + 1) if error.status == 429 or Requester.isRateLimitError(_message(error)) else None

@@ -36,11 +36,10 @@ class _Entry(NamedTuple):
 
 
 def add_on_github(branch: GitHubBranch, commit: Commit) -> str:
-    branch.client.say = commit.say
     by_git = _git_route(branch, commit)
     made = add_with_git(by_git, commit) if by_git else _add_by_api(branch, commit)
     if os.environ.get("GITHUB_ACTIONS") and branch.settings.actual_format == "site":
-        _request_pages_build(branch, commit)
+        _request_pages_build(branch)
     return made
 
 
@@ -60,7 +59,7 @@ def _git_route(branch: GitHubBranch, commit: Commit) -> GitBranch | None:
         route = GitBranch(branch.git_access, branch.name)
         route.head()
     except GitFailed as error:
-        commit.say(f"this change is large for GitHub's API, but must go through it, since {error}")
+        branch.client.say(f"this change is large for GitHub's API, but must go through it, since {error}")
         return None
     return route
 
@@ -177,10 +176,10 @@ def _explained(branch: GitHubBranch, refusal: Refused) -> WikicError:
     return SettingsError(f"{refusal}; {needs}")
 
 
-def _request_pages_build(branch: GitHubBranch, commit: Commit) -> None:
+def _request_pages_build(branch: GitHubBranch) -> None:
     """By GitHub's manual, a commit made with a workflow's own token does not start one."""
     requester, route = branch.client.github.requester, f"/repos/{branch.settings.repo}/pages/builds"
     try:
         branch.client.call(lambda: requester.requestJsonAndCheck("POST", route), retries=0)
     except WikicError as error:
-        commit.say(f"could not ask for a Pages build ({error}); if the site stays old, check Settings > Pages")
+        branch.client.say(f"could not ask for a Pages build ({error}); if the site stays old, check Settings > Pages")
