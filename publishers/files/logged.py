@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from compiler.engine.hashing import digest_bytes
 from publishers.files.record import Record
-from publishers.log.history import Live
+from publishers.log.live import Live
 
 GENERATION = "generation"  # a kind with one entity, whose name is empty
 PATCH = "record"  # a kind with an entity for each record, named by its digest
@@ -62,11 +62,12 @@ class Logged:
         data = self.record.encode() if self.generation else None
         return data if self.vouches_for(data) else None
 
-    def patch_for(self, record: Record, digest: str) -> Patch:
+    def patch_for(self, record: Record, digest: str, base: Record | None) -> Patch:
+        """`base` is the record that the log vouches for, if that is at hand."""
         # A record that is logged already, as after a rollback there, may be among the bases of the latest.
-        if not (self.generation and self.record_bytes) or digest in self._patches:
+        if not (base and self.generation and self._chain(self.generation.record)) or digest in self._patches:
             return Patch(record)
-        pairs = {field: (getattr(self.record, field), getattr(record, field)) for field in _LONG_FIELDS}
+        pairs = {field: (getattr(base, field), getattr(record, field)) for field in _LONG_FIELDS}
         changed = {field: {k: v for k, v in new.items() if old.get(k) != v} for field, (old, new) in pairs.items()}
         removed = {field: gone for field, (old, new) in pairs.items() if (gone := sorted(old.keys() - new.keys()))}
         return Patch(replace(record, **changed), removed, self.generation.record)
@@ -79,18 +80,21 @@ class Logged:
     def _patches(self) -> dict[str, Patch]:
         return {digest: patches[-1] for digest, patches in self._live.possible(PATCH, Patch).items() if patches}
 
-    def _rebuilt(self, digest: str) -> Record | None:
-        """None if the log has lost a part of it."""
+    def _chain(self, digest: str) -> list[Patch]:
+        """Those that make up a record, the latest first. Empty if the log has lost one."""
         chain: dict[str, Patch] = {}
         while digest in self._patches and digest not in chain:
             chain[digest] = self._patches[digest]
             digest = chain[digest].base
-        if digest or not chain:
+        return [] if digest else list(chain.values())
+
+    def _rebuilt(self, digest: str) -> Record | None:
+        if not (chain := self._chain(digest)):
             return None
         fields: dict[str, dict[str, str]] = {field: {} for field in _LONG_FIELDS}
-        for patch in reversed(chain.values()):
+        for patch in reversed(chain):
             for field, entries in fields.items():
                 entries.update(getattr(patch.changed, field))
                 for key in patch.removed.get(field, ()):
                     entries.pop(key, None)
-        return replace(next(iter(chain.values())).changed, **fields)
+        return replace(chain[0].changed, **fields)

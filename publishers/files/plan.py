@@ -11,14 +11,12 @@ from publishers.files.reconcile import Ownership, Reconciliation
 from publishers.files.record import Record, decode_record
 from publishers.files.settings import FileDestinationSettings
 from publishers.files.store import Contents, Store
-from publishers.log.history import Live
-from publishers.planner.marks import PAGE, PageMark
+from publishers.log.live import Live
+from publishers.planner.marks import ALTERED, PAGE, PageMark
 from publishers.planner.moves import find_moves, still_exists
-from publishers.planner.notes import first_publish
+from publishers.planner.notes import first_publish, some_of
 from publishers.planner.plan import Context, Delta, Plan
 from publishers.planner.stops import reasons_to_stop, stop
-
-_PRIVATE_PAGES_NAMED = 5
 
 
 @dataclass(kw_only=True)
@@ -27,6 +25,7 @@ class FilePlan(Plan):
     store: Store
     stored_record: bytes | None
     logged: Logged
+    is_logged: bool  # the log vouches for the stored record
     before: Record
     after: Record  # the same as `before` if there is nothing to send
     wanted: Contents
@@ -63,7 +62,7 @@ def plan(settings: FileDestinationSettings, context: Context) -> Plan:
         page_of=lambda file: pages_by_file.get(layout.main_file(file)),
         turned_private=set(private),
     )
-    files.compare(wanted, store)
+    files.compare(wanted, store, context.live.known(ALTERED, bool))
 
     delta = _delta(live, layout.page_files, moves, deleted, files)
     pages = {path: f"{context.marks[path].content} {file}" for path, file in layout.page_files.items()}
@@ -89,6 +88,7 @@ def plan(settings: FileDestinationSettings, context: Context) -> Plan:
         store=store,
         stored_record=stored,
         logged=logged,
+        is_logged=is_logged,
         before=before,
         after=replace(after, number=before.number + 1, source=context.provenance) if unfinished else before,
         wanted=wanted,
@@ -147,8 +147,5 @@ def _but_for_failures(wanted: dict[str, str], before: dict[str, str], failed: li
 
 
 def _history_notes(private: list[str], store: Store) -> list[str]:
-    if not private or not (history := store.history()):
-        return []
-    more = len(private) - _PRIVATE_PAGES_NAMED
-    named = ", ".join(private[:_PRIVATE_PAGES_NAMED]) + f" and {more} more" * (more > 0)
-    return [f"{named} turned private, but what was published is still in {history}"]
+    history = store.history() if private else None
+    return [f"{some_of(private)} turned private, but what was published is still in {history}"] if history else []

@@ -1,6 +1,6 @@
 """Compares the wanted files with those at a destination, and leaves alone what is not wikic's to change."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 
 from compiler.problems import Problem
@@ -50,22 +50,27 @@ class Reconciliation:
     writes: list[str] = field(default_factory=list)
     deletions: list[str] = field(default_factory=list)
     blocked: set[str] = field(default_factory=set)
+    altered: list[str] = field(default_factory=list)  # blocked, although the record has them as they are wanted
     ceded: set[str] = field(default_factory=set)
     owned: dict[str, str] = field(default_factory=dict)  # digests by path, once the change is made
     problems: list[Problem] = field(default_factory=list)
 
-    def compare(self, wanted: Contents, store: Store) -> None:
+    def compare(self, wanted: Contents, store: Store, once_altered: Iterable[str]) -> None:
+        """A file that was once found altered is read again each time, until it is put right."""
         record, options = self.ownership.record, self.options
         if options.force or options.deep or options.overwrite:
             doubtful = wanted.files.keys() | record.files.keys()
         else:
             self.ceded = wanted.files.keys() & record.ceded & set(self.optional)
             doubtful = {path for path, _ in wanted.files.items() ^ record.files.items()} - self.ceded
-        in_question = sorted(doubtful | self.ownership.disputed())
+        in_question = sorted(doubtful.union(self.ownership.disputed(), once_altered))
         self.owned = dict(wanted.files)
         self.found = store.digests(in_question, record, wanted) if in_question else {}
         for path in in_question:
             self._decide(path, wanted.files.get(path), self.found.get(path))
+        self.altered = sorted(
+            path for path in self.blocked & self.owned.keys() if self.owned[path] == wanted.files.get(path)
+        )
         for path in self.ceded:
             del self.owned[path]
 

@@ -17,10 +17,10 @@ from publishers.files.stores.bucket_writes import write_bucket
 from publishers.files.stores.folder import Folder
 from publishers.files.stores.folder_writes import write_folder
 from publishers.log.journal import Journal, Values
-from publishers.planner.marks import PAGE
+from publishers.planner.marks import ALTERED, MOVE, PAGE
 
-# Each returns the record as it wrote it.
-_WRITERS: dict[type[Store], Callable[[Any, Change], Record]] = {
+# Each returns the record as it wrote it, and its bytes.
+_WRITERS: dict[type[Store], Callable[[Any, Change], tuple[Record, bytes]]] = {
     Folder: write_folder,
     Bucket: write_bucket,
     BranchStore: write_branch,
@@ -31,14 +31,15 @@ def send(plan: FilePlan, journal: Journal) -> None:
     failed = set(plan.delta.failed)
     marks = {path: mark for path, mark in journal.differences(PAGE, plan.context.marks).items() if path not in failed}
     if plan.unfinished:
-        _log(plan, journal, _write(plan, journal, marks), marks)
-    elif not plan.logged.vouches_for(plan.stored_record):
-        _log(plan, journal, plan.before, marks)
+        _log(plan, journal, *_write(plan, journal, marks), marks)
+    elif plan.stored_record and not plan.is_logged:
+        _log(plan, journal, plan.before, plan.stored_record, marks)
     else:
         journal.done(PAGE, marks)
+    journal.done(ALTERED, journal.differences(ALTERED, dict.fromkeys(plan.files.altered, True)))
 
 
-def _write(plan: FilePlan, journal: Journal, marks: Values) -> Record:
+def _write(plan: FilePlan, journal: Journal, marks: Values) -> tuple[Record, bytes]:
     files = plan.files
     intended = {path: plan.wanted.files[path] for path in files.writes}
     journal.intend(GENERATION, {"": Generation(intended=intended | dict.fromkeys(files.deletions))})
@@ -47,6 +48,7 @@ def _write(plan: FilePlan, journal: Journal, marks: Values) -> Record:
     with plan.context.wiki.engine.progress.track("publish", plan.writes) as advance:
         change = Change(
             stored_record=plan.stored_record,
+            lease=plan.before.lease,
             claim=replace(plan.before, project=plan.after.project, pending=_pending(plan, intended), lease=None),
             record=plan.after,
             wanted=plan.wanted,
@@ -59,11 +61,12 @@ def _write(plan: FilePlan, journal: Journal, marks: Values) -> Record:
         return _WRITERS[type(plan.store)](plan.store, change)
 
 
-def _log(plan: FilePlan, journal: Journal, record: Record, marks: Values) -> None:
+def _log(plan: FilePlan, journal: Journal, record: Record, data: bytes, marks: Values) -> None:
     """Also restores a log that was lost or is behind."""
-    digest = digest_bytes(record.encode() if plan.unfinished else plan.stored_record or b"")
-    journal.done(PATCH, {digest: plan.logged.patch_for(record, digest)})
+    digest = digest_bytes(data)
+    journal.done(PATCH, {digest: plan.logged.patch_for(record, digest, plan.before if plan.is_logged else None)})
     journal.done(PAGE, marks)
+    journal.done(MOVE, plan.delta.moved)
     journal.done(GENERATION, {"": Generation(digest, plan.store.commit)})
 
 

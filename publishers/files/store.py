@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from compiler.errors import WikicError
 from publishers.files.logged import Logged
 from publishers.files.record import Record
+from publishers.lease import Lease
 
 OBSTRUCTED = "obstructed"  # in place of a digest: a folder is at the path, or something else where it needs a folder
 
@@ -43,6 +44,7 @@ class Store:
 @dataclass(frozen=True)
 class Change:
     stored_record: bytes | None  # if the store's differs by now, another run got there first
+    lease: Lease | None  # the one in that record
     claim: Record  # to leave while writing, where writes are not atomic
     record: Record
     wanted: Contents

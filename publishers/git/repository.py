@@ -4,16 +4,13 @@ import hashlib
 import io
 import os
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import IO
 
 from compiler.errors import WikicError
 from compiler.remote import without
 from publishers.git.access import Access, public_url
-
-FOLDER = "folder"  # in a listing, in place of a blob's id
-SUBMODULE = "submodule"
 
 # Inside a git hook these name the hook's repository. The trace variables would print the token.
 _NOT_INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_TRACE")
@@ -35,16 +32,12 @@ def blob_id(data: bytes) -> str:
     return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
 
 
-def listed_as(kind: str, object_id: str) -> str:
-    return {"blob": object_id, "tree": FOLDER}.get(kind, SUBMODULE)
-
-
 class Repository:
-    def __init__(self, folder: Path, access: Access) -> None:
+    def __init__(self, folder: Path, access: Access, more_settings: Sequence[str] = ()) -> None:
         self.folder, self.access = folder, access
         self._variables = {name: value for name, value in os.environ.items() if not name.startswith(_NOT_INHERITED)}
-        self._variables |= {"GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
-        settings = list(_SETTINGS)
+        self._variables |= {"GIT_TERMINAL_PROMPT": "0", "GIT_LITERAL_PATHSPECS": "1", "LC_ALL": "C"}
+        settings = [*_SETTINGS, *more_settings]
         if access.token:
             scope = "credential." + "/".join(access.url.split("/")[:3])
             # The token travels in the environment. The empty helper keeps the user's own from storing it.
@@ -76,11 +69,10 @@ class Repository:
         lines = (line.split("\t") for line in self.text("ls-remote", "origin", ref).splitlines())
         return next((commit for commit, name in lines if name == ref), None)
 
-    def listing(self, commit: str) -> dict[str, str]:
-        """Each file's blob id, and each folder, by path."""
-        lines = self.text("ls-tree", "-r", "-t", "-z", "--full-tree", commit).split("\0")[:-1]
-        entries = (line.split("\t", 1) for line in lines)
-        return {path: listed_as(*details.split()[1:]) for details, path in entries}
+    def tree(self, commit: str, *options: str, paths: Collection[str] = ()) -> dict[str, list[str]]:
+        """By path, what `git ls-tree` says of each entry after its mode: its type, its id, and with -l its size."""
+        lines = self.text("ls-tree", "-z", "--full-tree", *options, commit, "--", *paths).split("\0")[:-1]
+        return {path: details.split()[1:] for details, path in (line.split("\t", 1) for line in lines)}
 
     def blob(self, object_id: str) -> bytes:
         return self.run("cat-file", "blob", object_id)

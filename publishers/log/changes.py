@@ -1,18 +1,27 @@
 """The log as a story: what each run changed, and what differs between two."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
 
 from compiler.errors import SettingsError
 from publishers.log.entries import GONE, Event, Run
-from publishers.log.history import History, fold
-from publishers.planner.marks import PAGE, PageMark
+from publishers.log.history import History
+from publishers.planner.marks import MOVE, PAGE, PageMark
 from publishers.planner.moves import pair_pages
 
-Marks = dict[str, PageMark]
+
+class LoggedPage(NamedTuple):
+    """A page as a run left it."""
+
+    mark: bytes
+    birth: tuple[str, str]  # the run that created it and its path then, which stay with it when it moves
+
+
+Pages = dict[str, LoggedPage]  # by source path
 
 
 class Changes(Struct):
@@ -33,11 +42,12 @@ class PageEvent(Struct):
     path: str
 
 
-def changes(before: Marks, after: Marks) -> Changes:
-    moved = pair_pages(before, after, lambda _: False)
+def changes(before: Pages, after: Pages) -> Changes:
+    new = {after[path].birth: path for path in after.keys() - before.keys()}
+    moved = {path: new[birth] for path in sorted(before.keys() - after.keys()) if (birth := before[path].birth) in new}
     return Changes(
         created=sorted(after.keys() - before.keys() - set(moved.values())),
-        updated=sorted(path for path in after.keys() & before.keys() if after[path] != before[path]),
+        updated=sorted(path for path in after.keys() & before.keys() if after[path].mark != before[path].mark),
         moved=moved,
         deleted=sorted(before.keys() - after.keys() - moved.keys()),
     )
@@ -54,23 +64,22 @@ def find_run(history: History, typed: str) -> str:
     return found[0]
 
 
-def pages_after(history: History, name: str) -> dict[str, Marks]:
+def pages_after(history: History, name: str) -> dict[str, Pages]:
     """By destination, the pages that were live once this run and all that it follows were done."""
     wanted, runs = {name}, []
     for run, events in reversed(history.runs):
         if run.run in wanted:
             wanted.update(run.follows)
             runs.append((run, events))
-    return {
-        address: {path: marks[0] for path, marks in live.possible(PAGE, PageMark).items() if marks}
-        for address, live in fold(runs[::-1]).items()
-    }
+    live: dict[str, Pages] = {}
+    list(_replay(reversed(runs), live))
+    return live
 
 
 def page_story(history: History, path: str) -> list[PageEvent]:
     """Oldest first, under all the names that the page has had."""
     story, names = [], defaultdict[str, set[str]](lambda: {path})
-    for run, address, changed in reversed(list(_each_change(history))):
+    for run, address, changed in reversed(list(_replay(history.runs, {}))):
         own = names[address]
         found = [(what, name) for what in ("created", "updated", "deleted") for name in own & {*getattr(changed, what)}]
         found += [(f"moved from {old}", new) for old, new in changed.moved.items() if new in own]
@@ -80,20 +89,33 @@ def page_story(history: History, path: str) -> list[PageEvent]:
     return story[::-1]
 
 
-def _each_change(history: History) -> Iterator[tuple[Run, str, Changes]]:
-    live: defaultdict[str, Marks] = defaultdict(dict)
-    for run, events in history.runs:
-        for address, outcomes in _page_outcomes(events).items():
-            marks = live[address]
-            before = {path: marks.pop(path) for path in outcomes if path in marks}
-            after = {path: msgspec.json.decode(raw, type=PageMark) for path, raw in outcomes.items() if raw != GONE}
-            marks |= after
+def _replay(runs: Iterable[tuple[Run, list[Event]]], live: dict[str, Pages]) -> Iterator[tuple[Run, str, Changes]]:
+    """Yields what each run changed at each destination, and keeps `live`, by address, up with that."""
+    for run, events in runs:
+        for address in dict.fromkeys(event.at for event in events):
+            own, pages = [event for event in events if event.at == address], live.setdefault(address, {})
+            outcomes = _outcomes(own, PAGE)
+            before = {path: pages.pop(path) for path in outcomes if path in pages}
+            after = {path: LoggedPage(mark, (run.run, path)) for path, mark in outcomes.items() if mark != GONE}
+            births = {path: page.birth for path, page in before.items()}
+            births |= {new: before[old].birth for old, new in _moves(own, before, after).items() if old in before}
+            after = {path: LoggedPage(page.mark, births.get(path, page.birth)) for path, page in after.items()}
+            pages |= after
             yield run, address, changes(before, after)
 
 
-def _page_outcomes(events: list[Event]) -> dict[str, dict[str, bytes]]:
-    outcomes: defaultdict[str, dict[str, bytes]] = defaultdict(dict)
-    for event in events:
-        if event.kind == PAGE:
-            outcomes[event.at] |= {path: bytes(raw) for path, raw in event.done.items()}
-    return outcomes
+def _moves(events: list[Event], before: Pages, after: Pages) -> dict[str, str]:
+    named = {old: msgspec.json.decode(new, type=str) for old, new in _outcomes(events, MOVE).items()}
+    if named or not events[-1].counts.get("moved"):
+        return named
+    # A log may count moves without naming them.
+    old, new = ({path: _mark(page) for path, page in pages.items()} for pages in (before, after))
+    return pair_pages(old, new, lambda _: False)
+
+
+def _mark(page: LoggedPage) -> PageMark:
+    return msgspec.json.decode(page.mark, type=PageMark)
+
+
+def _outcomes(events: list[Event], kind: str) -> dict[str, bytes]:
+    return {name: bytes(value) for event in events if event.kind == kind for name, value in event.done.items()}

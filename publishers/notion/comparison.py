@@ -6,7 +6,7 @@ from enum import Enum, auto
 from publishers.notion.limits import MAX_ITEMS
 from publishers.notion.nodes import Node, Pair, Work, align, descend
 from publishers.notion.reading import Reader, work_in
-from publishers.notion.wire import MARKER
+from publishers.notion.wire import MARKER, SUBPAGES
 
 
 class Trust(Enum):
@@ -92,7 +92,7 @@ class Comparison:
         return [node for node in old if not self._is_theirs(node) or node.own in missing]
 
     def _is_theirs(self, node: Node) -> bool:
-        return node.work is Work.ADDED and (not self._mode.takes_all or node.type.startswith("child_"))
+        return node.work is Work.ADDED and (not self._mode.takes_all or node.type in SUBPAGES)
 
     def _can_keep(self, there: Node, wanted: Node) -> bool:
         if self._is_theirs(there):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from compiler.engine.hashing import digest
-from publishers.log.history import Live
+from publishers.log.live import Live
 from publishers.notion.nodes import Node
 
 # Kinds of entity. A page is named by its key: its source path or, for a folder, the folder's path and a slash.

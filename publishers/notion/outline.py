@@ -20,7 +20,7 @@ def is_note(key: str) -> bool:
 
 
 def folder_of(key: str) -> str:
-    return posixpath.dirname(key.rstrip("/")) + "/"
+    return key.rstrip("/").rpartition("/")[0] + "/"
 
 
 class Outline:
@@ -75,6 +75,6 @@ class Outline:
 
 
 def _index_notes(paths: list[str]) -> dict[str, str]:
-    names = ((posixpath.splitext(posixpath.basename(path))[0].lower(), path) for path in paths if "/" in path)
+    names = ((path.rpartition("/")[2].rpartition(".")[0].lower(), path) for path in paths if "/" in path)
     ranked = sorted((FOLDER_PAGES[name], path) for name, path in names if name in FOLDER_PAGES)
     return {folder_of(path): path for _, path in reversed(ranked)}

@@ -19,7 +19,7 @@ from publishers.notion.outline import is_note
 from publishers.notion.plan import NotionPlan
 from publishers.notion.survey import Survey
 from publishers.notion.uploads import Uploads
-from publishers.notion.wire import MARKER, Json, bare, dashed, page_url
+from publishers.notion.wire import MARKER, SUBPAGES, Json, bare, dashed, page_url
 from publishers.planner.marks import PAGE
 from publishers.planner.moves import still_exists
 
@@ -104,8 +104,8 @@ class PageWriter:
             self._forget(key)
             return
         is_private = is_note(key) and still_exists(context.wiki, key)
-        inside = {block.id for block in blocks}
-        ours = {each: page for each, page in register.pages.items() if page.id in inside}
+        inside = {block.id for block in blocks if block.type in SUBPAGES}
+        ours = {each: page for each, page in register.pages.items() if page.id in inside} if inside else {}
         if strays := {each: replace(page, parent=sent.id) for each, page in ours.items() if page.parent != sent.id}:
             register.pages |= strays  # the next round moves them out
             return

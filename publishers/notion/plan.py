@@ -15,7 +15,8 @@ from publishers.notion.reading import Reader
 from publishers.notion.register import Register
 from publishers.notion.settings import NotionSettings
 from publishers.notion.survey import Survey
-from publishers.planner.notes import first_publish
+from publishers.planner.marks import ALTERED
+from publishers.planner.notes import first_publish, some_of
 from publishers.planner.plan import Context, Delta, Plan, Provenance
 from publishers.planner.stops import reasons_to_stop
 
@@ -25,6 +26,10 @@ class NotionPlan(Plan):
     settings: NotionSettings
     register: Register
     to_repair: set[str] = field(default_factory=set)  # pages to read whole, whatever the log says of them
+
+    def checks_whole(self, key: str) -> bool:
+        options = self.register.context.options
+        return key in self.register.outline.briefs and (options.deep or options.force or options.overwrites(key))
 
     def mode(self, key: str) -> Mode:
         options = self.register.context.options
@@ -38,8 +43,9 @@ def plan(settings: NotionSettings, context: Context) -> Plan:
     register = Register(context, Outline(context.wiki, settings.layout), settings.parent_id)
     result, options = NotionPlan(settings=settings, register=register), context.options
     if options.deep or options.force or options.overwrite:
-        everything = options.deep or options.force
-        result.to_repair = {key for key in register.outline.briefs if everything or options.overwrites(key)}
+        result.to_repair = set(filter(result.checks_whole, register.outline.briefs))
+    altered = {register.moves.get(key, key) for key in context.live.known(ALTERED, bool)}
+    result.altered = sorted((altered & register.outline.briefs.keys()) - result.to_repair)
     with closing(Connection(settings, context.wiki.engine.progress)) as notion:
         reads_back = options.deep and not (options.force or options.overwrite)  # those two read while they send
         if reads_back:
@@ -61,6 +67,9 @@ def plan(settings: NotionSettings, context: Context) -> Plan:
     result.unfinished = bool(register.doubts)
     if missing and not register.pages:
         result.notes.append(f"{first_publish(context.marks)}, less any that it finds in Notion already")
+    if result.altered:
+        cure = "--overwrite undoes that; to keep it, copy it into the notes, and pass --deep to check again"
+        result.notes.append(f"{some_of(result.altered)} had been edited in Notion when last read back; {cure}")
     return result
 
 

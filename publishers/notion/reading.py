@@ -10,9 +10,7 @@ from urllib.parse import urlsplit
 from publishers.notion.connection import Connection
 from publishers.notion.media import key_in
 from publishers.notion.nodes import Node, Work, align, descend
-from publishers.notion.wire import Json, bare
-
-SUBPAGES = ("child_page", "child_database")
+from publishers.notion.wire import SUBPAGES, Json, bare
 
 
 class Reader:

@@ -1,6 +1,9 @@
 """What is in Notion, as far as is known: first from the log, then corrected by whatever is read or written."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable
+from functools import cache
+from itertools import starmap
 
 from msgspec.structs import replace
 
@@ -40,7 +43,12 @@ class Register:
         return [key for key in self.outline.briefs if self.pages.get(key, Sent()).parent != self.parent_id(key)]
 
     def outdated(self) -> list[str]:
-        return [key for key in self.outline.briefs if key in self.pages and not self.is_current(key)]
+        url, pages = cache(self.url), self.pages  # most pages have many links to them
+        return [
+            key
+            for key in self.outline.briefs
+            if key in pages and (pages[key].version != self._version(key, url) or self.lacks_anchors(key))
+        ]
 
     def unwanted(self) -> list[str]:
         """Each comes before the page that it lies under."""
@@ -71,17 +79,12 @@ class Register:
             return self.database.source if self.database else None
         return self._id_of(self.outline.parent(key))
 
-    def is_current(self, key: str) -> bool:
-        return self.pages[key].version == self.version(key) and not self.lacks_anchors(key)
-
     def lacks_anchors(self, key: str) -> bool:
-        return not all(self.can_link(key, anchor) for anchor in self.outline.anchors.get(key, ()))
+        return key in self.outline.anchors and not all(self.can_link(key, each) for each in self.outline.anchors[key])
 
     def version(self, key: str) -> str:
         """Of the page as it would be sent now."""
-        brief = self.outline.briefs[key]
-        urls = [self.url(page, anchor) for page, anchor in brief.links]
-        return digest(self.context.project, key, brief.digest, urls, [*map(self.outline.file_digest, brief.files)])[:12]
+        return self._version(key, self.url)
 
     def url(self, page: str, anchor: str) -> str:
         """The nearest thing to the link's target that exists, or nothing."""
@@ -97,6 +100,11 @@ class Register:
         if page not in self.pages:
             return page not in self.outline.briefs
         return not anchor or anchor_key(anchor) in self.pages[page].anchors
+
+    def _version(self, key: str, url: Callable[[str, str], str]) -> str:
+        brief = self.outline.briefs[key]
+        urls, files = list(starmap(url, brief.links)), list(map(self.outline.file_digest, brief.files))
+        return digest(self.context.project, key, brief.digest, urls, files)[:12]
 
     def _id_of(self, key: str) -> str | None:
         return self.root_id if key == ROOT else self.pages[key].id if key in self.pages else None

@@ -3,7 +3,7 @@
 Pages exist before any text is written, so links may run in circles.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import closing, suppress
 from functools import partial
 
@@ -13,16 +13,17 @@ from publishers.notion.attempts import Attempts, persist
 from publishers.notion.connection import Connection, Refused, Unanswered
 from publishers.notion.database import prepare_database, prune_schema, restore_database
 from publishers.notion.logged import PROVENANCE, SENT
+from publishers.notion.order import creation_order, filling_order
 from publishers.notion.outline import is_note
 from publishers.notion.pages import PageWriter
 from publishers.notion.plan import NotionPlan, count_pages, reasons_to_send_nothing
-from publishers.notion.register import Register
 from publishers.notion.survey import Survey
-from publishers.planner.marks import PAGE, PageMark
+from publishers.planner.marks import ALTERED, MOVE, PAGE, PageMark
 from publishers.planner.plan import Delta
 
 _ROUNDS = 6  # each makes ids that the next can link to; two are usual
-_NOT_FAILURES = ("edited-there", "trashed-there", "occupied", "blocked")  # nothing was sent, so the log has no news
+_EDITS = ("edited-there", "trashed-there")
+_NOT_FAILURES = (*_EDITS, "occupied", "blocked")  # nothing was sent, so the log has no news
 
 
 def send(plan: NotionPlan, journal: Journal) -> None:
@@ -81,6 +82,7 @@ class _Publisher:
         for old, new in register.moves.items():
             journal.done(SENT, {old: None, new: register.pages.get(new)})
             journal.done(PAGE, {old: None, new: marks[old]} if old in marks else {})
+            journal.done(MOVE, {old: new} if is_note(old) else {})
 
     def _prepare_database(self) -> None:
         register, is_retry = self._register, False
@@ -114,7 +116,7 @@ class _Publisher:
     def _round(self, *, is_first: bool) -> bool:
         """Says whether there was anything to do."""
         register, writer = self._register, self._writer
-        done = self._each("place pages", register.misplaced(), writer.place)
+        done = self._each("place pages", creation_order(register.outline, register.misplaced()), writer.place)
         done += self._each("trash pages", register.unwanted(), writer.trash)
         due = [key for key in register.outline.briefs if key in self._plan.to_repair and key in register.pages]
         due = list(dict.fromkeys([*register.outdated(), *due]))
@@ -122,7 +124,8 @@ class _Publisher:
             if key not in writer.created and register.lacks_anchors(key):
                 with suppress(Refused):  # its own turn says why
                     writer.inspector.locate_anchors(key)
-        done += self._each("publish", _targets_first(register, due), partial(writer.update, may_postpone=is_first))
+        due = filling_order(register.outline, due)
+        done += self._each("publish", due, partial(writer.update, may_postpone=is_first))
         while writer.perhaps_twice:
             self._survey.look_again(writer.perhaps_twice.pop())
         return bool(done)
@@ -145,17 +148,5 @@ class _Publisher:
         marks = journal.differences(PAGE, register.context.marks)
         journal.done(PAGE, {key: mark for key, mark in marks.items() if key not in failed})
         journal.failed(PAGE, {key: why for key, why in failed.items() if is_note(key) and why not in _NOT_FAILURES})
-
-
-def _targets_first(register: Register, keys: list[str]) -> list[str]:
-    """A page comes after those whose blocks it links to, as far as circles allow."""
-    waiting, ordered = set(keys), []
-    trail: list[tuple[str, Iterator[str]]] = [("", iter(keys))]
-    while trail:
-        key = next((each for each in trail[-1][1] if each in waiting), None)
-        if key is None:
-            ordered.append(trail.pop()[0])
-        else:
-            waiting.remove(key)
-            trail.append((key, (page for page, anchor in register.outline.briefs[key].links if anchor)))
-    return ordered[:-1]
+        found = [key for key, why in failed.items() if why in _EDITS and self._plan.checks_whole(key)]
+        journal.done(ALTERED, journal.differences(ALTERED, dict.fromkeys([*self._plan.altered, *found], True)))

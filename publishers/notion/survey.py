@@ -10,7 +10,7 @@ from publishers.notion.limits import MAX_ITEMS
 from publishers.notion.logged import Database, Sent
 from publishers.notion.outline import is_note
 from publishers.notion.register import Register
-from publishers.notion.wire import Json, bare, plain, read_marker
+from publishers.notion.wire import SUBPAGES, Json, bare, plain, read_marker
 
 _HOLDS_PAGES = ("column_list", "column", "toggle", "callout", *(f"heading_{level}" for level in range(1, 5)))
 _ROWS_WORTH_LISTING = 1000
@@ -94,8 +94,9 @@ class Survey:
                     raise
 
     def _examine(self, blocks: list[Json], page_id: str) -> None:
-        known = {sent.id for sent in self._register.pages.values()}
-        for block in self._with_nested(blocks):
+        inside = [block for block in self._with_nested(blocks) if block["type"] in SUBPAGES]
+        known = {sent.id for sent in self._register.pages.values()} if inside else set()
+        for block in inside:
             if block["type"] == "child_page" and bare(block["id"]) not in known:
                 self._examine_page(block, page_id)
             elif block["type"] == "child_database" and not self._register.database and self._may_own(block):

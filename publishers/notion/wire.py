@@ -17,6 +17,7 @@ Json = dict[str, Any]
 Locate = Callable[[Run], str]  # a run's URL, or nothing
 
 MARKER = "marker"  # stands for the type of the paragraph that says whose page this is
+SUBPAGES = ("child_page", "child_database")
 CAPTIONED = (*MEDIA_BLOCKS, "embed")
 
 _MARKER_TEXT = re.compile(r"wikic · ([0-9a-f]+) · (.+)", re.DOTALL)

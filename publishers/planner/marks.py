@@ -9,6 +9,8 @@ from compiler.engine.step import Step
 from compiler.pipeline import Wiki
 
 PAGE = "page"  # the kind of entity, named by its source path, under which every destination logs these
+MOVE = "move"  # a kind that has, by the path that a page left, the one that it went to
+ALTERED = "altered"  # a kind that has what was last found edited there, although its source had not changed
 
 
 class PageMark(Struct, frozen=True, omit_defaults=True, gc=False):

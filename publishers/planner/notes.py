@@ -1,9 +1,10 @@
-"""What a person should hear before pages become public."""
+"""Wording for the notes that a plan has for its user."""
 
 from collections import Counter
 from collections.abc import Collection
 
 _FOLDERS_NAMED = 8
+_PAGES_NAMED = 5
 
 
 def first_publish(pages: Collection[str]) -> str:
@@ -11,4 +12,10 @@ def first_publish(pages: Collection[str]) -> str:
     named = [f"{folder} ({count})" for folder, count in folders.most_common(_FOLDERS_NAMED)]
     if len(folders) > _FOLDERS_NAMED:
         named.append(f"{len(folders) - _FOLDERS_NAMED} more folders")
-    return f"this first publish makes {len(pages)} page{'s' * (len(pages) != 1)} public, from {', '.join(named)}"
+    counted = f"{len(pages):,} page{'s' * (len(pages) != 1)}"
+    return f"this first publish makes {counted} public, from {', '.join(named)}"
+
+
+def some_of(pages: list[str]) -> str:
+    more = len(pages) - _PAGES_NAMED
+    return ", ".join(pages[:_PAGES_NAMED]) + f" and {more:,} more" * (more > 0)

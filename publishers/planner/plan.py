@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from compiler.pipeline import Wiki
 from compiler.problems import Problem
-from publishers.log.history import Live
+from publishers.log.live import Live
 from publishers.planner.marks import PageMark
 
 
@@ -70,6 +70,7 @@ class Plan:
     stops: list[Problem] = field(default_factory=list)  # with any of these, nothing is sent
     problems: list[Problem] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # for the user to know, though nothing is wrong
+    altered: list[str] = field(default_factory=list)  # pages last found edited there, and not read again now
     writes: int = 0  # files or requests
     unfinished: bool = False  # even if no page differs, an earlier publish that broke off must be concluded
 

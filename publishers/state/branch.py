@@ -84,15 +84,14 @@ class StateBranch:
         return True
 
     def _read(self, commit: str | None) -> None:
-        lines = self._repository.text("ls-tree", "-r", "-l", "-z", commit).split("\0")[:-1] if commit else []
-        listed = {path: details.split() for details, path in (line.split("\t", 1) for line in lines)}
+        listed = self._repository.tree(commit, "-r", "-l") if commit else {}
         if listed and _SIGN not in listed:
             raise SettingsError(
                 f"wikic.toml: state.branch: {self.name} is in use for something else; name a new branch"
             )
         own = {
             path.removeprefix(self._prefix): Blob(object_id, int(size))
-            for path, (_, kind, object_id, size) in listed.items()
+            for path, (kind, object_id, size) in listed.items()
             if kind == "blob" and path.startswith(self._prefix)
         }
         self.head, self.files = commit, {path: blob for path, blob in own.items() if _STATE_FILE.fullmatch(path)}

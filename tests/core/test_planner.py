@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from tests.core.looking import look_json
 from tests.support.notes import paragraph
 from tests.support.vault import WEBSITE, Vault, codes, files_in, git, write_marks
 
@@ -49,6 +50,19 @@ MOVES = {
 def test_what_counts_as_a_move(live, case):
     files, expected = MOVES[case]
     assert outcome(live.write(files)) == expected
+    for runs, opposite in (("12", {}), ("21", {"created": "deleted", "deleted": "created"})):
+        told = look_json(live, "diff", *runs)["destinations"]["website"]
+        assert {opposite.get(what, what): len(pages) for what, pages in told.items() if pages} == expected
+    story = look_json(live, "log", next(iter(files)))["events"]
+    assert story[-1]["what"].split()[0] == ("moved" if expected == MOVED else "deleted")
+
+
+def test_diff_follows_a_page_through_moves_that_leave_none_of_its_text(live):
+    live.write({"a.md": None, "x.md": note("one", "two", "five")}).publish()
+    live.write({"x.md": note("six", "seven")}).publish()
+    live.move("x.md", "y.md")
+    live.publish()
+    assert look_json(live, "diff", "1", "4")["destinations"]["website"]["moved"] == {"a.md": "y.md"}
 
 
 def test_a_move_is_found_beside_an_unrelated_private_namesake(live):

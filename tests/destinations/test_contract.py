@@ -7,6 +7,7 @@ from itertools import count
 
 import pytest
 
+from tests.core.looking import look_json
 from tests.destinations.places import RECORD, S3Place
 from tests.destinations.scenes import IMAGE, BeforeSending, copy_of, forget, outcomes
 from tests.support.vault import codes, files_in
@@ -103,6 +104,19 @@ def test_an_edit_made_there_needs_overwrite(vault, place):
     assert outcomes(vault.publish(overwrite=["a.md"]), place) == {"updated": 1, "failed": 1}
     assert outcomes(vault.publish(overwrite=True), place) == {"deleted": 1}
     assert place.files() == files_in(vault.site)
+
+
+@pytest.mark.parametrize("path", ["a/index.html", "404.html"])
+def test_an_edit_that_deep_found_is_reported_until_it_is_put_right(vault, folder, path):
+    vault.write({"a.md": "one"}).publish()
+    published = folder.files()
+    folder.write({path: b"edited"})
+    assert codes(vault.publish(deep=True)) == ["edited-there"]
+    log = files_in(vault.state / "log")
+    assert look_json(vault, "status")["verdict"] == "failed"
+    assert (codes(vault.publish()), files_in(vault.state / "log")) == (["edited-there"], log)
+    folder.write({path: published[path]})
+    assert look_json(vault, "status")["verdict"] == "complete"
 
 
 def test_a_page_that_turns_private_goes_even_if_it_was_edited_there(vault, folder):

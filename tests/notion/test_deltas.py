@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.core.looking import look_json
 from tests.notion.helpers import both_layouts, counts, errors, paragraphs, published_afresh
 from tests.support.vault import files_in
 
@@ -99,6 +100,20 @@ def test_a_moved_and_edited_page_keeps_its_id_and_its_blocks(publish, notion, va
     assert counts(report) == {"moved": 1, "unchanged": 2}
     assert (notion.page("b"), ids(page)) == (page, before)
     assert notion.snapshot() == published_afresh(vault, layout)
+
+
+def test_the_log_tells_a_move_from_a_copy_of_a_page_that_turned_private(publish, vault):
+    publish({"a.md": "one", "b.md": "two"})
+    publish({"a.md": None, "moved.md": "one", "b.md": "---\ndraft: true\n---\ntwo", "copy.md": "two"})
+    told = look_json(vault, "diff", "1", "2")["destinations"]["notion"]
+    assert told == {"created": ["copy.md"], "updated": [], "moved": {"a.md": "moved.md"}, "deleted": ["b.md"]}
+
+
+@pytest.mark.parametrize(("layout", "writes"), [("tree", 4 + 3), ("database", 1 + 4 + 1)])
+def test_rows_are_made_after_those_that_they_link_to_and_sub_pages_in_their_order(publish, notion, layout, writes):
+    publish({"a.md": "[[b]] [[d]]", "b.md": "[[c]]", "c.md": "[[d]]", "d.md": "[[c]]"})
+    assert len(notion.writes) == writes
+    assert layout == "database" or [page.text for page in notion.pages()] == list("abcd")
 
 
 def test_a_renamed_folder_keeps_its_page(publish, notion, vault):

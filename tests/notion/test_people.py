@@ -100,6 +100,16 @@ def test_deep_reports_edits_and_repairs_what_is_missing(publish, notion, page):
     assert (page.texts, notion.page("b").texts) == (["Opening", "one", "two", "inner", "three"], ["mine"])
 
 
+def test_an_edit_that_deep_found_is_remembered_and_holds_nothing_up(publish, notion, page):
+    notion.person_edits(page.block("one"), "mine")
+    publish(deep=True, status=1)
+    [note] = publish({"a.md": TEXT + "!"}).notes
+    assert "a.md had been edited in Notion" in note
+    assert (publish().notes, notion.requests) == ([note], [])
+    publish({"a.md": TEXT.replace("one", "mine")}, deep=True)
+    assert publish().notes == []
+
+
 @both_layouts
 @pytest.mark.parametrize("source", [TEXT + "!", TEXT + "\n\nmore"])
 def test_a_trashed_page_is_reported_and_restored_by_overwrite(publish, notion, page, source):

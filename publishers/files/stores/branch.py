@@ -9,9 +9,14 @@ from compiler.link.addresses import folders_of
 from publishers.files.logged import Logged
 from publishers.files.record import RECORD_FILE, Record
 from publishers.files.store import OBSTRUCTED, Contents, Store
-from publishers.git.repository import FOLDER, SUBMODULE, blob_id
+from publishers.git.repository import blob_id
 
 ID_DIGITS = 16  # of a blob's id, in the record
+FOLDER, SUBMODULE = "folder", "submodule"  # in a listing, in place of a blob's id
+
+
+def listed_as(kind: str, object_id: str) -> str:
+    return {"blob": object_id, "tree": FOLDER}.get(kind, SUBMODULE)
 
 
 class Branch(Protocol):

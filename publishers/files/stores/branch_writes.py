@@ -15,7 +15,7 @@ from publishers.git.repository import blob_id
 _ATTEMPTS = 4
 
 
-def write_branch(store: BranchStore, change: Change) -> Record:
+def write_branch(store: BranchStore, change: Change) -> tuple[Record, bytes]:
     """If someone else's commit comes first and touches none of the same files, this one is made again on top of it."""
     record = replace(change.record, blobs=_blob_ids(change))
     data = record.encode()
@@ -37,11 +37,11 @@ def write_branch(store: BranchStore, change: Change) -> Record:
                 raise
             found = store.blob_ids(touched)
             if found.get(RECORD_FILE) == blob_id(data):  # it went through, and only the reply was lost
-                return record
+                return record, data
             if found != expected:
                 raise Overtaken from None
         else:
-            return record
+            return record, data
     raise WikicError(f"{store.branch.label} keeps moving, so this run changed nothing; run it again")
 
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from compiler.errors import WikicError
-from publishers.files.record import RECORD_FILE, Record, decode_record
+from publishers.files.record import RECORD_FILE, Record
 from publishers.files.store import Change, Overtaken
 from publishers.files.stores.bucket import Bucket, Refused, in_parallel
 from publishers.files.stores.headers import cache_control, content_type
@@ -16,9 +16,8 @@ from publishers.leasing import Holder, refuse_if_held, renewing
 _LOST_RACE = ("PreconditionFailed", "ConditionalRequestConflict", "NoSuchKey")
 
 
-def write_bucket(bucket: Bucket, change: Change) -> Record:
-    if change.stored_record:
-        refuse_if_held(decode_record(change.stored_record).lease, bucket.url)
+def write_bucket(bucket: Bucket, change: Change) -> tuple[Record, bytes]:
+    refuse_if_held(change.lease, bucket.url)
     holder = Holder()
     with holder.alive():
         writer = _Writer(bucket, change, holder)
@@ -29,12 +28,11 @@ def write_bucket(bucket: Bucket, change: Change) -> Record:
                 writer.send(change.assets)
                 writer.send(change.pages)
                 writer.send(change.deletions)
-            writer.swap_record(change.record)
+            return change.record, writer.swap_record(change.record)
         except BaseException:
             with suppress(WikicError):  # so that no one need wait for the lease to run out
                 writer.swap_record(change.claim)
             raise
-    return change.record
 
 
 class _Writer:
@@ -48,7 +46,7 @@ class _Writer:
         self.swap_record(claim)
         self._claim = claim
 
-    def swap_record(self, record: Record) -> None:
+    def swap_record(self, record: Record) -> bytes:
         """Compares before it swaps, as some compatible stores ignore the condition, and some refuse it."""
         bucket, data = self._bucket, record.encode()
         if bucket.read_record() not in self._own_records:
@@ -64,6 +62,7 @@ class _Writer:
                 raise Overtaken if refusal.code in _LOST_RACE else refusal from None
         if record.lease is None:
             self._holder.withdrawn()
+        return data
 
     def send(self, paths: Iterable[str]) -> None:
         wanted = self._change.wanted

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection
+from functools import cache
 from pathlib import Path
 
 from compiler.engine.hashing import digest_file
@@ -21,15 +22,19 @@ class Folder(Store):
             return None
 
     def digests(self, paths: Collection[str], record: Record, wanted: Contents) -> dict[str, str]:
-        found = ((path, self._digest(os.path.normpath(self.folder / path))) for path in paths)
+        @cache
+        def is_linked(path: str) -> bool:
+            """A symbolic link may lead anywhere."""
+            return bool(path) and (is_linked(path.rpartition("/")[0]) or os.path.islink(f"{self.folder}/{path}"))
+
+        found = ((path, OBSTRUCTED if is_linked(path) else _digest(f"{self.folder}/{path}")) for path in paths)
         return {path: digest for path, digest in found if digest}
 
-    def _digest(self, file: str) -> str | None:
-        if os.path.realpath(file) != file:  # a symbolic link may lead anywhere
-            return OBSTRUCTED
-        try:
-            return digest_file(file)
-        except FileNotFoundError:
-            return None
-        except (IsADirectoryError, NotADirectoryError):
-            return OBSTRUCTED
+
+def _digest(file: str) -> str | None:
+    try:
+        return digest_file(file)
+    except FileNotFoundError:
+        return None
+    except (IsADirectoryError, NotADirectoryError):
+        return OBSTRUCTED

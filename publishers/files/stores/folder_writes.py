@@ -8,7 +8,7 @@ from publishers.files.store import Change, Overtaken
 from publishers.files.stores.folder import Folder
 
 
-def write_folder(store: Folder, change: Change) -> Record:
+def write_folder(store: Folder, change: Change) -> tuple[Record, bytes]:
     folder = store.folder
     staged = folder / OWN_FOLDER / "staged"
 
@@ -28,5 +28,5 @@ def write_folder(store: Folder, change: Change) -> Record:
         for path in change.deletions:
             remove_and_prune(folder, path)
             change.advance(1)
-        write(RECORD_FILE, change.record.encode())
-    return change.record
+        write(RECORD_FILE, data := change.record.encode())
+    return change.record, data

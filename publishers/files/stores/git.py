@@ -7,8 +7,13 @@ from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 
+from compiler.link.addresses import folders_of
+from publishers.files.stores.branch import listed_as
 from publishers.git.access import Access
 from publishers.git.repository import GitFailed, Repository
+
+_PATHS_WORTH_NAMING = 100  # on a command line
+_FOR_ONE_RUN = ("core.fsync=none", "fastimport.unpackLimit=0")  # the clone need not last, nor be tidy
 
 
 class GitBranch:
@@ -16,9 +21,9 @@ class GitBranch:
         """With no name, the remote's default branch is meant."""
         folder = tempfile.mkdtemp(prefix="wikic-git-")
         weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
-        self.repository = Repository(Path(folder), access)
+        self.repository = Repository(Path(folder), access, _FOR_ONE_RUN)
         self._given_name = name
-        self._listings: dict[str, dict[str, str]] = {}
+        self._fetched: set[str] = set()
         self.repository.run("init", "--quiet", "--template=")
         self.repository.run("config", "remote.origin.url", access.url)
 
@@ -48,11 +53,18 @@ class GitBranch:
                 ) from None
             raise
 
-    def listing(self, commit: str, paths: Collection[str] = ()) -> dict[str, str]:
-        if commit not in self._listings:
+    def fetch(self, commit: str) -> None:
+        if commit not in self._fetched:
             self.repository.run("fetch", "--quiet", "--no-tags", "--depth=1", "--filter=blob:none", "origin", commit)
-            self._listings[commit] = self.repository.listing(commit)
-        return self._listings[commit]
+            self._fetched.add(commit)
+
+    def listing(self, commit: str, paths: Collection[str]) -> dict[str, str]:
+        self.fetch(commit)
+        if len(paths) > _PATHS_WORTH_NAMING:
+            entries = self.repository.tree(commit, "-r", "-t")
+        else:
+            entries = self.repository.tree(commit, "-t", paths=set(paths).union(*map(folders_of, paths)))
+        return {path: listed_as(*details) for path, details in entries.items()}
 
     def blob(self, object_id: str) -> bytes:
         return self.repository.blob(object_id)

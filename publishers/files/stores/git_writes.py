@@ -32,7 +32,7 @@ def add_with_git(branch: GitBranch, commit: Commit) -> str:
             commit.advance(1)
 
     if commit.parent:
-        branch.listing(commit.parent)
+        branch.fetch(commit.parent)
     made = make_commit(branch.repository, commit.parent, commit.message, counted())
     try:
         push(branch.repository, made, branch.name)

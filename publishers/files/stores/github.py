@@ -11,9 +11,9 @@ from github.GitCommit import GitCommit
 
 from compiler.errors import WikicError
 from publishers.files.settings import GitHubSettings
+from publishers.files.stores.branch import FOLDER, listed_as
 from publishers.files.stores.github_client import Client, Refused
 from publishers.git.access import GITHUB_TOKEN, Access, github_server, require_token
-from publishers.git.repository import FOLDER, listed_as
 
 EMPTY_REPOSITORY = 409
 EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"  # git knows it without storing it, so GitHub may not find it
