@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Collection, Mapping
 from contextlib import AbstractContextManager, closing, nullcontext, suppress
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
+from compiler.attempts import check_request, until_undisturbed
 from compiler.engine.answers import Answers
 from compiler.engine.buying import Buyer
 from compiler.engine.lock import project_lock
@@ -11,13 +12,15 @@ from compiler.engine.model import Model
 from compiler.engine.paid import Desk, Purchase
 from compiler.engine.runner import Engine
 from compiler.engine.saved_cache import SavedCache
+from compiler.engine.step import REHASH
 from compiler.errors import WikicError
-from compiler.models.summaries import LiveSummary
-from compiler.pipeline import Wiki, check_request
 from compiler.progress import Progress
-from compiler.rehearsal import until_undisturbed
 from compiler.settings import Options, Settings
-from compiler.site.output_folder import OutputFolder
+from compiler.site.stamps import Stamps
+
+if TYPE_CHECKING:
+    from compiler.models.summaries import LiveSummary
+    from compiler.pipeline import Wiki
 
 T = TypeVar("T")
 
@@ -37,8 +40,8 @@ def build(
     settings: Settings,
     options: Options,
     progress: Progress,
-    live: LiveSummary,
-    use: Callable[[Wiki], T],
+    live: "LiveSummary",
+    use: Callable[["Wiki"], T],
     *,
     keeper: StateKeeper | None = None,
     prepare: Callable[[], object] = lambda: None,
@@ -55,13 +58,18 @@ def build(
         prepare()
         with (
             closing(SavedCache(cache_folder, afresh=not use_cache)) as cache,
+            closing(Stamps(cache, settings.output_folder, trusted=not options.forces(REHASH))) as stamps,
             closing(Engine(cache, progress, options.forces)) as engine,
             closing(Buyer(progress)) as buyer,
         ):
+            # Only now, so that the time that they take is spent while another core looks at the stamps.
+            from compiler.pipeline import Wiki
+            from compiler.site.output_folder import OutputFolder
+
             try:
                 answers = Answers(settings.state_folder / "answers", engine.ledger)
                 desk = Desk(engine, answers, buy if options.buy else None)
-                with closing(OutputFolder(engine, settings.output_folder)) as output:
+                with closing(OutputFolder(engine, stamps)) as output:
                     wiki = Wiki(settings, options, desk, output, live)
                 engine.ledger.commit()
                 result = use(wiki)

@@ -16,7 +16,6 @@ from compiler.settings import Options, Settings
 from compiler.site.output import Output
 from compiler.site.search import SearchIndex
 from compiler.site.stage import Site
-from compiler.source.scan import OWN_FOLDER, is_note
 from compiler.source.stage import Sources
 
 if TYPE_CHECKING:
@@ -82,25 +81,10 @@ def covers(problem: Problem, path: str) -> bool:
     return path == problem.path or (problem.path.endswith("/") and path.startswith(problem.path))
 
 
-def check_request(settings: Settings, options: Options) -> None:
-    """Refuses, before anything is touched, a build that could only do harm or nothing."""
-    content, output = settings.content_folder, settings.output_folder
-    if not content.is_dir():
-        raise SettingsError(f"{content} is not a folder; set content.path, pass --content, or run `wikic init`")
-    if options.force_steps - Step.names:
+def check_step_names(settings: Settings, asked: frozenset[str]) -> None:
+    if asked - Step.names:
         from compiler.models.steps.loading import load_steps
 
         names = Step.names | {step.name for step in load_steps(settings.root, settings.models.steps.modules)}
-        if unknown := options.force_steps - names:
+        if unknown := asked - names:
             raise SettingsError(f"no step is named {min(unknown)}; the steps are {', '.join(sorted(names))}")
-    for name, folder in (
-        ("content", content),
-        ("state", settings.state_folder),
-        ("templates", settings.templates_folder),
-    ):
-        if folder.is_relative_to(output) or (name != "content" and output.is_relative_to(folder)):
-            raise SettingsError(f"the output folder {output} overlaps the {name} folder; choose another")
-    for folder in (output, *settings.destination_folders):
-        inside = folder.is_relative_to(content) and not (folder / OWN_FOLDER).exists()
-        if inside and any(is_note(file.name) for file in folder.rglob("*")):
-            raise SettingsError(f"{folder} holds notes, so wikic will not write there; choose another folder")

@@ -4,33 +4,20 @@ from collections.abc import Callable
 from contextlib import closing
 from typing import TypeVar
 
+from compiler.attempts import check_request, until_undisturbed
 from compiler.engine.answers import Answers
 from compiler.engine.cache import Cache
 from compiler.engine.paid import Desk
 from compiler.engine.runner import Engine
-from compiler.errors import DamagedCache, SourceChanged
+from compiler.engine.step import REHASH
 from compiler.models.summaries import LiveSummary
-from compiler.pipeline import Wiki, check_request
+from compiler.pipeline import Wiki
 from compiler.progress import Progress
 from compiler.settings import Options, Settings
 from compiler.site.output import Output
+from compiler.site.stamps import Stamps
 
 T = TypeVar("T")
-
-_ATTEMPTS = 3
-
-
-def until_undisturbed(attempt: Callable[[bool], T]) -> T:
-    """Starts over if a source changes under the run, and without the cache if that proves damaged."""
-    use_cache = True
-    for _ in range(_ATTEMPTS - 1):
-        try:
-            return attempt(use_cache)
-        except DamagedCache:
-            use_cache = False
-        except SourceChanged:
-            pass
-    return attempt(use_cache)
 
 
 def rehearse(
@@ -42,10 +29,10 @@ def rehearse(
     def attempt(use_cache: bool) -> T:
         with (
             closing(Cache(settings.state_folder / "cache" if use_cache else None)) as cache,
+            closing(Stamps(cache, settings.output_folder, trusted=not options.forces(REHASH))) as stamps,
             closing(Engine(cache, progress, options.forces)) as engine,
-            closing(Output(engine, settings.output_folder)) as output,
         ):
             desk = Desk(engine, Answers(settings.state_folder / "answers", engine.ledger), buy=None)
-            return use(Wiki(settings, options, desk, output, live))
+            return use(Wiki(settings, options, desk, Output(engine, stamps), live))
 
     return until_undisturbed(attempt)

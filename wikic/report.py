@@ -8,10 +8,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from compiler.engine.step import Tally
-from compiler.pipeline import Wiki
 from compiler.problems import BAD_SETTINGS, Problem
 
 if TYPE_CHECKING:
+    from compiler.pipeline import Wiki
     from publishers.planner.plan import Plan
 
 
@@ -32,7 +32,7 @@ class Report(Struct, kw_only=True):
         return int(any(strict or problem.severity == "error" for problem in self.problems))
 
 
-def report_on(wiki: Wiki, plans: Iterable[tuple[str, "Plan"]], started: float) -> Report:
+def report_on(wiki: "Wiki", plans: Iterable[tuple[str, "Plan"]], started: float) -> Report:
     problems, destinations, notes = wiki.problems(), {}, []
     for name, plan in plans:
         problems += [replace(stop, message=f"nothing sent to {name}: {stop.message}") for stop in plan.stops]

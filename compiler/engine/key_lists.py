@@ -13,6 +13,7 @@ class KeyLists:
         self._digests = cache.load("ledger", "keys", dict[str, str]) or {}  # by table
         self._stored = set(self._digests.values())
         self._lists: dict[str, list[str]] = {_NO_KEYS: []}  # by digest
+        self._wanted: tuple[list[str], str] = [], _NO_KEYS
         self._differences: dict[tuple[str, str], tuple[list[str], list[str]]] = {}
 
     def is_empty(self, table: str) -> bool:
@@ -37,7 +38,9 @@ class KeyLists:
 
     def difference(self, table: str, wanted: list[str]) -> tuple[list[str], list[str]]:
         """The keys that the table has beyond the wanted ones, and those that it lacks."""
-        pair = self._digests.get(table, _NO_KEYS), digest_bytes(encode(wanted))
+        if wanted != self._wanted[0]:  # most steps in a row want the same, and comparing is quicker than hashing
+            self._wanted = list(wanted), digest_bytes(encode(wanted))
+        pair = self._digests.get(table, _NO_KEYS), self._wanted[1]
         if pair[0] == pair[1]:
             return [], []
         if pair not in self._differences:

@@ -1,30 +1,23 @@
 """Brings the output folder in line with what the emitting steps made. This class only counts what that would take."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Mapping
-from functools import cached_property
-from itertools import compress
-from operator import ne
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 from zlib import crc32
 
-import msgspec
-
-from compiler.engine.aside import Aside
-from compiler.engine.cache import decode
-from compiler.engine.hashing import digest, digest_bytes, digest_file, digest_stream, encode, stamp, stamps_of
+from compiler.engine.hashing import digest, digest_bytes, digest_file, digest_stream, stamp
 from compiler.engine.ledger import EVERYTHING, Grouping, Table
 from compiler.engine.runner import Delivery, Engine
-from compiler.engine.step import REHASH, Step
+from compiler.engine.step import Step
 from compiler.errors import SourceChanged, WikicError
 from compiler.problems import Problem, Reporting
 from compiler.site.ownership import OWNED_FILE, read_owned
+from compiler.site.stamps import Stamps
 
 S = TypeVar("S")
 I = TypeVar("I")  # noqa: E741
 
-_STAMP_BYTES_WORTH_A_FORK = 100_000
 _DIGEST_GROUPS = 64
 
 Files = dict[str, bytes]  # by path in the output folder
@@ -46,32 +39,17 @@ def emitting_step(name: str) -> Step[Emitted]:
     return Step(name, Emitted, PATHS, DIGESTS)
 
 
-_STAMPS = msgspec.msgpack.Decoder(dict[str, int])
-
-
 class Output:
-    def __init__(self, engine: Engine, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, engine: Engine, stamps: Stamps) -> None:
+        self.folder = stamps.folder
         self.written: list[str] = []
         self.deleted: list[str] = []
         self._engine, self._cache = engine, engine.cache
-        self._prefix = os.path.join(folder, "")
+        self._prefix = os.path.join(self.folder, "")
         self._steps: dict[Step[Emitted], Callable[[Collection[str]], object]] = {}  # each with a way to redo subjects
-        self._checked: dict[str, int] = {}  # the stamps of the files that this run has found or made right
+        self._stamps, self._checked = stamps, stamps.checked
         self._owned: dict[str, str] | None = None
         self._deliver: Callable[[dict[str, Files]], dict[str, Delivered]] = _undelivered
-        if self._cache.load("output", "folder", str) != str(folder):
-            self._cache.put("output", "stamps", None)
-            self._cache.put("output", "paths", None)
-            self._cache.store("output", "folder", str(folder))
-        self._saved_stamps = self._cache.get("output", "stamps") or encode({})
-        # Looking at every file takes about as long as all the rest of an unchanged build.
-        self._sweep = Aside(self._find_doubtful, worth_a_fork=len(self._saved_stamps) > _STAMP_BYTES_WORTH_A_FORK)
-
-    @cached_property
-    def _stamps(self) -> dict[str, int]:
-        """Of the files that were right at the end of the last build."""
-        return decode(self._saved_stamps, _STAMPS)
 
     def emit(
         self,
@@ -117,21 +95,16 @@ class Output:
     def finish(self, is_unreadable: Callable[[str], bool]) -> None:
         """Restores what someone deleted or altered, and removes what no step makes any more."""
         paths = digest([table.groups(PATHS).digest(EVERYTHING) for table in self._tables()])
-        doubtful = set(msgspec.msgpack.decode(self._sweep.result(), type=list[str])).difference(self._checked)
+        doubtful, stamps = self._stamps.doubtful(), self._stamps
         if doubtful or paths != self._cache.load("output", "paths", str):
             wanted = self._restore(doubtful)
             spared = self._remove_all_but(wanted, is_unreadable)
             self._save_owned(wanted | spared)
-            for path in self._stamps.keys() - wanted.keys():
-                del self._stamps[path]
-            [self._checked[OWNED_FILE]] = self._stamps_now([OWNED_FILE])
+            for path in stamps.saved.keys() - wanted.keys():
+                del stamps.saved[path]
+            [self._checked[OWNED_FILE]] = stamps.now([OWNED_FILE])
             self._cache.store("output", "paths", "" if spared else paths)
-        if self._checked:
-            self._stamps.update(self._checked)
-            self._cache.put("output", "stamps", encode(self._stamps))
-
-    def close(self) -> None:
-        self._sweep.close()
+        stamps.save()
 
     def manifest(self) -> dict[str, str]:
         """The digest of each file of the site, by path."""
@@ -152,21 +125,16 @@ class Output:
     def owned(self) -> dict[str, str]:
         if self._owned is None:
             self._owned = read_owned(self.folder)
-            self._owned |= dict.fromkeys(self._stamps.keys() - self._owned.keys() - {OWNED_FILE}, "")
+            self._owned |= dict.fromkeys(self._stamps.saved.keys() - self._owned.keys() - {OWNED_FILE}, "")
         return self._owned
 
     def _tables(self) -> list[Table[Emitted]]:
         return [self._engine.finish(step) for step in self._steps]
 
-    def _find_doubtful(self) -> bytes:
-        if self._engine.forces(REHASH):
-            return encode(list(self._stamps))
-        return encode(list(compress(self._stamps, map(ne, self._stamps.values(), self._stamps_now(self._stamps)))))
-
     def _restore(self, doubtful: set[str]) -> dict[str, str]:
         """Returns the source of every wanted path."""
         wanted: dict[str, str] = {}
-        trusted = (self._stamps.keys() - doubtful).union(self._checked)
+        trusted = (self._stamps.saved.keys() - doubtful).union(self._checked)
         for step, start in self._steps.items():
             table = self._engine.finish(step)
             made = {path: subject for subject, paths in table.groups(PATHS)[EVERYTHING].items() for path in paths}
@@ -189,9 +157,6 @@ class Output:
                 self._remove(path)
         return spared
 
-    def _stamps_now(self, paths: Iterable[str]) -> list[int]:
-        return stamps_of(map(self._prefix.__add__, paths))
-
     def _holds(self, path: str, expected_digest: str) -> bool:
         try:
             file_stamp = stamp(os.lstat(self._prefix + path))
@@ -206,7 +171,7 @@ class Output:
         exists = os.path.lexists(self._prefix + path)
         if exists and self._holds(path, wanted_digest):
             return False
-        if not (exists and path in self._stamps) and path not in self.owned():
+        if not (exists and path in self._stamps.saved) and path not in self.owned():
             if exists:
                 cure = "move it away, or choose another output folder"
                 raise WikicError(f"{self.folder / path} was not made by wikic, and is in its way; {cure}")

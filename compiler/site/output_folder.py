@@ -15,20 +15,20 @@ from compiler.engine.hashing import digest_bytes, digest_stream, stamp
 from compiler.engine.runner import Engine
 from compiler.site.output import Delivered, Files, Output
 from compiler.site.ownership import OWNED_FILE
+from compiler.site.stamps import Stamps
 from compiler.source.scan import OWN_FOLDER
 
 _BUFFER_BYTES = 4096  # given a size, `open` does not ask the system for one
 
 
 class OutputFolder(Output):
-    def __init__(self, engine: Engine, folder: Path) -> None:
-        (folder / OWN_FOLDER).mkdir(parents=True, exist_ok=True)
-        super().__init__(engine, folder)
-        self._staged = folder / OWN_FOLDER / "staged"
+    def __init__(self, engine: Engine, stamps: Stamps) -> None:
+        super().__init__(engine, stamps)
+        self._staged = self.folder / OWN_FOLDER / "staged"
+        self._staged.parent.mkdir(parents=True, exist_ok=True)
         self._deliver = partial(_create_new, self._prefix)
 
     def close(self) -> None:
-        super().close()
         self._staged.unlink(missing_ok=True)
 
     def _claim(self, path: str, subject: str) -> None:

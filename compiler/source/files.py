@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from compiler.engine.hashing import UNSTAMPED, digest_bytes
+from compiler.engine.hashing import UNSTAMPED, digest_bytes, encode
 from compiler.engine.ledger import EVERYTHING, Grouping, Ledger
 from compiler.errors import SourceChanged, WikicError
 from compiler.problems import OverLimit, Problem
@@ -40,8 +40,9 @@ class Files:
         self.table = ledger.table("file", File, [BY_NAME, BY_PATH, NOTES, FAULTS])
         self.generated = ledger.table("generated", str)  # the text of each note that wikic itself wrote
         self._texts: dict[str, bytes] = {}  # normalized; as UTF-8, most scripts take half the memory
-        before = ledger.cache.load("scan", "stamps", dict[str, int]) or {}
-        if before != scan.stamps or UNSTAMPED in before.values() or not trust_stamps:
+        is_same = ledger.cache.get("scan", "stamps") == encode(scan.stamps)
+        if not is_same or UNSTAMPED in scan.stamps.values() or not trust_stamps:
+            before = ledger.cache.load("scan", "stamps", dict[str, int]) or {}
             # If this run is cut short, the old stamps must not vouch for a table that has moved on.
             ledger.cache.put("scan", "stamps", None)
             self._update(before if trust_stamps else {})
