@@ -120,6 +120,9 @@ class Shelf:
             else:
                 bucket[key] = value
 
+    def keys(self) -> list[str]:
+        return [key for number in range(_BUCKETS) for key in self._bucket(number)]
+
     def flush(self) -> None:
         for number in self._changed:
             bucket = self._buckets[number]

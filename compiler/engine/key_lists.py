@@ -16,6 +16,9 @@ class KeyLists:
         self._wanted: tuple[list[str], str] = [], _NO_KEYS
         self._differences: dict[tuple[str, str], tuple[list[str], list[str]]] = {}
 
+    def __contains__(self, table: str) -> bool:
+        return table in self._digests
+
     def is_empty(self, table: str) -> bool:
         return self._digests.get(table, _NO_KEYS) == _NO_KEYS
 

@@ -27,6 +27,7 @@ E = TypeVar("E")
 
 Fact = tuple[str, str]  # a table's name and a key
 Causes = tuple[Fact, ...]
+_Edits = dict[str, E | None]  # by subject; None for one that leaves the group
 _Change = tuple[str, bytes | None, V | None]  # a key, what was stored under it, and its new value
 
 EVERYTHING = ""  # by convention, the group that all subjects join and the subject of a site-wide step
@@ -36,7 +37,8 @@ _CAUSES_KEPT = 4
 _SMALL_BYTES = 256
 _LARGE_BYTES_KEPT = 1 << 20  # per table
 _LARGE_VALUES_KEPT = 4  # whatever their size
-_GROUPS_AT_ONCE = 50
+_GROUPS_AT_ONCE = 200
+_RECENT_EDITS_KEPT = 24
 _ABSENT: Any = object()
 
 
@@ -122,7 +124,6 @@ class Table(Generic[V]):
         self._own = KEYS
         self._is_new = ledger.key_lists.is_empty(name)
         self._changed_keys: dict[str, bool] = {}  # those that came or went since they were last listed
-        self._key_readers_woken = False
         ledger.tables[name] = self
         self._groups = {grouping: Groups(ledger, self, grouping) for grouping in groupings}
 
@@ -152,7 +153,6 @@ class Table(Generic[V]):
         """In sorted order."""
         if reader := self._ledger.reader:
             self._readers.add(KEYS, reader)
-            self._key_readers_woken = False
         self._list_changed_keys()
         return self._ledger.key_lists.get(self.name)
 
@@ -185,8 +185,10 @@ class Table(Generic[V]):
                     shelf.put(key, after)
                     self._decoded.pop(key, None)
                     changes.append((key, before, value))
+                    if before is None or after is None:
+                        self._changed_keys[key] = before is None
             if changes:
-                self._wake_readers(changes)
+                self._wake_readers([key for key, _, _ in changes])
                 self._regroup(changes)
 
     def settle(self) -> None:
@@ -195,7 +197,9 @@ class Table(Generic[V]):
         self._ledger.unsettled.pop(self, None)
 
     def flush(self) -> None:
-        self._list_changed_keys()
+        if self.name in self._ledger.key_lists:  # most tables are never asked for their keys
+            self._list_changed_keys()
+        self._changed_keys = {}
         self._is_new = self._ledger.key_lists.is_empty(self.name)
         if "_readers" in vars(self):
             self._readers.save()
@@ -204,10 +208,13 @@ class Table(Generic[V]):
 
     def _load(self, key: str) -> V | None:
         data = self._shelf.get(key)
-        value = self._decoded[key] = None if data is None else decode(data, self._decoder)
+        value = self._decoded[key] = None if data is None else self._decode(key, data)
         if data and len(data) > _SMALL_BYTES:
             self._make_room(key, len(data))
         return value
+
+    def _decode(self, key: str, data: bytes) -> V:
+        return decode(data, self._decoder)
 
     def _make_room(self, key: str, size: int) -> None:
         """Small values, such as addresses, are looked up in any order and all stay. Large ones soon give way."""
@@ -225,20 +232,18 @@ class Table(Generic[V]):
             self._large_bytes -= size
 
     def _list_changed_keys(self) -> None:
-        if changed := self._changed_keys:
+        lists, changed = self._ledger.key_lists, self._changed_keys
+        if changed or self.name not in lists:
             with self._ledger.changing:
-                kept = filterfalse(changed.__contains__, self._ledger.key_lists.get(self.name))
-                self._ledger.key_lists.put(self.name, sorted([*kept, *compress(changed, changed.values())]))
+                if self.name in lists:
+                    keys = [*filterfalse(changed.__contains__, lists.get(self.name)), *filter(changed.get, changed)]
+                else:
+                    keys = self._shelf.keys()
+                lists.put(self.name, sorted(keys))
                 self._changed_keys = {}
 
-    def _wake_readers(self, changes: list[_Change[V]]) -> None:
-        keys = [key for key, _, _ in changes]
-        if came_or_went := {key: before is None for key, before, value in changes if before is None or value is None}:
-            self._changed_keys |= came_or_went
-            if not self._key_readers_woken:
-                self._key_readers_woken = True
-                keys.append(KEYS)
-        for key, reader in self._readers.take(keys):
+    def _wake_readers(self, keys: list[str]) -> None:
+        for key, reader in self._readers.take([*keys, KEYS] if self._changed_keys else keys):
             self._ledger.mark_stale(reader, (self.name, key))
 
     def _regroup(self, changes: list[_Change[V]]) -> None:
@@ -250,51 +255,87 @@ class Table(Generic[V]):
 
 
 class Groups(Table[dict[str, E]]):
-    """For each group, its members' entries, sorted by subject."""
+    """For each group, its members' entries, sorted by subject.
+
+    A group can hold every page. So a large one is left as stored, with its last few edits beside it.
+    """
 
     def __init__(self, ledger: Ledger, source: Table[Any], grouping: Grouping[Any, E]) -> None:
-        kind = cast("type[dict[str, E]]", GenericAlias(dict, (str, grouping.entry)))
-        super().__init__(ledger, f"{source.name}.{grouping.name}", kind)
-        self._source, self._entries = source, grouping.entries
-        self._edits: defaultdict[str, dict[str, E]] = defaultdict(dict)
+        super().__init__(ledger, f"{source.name}.{grouping.name}", _dict_of(grouping.entry))
+        self._source, self._grouping = source, grouping
+        self._waiting: defaultdict[str, _Edits[E]] = defaultdict(dict)
+        self._recent = ledger.cache.shelf(f"{self.name}/recent")  # has an entry for each large group
 
     def __getitem__(self, key: str) -> dict[str, E]:
         return self.get(key) or {}
 
+    def digest(self, key: str) -> str:
+        return super().digest(key) + digest_bytes(self._recent.get(key) or b"")
+
     def note(self, changes: list[tuple[str, Any, Any]]) -> None:
         """Each is a subject, with its value before and after."""
-        entries, edits = self._entries, self._edits
+        entries, waiting = self._grouping.entries, self._waiting
         for subject, before, after in changes:
-            new = {} if after is None else entries(subject, after)
+            new: Mapping[str, E | None] = {} if after is None else entries(subject, after)
             if before is not None:
                 old = entries(subject, before)
-                left = dict.fromkeys(filterfalse(new.__contains__, old), _ABSENT)
-                new = left | {group: entry for group, entry in new.items() if old.get(group, _ABSENT) != entry}
+                new = {group: new.get(group) for group in {**old, **new} if old.get(group) != new.get(group)}
             for group in new:
-                edits[group][subject] = new[group]
+                waiting[group][subject] = new[group]
 
     def apply_edits(self) -> None:
-        while self._edits:
+        while self._waiting:
             with self._ledger.changing:
-                some = dict(self._edits.popitem() for _ in range(min(len(self._edits), _GROUPS_AT_ONCE)))
-                self.put_all({group: _edited(self._members(group), edits) or None for group, edits in some.items()})
+                some = dict(self._waiting.popitem() for _ in range(min(len(self._waiting), _GROUPS_AT_ONCE)))
+                for group, edits in some.items():
+                    self._edit(group, edits)
+                self._wake_readers(list(some))
                 if not self._source._is_new:
                     self._ledger.put_traces(self.name, {group: self._trace(edits) for group, edits in some.items()})
 
-    def _members(self, group: str) -> dict[str, E]:
-        return self._decoded.get(group) or self._load(group) or {}
+    def _edit(self, group: str, edits: _Edits[E]) -> None:
+        recent = self._recent_edits(group)
+        self._decoded.pop(group, None)
+        if recent is not None and len(recent | edits) <= _RECENT_EDITS_KEPT:
+            self._recent.put(group, encode(recent | edits))
+            return
+        stored = self._shelf.get(group)
+        members = _edited({} if stored is None else decode(stored, self._decoder), (recent or {}) | edits)
+        self._shelf.put(group, encode(members) if members else None)
+        # With more members than edits are kept, no edits that are kept can empty it.
+        if (is_large := len(members) > 2 * _RECENT_EDITS_KEPT) or recent is not None:
+            self._recent.put(group, encode({}) if is_large else None)
+        if (stored is None) == bool(members):
+            self._changed_keys[group] = stored is None
 
-    def _trace(self, edits: dict[str, E]) -> Trace:
+    def _decode(self, key: str, data: bytes) -> dict[str, E]:
+        members = decode(data, self._decoder)
+        return _edited(members, self._recent_edits(key) or {}) if len(members) > _RECENT_EDITS_KEPT else members
+
+    def _recent_edits(self, group: str) -> _Edits[E] | None:
+        data = self._recent.get(group)
+        return None if data is None else decode(data, self._edits_decoder)
+
+    @cached_property
+    def _edits_decoder(self) -> "Decoder[_Edits[E]]":
+        return Decoder(_dict_of(self._grouping.entry | None))
+
+    def _trace(self, edits: _Edits[E]) -> Trace:
         return Trace("", tuple((self._source.name, subject) for subject in islice(edits, _CAUSES_KEPT)))
 
 
-def _edited(members: dict[str, E], edits: dict[str, E]) -> dict[str, E]:
-    """A group can hold every page, so no line here runs once per member."""
-    edited = members | edits
-    is_in_order = len(edited) == len(members)
-    for subject in compress(edits, map(is_, edits.values(), repeat(_ABSENT))):
-        del edited[subject]
-    if is_in_order or len(edited) < 2:
-        return edited
-    subjects = sorted(edited)
-    return dict(zip(subjects, map(edited.__getitem__, subjects), strict=True))
+def _dict_of(entry: object) -> Any:
+    return GenericAlias(dict, (str, entry))
+
+
+def _edited(members: dict[str, E], edits: _Edits[E]) -> dict[str, E]:
+    """No line here runs once per member. `members` is used up."""
+    size = len(members)
+    members.update(cast("dict[str, E]", edits))
+    is_in_order = len(members) in (size, 1)
+    for subject in compress(edits, map(is_, edits.values(), repeat(None))):
+        del members[subject]
+    if is_in_order:
+        return members
+    subjects = sorted(members)
+    return dict(zip(subjects, map(members.__getitem__, subjects), strict=True))

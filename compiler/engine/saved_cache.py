@@ -26,7 +26,9 @@ class SavedCache(Cache):
     def _connect(self) -> None:
         self._database = sqlite3.connect(self._file, timeout=60, isolation_level=None)
         self._database.execute("PRAGMA page_size = 16384")  # most rows outgrow the usual 4 KB
-        self._database.execute("PRAGMA cache_size = -16000")  # KB; each time that it overflows, SQLite waits for the disk
+        self._database.execute(
+            "PRAGMA cache_size = -16000"
+        )  # KB; when that overflows, SQLite waits for the disk
         # Outside a transaction, every lookup would take and release a lock of its own.
         self._database.execute("BEGIN")
 
