@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from compiler.engine.cache import FILE_NAME, Cache, Row, damaged
@@ -10,6 +10,8 @@ from compiler.engine.edition import edition
 from compiler.errors import WikicError
 
 _UPSERT = "INSERT INTO entry VALUES (?, ?, ?) ON CONFLICT (shelf, key) DO UPDATE SET value = excluded.value"
+# Most rows outgrow the usual page, and each time that its memory overflows, SQLite waits for the disk.
+_TUNING = "PRAGMA page_size = 16384; PRAGMA cache_size = -16000"
 _BYTES_PER_BATCH = 2 << 20
 _DISK_FAULTS = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_BUSY")
 
@@ -25,10 +27,8 @@ class SavedCache(Cache):
 
     def _connect(self) -> None:
         self._database = sqlite3.connect(self._file, timeout=60, isolation_level=None)
-        self._database.execute("PRAGMA page_size = 16384")  # most rows outgrow the usual 4 KB
-        self._database.execute(
-            "PRAGMA cache_size = -16000"
-        )  # KB; when that overflows, SQLite waits for the disk
+        with suppress(sqlite3.DatabaseError):  # a damaged file fails again at the first lookup, and is replaced
+            self._database.executescript(_TUNING)
         # Outside a transaction, every lookup would take and release a lock of its own.
         self._database.execute("BEGIN")
 
