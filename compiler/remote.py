@@ -25,8 +25,8 @@ def without(secret: str, text: str) -> str:
 
 
 def quoted(text: str) -> str:
-    """A service's words, as one short line."""
-    return " ".join(text.split())[:_CHARACTERS_QUOTED]
+    """A service's words, as one short line that advice can follow."""
+    return " ".join(text.split())[:_CHARACTERS_QUOTED].rstrip(".")
 
 
 def retry_after(headers: Mapping[str, object]) -> float | None:

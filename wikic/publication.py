@@ -1,36 +1,40 @@
 """One `wikic publish`: the build, the log, the destinations and the state branch, put together."""
 
 import time
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from compiler.build import build
-from compiler.errors import WikicError
+from compiler.errors import SettingsError, WikicError
 from compiler.git import Checkout
 from compiler.pipeline import Wiki
-from compiler.problems import BAD_SETTINGS
+from compiler.problems import BAD_SETTINGS, Problem
 from compiler.progress import Progress
 from compiler.rehearsal import rehearse
-from compiler.settings import Options, Settings
+from compiler.settings import SETTINGS_FILE, Options, Settings
 from publishers.log.history import History
+from publishers.planner.marks import PAGE
 from publishers.planner.plan import Plan, PublishOptions
 from publishers.planning import Destinations, plan_each
 from publishers.publishing import publish_each
-from publishers.state.sharing import Sharing
 from wikic.project import Project
 from wikic.report import Report, report_on
+
+if TYPE_CHECKING:
+    from publishers.state.sharing import Sharing
 
 
 class Publication:
     def __init__(self, project: Project, chosen: Destinations, how: PublishOptions, progress: Progress) -> None:
         self._project, self._chosen, self._how, self._progress = project, chosen, how, progress
+        self._unknown_pages: dict[str, str] = {}  # by name as typed after --overwrite, what is wrong with it
         self._started = time.perf_counter()
-        branch = project.state.branch
-        self._sharing = Sharing(project.settings, branch, progress) if branch else None
+        self._sharing: Sharing | None = None
 
     def rehearse(self, settings: Settings, options: Options) -> Report:
         def plan(wiki: Wiki) -> Report:
-            return report_on(wiki, list(plan_each(wiki, self._chosen, self._history, self._how)), self._started)
+            return self._report(wiki, list(plan_each(wiki, self._chosen, self._history, self._options(wiki))))
 
         self._read_log()
         return rehearse(settings, options, self._progress, self._project.live_summary, plan)
@@ -41,6 +45,10 @@ class Publication:
             if self._may_be_outdated(settings):
                 rehearse(settings, options, Progress(), live, self._refuse_to_buy_in_vain)
 
+        if branch := self._project.state.branch:
+            from publishers.state.sharing import Sharing
+
+            self._sharing = Sharing(self._project.settings, branch, self._progress)
         live, sharing = self._project.live_summary, self._sharing
         report = build(settings, options, self._progress, live, self._send, keeper=sharing, prepare=prepare)
         return replace(report, problems=report.problems + sharing.problems) if sharing else report
@@ -65,10 +73,9 @@ class Publication:
             raise WikicError(f"nothing bought or sent: {stops[0]['outdated-checkout']}")
 
     def _send(self, wiki: Wiki) -> Report:
-        sharing, how = self._sharing, self._how
+        sharing, how = self._sharing, self._options(wiki)
         if sharing is None:
-            plans = list(publish_each(wiki, self._chosen, self._history, how, lambda: None))
-            return report_on(wiki, plans, self._started)
+            return self._report(wiki, list(publish_each(wiki, self._chosen, self._history, how, lambda: None)))
         if sharing.log_has_gaps:
             self._progress.say("an earlier run died before it saved all of its log, so everything is read back")
             how = replace(how, deep=True)
@@ -76,7 +83,30 @@ class Publication:
         sharing.note_answers(wiki)
         if len(plans) == len(self._project.destinations) and all(_went_through(plan) for _, plan in plans):
             sharing.log_has_gaps = False
-        return report_on(wiki, plans, self._started)
+        return self._report(wiki, plans)
+
+    def _options(self, wiki: Wiki) -> PublishOptions:
+        """With the source path of each page that is named after --overwrite. A folder is named with a slash."""
+        if isinstance(self._how.overwrite, bool):
+            return self._how
+        from wikic.reading.page_names import find_page
+
+        logged = (self._history.live(each.address(wiki.settings.root)) for each in self._chosen.values())
+        known, paths = set(wiki.pages.paths).union(*(live.names(PAGE) for live in logged)), set()
+        for typed in sorted(self._how.overwrite):
+            try:
+                paths.add(typed if typed.endswith("/") else find_page(typed, known, wiki.settings))
+            except SettingsError as error:
+                paths.add(typed)  # a destination may still know a page that the log has lost
+                self._unknown_pages[typed] = str(error)
+        return replace(self._how, overwrite=frozenset(paths))
+
+    def _report(self, wiki: Wiki, plans: list[tuple[str, Plan]]) -> Report:
+        report = report_on(wiki, plans, self._started)
+        for typed, fault in self._unknown_pages.items():
+            if not any(typed in plan.delta.deleted for _, plan in plans):
+                report.problems.append(Problem("no-such-page", f"--overwrite: {fault}", path=SETTINGS_FILE))
+        return report
 
 
 def _went_through(plan: Plan) -> bool:

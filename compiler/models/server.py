@@ -51,10 +51,10 @@ class Server:
         try:
             return msgspec.json.decode(response.content, type=reply)
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
-            raise CallFailed(f"the server's reply is malformed ({error})") from None
+            raise CallFailed(f"the server's reply is malformed ({error}); check {self._table}.base_url") from None
 
     def _send(self, route: str, body: dict[str, object]) -> httpx.Response:
-        host = self._client.base_url.host
+        host = self._client.base_url.netloc.decode()
         for attempt in range(self._settings.retries + 1):
             self._keep_quiet()
             try:
@@ -62,7 +62,8 @@ class Server:
             except httpx.TimeoutException:
                 fault = f"no reply from {host} within {self._table}.timeout, {self._settings.timeout:g} s"
             except httpx.RequestError as error:
-                fault = f"no reply from {host} ({type(error).__name__}); check {self._table}.base_url"
+                cure = f"check that the server is running, and {self._table}.base_url"
+                fault = f"no reply from {host} ({type(error).__name__}); {cure}"
             else:
                 if response.is_success:
                     return response
@@ -83,7 +84,8 @@ class Server:
     def _passing_fault(self, response: httpx.Response) -> str:
         """Describes a fault that trying again may cure, and raises for any other."""
         status, table = response.status_code, self._table
-        text = without(self._key, response.text)
+        text = f"go to {response.headers['location']}" if response.has_redirect_location else response.text
+        text = without(self._key, text)
         said = f"the server answered {status}: {quoted(text)}"
         if status in (401, 403):
             cure = f"check the key in {self._variable}" if self._variable else f"set {table}.api_key_env"

@@ -45,7 +45,13 @@ def _write(plan: FilePlan, journal: Journal, marks: Values) -> tuple[Record, byt
     journal.intend(GENERATION, {"": Generation(intended=intended | dict.fromkeys(files.deletions))})
     journal.intend(PAGE, marks)
     pages = {path for path in files.writes if path.endswith(".html")}
-    with plan.context.wiki.engine.progress.track("publish", plan.writes) as advance:
+    planned, plan.writes = plan.writes, 0  # should this break off, it tells how many were made
+
+    def count(writes: int) -> None:
+        plan.writes += 0 if isinstance(plan.store, BranchStore) else writes  # a commit lands whole, or not at all
+        advance(writes)
+
+    with plan.context.wiki.engine.progress.track("publish", planned) as advance:
         change = Change(
             stored_record=plan.stored_record,
             lease=plan.before.lease,
@@ -56,9 +62,11 @@ def _write(plan: FilePlan, journal: Journal, marks: Values) -> tuple[Record, byt
             pages=sorted(pages),
             deletions=files.deletions,
             confirm=lambda: _confirm(plan),
-            advance=advance,
+            advance=count,
         )
-        return _WRITERS[type(plan.store)](plan.store, change)
+        written = _WRITERS[type(plan.store)](plan.store, change)
+    plan.writes = planned
+    return written
 
 
 def _log(plan: FilePlan, journal: Journal, record: Record, data: bytes, marks: Values) -> None:

@@ -1,6 +1,7 @@
 """The tables of the destinations that hold files. Every build loads this, so the rest is imported late."""
 
 import re
+from os.path import expanduser
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Literal
 
@@ -31,8 +32,12 @@ class WebsiteSettings(FileDestinationSettings, frozen=True, kw_only=True):
     region: str | None = None
 
     def __post_init__(self) -> None:
-        if not self.url or ("://" in self.url and not re.match(r"s3://[\w.-]+(/|$)", self.url)):
-            raise ValueError("url takes a folder or s3://bucket/prefix; the address that readers use goes under [site]")
+        is_remote = "://" in self.url or re.match(r"[\w.@-]{2,}:", self.url)  # one letter is a drive
+        if not self.url or (is_remote and not re.match(r"s3://[\w.-]+(/|$)", self.url)):
+            places = "a folder on this machine or s3://bucket/prefix"
+            raise ValueError(f"url takes {places}; the address that readers use goes under [site]")
+        if self.url.startswith("$"):
+            raise ValueError("url is taken as it is, with no variable filled in; write the folder out, or start with ~")
         if not self.is_bucket and (self.endpoint_url or self.region):
             raise ValueError("endpoint_url and region are only for a url that starts with s3://")
         check_http_url("endpoint_url", self.endpoint_url)
@@ -42,7 +47,7 @@ class WebsiteSettings(FileDestinationSettings, frozen=True, kw_only=True):
         return self.url.startswith("s3://")
 
     def folder(self, root: Path) -> Path | None:
-        return None if self.is_bucket else (root / Path(self.url).expanduser()).resolve()
+        return None if self.is_bucket else (root / expanduser(self.url)).resolve()
 
     def address(self, root: Path) -> str:
         folder = self.folder(root)
@@ -119,7 +124,7 @@ class GitSettings(BranchSettings, frozen=True, kw_only=True):
         from publishers.files.stores.git import GitBranch
 
         is_path = ":" not in self.url.partition("/")[0]  # as git tells a path from `host:path` and `scheme://`
-        url = str(wiki.settings.root / Path(self.url).expanduser()) if is_path else self.url
+        url = str(wiki.settings.root / expanduser(self.url)) if is_path else self.url
         return BranchStore(GitBranch(access_to(url, self.token_env, self.username), self.branch), self.prefix)
 
 

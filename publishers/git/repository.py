@@ -3,13 +3,14 @@
 import hashlib
 import io
 import os
+import re
 import subprocess
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import IO
 
 from compiler.errors import WikicError
-from compiler.remote import without
+from compiler.remote import quoted, without
 from publishers.git.access import Access, public_url
 
 # Inside a git hook these name the hook's repository. The trace variables would print the token.
@@ -22,6 +23,14 @@ _SETTINGS = (
     "http.lowSpeedTime=120",
 )
 _HELPER = '!f() { printf "username=%s\\npassword=%s\\n" "$WIKIC_GIT_USER" "$WIKIC_GIT_TOKEN"; }; f'
+_CHATTER = ("hint:", "To ", "error: failed to push", "Please make sure", "and the repository exists")
+_CURES = {  # each with the signs of its fault
+    "give git a token or an SSH key that may write there": "could not read|Authentication|Permission.*denied|: 403",
+    "a GitHub wiki exists only once a first page is saved on its website": r"\.wiki.* not found",
+    "check the address, and that the repository exists": "not appear to be|not found|(unable to|Cannot) access|resolve",
+    "publish to another branch, or to a bare repository": "checked out branch",
+    "if the branch is protected, publish to another or let this account past its rules": "remote rejected",
+}
 
 
 class GitFailed(WikicError):
@@ -86,8 +95,7 @@ class Repository:
             yield replies.read(size + 1)[:size]
 
     def _complaint(self, stderr: bytes) -> str:
-        lines = map(public_url, stderr.decode(errors="replace").splitlines())
-        said = " ".join(" ".join(line for line in lines if not line.startswith(("hint:", "To "))).split())
-        if "could not read" in said or "Authentication failed" in said:
-            said += "; give git a token or an SSH key that may write there"
-        return without(self.access.token, said)[-500:]
+        lines = without(self.access.token, public_url(stderr.decode(errors="replace"))).splitlines()
+        said = " ".join(line for line in lines if not line.startswith(_CHATTER))
+        cure = next((cure for cure, signs in _CURES.items() if re.search(signs, said)), "")
+        return quoted(said) + (cure and f"; {cure}")

@@ -60,7 +60,8 @@ def find_run(history: History, typed: str) -> str:
         return names[int(typed) - 1]
     found = [name for name in names if name.startswith(typed) or name.partition("-")[2].startswith(typed)]
     if len(found) != 1:
-        raise SettingsError(f"`{typed}` names {len(found) or 'no'} runs; `wikic log` lists them")
+        fault = f"`{typed}` could mean {len(found)} publishes" if found else f"there is no publish `{typed}`"
+        raise SettingsError(f"{fault}; `wikic log` lists them")
     return found[0]
 
 

@@ -14,7 +14,7 @@ _EVERY_RUN = -1
 
 
 class RunFile:
-    def __init__(self, history: History, run: Run, before_writing: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, history: History, run: Run, before_writing: Callable[[], None]) -> None:
         """`before_writing` is called ahead of each intent, and raises if the run must not go on."""
         self.history, self._run, self._before_writing = history, run, before_writing
         self._file: LineWriter | None = None

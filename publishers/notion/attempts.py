@@ -5,7 +5,8 @@ from functools import partial
 
 from compiler.problems import Problem
 from compiler.remote import back_off
-from publishers.notion.connection import ATTEMPTS, Connection, Refused, Unanswered
+from publishers.notion.connection import ATTEMPTS, Connection
+from publishers.notion.faults import Refused, Unanswered
 from publishers.notion.inspection import Trashed, in_trash
 from publishers.notion.pages import Blocked, PageWriter
 from publishers.notion.plan import NotionPlan

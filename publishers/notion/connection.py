@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from itertools import count
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 
 from compiler.errors import SettingsError, WikicError
 from compiler.progress import Progress
-from compiler.remote import back_off, quoted, retry_after, secret_in, wait_out_rate_limit, without
+from compiler.remote import back_off, retry_after, secret_in, wait_out_rate_limit, without
+from publishers.notion.faults import Refused, Unanswered, additional_data
 from publishers.notion.settings import NotionSettings
 from publishers.notion.wire import Json, bare, dashed
 
@@ -29,35 +30,11 @@ _WINDOW = 60
 _FREE_UPLOAD_LIMIT = 5 << 20
 
 
-def _additional(reply: Json) -> Json:
-    return reply.get("additional_data") or {}
-
-
-class Refused(WikicError):
-    """Notion said no, and saved nothing."""
-
-    def __init__(self, status: int, reply: Json) -> None:
-        self.status = status
-        self.is_full = "block_limit" in _additional(reply)
-        reason = quoted(str(reply.get("message", "no reason was given")))
-        if self.is_full:
-            cure = "upgrade its plan, or publish to another workspace; edits and deletions still go through"
-            super().__init__(f"the workspace has used up its free blocks; {cure}")
-        elif reply.get("code") == "restricted_resource":
-            cure = "give the integration the capabilities to read, update and insert content"
-            super().__init__(f"Notion forbids this ({reason}); {cure}")
-        else:
-            super().__init__(f"Notion refused it with {status}: {reason}")
-
-
-class Unanswered(WikicError):
-    """Notion failed, or fell silent. If the request was a write, it may have been saved all the same."""
-
-    def __init__(self, status: int, reply: Json, *, is_final: bool) -> None:
-        self.is_final = is_final  # it has been tried often enough
-        cause = f"it answered {status}" if status else "it gave no answer"
-        self.saved_id = bare(_additional(reply).get("committed_resource_id") or "")
-        super().__init__(f"Notion keeps failing ({cause}); run the command again later")
+class _Reply(NamedTuple):
+    status: int  # 0 if there was none
+    body: Json = {}
+    pause: float | None = None  # the seconds that it asks to wait
+    unreachable: str = ""  # why the request could not even be sent
 
 
 class Connection:
@@ -154,53 +131,62 @@ class Connection:
         failures, waited = 0, 0.0
         for attempt in count():
             self._pace()
-            status, reply, pause = self._exchange(method, path, content)
-            if status == 200:
-                return reply
-            self._raise_if_final(status, reply)
-            is_throttled, is_unsent = status in (429, 529), "unreachable" in reply
-            if is_throttled and pause is not None and waited < _LONGEST_PATIENCE:
-                waited += max(pause, 1)
-                self._wait(pause or min(attempt / 4, 1))
+            reply = self._exchange(method, path, content)
+            if reply.status == 200:
+                return reply.body
+            self._raise_if_final(reply)
+            is_throttled = reply.status in (429, 529)
+            if is_throttled and reply.pause is not None and waited < _LONGEST_PATIENCE:
+                waited += max(reply.pause, 1)
+                self._wait(reply.pause or min(attempt / 4, 1))
                 continue
             failures += 1
-            if failures == ATTEMPTS and is_unsent:
-                raise WikicError(f"cannot reach {self._settings.server} ({reply['unreachable']}); check the network")
-            self._wait(min(pause or 0, _WINDOW))
-            if failures == ATTEMPTS or not (is_read or is_throttled or is_unsent or status == 409):
+            if failures == ATTEMPTS and reply.unreachable:
+                cure = "check the network, and base_url if you set one"
+                raise WikicError(f"cannot reach {self._settings.server} ({reply.unreachable}); {cure}")
+            self._wait(min(reply.pause or 0, _WINDOW))
+            is_safe_to_repeat = is_read or is_throttled or reply.unreachable or reply.status == 409
+            if failures == ATTEMPTS or not is_safe_to_repeat:
                 break
             back_off(failures)
-        raise Unanswered(status, reply, is_final=failures == ATTEMPTS)
+        raise Unanswered(reply.status, reply.body, is_final=failures == ATTEMPTS)
 
-    def _exchange(self, method: str, path: str, content: Json) -> tuple[int, Json, float | None]:
-        """A status, which is 0 if there was no answer, the reply, and the seconds that it asks to wait."""
+    def _exchange(self, method: str, path: str, content: Json) -> _Reply:
         import httpx
         from notion_client.errors import HTTPResponseError, RequestTimeoutError
 
         try:
-            return 200, self._client.request(dashed(path), method, **content), None
+            return _Reply(200, self._client.request(dashed(path), method, **content))
         except HTTPResponseError as error:
-            reply: Json = {}
+            body: Json = {}
             with suppress(msgspec.DecodeError):  # a proxy answers in HTML
-                reply = msgspec.json.decode(without(self._token, error.body), type=Json)
-            return error.status, reply, retry_after(error.headers)
+                body = msgspec.json.decode(without(self._token, error.body), type=Json)
+            return _Reply(error.status, body, retry_after(error.headers))
         except (httpx.ConnectError, httpx.ProxyError, httpx.InvalidURL) as error:
-            return 0, {"unreachable": str(error)}, None
-        except (httpx.HTTPError, RequestTimeoutError, ValueError):  # the last is a reply that was cut short
-            return 0, {}, None
+            return _Reply(0, unreachable=str(error) or type(error).__name__)
+        except (httpx.HTTPError, RequestTimeoutError, ValueError) as error:  # the last for a reply that is no JSON
+            if getattr(error, "doc", "").lstrip().startswith("<"):
+                raise self._not_notion() from None
+            return _Reply(0)
         finally:
             self._recent.append(time.monotonic())
 
-    def _raise_if_final(self, status: int, reply: Json) -> None:
+    def _raise_if_final(self, reply: _Reply) -> None:
+        status, body = reply.status, reply.body
         if status == 401:
             cure = "copy it again from the integration's settings in Notion"
             raise SettingsError(f"Notion does not accept the token in {self._settings.token_env}; {cure}")
-        if _additional(reply).get("rate_limit_reason") == "public_api_request_blocked":
-            raise WikicError(
-                "Notion has blocked this integration's requests, and waiting will not help; ask its support"
-            )
-        if (0 < status < 500 and status not in (408, 409, 429)) or reply.get("code") == "row_limit_exceeded":
-            raise Refused(status, reply)
+        if not body and (300 <= status < 400 or status == 404):  # which must not be taken to mean that a page is gone
+            raise self._not_notion()
+        if additional_data(body).get("rate_limit_reason") == "public_api_request_blocked":
+            raise WikicError("Notion has blocked this integration, and waiting will not help; ask its support")
+        if (0 < status < 500 and status not in (408, 409, 429)) or body.get("code") == "row_limit_exceeded":
+            raise Refused(status, body)
+
+    def _not_notion(self) -> SettingsError:
+        return SettingsError(
+            f"{self._settings.server} does not answer as Notion's API does; check base_url and any proxy"
+        )
 
     def _pace(self) -> None:
         """A minute's budget may be spent at once."""

@@ -9,9 +9,10 @@ from msgspec.structs import replace
 from compiler.problems import Problem
 from publishers.notion.columns import NAME, SUMMARY, TAGS, is_listed, label, marker_column, schema
 from publishers.notion.comparison import Comparison, Edit, LogMisleads, Mode, Trust
-from publishers.notion.connection import Connection, Refused
+from publishers.notion.connection import Connection
 from publishers.notion.document import TITLE, Column
 from publishers.notion.draft import Draft
+from publishers.notion.faults import Refused
 from publishers.notion.logged import anchor_key, logged_nodes
 from publishers.notion.nodes import Node, align, descend
 from publishers.notion.privacy import Secrets

@@ -8,10 +8,11 @@ from msgspec.structs import replace
 from compiler.problems import Problem
 from publishers.log.journal import Journal
 from publishers.notion.columns import NAME
-from publishers.notion.connection import Connection, Refused, Unanswered
+from publishers.notion.connection import Connection
 from publishers.notion.document import TITLE
 from publishers.notion.draft import Draft
 from publishers.notion.editing import Editor, load, nest_within
+from publishers.notion.faults import Refused, Unanswered
 from publishers.notion.inspection import Inspector, Trashed, deed, left_alone
 from publishers.notion.logged import SENT, UPLOAD, Sent, blocks_kind, stretches
 from publishers.notion.nodes import Node, descend

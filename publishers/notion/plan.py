@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 
 from compiler.problems import Problem
 from publishers.notion.comparison import Comparison, Mode, Trust
-from publishers.notion.connection import Connection, Refused
+from publishers.notion.connection import Connection
 from publishers.notion.draft import Draft
+from publishers.notion.faults import Refused
 from publishers.notion.inspection import Inspector, Trashed, in_trash, left_alone, upload_key
 from publishers.notion.logged import PROVENANCE, logged_nodes
 from publishers.notion.outline import Outline, is_note

@@ -10,8 +10,9 @@ from functools import partial
 from compiler.problems import Problem
 from publishers.log.journal import Journal
 from publishers.notion.attempts import Attempts, persist
-from publishers.notion.connection import Connection, Refused, Unanswered
+from publishers.notion.connection import Connection
 from publishers.notion.database import prepare_database, prune_schema, restore_database
+from publishers.notion.faults import Refused, Unanswered
 from publishers.notion.logged import PROVENANCE, SENT
 from publishers.notion.order import creation_order, filling_order
 from publishers.notion.outline import is_note

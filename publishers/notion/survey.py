@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator
 
 from compiler.errors import SettingsError, WikicError
 from publishers.notion.columns import PATH, marker_column
-from publishers.notion.connection import Connection, Refused
+from publishers.notion.connection import Connection
+from publishers.notion.faults import Refused
 from publishers.notion.limits import MAX_ITEMS
 from publishers.notion.logged import Database, Sent
 from publishers.notion.outline import is_note

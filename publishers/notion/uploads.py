@@ -6,7 +6,8 @@ from functools import cached_property
 
 from compiler.link.addresses import file_address
 from compiler.remote import back_off
-from publishers.notion.connection import ATTEMPTS, Connection, Refused, Unanswered
+from publishers.notion.connection import ATTEMPTS, Connection
+from publishers.notion.faults import Refused, Unanswered
 from publishers.notion.inspection import upload_key
 from publishers.notion.media import content_type, key_in, upload_name
 from publishers.notion.register import Register

@@ -34,7 +34,8 @@ class StateBranch:
         checkout = Checkout(settings.root)
         url = checkout.ask("remote", "get-url", "origin")
         if url is None or checkout.root is None:
-            raise SettingsError("state.branch needs the project to be in a git repository with a remote named origin")
+            cure = "add one with `git remote add origin URL`, or remove [state] from wikic.toml"
+            raise SettingsError(f"state.branch needs a git repository with a remote named origin; {cure}")
         # A person's own clone knows its way to origin. A workflow's has only the token.
         access = access_to(url) if os.environ.get("GITHUB_ACTIONS") else Access(public_url(url))
         self.name, self.folder = name, settings.state_folder
@@ -46,7 +47,10 @@ class StateBranch:
 
     def fetch(self) -> None:
         git, tracking = self._repository, f"refs/remotes/origin/{self.name}"
-        head = git.remote_head(self.name)
+        try:
+            head = git.remote_head(self.name)
+        except GitFailed as error:
+            raise GitFailed(f"cannot reach origin, which holds the state branch: {error}") from None
         if head and head != git.text("for-each-ref", "--format=%(objectname)", tracking):
             only_this = ("--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
             git.run("fetch", "--quiet", *only_this, "origin", f"+refs/heads/{self.name}:{tracking}")

@@ -86,6 +86,12 @@ def test_after_a_force_push_the_input_at_publishes(vault, folder):
     assert (run(""), run("HEAD"), b"amended" in folder.files()["a/index.html"]) == (1, 0, True)
 
 
+def test_a_missing_token_is_traced_to_the_workflows_secrets(vault, notion):
+    vault.write({"a.md": "one"}).configure(notion.settings())
+    job = CliRunner().invoke(command_line, ["-C", str(vault.root), "action"], env={"GITHUB_EVENT_NAME": "push"})
+    assert (job.exit_code, "repository's Actions secrets" in job.stdout) == (2, True)
+
+
 def test_a_pull_request_only_plans_and_points_at_broken_links(
     vault, github, models, notion, push, tmp_path, monkeypatch
 ):

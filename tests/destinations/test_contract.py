@@ -106,6 +106,16 @@ def test_an_edit_made_there_needs_overwrite(vault, place):
     assert place.files() == files_in(vault.site)
 
 
+def test_a_page_to_overwrite_is_named_as_for_any_command(vault, folder):
+    vault.write({"notes/Bread.md": "one"}).publish()
+    for typed in ("bread", "content/notes/Bread.md"):
+        folder.write({"notes/bread/index.html": b"edited"})
+        [problem] = vault.publish(overwrite=["Bred"]).problems[-1:]
+        assert problem.message == "--overwrite: there is no page `Bred`; did you mean `Bread`?"
+        assert vault.publish(overwrite=[typed]).problems == []
+        assert folder.files() == files_in(vault.site)
+
+
 @pytest.mark.parametrize("path", ["a/index.html", "404.html"])
 def test_an_edit_that_deep_found_is_reported_until_it_is_put_right(vault, folder, path):
     vault.write({"a.md": "one"}).publish()

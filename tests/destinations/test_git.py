@@ -98,6 +98,26 @@ def test_githubs_token_goes_to_no_other_host(vault, github):
 def test_a_remote_that_is_not_there_is_no_empty_one(vault):
     report = vault.configure(git_table("../missing.git", 'branch = "pages"')).write({"a.md": "one"}).publish()
     assert (codes(report), report.destinations["mirror"]["stopped"]) == (["publish-failed"], 1)
+    assert report.problems[0].message.endswith("check the address, and that the repository exists")
+
+
+def test_a_refused_push_says_what_to_do_and_counts_no_write(vault, mirror):
+    with mirror.failing(0, after=False):
+        report = vault.write({"a.md": "one"}).publish()
+    assert ("if the branch is protected" in report.problems[0].message, report.destinations["mirror"]["writes"]) == (
+        True,
+        0,
+    )
+
+
+def test_a_tilde_that_names_no_user_is_part_of_the_folders_name(vault):
+    vault.configure('[destinations.website]\nurl = "~no such user"').write({"a.md": "one"}).publish()
+    assert files_in(vault.root / "~no such user") == files_in(vault.site)
+
+
+def test_a_file_in_place_of_the_folder_is_named(vault, folder):
+    folder.folder.write_text("mine")
+    assert "move it, or correct url" in vault.write({"a.md": "one"}).publish().problems[0].message
 
 
 @pytest.mark.parametrize(
@@ -111,6 +131,9 @@ def test_a_remote_that_is_not_there_is_no_empty_one(vault):
         ('[destinations.github]\nrepo = "a/b"\nbranch = "my pages"', "plain branch name"),
         ('[destinations.git]\nurl = "--help"', "git clone"),
         ('[destinations.website]\nurl = "https://example.org"', "s3://bucket/prefix"),
+        ('[destinations.website]\nurl = "s3:/bucket"', "s3://bucket/prefix"),
+        ('[destinations.website]\nurl = "me@example.org:/var/www"', "on this machine"),
+        ('[destinations.website]\nurl = "$HOME/public"', "no variable"),
         ('[state]\nbranch = ""', "plain branch name"),
         ('[state]\nbranch = "gh-pages"\n[destinations.github]\nrepo = "a/b"', "give each its own"),
     ],

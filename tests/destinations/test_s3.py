@@ -89,3 +89,9 @@ def test_a_wrong_key_or_bucket_is_named(vault, s3):
     assert (report.exit_status(), "no bucket named no-such-bucket" in report.problems[0].message) == (2, True)
     s3.server.intercept = lambda *_: Response(403, b"<Error><Code>InvalidAccessKeyId</Code></Error>")
     assert "check that the credentials" in vault.configure(s3.table).publish().problems[0].message
+
+
+@pytest.mark.parametrize("status", [200, 404])
+def test_a_web_server_is_not_taken_for_a_store(vault, s3, status):
+    s3.server.intercept = lambda *_: Response(status, b"<html>Hello</html>")
+    assert "check endpoint_url" in vault.write({"a.md": "one"}).publish().problems[0].message

@@ -140,3 +140,10 @@ def test_a_server_that_is_gone_is_named(vault):
     with NotionServer() as notion:
         vault.write(NOTES).configure(notion.settings())
     assert f"cannot reach {notion.url}" in message(vault.publish())
+
+
+@pytest.mark.parametrize("status", [200, 301, 404])
+def test_a_web_server_is_not_taken_for_notion_nor_its_404_for_a_deleted_page(publish, notion, status):
+    publish({"a.md": "a", "b.md": "b"})
+    notion.intercept = lambda *_: Response(status, b"<html>Hello</html>")
+    assert "check base_url" in message(publish({"a.md": None}, status=2))

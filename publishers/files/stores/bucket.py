@@ -48,6 +48,8 @@ class Bucket(Store):
 
     def read_record(self, logged: Logged | None = None) -> bytes | None:
         with self._opened(RECORD_FILE) as reply:
+            if reply and "ETag" not in reply:
+                raise self._not_s3()
             self.record_tag = reply and reply["ETag"]
             return reply and bytes(reply["Body"].read())
 
@@ -73,11 +75,16 @@ class Bucket(Store):
             if code in _BAD_KEYS:
                 cure = "check that the credentials may list, read, write and delete there"
                 raise SettingsError(f"{self.url} answered {code}; {cure}") from None
-            raise Refused(f"{self.url}: {error}", code) from None
+            if not code:
+                raise self._not_s3() from None
+            raise Refused(f"{self.url}: {error}; if that lasts, check endpoint_url and region", code) from None
         except (exceptions.NoCredentialsError, exceptions.PartialCredentialsError, exceptions.ProfileNotFound):
             raise SettingsError("no S3 credentials; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY") from None
         except (exceptions.BotoCoreError, ValueError) as error:
-            raise WikicError(f"{self.url}: {quoted(str(error))}") from None
+            raise WikicError(f"{self.url}: {quoted(str(error))}; check the network, endpoint_url and region") from None
+
+    def _not_s3(self) -> SettingsError:
+        return SettingsError(f"{self.client.meta.endpoint_url} does not answer as S3 does; check endpoint_url")
 
     @contextmanager
     def _opened(self, path: str) -> Iterator[Any]:

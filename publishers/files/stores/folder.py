@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from compiler.engine.hashing import digest_file
+from compiler.errors import SettingsError
 from publishers.files.logged import Logged
 from publishers.files.record import RECORD_FILE, Record
 from publishers.files.store import OBSTRUCTED, Contents, Store
@@ -20,6 +21,8 @@ class Folder(Store):
             return (self.folder / RECORD_FILE).read_bytes()
         except FileNotFoundError:
             return None
+        except NotADirectoryError:
+            raise SettingsError(f"a file is in the way of the folder {self.folder}; move it, or correct url") from None
 
     def digests(self, paths: Collection[str], record: Record, wanted: Contents) -> dict[str, str]:
         @cache

@@ -10,7 +10,7 @@ from pathlib import Path
 from compiler.link.addresses import folders_of
 from publishers.files.stores.branch import listed_as
 from publishers.git.access import Access
-from publishers.git.repository import GitFailed, Repository
+from publishers.git.repository import Repository
 
 _PATHS_WORTH_NAMING = 100  # on a command line
 _FOR_ONE_RUN = ("core.fsync=none", "fastimport.unpackLimit=0")  # the clone need not last, nor be tidy
@@ -44,14 +44,7 @@ class GitBranch:
         return f"branch {self.name} of {self.repository.access.url}"
 
     def head(self) -> str | None:
-        try:
-            return self.repository.remote_head(self.name)
-        except GitFailed as error:
-            if ".wiki" in self.repository.access.url and "not found" in str(error):
-                raise GitFailed(
-                    f"{error}; a GitHub wiki exists only once a first page is saved on its website"
-                ) from None
-            raise
+        return self.repository.remote_head(self.name)
 
     def fetch(self, commit: str) -> None:
         if commit not in self._fetched:

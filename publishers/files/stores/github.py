@@ -9,7 +9,7 @@ from functools import cache
 
 from github.GitCommit import GitCommit
 
-from compiler.errors import WikicError
+from compiler.errors import SettingsError, WikicError
 from publishers.files.settings import GitHubSettings
 from publishers.files.stores.branch import FOLDER, listed_as
 from publishers.files.stores.github_client import Client, Refused
@@ -25,11 +25,11 @@ class GitHubBranch:
     def __init__(self, settings: GitHubSettings, say: Callable[[str], None]) -> None:
         self.settings, self.name = settings, settings.actual_branch
         self.label = f"branch {self.name} of {settings.repo}"
-        self.token_env = settings.token_env or GITHUB_TOKEN
-        token = require_token(self.token_env)
+        self._token_env = settings.token_env or GITHUB_TOKEN
+        token = require_token(self._token_env)
         base_url, server = _addresses(settings)
         self.git_access = Access(f"{server}/{settings.repo}.git", token=token)
-        self.client = Client(base_url, token, self.token_env, say)
+        self.client = Client(base_url, token, self._token_env, say)
         self.repo = self.client.github.get_repo(settings.repo)
         self.repository_is_empty = False  # when the head was last asked for
         # These never change, so each is asked for once.
@@ -41,7 +41,7 @@ class GitHubBranch:
             return self.client.call(lambda: self.repo.get_git_ref(f"heads/{self.name}").complete().object.sha)
         except Refused as refusal:
             if refusal.status not in (404, EMPTY_REPOSITORY):
-                raise
+                raise self.explained(refusal) from None
             self.repository_is_empty = refusal.status == EMPTY_REPOSITORY
         return None
 
@@ -50,6 +50,12 @@ class GitHubBranch:
 
     def blob(self, object_id: str) -> bytes:
         return b64decode(self.client.call(lambda: self.repo.get_git_blob(object_id)).content)
+
+    def explained(self, refusal: Refused) -> WikicError:
+        if refusal.status not in (403, 404):
+            return refusal
+        needs = f"check that {self.settings.repo} exists and that the token in {self._token_env} has `contents: write`"
+        return SettingsError(f"{refusal}; {needs}")
 
     def _listing(self, tree: str, paths: Collection[str]) -> dict[str, str]:
         """GitHub cuts a long listing short. Then only the folders that hold some of the paths are listed."""

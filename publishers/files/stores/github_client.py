@@ -16,12 +16,14 @@ T = TypeVar("T")
 NO_REPLY = 599  # in place of a status
 _RETRIES = 3
 _WAITS_IN_A_ROW = 5
-_ON_ODD_REPLY = (AssertionError, AttributeError, TypeError)  # from PyGithub, given a sign-in page, say
+# From PyGithub, given a sign-in page, say, or a redirect to another host.
+_ON_ODD_REPLY = (AssertionError, AttributeError, RuntimeError, TypeError)
 
 
 class Refused(WikicError):
     def __init__(self, status: int, message: str) -> None:
-        super().__init__(message if status == NO_REPLY else f"GitHub answered {status}: {message}")
+        said = message if status == NO_REPLY else f"GitHub answered {status}" + (message and f": {message}")
+        super().__init__(said + "; run the command again later" * (500 <= status < NO_REPLY))
         self.status = status
 
 
@@ -53,9 +55,8 @@ class Client:
                     self._wait_out(seconds, waits)
                     continue
             except (RequestException, ValueError) as error:  # the latter for a reply that was cut short
-                refusal = Refused(NO_REPLY, f"no reply from {self._base_url} ({type(error).__name__})")
-            except RuntimeError as error:  # a redirect to another host
-                raise SettingsError(str(error)) from None
+                cure = "check the network, and base_url if you set one"
+                refusal = Refused(NO_REPLY, f"no reply from {self._base_url} ({type(error).__name__}); {cure}")
             except _ON_ODD_REPLY:
                 cure = "check base_url, and that the repository has not been renamed"
                 raise SettingsError(f"{self._base_url} does not answer as GitHub's API does; {cure}") from None

@@ -13,7 +13,7 @@ from github.GithubObject import NotSet, Opt
 from github.GitRef import GitRef
 from github.GitTree import GitTree
 
-from compiler.errors import SettingsError, WikicError
+from compiler.errors import WikicError
 from compiler.source.scan import OWN_FOLDER
 from publishers.files.stores.git import GitBranch
 from publishers.files.stores.git_writes import Commit, NotMoved, add_with_git
@@ -79,7 +79,7 @@ def _add_by_api(branch: GitHubBranch, commit: Commit) -> str:
     except Refused as refusal:
         if refusal.status == EMPTY_REPOSITORY and not parents:  # a missing branch's 404 can hide that it is empty
             _start_repository(branch)
-        raise _explained(branch, refusal) from None
+        raise branch.explained(refusal) from None
     try:
         if parents:
             ref = GitRef(client.github.requester, url=f"{repo.url}/git/refs/heads/{quote(branch.name)}")
@@ -165,15 +165,8 @@ def _start_repository(branch: GitHubBranch) -> NoReturn:
             create(NotSet)
         except Refused as refusal:
             if refusal.status not in (409, 422):  # with these, the file is there by now
-                raise _explained(branch, refusal) from None
+                raise branch.explained(refusal) from None
     raise NotMoved(f"{branch.settings.repo} was empty", try_again=True)
-
-
-def _explained(branch: GitHubBranch, refusal: Refused) -> WikicError:
-    if refusal.status not in (403, 404):
-        return refusal
-    needs = f"check that {branch.settings.repo} exists and that the token in {branch.token_env} has `contents: write`"
-    return SettingsError(f"{refusal}; {needs}")
 
 
 def _request_pages_build(branch: GitHubBranch) -> None:
