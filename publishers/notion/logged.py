@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from compiler.engine.hashing import digest
 from publishers.log.live import Live
-from publishers.notion.nodes import Node
+from publishers.notion.comparing.nodes import Node
 
 # Kinds of entity. A page is named by its key: its source path or, for a folder, the folder's path and a slash.
 SENT, UPLOAD, DATABASE, PROVENANCE = "notion-page", "upload", "database", "provenance"

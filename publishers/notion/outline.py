@@ -69,6 +69,10 @@ class Outline:
         """Empty for a file that cannot be read."""
         return self._manifest.get(file_address(path), "")
 
+    def upload_key(self, path: str) -> str:
+        """The ending is part of it, since it decides which blocks can show the upload."""
+        return f"{self.file_digest(path)}.{path.rpartition('.')[2].lower()}"
+
     @cached_property
     def _manifest(self) -> dict[str, str]:
         return self._wiki.output.manifest()

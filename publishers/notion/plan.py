@@ -5,14 +5,15 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, field
 
 from compiler.problems import Problem
-from publishers.notion.comparison import Comparison, Mode, Trust
+from publishers.notion.comparing.comparison import Comparison, Mode, Trust
+from publishers.notion.comparing.conflicts import Trashed, in_trash, left_alone
+from publishers.notion.comparing.draft import Draft
+from publishers.notion.comparing.inspection import Inspector
+from publishers.notion.comparing.reading import Reader
 from publishers.notion.connection import Connection
-from publishers.notion.draft import Draft
 from publishers.notion.faults import Refused
-from publishers.notion.inspection import Inspector, Trashed, in_trash, left_alone, upload_key
 from publishers.notion.logged import PROVENANCE, logged_nodes
 from publishers.notion.outline import Outline, is_note
-from publishers.notion.reading import Reader
 from publishers.notion.register import Register
 from publishers.notion.settings import NotionSettings
 from publishers.notion.survey import Survey
@@ -60,7 +61,7 @@ def plan(settings: NotionSettings, context: Context) -> Plan:
     missing, unwanted = register.missing(), register.unwanted()
     for key in register.misplaced():
         writes[key] = writes.get(key, 0) + 1
-    files = {upload_key(register, path) for key in writes for path in register.outline.briefs[key].files}
+    files = {register.outline.upload_key(path) for key in writes for path in register.outline.briefs[key].files}
     fills = sum(bool(register.outline.briefs[key].links) for key in missing)
     result.writes = sum(writes.values()) + fills + len(unwanted) + 2 * len(files - register.uploads.keys())
     result.writes += bool(register.unwanted_labels())

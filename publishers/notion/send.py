@@ -9,21 +9,22 @@ from functools import partial
 
 from compiler.problems import Problem
 from publishers.log.journal import Journal
-from publishers.notion.attempts import Attempts, persist
+from publishers.notion.comparing.conflicts import EDITED_THERE, TRASHED_THERE
 from publishers.notion.connection import Connection
-from publishers.notion.database import prepare_database, prune_schema, restore_database
 from publishers.notion.faults import Refused, Unanswered
 from publishers.notion.logged import PROVENANCE, SENT
-from publishers.notion.order import creation_order, filling_order
 from publishers.notion.outline import is_note
-from publishers.notion.pages import PageWriter
 from publishers.notion.plan import NotionPlan, count_pages, reasons_to_send_nothing
 from publishers.notion.survey import Survey
+from publishers.notion.writing.attempts import Attempts, persist
+from publishers.notion.writing.database import prepare_database, prune_schema, restore_database
+from publishers.notion.writing.order import creation_order, filling_order
+from publishers.notion.writing.pages import PageWriter
 from publishers.planner.marks import ALTERED, MOVE, PAGE, PageMark
 from publishers.planner.plan import Delta
 
 _ROUNDS = 6  # each makes ids that the next can link to; two are usual
-_EDITS = ("edited-there", "trashed-there")
+_EDITS = (EDITED_THERE, TRASHED_THERE)
 _NOT_FAILURES = (*_EDITS, "occupied", "blocked")  # nothing was sent, so the log has no news
 
 

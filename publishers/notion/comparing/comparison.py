@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from publishers.notion.comparing.nodes import Node, Pair, Work, align, descend
+from publishers.notion.comparing.reading import Reader, work_in
 from publishers.notion.limits import MAX_ITEMS
-from publishers.notion.nodes import Node, Pair, Work, align, descend
-from publishers.notion.reading import Reader, work_in
 from publishers.notion.wire import MARKER, SUBPAGES
 
 

@@ -3,9 +3,8 @@
 from compiler.engine.hashing import digest
 from compiler.problems import Problem
 from publishers.log.journal import Journal
-from publishers.notion.columns import TAGS, column_for, label, schema
+from publishers.notion.columns import TAGS, column_for, label, labels_on, schema
 from publishers.notion.connection import Connection
-from publishers.notion.inspection import labels_on
 from publishers.notion.limits import MAX_ITEMS, MAX_TEXT, pieces
 from publishers.notion.logged import DATABASE, LABEL, Database
 from publishers.notion.register import Register

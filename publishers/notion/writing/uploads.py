@@ -8,7 +8,6 @@ from compiler.link.addresses import file_address
 from compiler.remote import back_off
 from publishers.notion.connection import ATTEMPTS, Connection
 from publishers.notion.faults import Refused, Unanswered
-from publishers.notion.inspection import upload_key
 from publishers.notion.media import content_type, key_in, upload_name
 from publishers.notion.register import Register
 
@@ -23,7 +22,7 @@ class Uploads:
         self._used: set[str] = set()
 
     def id_for(self, path: str) -> str:
-        key = upload_key(self._register, path)
+        key = self._register.outline.upload_key(path)
         if not self._ids.get(key):
             may_exist = key in self._ids or self._register.is_log_lost
             self._ids[key] = (may_exist and self._listed.get(key)) or self._upload(path, key)
@@ -32,7 +31,7 @@ class Uploads:
 
     def attached(self, shown: Iterable[str]) -> dict[str, str]:
         """After a page's writes: the uploads that are now worth logging. One that no block shows expires in an hour."""
-        for key in (upload_key(self._register, path) for path in shown):
+        for key in (self._register.outline.upload_key(path) for path in shown):
             self._ids.setdefault(key, "")  # it was found in its block, which does not tell the upload's id
             self._used.add(key)
         new = {key: self._ids[key] for key in sorted(self._used) if self._register.uploads.get(key) != self._ids[key]}

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from itertools import groupby
 
 from publishers.notion import wire
+from publishers.notion.comparing.nodes import Node
 from publishers.notion.document import Block, Run, runs_in, walk
 from publishers.notion.limits import portions
 from publishers.notion.logged import anchor_key
-from publishers.notion.nodes import Node
 from publishers.notion.register import Register
 
 

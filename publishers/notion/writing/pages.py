@@ -8,19 +8,20 @@ from msgspec.structs import replace
 from compiler.problems import Problem
 from publishers.log.journal import Journal
 from publishers.notion.columns import NAME
+from publishers.notion.comparing.conflicts import Trashed, deed, left_alone
+from publishers.notion.comparing.draft import Draft
+from publishers.notion.comparing.inspection import Inspector
+from publishers.notion.comparing.nodes import Node, descend
 from publishers.notion.connection import Connection
 from publishers.notion.document import TITLE
-from publishers.notion.draft import Draft
-from publishers.notion.editing import Editor, load, nest_within
 from publishers.notion.faults import Refused, Unanswered
-from publishers.notion.inspection import Inspector, Trashed, deed, left_alone
 from publishers.notion.logged import SENT, UPLOAD, Sent, blocks_kind, stretches
-from publishers.notion.nodes import Node, descend
 from publishers.notion.outline import is_note
 from publishers.notion.plan import NotionPlan
 from publishers.notion.survey import Survey
-from publishers.notion.uploads import Uploads
 from publishers.notion.wire import MARKER, SUBPAGES, Json, bare, dashed, page_url
+from publishers.notion.writing.editing import Editor, load, nest_within
+from publishers.notion.writing.uploads import Uploads
 from publishers.planner.marks import PAGE
 from publishers.planner.moves import still_exists
 

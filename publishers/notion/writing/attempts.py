@@ -5,12 +5,12 @@ from functools import partial
 
 from compiler.problems import Problem
 from compiler.remote import back_off
+from publishers.notion.comparing.conflicts import Trashed, in_trash
 from publishers.notion.connection import ATTEMPTS, Connection
 from publishers.notion.faults import Refused, Unanswered
-from publishers.notion.inspection import Trashed, in_trash
-from publishers.notion.pages import Blocked, PageWriter
 from publishers.notion.plan import NotionPlan
 from publishers.notion.survey import Survey
+from publishers.notion.writing.pages import Blocked, PageWriter
 
 _MOST_SETBACKS = 50  # for one page, however much goes through between them
 _PAGES_BEFORE_GIVING_UP = 3

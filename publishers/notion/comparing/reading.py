@@ -7,9 +7,9 @@ and then its last editor says by whom.
 from dataclasses import replace
 from urllib.parse import urlsplit
 
+from publishers.notion.comparing.nodes import Node, Work, align, descend
 from publishers.notion.connection import Connection
 from publishers.notion.media import key_in
-from publishers.notion.nodes import Node, Work, align, descend
 from publishers.notion.wire import SUBPAGES, Json, bare
 
 

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import msgspec
 
-from publishers.notion.comparison import Edit
+from publishers.notion.comparing.comparison import Edit
+from publishers.notion.comparing.nodes import Node, descend
 from publishers.notion.connection import Connection
 from publishers.notion.limits import MAX_ITEMS, MAX_REQUEST_BLOCKS, MAX_REQUEST_BYTES, MAX_REQUEST_LEVELS
-from publishers.notion.nodes import Node, descend
-from publishers.notion.uploads import Uploads
 from publishers.notion.wire import Json, bare, dashed
+from publishers.notion.writing.uploads import Uploads
 
 _WRAPPING_BYTES = 120  # the most that a block's type, its upload's id and its list of children add to its fields
 

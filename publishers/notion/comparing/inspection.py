@@ -1,30 +1,24 @@
 """Works out what must change on one live page, reading as little of it as is safe. Nothing here writes."""
 
-import shlex
-from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from compiler.problems import Problem
-from publishers.notion.columns import NAME, SUMMARY, TAGS, is_listed, label, marker_column, schema
-from publishers.notion.comparison import Comparison, Edit, LogMisleads, Mode, Trust
+from publishers.notion.columns import NAME, SUMMARY, labels_on, marker_column, schema, values_of
+from publishers.notion.comparing.comparison import Comparison, Edit, LogMisleads, Mode, Trust
+from publishers.notion.comparing.conflicts import Trashed, deed
+from publishers.notion.comparing.draft import Draft
+from publishers.notion.comparing.nodes import Node, align, descend
+from publishers.notion.comparing.privacy import Secrets
+from publishers.notion.comparing.reading import Reader, work_in
 from publishers.notion.connection import Connection
 from publishers.notion.document import TITLE, Column
-from publishers.notion.draft import Draft
 from publishers.notion.faults import Refused
 from publishers.notion.logged import anchor_key, logged_nodes
-from publishers.notion.nodes import Node, align, descend
-from publishers.notion.privacy import Secrets
-from publishers.notion.reading import Reader, work_in
 from publishers.notion.register import Register
-from publishers.notion.wire import Json, column_look, column_value, page_url
+from publishers.notion.wire import Json, column_look, column_value
 
 _FILLED_BY_HAND = ("rich_text", "number", "select", "multi_select", "date", "people", "checkbox", "url", "files")
-
-
-class Trashed(Exception):
-    """The page is in the trash, or out of the integration's reach."""
 
 
 @dataclass
@@ -36,28 +30,12 @@ class Change:
     conflict: str = ""  # what a person did; then nothing is left to do here but to take private text away
 
 
-def deed(node: Node, page_id: str) -> str:
-    """With a link and no quotation, since messages end up in CI logs."""
-    kind = "sub-page" if node.type == "child_page" else "block"
-    return f"{node.work.value if node.work else 'changed'} a {kind} ({page_url(page_id, node.id)})"
-
-
-def left_alone(key: str, what: str) -> Problem:
-    message = f"someone {what} in Notion, so the page is left alone; pass --overwrite {shlex.quote(key)} to go ahead"
-    return Problem("edited-there", message, path=key, severity="error")
-
-
-def in_trash(key: str) -> Problem:
-    message = f"someone trashed this page in Notion, or unshared it; pass --overwrite {shlex.quote(key)} to restore it"
-    return Problem("trashed-there", message, path=key, severity="error")
-
-
 class Inspector:
     def __init__(self, notion: Connection, register: Register) -> None:
         self._notion, self._register, self._context = notion, register, register.context
 
     def can_upload(self, path: str) -> bool:
-        if upload_key(self._register, path) in self._register.uploads:
+        if self._register.outline.upload_key(path) in self._register.uploads:
             return True
         return self._context.wiki.sources.files.scan.location(path).stat().st_size <= self._notion.upload_limit
 
@@ -87,7 +65,7 @@ class Inspector:
         if node := work_in(found):
             return deed(node, self._register.pages[key].id), found
         ours = self._schema()
-        for name, value in _properties(page):
+        for name, value in values_of(page):
             is_theirs = name not in ours and value["type"] in _FILLED_BY_HAND and value[value["type"]]
             if is_theirs or (name in ours and self._set_by_person(key, name, value, page, reader)):
                 return f"changed its {name}", found
@@ -141,7 +119,7 @@ class Inspector:
     def _compare_columns(self, key: str, change: Change, mode: Mode, page: Json, reader: Reader) -> list[str]:
         draft, logged, deeds = change.draft, self._register.pages[key].columns, []
         ours = {*self._schema(), *logged}
-        for name, value in _properties(page):
+        for name, value in values_of(page):
             wanted = draft.columns.get(name, "")
             differs = column_look(value) != wanted
             if name not in ours or not (differs or mode.resends):
@@ -153,7 +131,7 @@ class Inspector:
             real_name = next(real for real, same in page["properties"].items() if same is value)
             change.values[real_name] = draft.values.get(name) or column_value(Column(value["type"], []), str)
         if mode.repairs:  # a column that is gone is made again
-            present = dict(_properties(page))
+            present = dict(values_of(page))
             change.values |= {name: value for name, value in draft.values.items() if name not in present}
         return deeds
 
@@ -171,20 +149,3 @@ class Inspector:
             return {TITLE}
         columns = schema(self._context.project, self._context.wiki.settings.content.properties)
         return {TITLE, *columns} - {NAME, marker_column(self._context.project)}
-
-
-def upload_key(register: Register, path: str) -> str:
-    """The ending is part of it, since it decides which blocks can show the upload."""
-    return f"{register.outline.file_digest(path)}.{path.rpartition('.')[2].lower()}"
-
-
-def labels_on(row: Json, columns: Container[str]) -> set[str]:
-    """Of what the row has in these columns."""
-    values = {name: value for name, value in _properties(row) if name in columns and value.get(value["type"])}
-    tags = values.get(TAGS, {}).get("multi_select", ())
-    return {*map(label, filter(is_listed, values)), *(label(TAGS, tag["name"]) for tag in tags)}
-
-
-def _properties(page: Json) -> Iterator[tuple[str, Json]]:
-    for name, value in page["properties"].items():
-        yield TITLE if value["type"] == "title" else name, value

@@ -3,10 +3,10 @@
 import re
 from functools import cached_property
 
-from publishers.notion.comparison import Edit
+from publishers.notion.comparing.comparison import Edit
+from publishers.notion.comparing.nodes import Node, Work, descend
 from publishers.notion.document import SUMMARY_ORIGIN, property_origin
 from publishers.notion.lowering.stage import paths_in
-from publishers.notion.nodes import Node, Work, descend
 from publishers.notion.outline import is_note
 from publishers.planner.moves import still_exists
 from publishers.planner.plan import Context
