@@ -2,7 +2,8 @@
 
 python -m benchmarks.publishing 20 10000
 
-GitHub and Notion are the tests' loopback servers, and S3 is the server that WIKIC_S3_ENDPOINT names, if any.
+GitHub and Notion are the tests' loopback servers, and S3 is the server that WIKIC_S3_ENDPOINT names, if any, which
+`source .ci/setup/seaweedfs.sh` starts. Their work on this machine is part of the time, unless --cpu is given.
 The first publish finds the site built. Each later one also builds the change that it sends.
 """
 

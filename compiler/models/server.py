@@ -1,7 +1,9 @@
 """HTTP to a model server: the key, one retry policy, and its faults in wikic's words."""
 
 import re
+import ssl
 import time
+from functools import cache
 from typing import Self, TypeVar
 
 import httpx
@@ -16,6 +18,12 @@ T = TypeVar("T")
 
 _OWN_HOSTS = {"openai": ("api.openai.com", "OPENAI_API_KEY"), "anthropic": ("api.anthropic.com", "ANTHROPIC_API_KEY")}
 _NO_SUCH_MODEL = re.compile(r"(?i)model.*(not[ _]found|not exist)|(unknown|invalid|not a valid|no such)[ _]model")
+
+
+@cache
+def _trust(scheme: str) -> ssl.SSLContext:
+    """Loading the certificates takes a tenth of a small build, so plain HTTP gets a context that trusts none."""
+    return httpx.create_ssl_context() if scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
 class Server:
@@ -37,7 +45,7 @@ class Server:
         headers = {"anthropic-version": "2023-06-01"} if provider == "anthropic" else {}
         if self._key:
             headers |= {"x-api-key": self._key} if provider == "anthropic" else {"authorization": f"Bearer {self._key}"}
-        self._client = httpx.Client(base_url=url, headers=headers, timeout=settings.timeout)
+        self._client = httpx.Client(base_url=url, headers=headers, timeout=settings.timeout, verify=_trust(url.scheme))
         self._quiet_until = 0.0  # a server that asks for a pause means all calls, not one
 
     def __enter__(self) -> Self:

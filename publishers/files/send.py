@@ -1,30 +1,14 @@
 """Carries out a plan for a destination that holds files."""
 
-from collections.abc import Callable
-from typing import Any
-
 from msgspec.structs import replace
 
 from compiler.engine.hashing import digest_bytes
 from publishers.files.logged import GENERATION, PATCH, Generation
 from publishers.files.plan import FilePlan
 from publishers.files.record import Record
-from publishers.files.store import Change, Overtaken, Store
-from publishers.files.stores.branch import BranchStore
-from publishers.files.stores.branch_writes import write_branch
-from publishers.files.stores.bucket import Bucket
-from publishers.files.stores.bucket_writes import write_bucket
-from publishers.files.stores.folder import Folder
-from publishers.files.stores.folder_writes import write_folder
+from publishers.files.store import Change, Overtaken
 from publishers.log.journal import Journal, Values
 from publishers.planner.marks import ALTERED, MOVE, PAGE
-
-# Each returns the record as it wrote it, and its bytes.
-_WRITERS: dict[type[Store], Callable[[Any, Change], tuple[Record, bytes]]] = {
-    Folder: write_folder,
-    Bucket: write_bucket,
-    BranchStore: write_branch,
-}
 
 
 def send(plan: FilePlan, journal: Journal) -> None:
@@ -40,6 +24,8 @@ def send(plan: FilePlan, journal: Journal) -> None:
 
 
 def _write(plan: FilePlan, journal: Journal, marks: Values) -> tuple[Record, bytes]:
+    from publishers.files.stores.writers import WRITERS
+
     files = plan.files
     intended = {path: plan.wanted.files[path] for path in files.writes}
     journal.intend(GENERATION, {"": Generation(intended=intended | dict.fromkeys(files.deletions))})
@@ -48,7 +34,7 @@ def _write(plan: FilePlan, journal: Journal, marks: Values) -> tuple[Record, byt
     planned, plan.writes = plan.writes, 0  # should this break off, it tells how many were made
 
     def count(writes: int) -> None:
-        plan.writes += 0 if isinstance(plan.store, BranchStore) else writes  # a commit lands whole, or not at all
+        plan.writes += 0 if plan.store.is_atomic else writes
         advance(writes)
 
     with plan.context.wiki.engine.progress.track("publish", planned) as advance:
@@ -64,7 +50,7 @@ def _write(plan: FilePlan, journal: Journal, marks: Values) -> tuple[Record, byt
             confirm=lambda: _confirm(plan),
             advance=count,
         )
-        written = _WRITERS[type(plan.store)](plan.store, change)
+        written = WRITERS[type(plan.store)](plan.store, change)
     plan.writes = planned
     return written
 

@@ -27,6 +27,7 @@ class Contents:
 class Store:
     """Only reads."""
 
+    is_atomic = False  # a change lands whole, or not at all
     commit: str | None = None  # on a git branch, the one that was last read or made
 
     def read_record(self, logged: Logged) -> bytes | None:

@@ -33,6 +33,8 @@ class Branch(Protocol):
 
 
 class BranchStore(Store):
+    is_atomic = True
+
     def __init__(self, branch: Branch, prefix: str) -> None:
         self.branch, self.prefix = branch, prefix
 

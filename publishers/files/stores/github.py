@@ -80,7 +80,10 @@ class GitHubBranch:
         """None if the listing was cut short."""
         if tree == EMPTY_TREE:
             return {}
-        reply = self.client.call(lambda: self.repo.get_git_tree(tree, recursive)).raw_data
+        # Not through `get_git_tree`, which makes an object of each entry, and takes longer than all the rest.
+        requester, route = self.client.github.requester, f"{self.repo.url}/git/trees/{tree}"
+        parameters = {"recursive": 1} if recursive else {}
+        _, reply = self.client.call(lambda: requester.requestJsonAndCheck("GET", route, parameters))
         return None if reply.get("truncated") else {item["path"]: (item["type"], item["sha"]) for item in reply["tree"]}
 
 
