@@ -1,4 +1,4 @@
-// Where the site is, and how its files are loaded.
+// Where the site is, how its files are loaded, and what the other scripts share.
 
 export const root = new URL("../../", import.meta.url).href;
 
@@ -48,6 +48,8 @@ export function shardOf(key, count) {
   }
   return (~crc >>> 0) % count;
 }
+
+export const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
 /** Strings among the children become text, never markup. */
 export function element(tag, attributes = {}, ...children) {

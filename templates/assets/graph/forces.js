@@ -8,6 +8,7 @@ const DAMPING = 0.6;
 const COOLING = 0.972;
 const COLD = 0.01;
 const SMALLEST_CELL = 0.01;
+const GOLDEN_ANGLE = 2.4; // spreads the points of a spiral evenly
 
 /** A quadtree, in which a far cell stands in for all its nodes (Barnes and Hut). */
 function cellOf(nodes, left, top, size) {
@@ -54,7 +55,7 @@ function pull(a, b, heat) {
 /** Moves the nodes one step at a time until they are at rest. The same graph always comes to the same shape. */
 export function* settle(nodes, links) {
   const folders = Map.groupBy(nodes, (node) => node.folder);
-  const spiral = (index, spacing, along) => spacing * Math.sqrt(index) * along(index * 2.4);
+  const spiral = (index, spacing, along) => spacing * Math.sqrt(index) * along(index * GOLDEN_ANGLE);
   const apart = 30 * Math.sqrt(nodes.length / folders.size);
   [...folders.values()].forEach((members, folder) => {
     members.forEach((node, index) => {

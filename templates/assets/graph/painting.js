@@ -4,6 +4,8 @@ const FOLDER_COLOURS = ["accent", "purple", "orange", "blue", "green", "red"];
 const LONGEST_LABEL = 28;
 const WIDTH_PER_LETTER = 15; // in a small canvas, labels are cut sooner
 const LINE_HEIGHT = 17;
+const FEWEST_LABELS = 7;
+const AREA_PER_LABEL = 14_000;
 
 /** The theme's colours as they are now. A canvas cannot read CSS variables. */
 export function paletteOf(canvas) {
@@ -56,13 +58,8 @@ export function paint(canvas, { nodes, links, current }, focus, palette) {
   const inView = nodes.filter(isInView);
   const linksInView = links.filter((link) => link.some(isInView));
   paintLinks(pen, linksInView, palette.muted, focus ? 0.08 : links.length > 300 ? 0.18 : 0.35);
-  if (focus)
-    paintLinks(
-      pen,
-      [...focus.neighbours].map((other) => [focus, other]),
-      palette.folders[0],
-      0.9,
-    );
+  const focusLinks = [...(focus?.neighbours ?? [])].map((other) => [focus, other]);
+  paintLinks(pen, focusLinks, palette.folders[0], 0.9);
 
   for (const node of inView) {
     pen.globalAlpha = isLit(node) ? 1 : 0.2;
@@ -78,5 +75,5 @@ export function paint(canvas, { nodes, links, current }, focus, palette) {
     }
   }
   const labelled = new Set([focus, current, ...inView].filter((node) => node && isLit(node) && isInView(node)));
-  paintLabels(pen, [...labelled].slice(0, Math.max(7, (width * height) / 14000)), palette, width);
+  paintLabels(pen, [...labelled].slice(0, Math.max(FEWEST_LABELS, (width * height) / AREA_PER_LABEL)), palette, width);
 }

@@ -1,6 +1,6 @@
 // The graph of the whole wiki. The URL's fragment may name a page to mark.
 
-import { loadData } from "../site.js";
+import { counted, loadData } from "../site.js";
 import { graphOf, loadShard } from "./model.js";
 import { GraphView } from "./view.js";
 
@@ -11,11 +11,10 @@ const pages = (await Promise.all(shards)).flat();
 const marked = location.hash ? decodeURIComponent(location.hash.slice(1)).replace(/^\//, "") : null;
 
 let graph = graphOf(pages, marked);
-const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
-let summary = `${count(pages.length, "page")}, ${count(graph.links.length, "link")}`;
+let summary = `${counted(pages.length, "page")}, ${counted(graph.links.length, "link")}`;
 if (pages.length > MOST_PAGES) {
   graph = graphOf(graph.nodes.slice(0, MOST_PAGES), marked);
-  summary += `; the ${count(MOST_PAGES, "page")} with the most links are shown`;
+  summary += `; the ${counted(MOST_PAGES, "page")} with the most links are shown`;
 }
 
 const main = document.querySelector("main");

@@ -12,8 +12,8 @@ const IN_HEADING = 1;
 const COUNT_AT_LEVEL = [0, 1, 2, 3, 5, 8, 16, 32];
 
 const MOST_WORDS = 24;
-const K1 = 1.2;
-const B = 0.6;
+const SATURATION = 1.2; // BM25's k1
+const LENGTH_WEIGHT = 0.6; // BM25's b
 const HEADING_COUNTS_AS = 4;
 const WORTH_OF_PREFIX = 0.7;
 
@@ -38,16 +38,16 @@ async function* termsFrom(word) {
   }
 }
 
-let lengths;
+let knownLengths;
 
 /** Each page's length against the average. */
 async function loadLengths() {
-  if (!lengths) {
+  if (!knownLengths) {
     const [, bits] = (await termsFrom(LENGTHS).next()).value ?? [LENGTHS, []];
     const average = bits.reduce((sum, [, size]) => sum + 2 ** size, 0) / bits.length;
-    lengths = new Map(bits.map(([id, size]) => [id, 2 ** size / average]));
+    knownLengths = new Map(bits.map(([id, size]) => [id, 2 ** size / average]));
   }
-  return lengths;
+  return knownLengths;
 }
 
 /** For each page that has the word, or a word that starts with it: how often, and what share of the title it is. */
@@ -85,7 +85,8 @@ export async function rank(wanted) {
     const rarity = Math.log(1 + (lengths.size - uses.size + 0.5) / (uses.size + 0.5));
     for (const [id, { count, ofTitle }] of uses) {
       const page = pages.get(id) ?? { id, words: 0, inTitle: 0, ofTitle: 0, score: 0 };
-      const bm25 = (count * (K1 + 1)) / (count + K1 * (1 - B + B * (lengths.get(id) ?? 1)));
+      const damping = SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * (lengths.get(id) ?? 1));
+      const bm25 = (count * (SATURATION + 1)) / (count + damping);
       page.words += 1;
       page.inTitle += ofTitle ? 1 : 0;
       page.ofTitle += ofTitle;

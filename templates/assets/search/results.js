@@ -1,6 +1,6 @@
 // Turns a query into rows for the search dialog.
 
-import { addressOf, element, urlOf } from "../site.js";
+import { addressOf, counted, element, urlOf } from "../site.js";
 import { pagesWith, rank, wordsOf } from "./ranking.js";
 import { highlight, snippet } from "./snippets.js";
 
@@ -27,7 +27,7 @@ async function addSnippet(link, wanted) {
 export async function search(query) {
   const wanted = wordsOf(query);
   const { ids, hasEveryWord } = await rank(wanted);
-  const count = `${ids.length.toLocaleString("en")} ${ids.length === 1 ? "page" : "pages"}`;
+  const count = counted(ids.length, "page");
   const some = hasEveryWord ? count : `No page has every word; ${count} with some`;
   return {
     summary: ids.length ? some : "No page matches",
