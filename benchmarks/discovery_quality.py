@@ -80,7 +80,7 @@ def suggested(wiki):
 def guesses(wiki):
     ranked, linked = by_shared_words(wiki), wiki.links.linked
     unlinked = {path: [each for each in ranked[path] if each not in linked[path].sentences] for path in ranked}
-    nearest = wiki.engine.ledger.tables["neighbours"]
+    nearest = wiki.insights.embeddings.neighbours
     return {
         "related pages, vectors alone": {
             (path, other) for path in nearest.keys() for other in list(nearest[path].cosines)[:TOP_LINKS]

@@ -1,4 +1,4 @@
-"""Times one edit in a wiki of 10,000 embedded pages, whose vectors come from a loopback server.
+"""Times one edit in a wiki of 10,000 pages, whose summaries and vectors come from a loopback server.
 
     python -m benchmarks.embedded_edit WORK [PAGES]
 
@@ -27,6 +27,9 @@ class SyntheticModel(LoopbackServer):
     """A text's vector is noise, with a part that all share, so that every page has a full list of neighbours."""
 
     def answer(self, request):
+        if request.path.endswith("/chat/completions"):
+            return Response(200, {"choices": [{"message": {"content": f"Summary {crc32(request.body)}."}}]})
+
         def noise(text):
             return np.random.default_rng(crc32(text.encode())).integers(-99, 100, DIMENSIONS)
 
@@ -51,7 +54,7 @@ def build(work):
 
 def show(label, runs):
     clock, cpu, megabytes, reports = zip(*runs, strict=True)
-    counts = ", ".join(f"{reports[-1]['steps'][step]['ran']} {step}" for step in ("embedding", "related", "render"))
+    counts = ", ".join(f"{reports[-1]['steps'][step]['ran']} {step}" for step in ("summary", "embedding", "related"))
     timing = f"{statistics.median(clock):.2f} s ({statistics.median(cpu):.2f} s of CPU), {max(megabytes):.0f} MB"
     print(f"{label}: {timing}; {counts}", flush=True)
 
@@ -65,8 +68,8 @@ def main(work, pages=10_000):
         return build(work)
 
     with SyntheticModel() as server:
-        settings = f'[embedding]\nprovider = "openai"\nmodel = "synthetic"\nbase_url = "{server.url}"\n'
-        Path(work, "wikic.toml").write_text(settings)
+        model = f'provider = "openai"\nmodel = "synthetic"\nbase_url = "{server.url}"\n'
+        Path(work, "wikic.toml").write_text(f"[summary]\n{model}[embedding]\n{model}")
         show("first build", [build(work)])
         show("nothing changed", [build(work) for _ in range(EDITS)])
         show("one edit", [edit(number) for number in range(EDITS)])

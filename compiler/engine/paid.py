@@ -1,5 +1,6 @@
 """Steps that ask a model. A question is put to it only if no stored answer has the question's key."""
 
+import time
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Generic, TypeVar
 
@@ -195,12 +196,14 @@ class Desk:
         """What failed before is asked last, or a few hopeless questions would end every run before the others' turn."""
         before, purchase = self._past_setbacks(step).failed, interview.purchase
         questions = dict(sorted(interview.open_questions.items(), key=lambda item: item[0] in before))
+        started = time.perf_counter()
         try:
             buy(step, model, self.answers, questions, purchase)
         except SettingsError as error:
             purchase.halt = Problem("model-failed", str(error))
             raise
         finally:
+            self.engine.tallies[step].seconds += time.perf_counter() - started
             still = {key: reason for key, reason in before.items() if key in questions and key not in purchase.bought}
             self.engine.cache.store("failures", step, _Setbacks(still | purchase.failed, purchase.halt))
 

@@ -2,21 +2,28 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from zlib import crc32
 
+from compiler.engine.hashing import digest_bytes
 from compiler.engine.ledger import EVERYTHING, Grouping
 from compiler.engine.paid import Answered, Desk, Interview, PaidStep
 from compiler.link.stage import Links
 from compiler.markdown.stage import Pages
 from compiler.models.chunks import Chunk, chunks
 from compiler.models.embedders import embedder
-from compiler.models.related import relate
+from compiler.models.related import find_neighbours, relate
 from compiler.models.settings import EmbeddingSettings
 
+_SHARDS = 64  # so that an edit does not write every page's vector again
+
 VECTORS: Grouping[Answered[bytes], bytes] = Grouping(
-    "vectors", bytes, lambda _, vector: {EVERYTHING: vector.value} if vector.value else {}
+    "vectors", bytes, lambda path, page: {str(crc32(path.encode()) % _SHARDS): page.value} if page.value else {}
+)
+DIGESTS: Grouping[Answered[bytes], str] = Grouping(
+    "digests", str, lambda _, page: {EVERYTHING: digest_bytes(page.value)} if page.value else {}
 )
 
-EMBEDDING = PaidStep("embedding", Answered[bytes], VECTORS, version="1")
+EMBEDDING = PaidStep("embedding", Answered[bytes], VECTORS, DIGESTS, version="1")
 
 
 class Embeddings:
@@ -26,19 +33,24 @@ class Embeddings:
         self.model = embedder(settings, root)
         self._desk, self._pages, self._chunk_bytes = desk, pages, settings.chunk_bytes
         self._table = desk.derive(EMBEDDING, paths, self._page_vector, self.model, settings=self._chunk_bytes)
-        self.related = relate(desk.engine, paths, pages, links, self._table.groups(VECTORS))
+        self.neighbours = find_neighbours(desk.engine, self._table.groups(DIGESTS), self._vectors)
+        self.related = relate(desk.engine, paths, pages, links, self.neighbours)
 
     def page_vectors(self) -> dict[str, bytes]:
-        """Sorted by path. A page with no text, or no answer yet, has none. For reading commands."""
+        """A page with no text, or no answer yet, has none. For reading commands."""
         if lacking := len(self._desk.interviews[EMBEDDING.name].waiting):
             self._desk.engine.progress.say(f"not yet embedded: {lacking:,} of the pages; run `wikic build`")
-        return self._table.groups(VECTORS)[EVERYTHING]
+        return self._vectors()
 
     def chunk_vectors(self, path: str) -> Iterator[tuple[Chunk, str]]:
         """Of the chunks that have one, as it is stored."""
         for chunk, key in zip(self._chunks(path), self._table[path].keys, strict=True):
             if vector := self._desk.answers.get(key):
                 yield chunk, vector
+
+    def _vectors(self) -> dict[str, bytes]:
+        shards = self._table.groups(VECTORS)
+        return {path: vector for shard in shards.keys() for path, vector in shards[shard].items()}
 
     def _chunks(self, path: str) -> Iterator[Chunk]:
         return chunks(self._pages.compiled[path], self._chunk_bytes)

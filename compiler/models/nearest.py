@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from compiler.engine.hashing import digest_bytes
 from compiler.models.related import CANDIDATES, Basis, Neighbours
 from compiler.models.vectors import LEAST_SIMILARITY, LENGTH, matrix
 
@@ -14,16 +13,18 @@ _ROWS_AT_ONCE = 256  # so that memory grows with the number of pages, not with i
 
 
 def affected_lists(
-    vectors: dict[str, bytes], before: dict[str, Basis], listed_by: Callable[[str], Iterable[str]]
+    vectors: dict[str, bytes],
+    digests: dict[str, str],
+    before: dict[str, Basis],
+    listed_by: Callable[[str], Iterable[str]],
 ) -> dict[str, Neighbours]:
     """A list is affected if its own page changed, if a page on it did, or if a changed page now reaches its bar.
 
-    The vectors are sorted by path, and the first path wins a tie.
+    The digests of the vectors are sorted by path, and the first path wins a tie.
     """
     if not vectors:
         return {}
-    paths, rows = list(vectors), matrix(list(vectors.values()))
-    digests = {path: digest_bytes(vector) for path, vector in vectors.items()}
+    paths, rows = list(digests), matrix([vectors[path] for path in digests])
     same = {path for path, basis in before.items() if basis.vector == digests.get(path)}
     intact = same.difference(path for changed in before.keys() - same for path in listed_by(changed))
 

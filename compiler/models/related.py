@@ -1,5 +1,7 @@
 """Related pages: of those with the nearest vectors, the ones that also share most words."""
 
+from collections.abc import Callable
+
 from msgspec import Struct
 
 from compiler.engine.ledger import EVERYTHING, Grouping, Groups, Table
@@ -32,12 +34,13 @@ KEYWORDS = Step("keywords", bytes)
 RELATED = Step("related", list[str])
 
 
-def relate(engine: Engine, paths: list[str], pages: Pages, links: Links, vectors: Groups[bytes]) -> Table[list[str]]:
+def relate(
+    engine: Engine, paths: list[str], pages: Pages, links: Links, neighbours: Table[Neighbours]
+) -> Table[list[str]]:
     def title_and_text(path: str) -> tuple[str, str]:
         return links.cards[path].title, page_text(pages.compiled[path])
 
-    neighbours = _neighbours(engine, vectors)
-    keywords = engine.run(KEYWORDS, paths, title_and_text, _keywords, settings=EVERYTHING)
+    keywords = engine.run(KEYWORDS, paths, title_and_text, _keywords, settings=None)
 
     def related(path: str) -> list[str]:
         from compiler.models.ranking import likest_first
@@ -52,23 +55,23 @@ def relate(engine: Engine, paths: list[str], pages: Pages, links: Links, vectors
     return engine.derive(RELATED, paths, related)
 
 
-def _neighbours(engine: Engine, vectors: Groups[bytes]) -> Table[Neighbours]:
+def find_neighbours(engine: Engine, digests: Groups[str], vectors: Callable[[], dict[str, bytes]]) -> Table[Neighbours]:
     """No step, since it compares many pages in one operation, and so works out for itself which lists are stale."""
-    table, current = engine.ledger.table("neighbours", Neighbours, [BASES, LISTED_BY]), vectors.digest(EVERYTHING)
+    table, current = engine.ledger.table("neighbours", Neighbours, [BASES, LISTED_BY]), digests.digest(EVERYTHING)
     forced = engine.forces(RELATED.name)
     if forced or engine.cache.load(f"{table.name}/input", EVERYTHING, str) != current:
         from compiler.models.nearest import affected_lists
 
-        before, now = table.groups(BASES)[EVERYTHING], vectors[EVERYTHING]
-        lists = affected_lists(now, {} if forced else before, table.groups(LISTED_BY).__getitem__)
+        before, now = table.groups(BASES)[EVERYTHING], digests[EVERYTHING]
+        lists = affected_lists(vectors(), now, {} if forced else before, table.groups(LISTED_BY).__getitem__)
         with engine.ledger.changing:
-            for path in [*lists, *(before.keys() - now.keys())]:
-                table.put(path, lists.get(path))
+            table.put_all(dict.fromkeys(before.keys() - now.keys()))
+            table.put_all(lists)
             engine.cache.store(f"{table.name}/input", EVERYTHING, current)
     return table
 
 
-def _keywords(_: str, title_and_text: tuple[str, str]) -> bytes:
+def _keywords(_: None, title_and_text: tuple[str, str]) -> bytes:
     from compiler.models.ranking import keywords
 
     return keywords(*title_and_text)

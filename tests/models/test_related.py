@@ -8,7 +8,7 @@ from tests.models.rehearsing import rehearsed
 
 def lists(vault):
     def read(wiki):
-        neighbours = wiki.engine.ledger.tables["neighbours"]
+        neighbours = wiki.insights.embeddings.neighbours
         return {path: (wiki.insights.related(path), neighbours.get(path)) for path in wiki.pages.paths}
 
     return rehearsed(vault, read)
