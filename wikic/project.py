@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
@@ -19,6 +19,9 @@ from publishers.settings import DestinationSettings
 from publishers.state.settings import StateSettings
 from publishers.types import DESTINATION_TYPES
 from wikic.settings_file import convert, read_toml, refuse_unknown
+
+if TYPE_CHECKING:
+    from publishers.log.history import History
 
 Folder = str | os.PathLike[str]
 
@@ -77,16 +80,20 @@ class Project:
 
         return at_revision(self.settings, options, revision)
 
+    def read_log(self) -> "History":
+        from publishers.log.history import History
+
+        return History(self.settings.state_folder / "log")
+
     def live_summary(self, path: str) -> str | None:
         return self._live_summaries.get(path)
 
     @cached_property
     def _live_summaries(self) -> dict[str, str]:
         from publishers.live_summaries import live_summaries
-        from publishers.log.history import History
 
         addresses = [destination.address(self.settings.root) for destination in self.destinations.values()]
-        return live_summaries(History(self.settings.state_folder / "log"), addresses)
+        return live_summaries(self.read_log(), addresses)
 
     def _check_destinations(self) -> None:
         settings, state_branch, seen = self.settings, self.state.branch, dict[str, str]()
@@ -96,10 +103,15 @@ class Project:
             if state_branch and isinstance(destination, BranchSettings) and destination.actual_branch == state_branch:
                 raise SettingsError(f"wikic.toml: destinations.{name} is on the state branch; give each its own")
             folder = destination.folder(settings.root)
-            own = (settings.output_folder, settings.state_folder)
-            if folder and (folder == settings.content_folder or any(map(folder.is_relative_to, own))):
+            if folder and _overlaps_own_folders(folder, settings):
                 cure = "choose one apart from the content, output and state folders"
                 raise SettingsError(f"wikic.toml: destinations.{name} cannot be the folder {folder}; {cure}")
+
+
+def _overlaps_own_folders(folder: Path, settings: Settings) -> bool:
+    """A web server on a folder around the notes or the state would give out what is private."""
+    surrounds = any(own.is_relative_to(folder) for own in (settings.content_folder, settings.state_folder))
+    return surrounds or any(map(folder.is_relative_to, (settings.output_folder, settings.state_folder)))
 
 
 def _destination(name: str, table: dict[str, Any]) -> DestinationSettings:

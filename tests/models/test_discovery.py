@@ -1,14 +1,10 @@
 """`wikic search` and `wikic suggest`."""
 
-import json
-
 import pytest
-from click.testing import CliRunner
 
+from tests.core.looking import look, look_json
 from tests.support.loopback import Response
 from tests.support.notes import long_note, paragraph
-from tests.support.vault import write_marks
-from wikic.cli import wikic
 
 NOTES = {
     "Orchard.md": f"{long_note('apples')}## Pests\n\n{paragraph('nets') * 2} The codling moth bores.\n",
@@ -18,25 +14,20 @@ NOTES = {
 }
 
 
-def run(vault, *arguments):
-    return CliRunner().invoke(wikic, ["-C", str(vault.root), *arguments], catch_exceptions=False)
-
-
 def found(vault, *arguments):
-    return [hit["path"] for hit in json.loads(run(vault, "search", *arguments, "--json").stdout)["results"]]
+    return [hit["path"] for hit in look_json(vault, "search", *arguments)["results"]]
 
 
 def suggestions(vault, *arguments):
-    return json.loads(run(vault, "suggest", *arguments, "--json").stdout)
+    return look_json(vault, "suggest", *arguments)
 
 
-def test_search_shows_page_section_and_snippet_and_writes_nothing(vault):
-    before = write_marks(vault.write(NOTES).root)
-    heading, snippet = run(vault, "search", "codling", "moths").stdout.splitlines()
+def test_search_shows_page_section_and_snippet(vault):
+    vault.write(NOTES)
+    heading, snippet = look(vault, "search", "codling", "moths").stdout.splitlines()
     assert heading == "Orchard.md: Orchard › Pests"
     assert snippet.startswith("    …") and snippet.endswith("The codling moth bores.")
     assert vault.json("search", "codling")["results"][0]["url"] == "orchard/#pests"
-    assert write_marks(vault.root) == before
 
 
 @pytest.mark.parametrize(
@@ -65,9 +56,9 @@ def test_search_fuses_words_and_vectors(vault, models):
 def test_vectors_of_another_model_are_not_used(vault, models):
     vault.write(NOTES).configure(models.embedding_table()).build()
     models.take_counts()
-    result = run(vault.configure(models.embedding_table("embed-2")), "search", "codling")
+    result = look(vault.configure(models.embedding_table("embed-2")), "search", "codling")
     assert ("Orchard.md" in result.stdout, "run `wikic build`" in result.stderr) == (True, True)
-    assert run(vault, "search", "codling", "--by", "vectors").exit_code == 2
+    assert look(vault, "search", "codling", "--by", "vectors").exit_code == 2
     assert models.take_counts() == (0, 0)
 
 
@@ -77,9 +68,9 @@ def test_vectors_of_another_model_are_not_used(vault, models):
 def test_query_without_a_usable_vector_is_searched_by_words(vault, models, response):
     vault.write(NOTES).configure(models.embedding_table()).build()
     models.intercept = lambda _: response
-    result = run(vault, "search", "codling")
+    result = look(vault, "search", "codling")
     assert ("Orchard.md" in result.stdout, "by words alone" in result.stderr) == (True, True)
-    assert run(vault, "search", "codling", "--by", "vectors").exit_code == 1
+    assert look(vault, "search", "codling", "--by", "vectors").exit_code == 1
 
 
 def test_unlinked_mentions(vault):
@@ -93,13 +84,12 @@ def test_unlinked_mentions(vault):
         "東京.md": "首都。",
     }
     text = "## Coast\n\nTidal power scares a sea bird, 東京都, [[Linked]], linked and secret a.\n\n```\ncoded\n```\n"
-    before = write_marks(vault.write(targets | {"Main.md": text}).root)
+    vault.write(targets | {"Main.md": text})
     links = {link["target"]: link for link in suggestions(vault, "main")["links"]}
     assert sorted(links) == ["Gulls.md", "Tidal power.md", "東京.md"]
     assert (links["Gulls.md"]["mention"], links["Gulls.md"]["section"]) == ("sea birds", "Coast")
-    assert "Gulls.md: it mentions “sea birds”" in run(vault, "suggest").stdout
+    assert "Gulls.md: it mentions “sea birds”" in look(vault, "suggest").stdout
     assert len(suggestions(vault, "main", "--limit", "1")["links"]) == 1
-    assert write_marks(vault.root) == before
 
 
 def test_near_vectors_are_suggested_until_linked(vault, models):
@@ -118,3 +108,16 @@ def test_near_duplicates(vault):
     [pair] = suggestions(vault.write({"stub.md": "To do.", "stub 2.md": "To do."}))["duplicates"]
     assert {pair["path"], pair["other"]} == {"Orchard.md", "Orchard 2.md"}
     assert 0.9 < pair["overlap"] < 1
+
+
+def test_pages_that_share_rare_words_are_suggested(vault):
+    vault.write({"a.md": "Quince jelly sets.", "b.md": "Quince jelly keeps.", "c.md": "Loans cost.", "d.md": "Rain."})
+    assert [(link["path"], link["target"]) for link in suggestions(vault)["links"]] == [
+        ("a.md", "b.md"),
+        ("b.md", "a.md"),
+    ]
+
+
+@pytest.mark.parametrize("text", ["", "---\ndraft: true\n---\n", "- ! -\n" * 60, "x" * 200, "One two."])
+def test_a_wiki_with_hardly_any_words_has_no_suggestions(vault, text):
+    assert suggestions(vault.write({"a.md": text, "b.md": ""})) == {"links": [], "duplicates": []}

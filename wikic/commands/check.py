@@ -18,14 +18,12 @@ def command(directory: Path, strict: bool, everything: bool, now: datetime | Non
 
     Example: wikic check --strict
     """
-    from compiler.rehearsal import rehearse
-    from compiler.settings import Options
-    from wikic.console import ConsoleProgress, print_json, say
+    from wikic.console import print_json, say
     from wikic.project import Project
     from wikic.reading.checkup import check, lines
+    from wikic.reading.survey import survey
 
-    project, options = Project(directory), Options(now=now) if now else Options()
-    checkup = rehearse(project.settings, options, ConsoleProgress(), project.live_summary, check)
+    checkup = survey(Project(directory), lambda found: check(found.wiki), now=now)
     for line in lines(checkup, everything=everything):
         say(line)
     if as_json:

@@ -7,7 +7,6 @@ from msgspec.structs import asdict
 
 from publishers.log.changes import Changes, PageEvent, changes, find_run, page_story, pages_after
 from publishers.log.entries import Event
-from publishers.log.history import History
 from publishers.planner.marks import PAGE
 from wikic.project import Project
 from wikic.reading.page_names import find_page
@@ -35,7 +34,7 @@ class Chronicle:
 
     def __init__(self, project: Project) -> None:
         self._settings = project.settings
-        self._history = History(project.settings.state_folder / "log")
+        self._history = project.read_log()
         self._names = {each.address(project.settings.root): name for name, each in project.destinations.items()}
 
     def publishes(self) -> list[Publish]:

@@ -11,7 +11,7 @@ from compiler.engine.ledger import Fact, read_trace
 from compiler.engine.step import RECHECK
 from compiler.pipeline import Wiki
 from compiler.source.scan import is_note
-from publishers.log.history import Live
+from publishers.log.live import Live
 from publishers.planner.marks import PAGE, PageMark
 from publishers.planner.plan import Plan
 from wikic.reading.causes import NOT_CACHED, Causes

@@ -1,10 +1,11 @@
-"""A rehearsed build and a plan for each destination: the ground that status, plan and explain share."""
+"""A rehearsed build and a plan for each destination: the ground that the reading commands share."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import TypeVar
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
 
 from msgspec.structs import replace
 
@@ -12,11 +13,12 @@ from compiler.engine.step import REHASH
 from compiler.pipeline import Wiki
 from compiler.rehearsal import rehearse
 from compiler.settings import Options
-from publishers.log.history import History
-from publishers.planner.plan import Plan, PublishOptions
-from publishers.planning import plan_each
 from wikic.console import ConsoleProgress
 from wikic.project import Project
+
+if TYPE_CHECKING:
+    from publishers.log.history import History
+    from publishers.planner.plan import Plan
 
 T = TypeVar("T")
 
@@ -32,12 +34,20 @@ class _Checking(ConsoleProgress):
 
 @dataclass(frozen=True)
 class Survey:
+    """The publishers are imported late, since `search`, `suggest` and `check` look at the wiki alone."""
+
     project: Project
     wiki: Wiki
-    history: History
 
-    def plans(self, names: Sequence[str] = (), *, deep: bool = False) -> dict[str, Plan]:
+    @cached_property
+    def history(self) -> "History":
+        return self.project.read_log()
+
+    def plans(self, names: Sequence[str] = (), *, deep: bool = False) -> dict[str, "Plan"]:
         """From the planner that `publish` runs."""
+        from publishers.planner.plan import PublishOptions
+        from publishers.planning import plan_each
+
         chosen = self.project.chosen(names) if names else self.project.destinations
         return dict(plan_each(self.wiki, chosen, self.history, PublishOptions(deep=deep))) if chosen else {}
 
@@ -53,9 +63,6 @@ def survey(
     now: datetime | None = None,
     at: str | None = None,
 ) -> T:
-    history = History(project.settings.state_folder / "log")
     options = Options(now=now or datetime.now(UTC), force_steps=frozenset([REHASH] if deep else []))
     with project.at(at, replace(options, publishing=bool(project.destinations))) as settings:
-        return rehearse(
-            settings, options, _Checking(), project.live_summary, lambda wiki: use(Survey(project, wiki, history))
-        )
+        return rehearse(settings, options, _Checking(), project.live_summary, lambda wiki: use(Survey(project, wiki)))

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from compiler.engine.lock_holder import lock_holder
 from compiler.errors import WikicError, describe
-from publishers.log.history import Live
+from publishers.log.live import Live
 from publishers.planner.plan import Plan
 from wikic.console import abridged
 from wikic.project import Project
@@ -74,6 +74,7 @@ def _destination(plan: Plan, live: Live, calls: dict[str, int], deep: bool, hold
         "pages to update": len(delta.updated),
         "pages to move": len(delta.moved),
         "pages to delete": len(delta.deleted),
+        "pages edited there": len(plan.altered),
         "writes": plan.writes,
         "publishes to conclude": int(plan.unfinished and not plan.writes),
     }

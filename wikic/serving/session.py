@@ -21,7 +21,7 @@ from wikic.serving.preview import Outcome, Preview
 from wikic.serving.server import HOST, Server
 from wikic.serving.watching import ticks
 
-_TICKS_FOR_A_RELOAD = 4
+_TICKS_BEFORE_TIDYING = 4  # by then the browser has reloaded
 _SECONDS_TO_FIRST_RETRY = 0.5
 _MOST_SECONDS_TO_RETRY = 30
 
@@ -50,7 +50,7 @@ class Session:
                 if was_saved or time.monotonic() > self._retry_at:
                     self._rebuild()
                     quiet_ticks = 0
-                elif quiet_ticks == _TICKS_FOR_A_RELOAD:
+                elif quiet_ticks == _TICKS_BEFORE_TIDYING:
                     gc.collect()  # a build's tables refer to each other
 
     def _rebuild(self, *, is_first: bool = False) -> None:
