@@ -1,16 +1,13 @@
 """One walk over the finished tree: numbers its references, names its headings and gathers its text."""
 
-import re
 from typing import Literal
 
 from compiler.markdown.anchors import slug
 from compiler.markdown.page import Heading, Passage, Reference
+from compiler.markdown.sentences import add_sentences
 from compiler.markdown.tokens import Token
 from compiler.markdown.tree import Tree, fence_language, lines_in, one_line, token_text, visible_text
 
-_REACH = 120  # characters on each side of a link that may belong to its sentence
-_SENTENCE_END = re.compile(r"[.!?。！？](?:\s+|(?<![.!?]))")
-_LAST_SENTENCE_END = re.compile(f"(?s:.*){_SENTENCE_END.pattern}")
 _UNSUPPORTED_FENCES = {"dataview", "dataviewjs", "query", "base", "tasks"}
 _CELLS = ("td", "th")
 _KINDS: dict[str, Literal["heading", "prose", "code"]] = {
@@ -100,7 +97,7 @@ class _Walk:
         text = ""
         links: list[tuple[Reference, int]] = []
         for child in children:
-            if child.type == "text":
+            if child.type in ("text", "code_inline"):
                 text += child.content
                 if "\n" in child.content:
                     line += lines_in(child)
@@ -109,7 +106,7 @@ class _Walk:
                 child.meta["reference"] = self._number(child.meta["reference"], line)
                 if "title" in child.attrs:
                     self._caption(child.attrs["title"])
-            elif child.nesting >= 0:
+            elif child.nesting == 0 or child.attrs:
                 if child.meta:
                     links += [(each, len(text)) for each in self._number_references(child, line) if each.kind == "link"]
                 if "alt" in child.attrs or "title" in child.attrs:
@@ -117,8 +114,8 @@ class _Walk:
                 if not child.nesting and child.type != "tag":
                     text += token_text(child)
                     line += lines_in(child)
-        for reference, position in links:
-            reference.sentence = _sentence(text, position)
+        if links:
+            add_sentences(text, links)
         return one_line(text)
 
     def _caption(self, *texts: object) -> None:
@@ -141,15 +138,3 @@ class _Walk:
         reference.line = self.tree.source_line(line)
         self.tree.references.append(reference)
         return len(self.tree.references) - 1
-
-
-def _sentence(text: str, position: int) -> str:
-    start, end = position - _REACH if position > _REACH else 0, position + _REACH
-    if before := _LAST_SENTENCE_END.match(text, start, position):
-        opening = text[before.end() : position]
-    else:
-        opening = "…" + text[start:position].split(" ", 1)[-1] if start else text[:position]
-    after = _SENTENCE_END.search(text, position, end)
-    if after or end >= len(text):
-        return one_line(opening + text[position : after.end() if after else end])
-    return one_line(opening + text[position:end].rsplit(" ", 1)[0] + "…")

@@ -2,6 +2,7 @@
 
 from functools import cache, lru_cache
 from html import escape
+from itertools import starmap
 
 from pygments.lexer import Lexer
 from pygments.lexers import find_lexer_class_by_name, get_all_lexers
@@ -23,7 +24,6 @@ def _lexer(language: str) -> Lexer:
     return find_lexer_class_by_name(language)(stripnl=False, ensurenl=False)
 
 
-@cache
 def _css_class(kind: _TokenType) -> str:
     name = STANDARD_TYPES.get(kind)
     if name is None and kind.parent is not None:
@@ -37,10 +37,13 @@ def highlight(code: str, language: str) -> str:
     is_long = len(code) > MAX_HIGHLIGHTED_CHARACTERS or max(map(len, code.split("\n"))) > MAX_HIGHLIGHTED_LINE
     if is_long or language not in _languages():
         return escape(code, quote=False)
-    runs = [(_css_class(kind), text) for kind, text in _lexer(language).get_tokens(code)]
-    if "".join(text for _, text in runs) != code:
+    runs = [*_lexer(language).get_tokens(code)]
+    if "".join([text for _, text in runs]) != code:
         return escape(code, quote=False)
-    return "".join(
-        f'<span class="{name}">{escape(text, quote=False)}</span>' if name else escape(text, quote=False)
-        for name, text in runs
-    )
+    return "".join(starmap(_span, runs))
+
+
+@lru_cache(maxsize=4096)
+def _span(kind: _TokenType, text: str) -> str:
+    name, text = _css_class(kind), escape(text, quote=False)
+    return f'<span class="{name}">{text}</span>' if name else text

@@ -44,7 +44,9 @@ class HtmlLowering:
             if kind == "text":
                 text = token.content
                 parts.append(escape(text, False) if "&" in text or "<" in text or ">" in text else text)
-            elif token.nesting < 0 and kind not in _RULES:
+            elif kind in _RULES:
+                parts.append(_RULES[kind](self, token))
+            elif token.nesting < 0:
                 if not token.hidden:
                     parts.append(f"</{token.tag}>\n" if token.block else f"</{token.tag}>")
             elif token.children is not None:
@@ -52,8 +54,6 @@ class HtmlLowering:
                 if token.meta:
                     parts.append(self._place(token))
                 self._render(token.children, parts)
-            elif kind in _RULES:
-                parts.append(_RULES[kind](self, token))
             elif token.meta or token.attrs:
                 parts.append(self._element(token))
             elif not token.hidden:

@@ -90,10 +90,10 @@ class InlineParser(ParserInline):
         if start := first.start():
             state.pos, state.waiting = start, [src[:start]]
         self.tokenize(state)
-        in_labels = state.tokens_meta and any(scope and scope["delimiters"] for scope in state.tokens_meta)
-        if state.delimiters or in_labels or "\\" in src or "&" in src:
+        has_marks = state.delimiters or (state.tokens_meta and any(s and s["delimiters"] for s in state.tokens_meta))
+        if has_marks or "\\" in src or "&" in src:
             *pairings, join = self.ruler2.getRules("")
-            for pair_up in pairings:
+            for pair_up in pairings if has_marks else ():
                 pair_up(state)
             for token in tokens:  # escapes and entities, which nothing can mistake for marks any more
                 token.type = "text" if token.type == "text_special" else token.type

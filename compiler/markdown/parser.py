@@ -13,6 +13,7 @@ from compiler.markdown.blocks import BlockParser
 from compiler.markdown.facts import collect_facts
 from compiler.markdown.limits import MAX_NESTING, too_deep
 from compiler.markdown.page import Note, Syntax
+from compiler.markdown.patterns import deferred
 from compiler.markdown.rules import (
     block_ids,
     callouts,
@@ -90,9 +91,18 @@ _INLINE_STARTS |= {"autolink": "<", "html_inline": "<", "entity": "&"}
 _INLINE_STARTS |= {"gfm_autolink_www": "w", "gfm_autolink_protocol": ":", "gfm_autolink_email": "@"}
 
 
+# Escaping would leave such a URL as it is.
+_PLAIN_URL = deferred(r"(?a)https?://(?:[a-z0-9-]{1,63}\.){0,3}[a-z]{1,20}(?:/[\w./~?=&#+,:-]*)?")
+
+
+class _Parser(MarkdownIt):
+    def normalizeLink(self, url: str) -> str:
+        return url if _PLAIN_URL.fullmatch(url) else super().normalizeLink(url)
+
+
 @cache
 def parser(syntax: Syntax) -> MarkdownIt:
-    markdown = MarkdownIt()
+    markdown = _Parser()
     markdown.block, markdown.inline = blocks, spans = BlockParser(), inlines.InlineParser()
     markdown.configure("commonmark", {"maxNesting": MAX_NESTING, "syntax": syntax, "tasklists": False})
     markdown.enable(["table", "strikethrough"]).use(gfm_autolink_plugin)

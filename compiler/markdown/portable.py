@@ -33,22 +33,24 @@ class MarkdownLowering:
         self._soft_break = "\n" if syntax.strict_line_breaks else "\\\n"
 
     def lower(self, tokens: list[Token]) -> str:
-        opened = [_Container(Token("page", "", 1))]
-        for index, token in enumerate(tokens):
+        inner = _Container(Token("page", "", 1))
+        outer: list[_Container] = []
+        for token in tokens:
             if token.tag in _HOLDS_ONLY_TEXT:
-                continue
-            if token.type == "inline":
-                self._add_text(opened[-1], tokens[index - 1], token)
+                opening = token
+            elif token.type == "inline":
+                self._add_text(inner, opening, token)
             elif token.nesting > 0:
-                opened.append(_Container(token))
+                outer.append(inner)
+                inner = _Container(token)
             elif token.nesting < 0:
-                inner = opened.pop()
-                _add(opened[-1], inner.opening, _close(inner, opened[-1]))
+                closed, inner = inner, outer.pop()
+                _add(inner, closed.opening, _close(closed, inner))
             elif token.type != "footnote_anchor":
                 # What fills an embed, or follows raw HTML, must not run into its neighbour.
-                opened[-1].loose |= token.type in ("embed", "html_block")
-                _add(opened[-1], token, _leaf(token))
-        return "\n\n".join(opened[0].blocks)
+                inner.loose |= token.type in ("embed", "html_block")
+                _add(inner, token, _leaf(token))
+        return "\n\n".join(inner.blocks)
 
     def _add_text(self, container: _Container, opening: Token, inline: Token) -> None:
         children = inline.children or []

@@ -128,6 +128,7 @@ def _marks_hold(parts: list[str], start: int, end: int, is_nested: bool) -> bool
     return end > start + 1 and _holds(before, first, is_nested) and _holds(after, last, is_nested)
 
 
+@lru_cache(maxsize=4096)
 def _holds(outside: str, inside: str, is_nested: bool) -> bool:
     """Whether a mark between these two characters can only open, or only close, as intended."""
     if inside.isspace() or inside in "*~" or outside in "*~<>":  # a tag beside it may yet become a mark

@@ -38,8 +38,10 @@ def callouts(state: StateCore) -> None:
         return
     tokens, kept, copied = state.tokens, [], 0
     quotes: list[Token] = []
-    for index, token in [(index, token) for index, token in enumerate(tokens, 1) if token.tag == "blockquote"]:
-        if token.type == "blockquote_open":
+    for index, token in enumerate(tokens, 1):
+        if token.tag != "blockquote":
+            continue
+        if token.nesting > 0:
             quotes.append(token)
             # A rule under the first line makes it a heading to CommonMark, but not to the person who typed it.
             is_text = tokens[index].type in ("paragraph_open", "heading_open") and "#" not in tokens[index].markup

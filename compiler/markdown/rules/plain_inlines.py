@@ -9,10 +9,7 @@ from compiler.markdown.patterns import deferred
 from compiler.markdown.tokens import Token
 
 _STRONG = deferred(r"(?<!\*)\*\*([^\W_][^*]*+)(?:(?<=[^\W_])\*\*(?!\*)|(?<!\s)\*\*(?!\S))")
-_LINK = deferred(
-    r"\[([^\[\]]++)\]\((https?://(?:[a-z0-9-]{1,63}\.){0,3}[a-z]{1,20}(?:/[\w./~-]*(?:\?[\w.=-]+)?(?:#[\w/-]+)?)?)\)",
-    re.ASCII,
-)
+_LINK = deferred(r"\[([^\[\]]++)\]\((https?://[^\0- \x7f()\\&]++)\)")
 _CODE = deferred(r"`([^` \n][^`\n]*+)`(?!`)")
 
 
@@ -30,7 +27,7 @@ def plain_link(state: StateInline, silent: bool) -> bool:
     match = None if silent else _LINK.match(state.src, state.pos, state.posMax)
     if not match or MARK.search(match[1]):
         return False
-    add_span(state, Token("link_open", "a", 1, attrs={"href": match[2]}), match[1], "link_close")
+    add_span(state, Token("link_open", "a", 1, attrs={"href": state.md.normalizeLink(match[2])}), match[1], "link_close")
     state.pos = match.end()
     return True
 

@@ -22,8 +22,9 @@ def redact(state: StateCore) -> None:
     openers = ["%%", "<!--"] if state.md.options["syntax"].dialect == "obsidian" else ["<!--"]
     tree: Tree = state.env.setdefault("tree", Tree())
     for _ in range(MAX_PASSES):
+        # One character is found many times faster than two.
         has_callout = ">" in state.src and PRIVATE_CALLOUT.search(state.src)
-        if not has_callout and not any(opener in state.src for opener in openers):
+        if not has_callout and not any(opener[0] in state.src and opener in state.src for opener in openers):
             return
         from compiler.markdown.comments import Comments
         from compiler.markdown.layout import Layout
