@@ -1,4 +1,4 @@
-"""The CPU time that reading headers and compiling take, for the notes of a folder.
+"""The CPU time that each part of reading and compiling takes, for the notes of a folder.
 
 python -m benchmarks.compiling FOLDER [EVERY-NTH]
 """
@@ -10,35 +10,46 @@ from collections.abc import Callable
 from pathlib import Path
 
 from compiler.markdown.page import Note, Syntax
-from compiler.source.text import Parts, normalize, split
+from compiler.source.text import normalize, split
 
 
-def _read_header(parts: Parts) -> None:
+def _read_header(text: str) -> None:
     from compiler.source.header_fields import read_header
 
-    read_header((), parts.header)
+    read_header((), split(text).header)
 
 
-def _compile(parts: Parts) -> None:
+def _compile(body: str) -> None:
     from compiler.markdown.compile import compile_note
 
-    compile_note(Syntax(), Note(parts.body))
+    compile_note(Syntax(), Note(body))
 
 
-def _milliseconds_each(work: Callable[[Parts], None], notes: list[Parts]) -> float:
+def _parse_for_excerpts(body: str) -> None:
+    from compiler.markdown.compile import compile_excerpts
+
+    compile_excerpts(Syntax(), Note(body), [])
+
+
+def _milliseconds_each(work: Callable[[str], None], texts: list[str]) -> float:
     started = time.process_time()
-    for parts in notes:
-        work(parts)
-    return 1000 * (time.process_time() - started) / len(notes)
+    for text in texts:
+        work(text)
+    return 1000 * (time.process_time() - started) / len(texts)
+
+
+def _report(name: str, work: Callable[[str], None], texts: list[str]) -> None:
+    first, each = _milliseconds_each(work, texts[:1]), _milliseconds_each(work, texts)
+    print(f"{name}: {first:.1f} ms for the first note with its imports, then {each:.3f} ms each for {len(texts):,}")
 
 
 def main(folder: str, every: str = "1") -> None:
-    files = sorted(Path(folder).rglob("*.md"))[:: int(every)]
-    notes = [split(normalize(file.read_bytes())) for file in files]
+    texts = [normalize(file.read_bytes()) for file in sorted(Path(folder).rglob("*.md"))[:: int(every)]]
     gc.disable()  # as in a build's workers
-    for name, work in (("header", _read_header), ("compile", _compile)):
-        first, each = _milliseconds_each(work, notes[:1]), _milliseconds_each(work, notes)
-        print(f"{name}: {first:.1f} ms for the first note with its imports, then {each:.3f} ms each for {len(notes):,}")
+    _report("header", _read_header, texts)
+    bodies = [split(text).body for text in texts]
+    _report("compile", _compile, bodies)
+    _report("excerpt", _parse_for_excerpts, bodies)
 
 
 if __name__ == "__main__":

@@ -36,7 +36,8 @@ class HtmlLowering:
             return html
         from compiler.markdown.html_policy import cleaner
 
-        return _STAND_IN.sub(lambda m: (m[2] or "") + self._kept[int(m[1] or m[3])], cleaner().clean(html))
+        clean = cleaner("wikic-kept", "data-wikic").clean(html)
+        return _STAND_IN.sub(lambda m: (m[2] or "") + self._kept[int(m[1] or m[3])], clean)
 
     def _render(self, tokens: list[Token], parts: list[str]) -> list[str]:
         for token in tokens:

@@ -41,9 +41,6 @@ ATTRIBUTES = {tag: set(names) for tag, names in nh3.ALLOWED_ATTRIBUTES.items() i
     **dict.fromkeys(_SHAPES, _SHAPE_ATTRIBUTES),
 }
 
-KEPT_TAG = "wikic-kept"
-KEPT_ATTRIBUTE = "data-wikic"
-
 
 def allowed_attributes(tag: str) -> dict[str, str]:
     """Each name by its lower-case form."""
@@ -56,10 +53,11 @@ def allowed_style(style: str) -> str:
 
 
 @cache
-def cleaner() -> nh3.Cleaner:
+def cleaner(own_tag: str, own_attribute: str) -> nh3.Cleaner:
+    """It also lets these two through, which no note can hold: `HtmlReader` has dropped them."""
     return nh3.Cleaner(
-        tags=TAGS | {KEPT_TAG},
-        attributes=ATTRIBUTES | {"*": ATTRIBUTES["*"] | {KEPT_ATTRIBUTE}},
+        tags=TAGS | {own_tag},
+        attributes=ATTRIBUTES | {"*": ATTRIBUTES["*"] | {own_attribute}},
         clean_content_tags=DROPPED_WITH_CONTENT,
         url_schemes=URL_SCHEMES,
         filter_style_properties=_STYLES,

@@ -7,6 +7,7 @@ from html import unescape
 from markdown_it.common.normalize_url import GOOD_DATA_RE
 
 from compiler.markdown import html_policy as policy
+from compiler.markdown.hidden_html import VOID_TAGS
 from compiler.markdown.limits import MAX_ELEMENTS, MAX_HTML_NESTING, too_deep, too_many_elements
 from compiler.markdown.media import medium
 from compiler.markdown.patterns import deferred
@@ -27,7 +28,6 @@ _TRAILING_SPACE = deferred(r"(?<![ \t])[ \t]++$", re.MULTILINE)
 _IGNORED_IN_URLS = deferred("[\0-\x1f]")
 
 _WITHIN_A_LINE = {*"a abbr b code del em font i ins kbd mark q s small span strong sub sup u var".split()}
-_VOID = {"br", "hr", "img", "source", "track", "col", "wbr"}
 _SWALLOWING = {*policy.DROPPED_WITH_CONTENT, "iframe", "audio", "video", "svg"}
 _CLOSED_BY_THE_NEXT = {"a", "p", "li", "dt", "dd", "tr", "td", "th"}
 
@@ -91,7 +91,7 @@ class HtmlReader:
                     _set_attribute(token, name, _decoded("".join(quotings)))
             if tag == "iframe":
                 _confine(token)
-        if attributes.endswith("/") and tag not in _VOID:
+        if attributes.endswith("/") and tag not in VOID_TAGS:
             self._end(tag)
 
     def _end(self, tag: str) -> None:
@@ -103,7 +103,7 @@ class HtmlReader:
     def _push(self, tag: str, slash: str) -> Token | None:
         if self.hidden_by or tag not in policy.TAGS:
             return None
-        if tag not in _VOID and tag not in _CLOSED_BY_THE_NEXT and (self._open[tag] or not slash):
+        if tag not in VOID_TAGS and tag not in _CLOSED_BY_THE_NEXT and (self._open[tag] or not slash):
             self._open[tag] += -1 if slash else 1
             self._depth += -1 if slash else 1
         self._count += 2  # with the text that follows

@@ -17,7 +17,7 @@ def mathml(tex: str, *, display: bool) -> str | None:
     if len(tex) > MAX_TEX_CHARACTERS:
         return None
     try:
-        root = convert_to_element(tex, display="block" if display else "inline")
+        root = convert_to_element(tex or "{}", display="block" if display else "inline")
     except Exception:  # its errors have no common base
         return None
     # The library's own serializer unescapes all text, which would let \text{<script>} through as markup.

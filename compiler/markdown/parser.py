@@ -75,11 +75,13 @@ RULES = (
     Rule("core", "text_join", footnotes.gather_footnotes, ALL),
 )
 
-# These finish the tree for wikic's own lowerings, so they are no part of the syntax. Each runs if it has such tokens.
+# These finish the tree for wikic's own lowerings, so they are no part of the syntax.
+# Each runs only if the tree has a token of one of its types.
 FINISHING = (
     (raw_html.tokenize_raw_html, {"html_block", "html_inline"}),
     (links.find_references, {"link_open", "image"}),
     (diagrams.find_diagram_links, {"fence"}),
+    (math.strip_fenced_comments, {"fence"}),
     (embeds.lift_embeds, {"embed", "image"}),
 )
 
@@ -104,6 +106,7 @@ class _Parser(MarkdownIt):
 def parser(syntax: Syntax) -> MarkdownIt:
     markdown = _Parser()
     markdown.block, markdown.inline = blocks, spans = BlockParser(), inlines.InlineParser()
+    # The list rule asks for `tasklists` at each item, and an option that is missing is slow to ask for.
     markdown.configure("commonmark", {"maxNesting": MAX_NESTING, "syntax": syntax, "tasklists": False})
     markdown.enable(["table", "strikethrough"]).use(gfm_autolink_plugin)
     rulers: dict[str, Any] = {

@@ -14,7 +14,7 @@ from compiler.markdown.tokens import Token
 _SPECIAL = re.compile(r"[\\`*\[\]<$~&_!](?<!&(?=[^#\w]))(?<![^\W_]_(?=[^\W_]))(?<!!(?=.))")
 _HOLES = r"(?:\0[a-z]\d+\0)*+"
 # An unresolved link leaves only its label, so a hole before the text is no protection.
-_STARTS_BLOCK = re.compile(
+_STARTS_BLOCK = deferred(
     rf"^{_HOLES}[ \t]*+(?:(?:\d{_HOLES})++(?=[.)](?![^\s\0]))"
     r"|(?=#++(?![^\s\0])|>|[-+](?![^\s\0])|[-=:| ]++(?![^\n\0])))",
     re.MULTILINE,

@@ -34,7 +34,7 @@ class Tree(Struct):
     headings: list[Heading] = []
     ids: list[str] = []
     problems: list[Problem] = []
-    kinds: set[str] = set()  # the types of the rarer tokens that it has, so that no walk looks for others
+    kinds: set[str] = set()  # the type of each token that a rule has pushed, but for containers of blocks
     has_raw_html: bool = False
     lines_above: int = 0
     lines_kept: list[int] = []  # if any were cut out, the number that each line had before

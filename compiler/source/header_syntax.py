@@ -1,6 +1,5 @@
 """Front matter as keys and values, with every scalar left as it was typed."""
 
-import tomllib
 from typing import Any
 
 from compiler.problems import OverLimit
@@ -34,15 +33,13 @@ def read_pairs(header: RawHeader) -> Pairs:
         return Pairs()
     try:
         if header.toml:
-            value = _from_toml(tomllib.loads(header.text))
+            value = _load_toml(header.text)
         else:
             from compiler.source.header_yaml import load_yaml
 
             value = load_yaml(header.text)
     except RecursionError:
         raise too_deep() from None
-    except tomllib.TOMLDecodeError as error:
-        raise BadHeader(str(error).splitlines()[0]) from None
     if value and not isinstance(value, Pairs):
         raise BadHeader("it is not a list of `key: value` lines")
     return value or Pairs()
@@ -50,6 +47,15 @@ def read_pairs(header: RawHeader) -> Pairs:
 
 def too_deep() -> OverLimit:
     return OverLimit(f"the front matter nests deeper than {MAX_HEADER_DEPTH} levels")
+
+
+def _load_toml(text: str) -> Any:
+    import tomllib
+
+    try:
+        return _from_toml(tomllib.loads(text))
+    except tomllib.TOMLDecodeError as error:
+        raise BadHeader(str(error).splitlines()[0]) from None
 
 
 def _from_toml(value: object, depth: int = 0) -> Any:

@@ -4,42 +4,22 @@ from typing import Any
 
 import yaml
 from frontmatter.default_handlers import YAMLHandler
+from yaml._yaml import CParser
 
 from compiler.problems import OverLimit
 from compiler.source.header_syntax import MAX_HEADER_DEPTH, BadHeader, Pairs, Scalar, too_deep
 
 MAX_HEADER_VALUES = 50_000  # with every alias expanded
 
-_SHORT_HEADER = 2_000  # too short to nest deeply by indenting
-
-
-class _AsTyped(yaml.CBaseLoader):
-    """PyYAML's own types would turn the titles 1.10, 010 and No into 1.1, 8 and False."""
-
-    def construct_scalar(self, node: Any) -> Any:
-        scalar = Scalar("" if not node.style and node.value in ("~", "null", "Null", "NULL") else node.value)
-        scalar.line = node.start_mark.line
-        return scalar
-
-    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
-        pairs = Pairs()
-        for key, value in self.construct_pairs(node, deep):
-            if not isinstance(key, str):
-                raise BadHeader("a value starts with {{ and is not in quotes", node.start_mark.line)
-            merged = [value] if isinstance(value, Pairs) else value
-            if key == "<<" and isinstance(merged, list) and all(isinstance(part, Pairs) for part in merged):
-                pairs += [pair for part in merged for pair in part]
-            else:
-                pairs.append((key, value))
-        return pairs
+_HANDLER = YAMLHandler()
+_NULLS = ("~", "null", "Null", "NULL")
+_ENDS = (yaml.SequenceEndEvent, yaml.MappingEndEvent)
 
 
 def load_yaml(text: str) -> Any:
     """Raises `BadHeader` or `OverLimit`."""
     try:
-        if _may_be_large(text):
-            _check_size(text)
-        return YAMLHandler().load(text, Loader=_AsTyped)
+        return _HANDLER.load(text, Loader=_AsTyped)
     except yaml.MarkedYAMLError as error:
         if "nesting depth" in str(error.problem):  # libyaml reads ahead, and can meet its own limit first
             raise too_deep() from None
@@ -48,28 +28,60 @@ def load_yaml(text: str) -> Any:
         raise BadHeader(str(error).splitlines()[0]) from None
 
 
-def _may_be_large(text: str) -> bool:
-    return "*" in text or len(text) > _SHORT_HEADER or sum(map(text.count, ("[", "{", "- ", "? "))) > MAX_HEADER_DEPTH
+class _AsTyped(CParser):
+    """Builds values straight from the parser's events, and so can stop at a limit.
 
+    PyYAML's own types would turn the titles 1.10, 010 and No into 1.1, 8 and False.
+    """
 
-def _check_size(text: str) -> None:
-    """Measures the document from its events, before anything is built from it."""
-    total = 0
-    sizes: dict[str | None, int] = {}  # by anchor
-    opened: list[tuple[str | None, int]] = []
-    for event in yaml.parse(text, Loader=yaml.CBaseLoader):
-        if isinstance(event, yaml.AliasEvent):
-            total += sizes.get(event.anchor, 1)
-        elif isinstance(event, yaml.ScalarEvent):
-            sizes[event.anchor] = 1 + len(event.value) // 20
-            total += sizes[event.anchor]
-        elif isinstance(event, yaml.CollectionStartEvent):
-            opened.append((event.anchor, total))
-            total += 1
-        elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, before = opened.pop()
-            sizes[anchor] = total - before
-        if len(opened) > MAX_HEADER_DEPTH:
-            raise too_deep()
-        if total > MAX_HEADER_VALUES:
+    def get_single_data(self) -> Any:
+        self._size = 0
+        self._anchored: dict[str, tuple[Any, int]] = {}  # each value with its size
+        events = iter(self.get_event, None)
+        documents = [self._value(next(events), 1) for event in events if type(event) is yaml.DocumentStartEvent]
+        if len(documents) > 1:
+            raise BadHeader("a line within it starts with `---`")
+        return documents[0] if documents else None
+
+    def _value(self, event: Any, depth: int) -> Any:
+        value: Any
+        kind, size_before = type(event), self._size
+        if kind is yaml.ScalarEvent:
+            value = Scalar("" if event.value in _NULLS and not event.style else event.value)
+            value.line = event.start_mark.line
+            self._size += 1 + len(value) // 20
+        elif kind is not yaml.AliasEvent:
+            value = self._collection(event, depth)
+            self._size += 1
+        elif event.anchor in self._anchored:
+            value, size = self._anchored[event.anchor]
+            self._size += size
+        else:
+            raise BadHeader("a value starts with * and is not in quotes", event.start_mark.line)
+        if self._size > MAX_HEADER_VALUES:
             raise OverLimit(f"the front matter holds more than {MAX_HEADER_VALUES:,} values, its aliases expanded")
+        if event.anchor:
+            self._anchored[event.anchor] = value, self._size - size_before
+        return value
+
+    def _collection(self, start: Any, depth: int) -> list[Any]:
+        if depth > MAX_HEADER_DEPTH:
+            raise too_deep()
+        items = []
+        while type(event := self.get_event()) not in _ENDS:
+            items.append(self._value(event, depth + 1))
+        return items if isinstance(start, yaml.SequenceStartEvent) else _pairs(items, start.start_mark.line)
+
+
+def _pairs(keys_and_values: list[Any], line: int) -> Pairs:
+    pairs = Pairs()
+    for key, value in zip(keys_and_values[::2], keys_and_values[1::2], strict=True):
+        if not isinstance(key, str):
+            raise BadHeader("a value starts with {{ and is not in quotes", line)
+        if key != "<<":
+            pairs.append((key, value))
+        elif isinstance(value, Pairs):
+            pairs += value
+        elif isinstance(value, list) and all(isinstance(part, Pairs) for part in value):
+            pairs += [pair for part in value for pair in part]
+    return pairs

@@ -11,12 +11,13 @@ UNCLOSED = "it is never closed"
 # Left for `re` to compile when first needed, which in an unchanged build is never.
 PRIVACY_WORDS = r"(?i)draft|publish|private"
 _OPENING = r"\s*+(-{3,}+|\+\+\+)(?:yaml)?[^\S\n]*\n"
-_CLOSING = {"-": r"(?m)^(?:-{3,}|\.\.\.)[^\S\n]*(?:\n|\Z)", "+": r"(?m)^\+\+\+[^\S\n]*(?:\n|\Z)"}
-_KEY = r"""(?:\{|["']?\w[\w .-]{0,40}["']?[ \t]*[:=](?!//))"""
+_CLOSING = {"-": r"\n((?:-{3,}|\.\.\.)[^\S\n]*(?:\n|\Z))", "+": r"\n(\+\+\+[^\S\n]*(?:\n|\Z))"}
+_KEY = r"""(?:\{|["']?\w[\w .-]{0,40}+["']?[ \t]*[:=](?!//))"""
 _ANY_KEY = r"(?m)^[ \t]*+\w[\w-]*+[ \t]*:(?!//)"
 _LINES_LIKE_YAML = rf"\s*+(?:#.*\n\s*+)*+{_KEY}.*\n?(?:(?:{_KEY}|[ \t]++\S|- ).*\n?)*+"
 
 # A header that is mistyped, or comes second, but plainly means to keep its note private. Prose ends the search.
+_PROSE_FIRST = r"""\s*+(?:#++ .*+\s*+)*+[^\W_][\w .-]{0,40}+(?!["']?[ \t]*[:=：])"""  # spares compiling the rest
 _PREAMBLE = r"(?:[\s\u200b-\u200f\u2060\ufeff]++|(?s:%%.*?%%|<!--.*?-->|<%.*?%>)|#++ .*+)*+"
 _HEADER_LINE = rf"(?:(?:[-–—+*_;]++[a-z]*+|{_KEY}.*+|[ \t]++\S.*+|- .*+)?+[ \t]*+\n)"
 _SAYS = r"""["']?[ \t]*+[:=：]++[ \t]*+["']?"""
@@ -51,7 +52,7 @@ def normalize(data: bytes) -> str:
 
 def split(text: str) -> Parts:
     parts = _split_at_markers(text)
-    if stray := re.match(_STRAY_SWITCH, parts.body):
+    if not re.match(_PROSE_FIRST, parts.body) and (stray := re.match(_STRAY_SWITCH, parts.body)):
         line = parts.lines_above_body + parts.body.count("\n", 0, stray.start(1)) + 1
         fault = "this line is not between two `---` lines at the very start"
         return Parts(RawHeader(stray[1], fault=fault, first_line=line), "")
@@ -64,14 +65,13 @@ def _split_at_markers(text: str) -> Parts:
     if not opening:
         return Parts(RawHeader(), text)
     start, marker = opening.end(), opening[1][0]
-    closing = re.compile(_CLOSING[marker]).search(text, start)
+    closing = re.compile(_CLOSING[marker]).search(text, start - 1)
     # If nothing says where the header ends, all that follows may speak for it.
-    header = text[start : closing.start() if closing else None]
-    keys = re.match(_LINES_LIKE_YAML, header)
+    header = text[start : closing.start(1) if closing else None]
     if closing:
-        is_header = keys or header.partition("\n")[0].strip() or not header.strip() or re.search(_ANY_KEY, header)
-        end = closing.end() if is_header or re.search(PRIVACY_WORDS, header) else 0
-    elif keys:
+        is_header = header.partition("\n")[0].strip() or not header.strip() or re.match(_LINES_LIKE_YAML, header)
+        end = closing.end() if is_header or re.search(_ANY_KEY, header) or re.search(PRIVACY_WORDS, header) else 0
+    elif keys := re.match(_LINES_LIKE_YAML, header):
         end = start + keys.end()
     else:
         end = start if re.search(PRIVACY_WORDS, header.lstrip().partition("\n\n")[0]) else 0

@@ -21,6 +21,7 @@ OVERSIZED = {
     "yaml nesting": lambda: {"a.md": f"---\na: {'[' * 20_000}{']' * 20_000}\n---\n"},
     "file size": lambda: {"a.md": b"word " * 10_000_000},
     "marks": lambda: {"a.md": "[" * 1_000_000},
+    "cells": lambda: {"a.md": "|a" * 1000 + "\n" + "|-" * 1000 + "\nb" * 1000},
     "yaml aliases": _aliases,
     "doubling embeds": lambda: _embeds(25, each=2),
     "chained embeds": lambda: _embeds(40, each=1),

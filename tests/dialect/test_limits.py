@@ -14,6 +14,7 @@ REASONS = {
     "yaml nesting": "nests deeper than 30",
     "file size": "larger than 5 MB",
     "marks": "more than 600,000",
+    "cells": "more than 600,000",
     "yaml aliases": "more than 50,000 values",
     "doubling embeds": "more than 2,000 notes",
     "chained embeds": "deeper than 30",

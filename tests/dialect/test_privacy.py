@@ -57,6 +57,13 @@ IN_A_PUBLIC_NOTE = [
     "It costs $5 %% SECRET 4$ SECRET %% a",
     "a `\n%%\nSECRET ` SECRET\n%%",
     "<script>SECRET</script>",
+    "$a % SECRET\nb$ $% SECRET$",
+    "$$\n% SECRET\na \\\\% SECRET\n$$",
+    "```math\na % SECRET\n```",
+    f"a <span hidden>{INSIDE} <span>SECRET</span> SECRET</span> b",
+    f"<div style='color: red; DISPLAY: none'>\n\n# SECRET\n\n```\n</div>\n```\n\n{INSIDE}\n\n</div>",
+    '<p>a <i class="b"\n  style="visibility:hidden">SECRET</i></p>',
+    'a <img src="secret.png" alt="SECRET" hidden> <b hidden="">SECRET, to the end of the paragraph',
     "a\n\n[unused]: https://a.org/SECRET",
 ]
 CONTAINERS = [("", ""), ("> ", "> "), ("- ", "  "), ("1. > ", "   > "), ("> [!note]\n> ", "> ")]
@@ -80,6 +87,24 @@ def test_nothing_private_is_left_in_a_compiled_page(passages):
     page = compiled("\n\nshown\n\n".join([*passages, "end\n\n[^aside]: SECRET ^[SECRET]"]))
     assert "secret" not in repr(page).lower()
     assert page.passages and "end" in page.body.html
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "    %% shown %%",
+        "- a\n\n\t\t%% shown %%",
+        "$5\\% \\text{5% shown}$",
+        "`<b hidden>` shown `</b>`",
+        "\\<b hidden> shown",
+        '<p class="hidden" aria-hidden="true" title="a hidden b">shown</p>',
+        '<div hidden="until-found">shown</div>',
+        "<b hidden>a</b> shown <b>b</b>",
+        "a <b hidden>b\n\nshown",
+    ],
+)
+def test_what_its_author_sees_is_not_private(text):
+    assert "shown" in compiled(text).body.html
 
 
 @pytest.fixture

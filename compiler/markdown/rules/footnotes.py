@@ -10,15 +10,16 @@ from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
 
 from compiler.markdown.patterns import deferred
+from compiler.markdown.rules.paragraphs import paragraph_tokens
 from compiler.markdown.tokens import Token
 from compiler.markdown.tree import lines_in
 
 _CITATION = deferred(r"\[\^([^\[\]\s]+)\]")
-DEFINITION = deferred(rf"{_CITATION.pattern}:[ \t]*")
+_DEFINITION = deferred(rf"{_CITATION.pattern}:[ \t]*")
 
 
 def footnote_definition(state: StateBlock, first: int, end: int, silent: bool) -> bool:
-    match = DEFINITION.match(state.src, state.bMarks[first] + state.tShift[first], state.eMarks[first])
+    match = _DEFINITION.match(state.src, state.bMarks[first] + state.tShift[first], state.eMarks[first])
     if not match or silent:
         return bool(match)
     opening = state.push("footnote_definition_open", "", 1)
@@ -52,8 +53,8 @@ def inline_footnote(state: StateInline, silent: bool) -> bool:
     if not silent:
         state.env.setdefault("footnotes", set())
         text = state.src[state.pos + 2 : end]
-        inline = Token("inline", "", 0, content=text, children=state.md.inline.parse(text, state.md, state.env, []))
-        state.push("footnote_ref", "", 0).meta["inline"] = inline
+        children = state.md.inline.parse(text, state.md, state.env, [])
+        state.push("footnote_ref", "", 0).meta["inline"] = text, children
     state.pos = end + 1
     return True
 
@@ -75,7 +76,7 @@ def gather_footnotes(state: StateCore) -> None:
                     label = token.meta.get("label")
                     number = len(citations) if label is None else numbers.setdefault(label, len(citations))
                     if number == len(citations):
-                        parts.append(definitions[label] if label else _paragraph(token.meta["inline"], line))
+                        parts.append(definitions[label] if label else _paragraph(line, *token.meta["inline"]))
                         citations.append(0)
                     token.meta = {"id": number, "subId": citations[number], "label": label}
                     citations[number] += 1
@@ -102,11 +103,9 @@ def _without_definitions(tokens: list[Token]) -> tuple[list[Token], dict[str, li
     return filling[0], definitions
 
 
-def _paragraph(inline: Token, line: int) -> list[Token]:
-    inline.map, inline.level = [line, line + 1], 2
-    opening, closing = Token("paragraph_open", "p", 1), Token("paragraph_close", "p", -1)
-    opening.block = closing.block = True
-    opening.level = closing.level = 1
+def _paragraph(line: int, text: str, children: list[Token]) -> list[Token]:
+    opening, inline, closing = paragraph_tokens(text, [line, line + 1], 1)
+    inline.children = children
     return [opening, inline, closing]
 
 

@@ -5,7 +5,9 @@ import re
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 
+from compiler.markdown.page import Syntax
 from compiler.markdown.patterns import deferred
+from compiler.markdown.tree import Tree, fence_language
 
 INLINE_MATH = deferred(
     r"\$\$(?P<display>(?:\\.|[^\\$]|\$(?!\$))++)\$\$"
@@ -13,10 +15,21 @@ INLINE_MATH = deferred(
     r"|\$(?!\s)(?P<inline>(?:\\.|[^\\$`])++)(?<!\s)\$(?!\d)",
     re.DOTALL,
 )
+# A percent sign is text if it is escaped or in `\text{…}`. A comment takes along a line that it has to itself.
+_COMMENT = deferred(r"(?P<kept>\\(?:text[a-z]*+|[hm]box)\{[^{}\n]*+\}|\\.)|(?:\n[ \t]*+)?%.*+")
 
 
-def _trimmed(tex: str) -> str:
+def _public(tex: str) -> str:
+    """Without its comments, which no formula shows, and without trailing space."""
+    if "%" in tex:
+        tex = _COMMENT.sub(lambda match: match["kept"] or "", tex)
     return "\n".join(line.rstrip() for line in tex.strip().split("\n"))
+
+
+def strip_fenced_comments(tree: Tree, _: Syntax) -> None:
+    for token in tree.tokens:
+        if token.type == "fence" and "%" in token.content and fence_language(token) == "math":
+            token.content = _public(token.content) + "\n"
 
 
 def math_inline(state: StateInline, silent: bool) -> bool:
@@ -25,7 +38,7 @@ def math_inline(state: StateInline, silent: bool) -> bool:
         return False
     if not silent:
         token = state.push("math_inline", "math", 0)
-        token.content = _trimmed(match["display"] or match["quoted"] or match["inline"])
+        token.content = _public(match["display"] or match["quoted"] or match["inline"])
         token.markup = "$$" if match["display"] else "$"
     state.pos = match.end()
     return True
@@ -46,7 +59,7 @@ def math_block(state: StateBlock, first: int, end: int, silent: bool) -> bool:
         return False
     if not silent:
         token = state.push("math_block", "math", 0)
-        token.content = _trimmed(state.getLines(first, last + 1, state.blkIndent, False).strip()[2:-2])
+        token.content = _public(state.getLines(first, last + 1, state.blkIndent, False).strip()[2:-2])
         token.markup, token.map = "$$", [first, last + 1]
         state.line = last + 1
     return True

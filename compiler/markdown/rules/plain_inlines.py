@@ -1,7 +1,5 @@
 """The plainest bold text, links and code, which are most of them. markdown-it's own rules give the same, but slower."""
 
-import re
-
 from markdown_it.rules_inline import StateInline
 
 from compiler.markdown.inlines import MARK, add_span
@@ -27,7 +25,9 @@ def plain_link(state: StateInline, silent: bool) -> bool:
     match = None if silent else _LINK.match(state.src, state.pos, state.posMax)
     if not match or MARK.search(match[1]):
         return False
-    add_span(state, Token("link_open", "a", 1, attrs={"href": state.md.normalizeLink(match[2])}), match[1], "link_close")
+    add_span(
+        state, Token("link_open", "a", 1, attrs={"href": state.md.normalizeLink(match[2])}), match[1], "link_close"
+    )
     state.pos = match.end()
     return True
 

@@ -1,4 +1,4 @@
-"""Cuts comments and private callouts out of the text, before anything else is parsed from it.
+"""Cuts comments, hidden elements and private callouts out of the text, before anything else is parsed from it.
 
 A comment can open in one block and close in another, or lie inside a link, a table cell or raw HTML, so it
 cannot be a token among others. Instead the block parser says where code is, and the rest is read from left to
@@ -7,6 +7,7 @@ right. The page that is then parsed is the one its author would have had without
 
 from markdown_it.rules_core import StateCore
 
+from compiler.markdown.hidden_html import HIDING_TAG
 from compiler.markdown.patterns import deferred
 from compiler.markdown.tree import Tree
 from compiler.problems import OverLimit
@@ -22,9 +23,7 @@ def redact(state: StateCore) -> None:
     openers = ["%%", "<!--"] if state.md.options["syntax"].dialect == "obsidian" else ["<!--"]
     tree: Tree = state.env.setdefault("tree", Tree())
     for _ in range(MAX_PASSES):
-        # One character is found many times faster than two.
-        has_callout = ">" in state.src and PRIVATE_CALLOUT.search(state.src)
-        if not has_callout and not any(opener[0] in state.src and opener in state.src for opener in openers):
+        if not _may_have_private_parts(state.src, openers):
             return
         from compiler.markdown.comments import Comments
         from compiler.markdown.layout import Layout
@@ -40,3 +39,10 @@ def redact(state: StateCore) -> None:
         state.src, lines = layout.without(spans)
         tree.lines_kept = [tree.lines_kept[line] for line in lines] if tree.lines_kept else lines
     raise OverLimit(f"more than {MAX_PASSES} comments end inside a code block; close the fences within them")
+
+
+def _may_have_private_parts(text: str, openers: list[str]) -> bool:
+    """Each test looks for one character first, which is many times faster and mostly settles it."""
+    if any(opener[0] in text and opener in text for opener in openers):
+        return True
+    return bool((">" in text and PRIVATE_CALLOUT.search(text)) or ("<" in text and HIDING_TAG.search(text)))

@@ -4,6 +4,7 @@ from markdown_it import rules_block
 from markdown_it.common.utils import mdTrim
 from markdown_it.rules_block import StateBlock
 
+from compiler.markdown.limits import MAX_ELEMENTS, too_many_elements
 from compiler.markdown.patterns import deferred
 from compiler.markdown.tokens import Token
 
@@ -19,6 +20,8 @@ def table(state: StateBlock, first: int, end: int, silent: bool) -> bool:
         return starts_here
     alignments = [_ALIGNMENTS.get(rule[0] + rule[-1]) for rule in _cells(_row(state, first + 1))]
     after = _end(state, first + 2, end)
+    if 3 * len(alignments) * (after - first - 1) > MAX_ELEMENTS:
+        raise too_many_elements()
     state.push("table_open", "table", 1).map = [first, after]
     for part, cell, lines in (("thead", "th", range(first, first + 1)), ("tbody", "td", range(first + 2, after))):
         if lines:
