@@ -51,7 +51,7 @@ def test_a_long_list_is_summarized(vault):
     vault.write({"index.md": "\n".join(f"[[page {number}]]" for number in range(300))})
     assert vault.run("check").stderr.splitlines()[-2:] == [
         "… and 275 more; --all lists them",
-        "1 page checked: 300 broken-link",
+        "1 page checked: 300 broken links",
     ]
     assert vault.run("check", "--all").stderr.count("leads to no page") == 300
 
@@ -60,4 +60,5 @@ def test_the_example_wiki_is_healthy(tmp_path):
     shutil.copy(REPOSITORY / "wikic.toml", tmp_path)
     shutil.copytree(REPOSITORY / "content", tmp_path / "content")
     done = Vault(tmp_path).run("check", "--strict", "--json")
-    assert (done.returncode, json.loads(done.stdout)) == (0, {"pages": 9, "problems": [], "keys_left_out": {}})
+    healthy = {"pages": 9, "problems": [], "keys_left_out": {}, "idle_exclusions": []}
+    assert (done.returncode, json.loads(done.stdout)) == (0, healthy)
