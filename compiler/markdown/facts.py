@@ -31,24 +31,23 @@ class _Walk:
 
     def run(self) -> None:
         tokens = self.tree.tokens
-        text, depth, top, separator = "", 0, "", "\n"
+        top, depth = "", 0  # the type of the top-level block, and how far inside it this token is
+        text, separator = "", "\n"
         for index, token in enumerate(tokens):
-            if token.nesting < 0:
-                depth -= 1
-                if token.tag == "tr":
-                    separator = "\n"
-            else:
-                if not depth:
-                    top = token.type
-                if token.type == "heading_open":
-                    self._name_heading(token, tokens[index + 1])
-                elif token.meta and "id" in token.meta and not token.type.startswith("footnote"):
-                    self._name_block(token)
-                if token.nesting:
-                    depth += 1
-                elif more := self._leaf(token) if token.children is None else self._inline(token, token.children):
+            if not depth:
+                top = token.type
+            depth += token.nesting
+            if token.type == "heading_open":
+                self._name_heading(token, tokens[index + 1])
+            elif token.meta and "id" in token.meta and not token.type.startswith("footnote"):
+                self._name_block(token)
+            if not token.nesting:
+                more = self._leaf(token) if token.children is None else self._inline(token, token.children)
+                if more:
                     text += separator + more if text else more
                     separator = " | " if tokens[index - 1].tag in _CELLS else "\n"
+            elif token.tag == "tr":
+                separator = "\n"
             if not depth:
                 self._add_passages(_KINDS.get(top, "other"), text)
                 text = ""
@@ -104,22 +103,25 @@ class _Walk:
             elif child.type == "link_open" and child.meta:
                 links.append((child.meta["reference"], len(text)))
                 child.meta["reference"] = self._number(child.meta["reference"], line)
-                if "title" in child.attrs:
-                    self._caption(child.attrs["title"])
+                if child.attrs:
+                    self._caption(child.attrs.get("title"))
             elif child.nesting == 0 or child.attrs:
                 if child.meta:
                     links += [(each, len(text)) for each in self._number_references(child, line) if each.kind == "link"]
-                if "alt" in child.attrs or "title" in child.attrs:
+                if child.attrs:
                     self._caption(child.attrs.get("alt"), child.attrs.get("title"))
-                if not child.nesting and child.type != "tag":
+                if child.type != "tag":
                     text += token_text(child)
                     line += lines_in(child)
+        tidy = one_line(text)
         if links:
-            add_sentences(text, links)
-        return one_line(text)
+            add_sentences(text, links, is_tidy=tidy == text)
+        return tidy
 
     def _caption(self, *texts: object) -> None:
-        self.captions += filter(None, (one_line(str(text or "")) for text in texts))
+        for text in texts:
+            if text and (caption := one_line(str(text))):
+                self.captions.append(caption)
 
     def _number_references(self, token: Token, line: int) -> list[Reference]:
         if reference := token.meta.get("reference"):

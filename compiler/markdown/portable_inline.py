@@ -26,6 +26,8 @@ _BREAKS = ("softbreak", "hardbreak")
 _MARKS = {"em": "*", "strong": "**", "s": "~~"}
 _NOTHING = "<span></span>"  # keeps apart what would otherwise be read as one
 
+_Pair = tuple[int, int, str, bool]  # where an element's two tags are, its name, and whether it lies within another
+
 
 def escape_text(text: str) -> str:
     return guard_urls(_SPECIAL.sub(r"\\\g<0>", text)) if _SPECIAL.search(text) else text
@@ -55,7 +57,7 @@ def lower_inline(tokens: list[Token], soft_break: str, hard_break: str) -> str:
         return escape_text(tokens[0].content).replace("\n", " ").strip()
     parts: list[str] = []
     opened: list[int] = []  # where in `parts` each open element starts, links aside
-    pairs: list[tuple[int, int, str, bool]] = []
+    pairs: list[_Pair] = []
     closers: list[str] = []  # of the open links
     for index, token in enumerate(tokens):
         kind = token.type
@@ -81,7 +83,8 @@ def lower_inline(tokens: list[Token], soft_break: str, hard_break: str) -> str:
     return _joined(parts, pairs, (soft_break, hard_break))
 
 
-def _joined(parts: list[str], pairs: list[tuple[int, int, str, bool]], breaks: tuple[str, str]) -> str:
+def _joined(parts: list[str], pairs: list[_Pair], breaks: tuple[str, str]) -> str:
+    """Without trailing space, and with marks in place of tags where they hold."""
     while parts and (parts[-1] in breaks or parts[-1].isspace()):
         parts.pop()
     for start, end, tag, is_nested in pairs:
@@ -91,6 +94,7 @@ def _joined(parts: list[str], pairs: list[tuple[int, int, str, bool]], breaks: t
 
 
 def _text(text: str, before: str) -> str:
+    """Escaped for its place. After a footnote's citation, `(` would make a link of it and `:` a definition."""
     if _SPECIAL.search(text):
         text = escape_text(text)
     if "\n" in text:

@@ -8,8 +8,8 @@ _REACH = 120  # characters on each side of a link that may belong to its sentenc
 _STOP = deferred(r"[.!?。！？](?:\s|(?<![.!?]))")  # the last three need no space after them
 
 
-def add_sentences(text: str, links: list[tuple[Reference, int]]) -> None:
-    """Each link comes with its position in the text, and in that order."""
+def add_sentences(text: str, links: list[tuple[Reference, int]], *, is_tidy: bool) -> None:
+    """Each link comes with its position in the text, and in that order. A tidy text has only single spaces."""
     stops = _STOP.finditer(text)
     before, after = None, next(stops, None)
     for link, position in links:
@@ -24,4 +24,4 @@ def add_sentences(text: str, links: list[tuple[Reference, int]]) -> None:
             rest = text[position : after.end()]
         else:
             rest = text[position:end].rsplit(" ", 1)[0] + "…" if end < len(text) else text[position:]
-        link.sentence = one_line(opening + rest)
+        link.sentence = (opening + rest).strip() if is_tidy else one_line(opening + rest)

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from compiler.engine.hashing import encode
 from publishers.notion import connection
 from tests.destinations.bare import Bare
 from tests.destinations.places import GitPlace
@@ -85,7 +86,7 @@ def private_note(*lines):
 @given(st.lists(st.builds(contained, st.sampled_from(IN_A_PUBLIC_NOTE), st.sampled_from(CONTAINERS)), max_size=4))
 def test_nothing_private_is_left_in_a_compiled_page(passages):
     page = compiled("\n\nshown\n\n".join([*passages, "end\n\n[^aside]: SECRET ^[SECRET]"]))
-    assert "secret" not in repr(page).lower()
+    assert b"secret" not in encode(page).lower()
     assert page.passages and "end" in page.body.html
 
 

@@ -12,7 +12,7 @@ _ITEM_TEXT = r"(?:[^\W\d_]|\*++[^\s]|`[^`\n]|\[(?!.*\]:)).*+\n"
 # After a blank line, what follows is neither more of the last item nor another one.
 _LIST = deferred(
     rf"(?:([-*]) {_ITEM_TEXT}(?:\1 {_ITEM_TEXT}){{,99}}+|(?=1\.)(?:[0-9]{{1,2}}\. {_ITEM_TEXT}){{1,99}}+)"
-    r"(?:\n++(?![-*\s\d])|\Z)"
+    r"(?:\n++(?!\s|[-*](?!\S)|\d+\.)|\Z)"
 )
 
 
