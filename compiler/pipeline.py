@@ -84,7 +84,9 @@ def covers(problem: Problem, path: str) -> bool:
 def check_step_names(settings: Settings, asked: frozenset[str]) -> None:
     if asked - Step.names:
         from compiler.models.steps.loading import load_steps
+        from compiler.spelling import did_you_mean
 
         names = Step.names | {step.name for step in load_steps(settings.root, settings.models.steps.modules)}
         if unknown := asked - names:
-            raise SettingsError(f"no step is named {min(unknown)}; the steps are {', '.join(sorted(names))}")
+            hint = did_you_mean(min(unknown), names) or f"; the steps are {', '.join(sorted(names))}"
+            raise SettingsError(f"no step is named `{min(unknown)}`{hint}")

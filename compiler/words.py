@@ -19,8 +19,9 @@ _UNSPACED = (
 )
 _INDIC = r"[\u0900-\u0963\u0966-\u0dff]"  # their vowel signs are no letters to a regular expression
 
-_ASCII_FOLDED = "".join(each.lower() if each.isalnum() else " " for each in map(chr, range(128)))
-_SPACED_WORD = deferred(rf"(?:[^\W_]+|{_INDIC})+")
+_VOICING = r"\u3099\u309a"  # half-width kana have these apart, until they are composed
+
+_NOT_IN_WORD = deferred(rf"(?![^\W_]|{_INDIC}|[{_UNSPACED}{_VOICING}])(?s:.)")
 _MAY_BE_UNSPACED = deferred(r"[^\0-\u0dff\u1e00-\u3004]")
 _ONE_UNSPACED = deferred(f"[{_UNSPACED}]")
 _ANY_WORD = deferred(rf"(?=([{_UNSPACED}]{{1,2}}|(?:[^\W_{_UNSPACED}]+|{_INDIC})+))(?:[{_UNSPACED}]|\1)")
@@ -34,10 +35,19 @@ def fold(text: str) -> str:
 
 def words(text: str) -> list[str]:
     """Folded, in order. Where a script has no spaces, each character starts a word: itself and the one after it."""
-    if text.isascii():
-        return text.translate(_ASCII_FOLDED).split()
-    folded = fold(text)
-    return (_ANY_WORD if _MAY_BE_UNSPACED.search(folded) else _SPACED_WORD).findall(folded)
+    spaced = unicodedata.normalize("NFC", text.translate(_FOLDED))
+    return spaced.split() if spaced.isascii() or not _MAY_BE_UNSPACED.search(spaced) else _ANY_WORD.findall(spaced)
+
+
+class _FoldedCharacters(dict[int, str]):
+    """Each character folded, and with a space for what is no part of a word."""
+
+    def __missing__(self, code: int) -> str:
+        folded = self[code] = _NOT_IN_WORD.sub(" ", fold(chr(code)))
+        return folded
+
+
+_FOLDED = _FoldedCharacters()
 
 
 def is_unspaced(word: str) -> bool:

@@ -140,7 +140,7 @@ def damaged(reason: object) -> DamagedCache:
     return DamagedCache(f"the cache is damaged ({reason}); delete state/cache")
 
 
-def decode(data: bytes, decoder: "Decoder[T]") -> T:
+def decode(data: bytes | msgspec.Raw, decoder: "Decoder[T]") -> T:
     try:
         return decoder.decode(data)
     except (msgspec.DecodeError, UnicodeDecodeError, TypeError) as error:

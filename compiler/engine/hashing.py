@@ -27,7 +27,7 @@ def digest_bytes(data: bytes) -> str:
 
 def digest_stream(source: BinaryIO, copy: BinaryIO | None = None) -> str:
     hasher = blake3()
-    while chunk := source.read(1 << 20):
+    while chunk := source.read(1 << 16):
         hasher.update(chunk)
         if copy:
             copy.write(chunk)
@@ -35,7 +35,7 @@ def digest_stream(source: BinaryIO, copy: BinaryIO | None = None) -> str:
 
 
 def digest_file(path: Path | str) -> str:
-    with open(path, "rb") as file:
+    with open(path, "rb", buffering=0) as file:
         return digest_stream(file)
 
 

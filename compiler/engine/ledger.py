@@ -38,7 +38,8 @@ _SMALL_BYTES = 256
 _LARGE_BYTES_KEPT = 1 << 20  # per table
 _LARGE_VALUES_KEPT = 4  # whatever their size
 _GROUPS_AT_ONCE = 200
-_RECENT_EDITS_KEPT = 24
+_LARGE_GROUP = 48
+_RECENT_EDITS_KEPT = 24  # too few to empty a large group
 _ABSENT: Any = object()
 
 
@@ -151,8 +152,7 @@ class Table(Generic[V]):
 
     def keys(self) -> list[str]:
         """In sorted order."""
-        if reader := self._ledger.reader:
-            self._readers.add(KEYS, reader)
+        self._note_reader(KEYS)
         self._list_changed_keys()
         return self._ledger.key_lists.get(self.name)
 
@@ -168,8 +168,7 @@ class Table(Generic[V]):
 
     def digest(self, key: str) -> str:
         """Of the value as stored, which is quicker to get than the value."""
-        if reader := self._ledger.reader:
-            self._readers.add(key, reader)
+        self._note_reader(key)
         return digest_bytes(self._shelf.get(key) or b"")
 
     def put(self, key: str, value: V | None) -> None:
@@ -205,6 +204,10 @@ class Table(Generic[V]):
             self._readers.save()
         self._decoded, self._large_bytes = {}, 0
         self._large.clear()
+
+    def _note_reader(self, key: str) -> None:
+        if reader := self._ledger.reader:
+            self._readers.add(key, reader)
 
     def _load(self, key: str) -> V | None:
         data = self._shelf.get(key)
@@ -272,6 +275,13 @@ class Groups(Table[dict[str, E]]):
     def digest(self, key: str) -> str:
         return super().digest(key) + digest_bytes(self._recent.get(key) or b"")
 
+    def is_larger(self, key: str, size: int) -> bool:
+        """Whether the group has more members than that. Most are small, which is known without loading them."""
+        if size >= _LARGE_GROUP and self._recent.get(key) is None:
+            self._note_reader(key)
+            return False
+        return len(self[key]) > size
+
     def note(self, changes: list[tuple[str, Any, Any]]) -> None:
         """Each is a subject, with its value before and after."""
         entries, waiting = self._grouping.entries, self._waiting
@@ -302,15 +312,14 @@ class Groups(Table[dict[str, E]]):
         stored = self._shelf.get(group)
         members = _edited({} if stored is None else decode(stored, self._decoder), (recent or {}) | edits)
         self._shelf.put(group, encode(members) if members else None)
-        # With more members than edits are kept, no edits that are kept can empty it.
-        if (is_large := len(members) > 2 * _RECENT_EDITS_KEPT) or recent is not None:
+        if (is_large := len(members) > _LARGE_GROUP) or recent is not None:
             self._recent.put(group, encode({}) if is_large else None)
         if (stored is None) == bool(members):
             self._changed_keys[group] = stored is None
 
     def _decode(self, key: str, data: bytes) -> dict[str, E]:
         members = decode(data, self._decoder)
-        return _edited(members, self._recent_edits(key) or {}) if len(members) > _RECENT_EDITS_KEPT else members
+        return _edited(members, self._recent_edits(key) or {}) if len(members) > _LARGE_GROUP else members
 
     def _recent_edits(self, group: str) -> _Edits[E] | None:
         data = self._recent.get(group)

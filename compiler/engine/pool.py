@@ -99,7 +99,8 @@ class Pool:
                     count, jobs, future = sent.popleft()
                     yield Batch(count, jobs, decoder.decode(future.result()))
         except BrokenExecutor:
-            raise WikicError("a worker process died, perhaps for lack of memory; try WIKIC_WORKERS=1") from None
+            causes = 'for lack of memory, or in a script without `if __name__ == "__main__"`'
+            raise WikicError(f"a worker process died, perhaps {causes}; try WIKIC_WORKERS=1") from None
 
     def close(self) -> None:
         if self._executor is not None:

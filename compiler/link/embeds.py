@@ -11,9 +11,9 @@ from compiler.problems import OverLimit, Problem
 
 MAX_EMBEDS = 2_000
 MAX_EMBED_DEPTH = 30
-MAX_EMBEDDED_CHARACTERS = 10_000_000
+MAX_EMBEDDED_BYTES = 10_000_000
 
-_CHARACTERS_PER_TARGET = 30  # even a short part brings all of its page's targets along
+_BYTES_PER_TARGET = 30  # even a short part brings all of its page's targets along
 
 Part = tuple[str, str]  # a page's path, and the id of a section or block of it, or nothing for all of it
 
@@ -34,7 +34,7 @@ class Shown(Struct, array_like=True):
 class Expansion:
     def __init__(self, body: Callable[[Part], Body], targets: Callable[[str], list[Target]], path: str) -> None:
         self._body, self._targets = body, targets
-        self._embeds = self._characters = 0
+        self._embeds = self._bytes = 0
         self.loops: dict[int, list[Part]] = {}  # by the page's own reference that leads into each
         self.over_limit: Problem | None = None
         try:
@@ -47,7 +47,7 @@ class Expansion:
         path, anchor = trail[-1]
         shown = Shown(path, anchor, self._body(trail[-1]), self._targets(path), {})
         if entry is not None:
-            self._charge(len(shown.body.html) + _CHARACTERS_PER_TARGET * len(shown.targets), len(trail))
+            self._charge(len(shown.body.packed_html) + _BYTES_PER_TARGET * len(shown.targets), len(trail))
         if not any(target.shows_note for target in shown.targets):
             return shown
         for number in [number for _, kind, number in pieces(shown.body.html) if kind == Hole.EMBED]:
@@ -61,11 +61,11 @@ class Expansion:
                     shown.embeds[number] = self._expand(further, first)
         return shown
 
-    def _charge(self, characters: int, depth: int) -> None:
+    def _charge(self, size: int, depth: int) -> None:
         self._embeds += 1
-        self._characters += characters
+        self._bytes += size
         if depth > MAX_EMBED_DEPTH + 1:
             raise OverLimit(f"its embeds nest deeper than {MAX_EMBED_DEPTH} levels, so they are shown as links")
-        if self._embeds > MAX_EMBEDS or self._characters > MAX_EMBEDDED_CHARACTERS:
-            size = f"{MAX_EMBEDS:,} notes or {MAX_EMBEDDED_CHARACTERS // 1_000_000} MB"
-            raise OverLimit(f"its embeds expand to more than {size}, so they are shown as links")
+        if self._embeds > MAX_EMBEDS or self._bytes > MAX_EMBEDDED_BYTES:
+            limit = f"{MAX_EMBEDS:,} notes or {MAX_EMBEDDED_BYTES // 1_000_000} MB"
+            raise OverLimit(f"its embeds expand to more than {limit}, so they are shown as links")

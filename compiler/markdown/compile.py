@@ -2,10 +2,9 @@
 
 import re
 
-from compiler.engine.hashing import digest_bytes
 from compiler.markdown.excerpt import Parts
 from compiler.markdown.html import HtmlLowering
-from compiler.markdown.page import Body, Compiled, Excerpts, Note, Piece, Property, Reference, Syntax
+from compiler.markdown.page import Body, Compiled, Excerpts, Note, Piece, Property, Reference, Syntax, pack
 from compiler.markdown.parser import parse
 from compiler.markdown.portable import MarkdownLowering
 from compiler.markdown.rules.links import is_external, url_reference
@@ -15,6 +14,7 @@ from compiler.markdown.tree import Tree, one_line
 from compiler.source.refusal import refusal
 
 OPENING_CHARACTERS = 200
+_SAMPLE_CHARACTERS = 300
 
 _LINK_IN_VALUE = rf"{WIKILINK.pattern}|\[([^\[\]]+)\]\(([^\s()]+)\)|https?://[^\s<>]*[^\s<>.,;)]"
 
@@ -29,19 +29,22 @@ def compile_note(syntax: Syntax, note: Note) -> Compiled:
 def _compile(syntax: Syntax, note: Note) -> Compiled:
     tree = parse(syntax, note)
     body = _lower(tree, tree.tokens, syntax)
-    embedded = [f"{ref.name}#{ref.anchor}" for ref in tree.references if ref.kind == "embed"]
-    blocks = [passage.text for passage in tree.passages] + embedded
+    # These three add references of their own.
+    tags = _tags(tree, note)
+    properties = [Property(name, [_pieces(tree, note, value) for value in values]) for name, values in note.properties]
+    cover = _cover(tree, note)
+    prose = " ".join([passage.text for passage in tree.passages[:8] if passage.kind != "code"])
     return Compiled(
         body=body,
         outline=tree.outline,
-        references=tree.references,
-        passages=tree.passages,
-        tags=_tags(tree, note),
-        properties=[Property(name, [_pieces(tree, note, v) for v in values]) for name, values in note.properties],
-        cover=_cover(tree, note),
+        packed_references=pack(tree.references),
+        packed_passages=pack(tree.passages),
+        tags=tags,
+        properties=properties,
+        cover=cover,
         title=_title(tree),
         opening=_opening(tree),
-        blocks=[digest_bytes(block.encode())[:10] for block in blocks],
+        sample=prose[:_SAMPLE_CHARACTERS],
         problems=tree.problems,
     )
 
@@ -58,7 +61,7 @@ def compile_excerpts(syntax: Syntax, note: Note, anchors: list[str]) -> Excerpts
 
 def _lower(tree: Tree, tokens: list[Token], syntax: Syntax) -> Body:
     html = HtmlLowering(tree, syntax)
-    return Body(html.lower(tokens), MarkdownLowering(syntax).lower(tokens), tuple(sorted(html.features)))
+    return Body(pack(html.lower(tokens)), pack(MarkdownLowering(syntax).lower(tokens)), tuple(sorted(html.features)))
 
 
 def _add(tree: Tree, reference: Reference, line: int = 1) -> int:

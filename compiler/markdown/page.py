@@ -1,9 +1,15 @@
-"""What compiling a note yields. Importing this does not import the parser."""
+"""What compiling a note yields. Importing this does not import the parser.
+
+The bulky parts stay packed until they are asked for, since most steps want one of them, or only pass it to a worker.
+"""
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Raw, Struct
+from msgspec.msgpack import Decoder
 
+from compiler.engine.cache import decode
+from compiler.engine.hashing import digest_bytes, encode
 from compiler.problems import Reporting
 from compiler.source.settings import Dialect
 
@@ -53,12 +59,31 @@ class Passage(Struct, frozen=True, array_like=True, gc=False):
     section: int  # the index of the nearest heading at or above it, or -1
 
 
+_TEXT, _REFERENCES, _PASSAGES = Decoder(str), Decoder(list[Reference]), Decoder(list[Passage])
+
+
+def pack(part: object) -> Raw:
+    return Raw(encode(part))
+
+
+def unpack_passages(packed: Raw) -> list[Passage]:
+    return decode(packed, _PASSAGES)
+
+
 class Body(Struct, frozen=True, array_like=True, gc=False):
     """Finished text, but for the holes that compiler.markdown.holes describes."""
 
-    html: str = ""
-    markdown: str = ""
+    packed_html: Raw = pack("")
+    packed_markdown: Raw = pack("")
     features: tuple[str, ...] = ()  # of "code", "math" and "mermaid", those that it has
+
+    @property
+    def html(self) -> str:
+        return decode(self.packed_html, _TEXT)
+
+    @property
+    def markdown(self) -> str:
+        return decode(self.packed_markdown, _TEXT)
 
 
 class Piece(Struct, frozen=True, array_like=True, gc=False):
@@ -89,14 +114,28 @@ class Compiled(Reporting, gc=False):
     refused: bool = False  # it is past a limit, so it has a problem and nothing else
     body: Body = Body()
     outline: Outline = Outline([], [])
-    references: list[Reference] = []
-    passages: list[Passage] = []
+    packed_references: Raw = pack([])
+    packed_passages: Raw = pack([])
     tags: dict[str, int] = {}  # as first spelled, each with its reference
     properties: list[Property] = []
     cover: Piece | None = None
     title: str = ""  # the opening heading, if it is the only one of the first level
     opening: str = ""  # the first words of prose
-    blocks: list[str] = []  # a short digest of each passage and of each thing embedded, to recognise the page by
+    sample: str = ""  # enough of its text to tell the script
+
+    @property
+    def references(self) -> list[Reference]:
+        return decode(self.packed_references, _REFERENCES)
+
+    @property
+    def passages(self) -> list[Passage]:
+        return unpack_passages(self.packed_passages)
+
+    @property
+    def blocks(self) -> list[str]:
+        """A short digest of each passage and of each thing embedded, to recognise the page by."""
+        embedded = [f"{each.name}#{each.anchor}" for each in self.references if each.kind == "embed"]
+        return [digest_bytes(text.encode())[:10] for text in [passage.text for passage in self.passages] + embedded]
 
 
 class Gist(Struct, frozen=True, array_like=True, gc=False):

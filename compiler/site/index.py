@@ -122,7 +122,7 @@ class Index:
         links, counts = self._links, self.counts
         card = self._cards[path]
         linked = {target.address for target in links.linked[path].targets if target.kind == "page"} - {card.address}
-        roles = ["crowded"] * (len(links.backlinks[path]) > MOST_BACKLINKS)
+        roles = ["crowded"] * links.backlinks.is_larger(path, MOST_BACKLINKS)
         key = page_id(card.address)
         shards = shard_of(key, counts.titles), shard_of(key, counts.graph), shard_of(key, counts.sitemap)
         return Entry(card, sorted(map(page_id, linked)), roles, bool(self._leaders[path]), *shards)

@@ -8,7 +8,6 @@ templates/assets/search/ranking.js reads this format.
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from functools import cache, lru_cache, partial
-from itertools import chain
 
 from compiler.site.sharding import shard_of
 from compiler.words import is_unspaced, words
@@ -17,8 +16,6 @@ _LENGTHS = "#"
 _LONGEST_TERM = 40
 _MOST_LETTERS_PER_SHARD = 3
 _FIRST_HAN = "\u3400"
-_PIECES_REMEMBERED = 30_000
-_LONGEST_PIECE_REMEMBERED = 20  # a longer one hardly comes again
 
 # The character is _FIRST_MARK + 8 * place + level.
 _FIRST_MARK = 40
@@ -28,23 +25,8 @@ _COUNT_AT_LEVEL = (0, 1, 2, 3, 5, 8, 16, 32)
 _LEVELS = [sum(count >= least for least in _COUNT_AT_LEVEL) - 1 for count in range(_COUNT_AT_LEVEL[-1] + 1)]
 
 
-class _WordsByPiece(dict[str, list[str]]):
-    """Most of what stands between two spaces came before, and looking it up is quicker than folding it again."""
-
-    def __missing__(self, piece: str) -> list[str]:
-        found = words(piece)
-        if len(piece) <= _LONGEST_PIECE_REMEMBERED:
-            if len(self) > _PIECES_REMEMBERED:
-                self.clear()
-            self[piece] = found
-        return found
-
-
-_words_of_piece = _WordsByPiece().__getitem__
-
-
 def _count_terms(text: str) -> Counter[str]:
-    counts = Counter(words(text) if text.isascii() else chain.from_iterable(map(_words_of_piece, text.split())))
+    counts = Counter(words(text))
     if max(map(len, counts), default=0) > _LONGEST_TERM:
         return Counter(word[:_LONGEST_TERM] for word in counts.elements())
     return counts
@@ -70,10 +52,9 @@ class Batch:
             postings[term] += plain[count]
 
     def lines_by_shard(self, shards: int) -> dict[str, str]:
-        postings, lines = self._postings, defaultdict[str, str](str)
-        shard_by_start = _shard_finder(shards)
-        for term in sorted(postings):
-            lines[shard_by_start(term[:_MOST_LETTERS_PER_SHARD])] += f"{term}\t{postings[term]}\n"
+        lines, shard_by_start = defaultdict[str, str](str), _shard_finder(shards)
+        for term, postings in self._postings.items():
+            lines[shard_by_start(term[:_MOST_LETTERS_PER_SHARD])] += f"{term}\t{postings}\n"
         return dict(lines)
 
 

@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 
-from msgspec import Struct
+from msgspec import Raw, Struct
 
 from compiler.engine.ledger import EVERYTHING, Grouping
 from compiler.engine.runner import Engine
 from compiler.engine.step import Step
 from compiler.link.addresses import RESERVED
 from compiler.link.catalog import Catalog
+from compiler.markdown.page import unpack_passages
 from compiler.markdown.stage import Pages
 from compiler.site.output import Files, Output, emitting_step
 from compiler.site.sharding import batches_of, page_id, shard_counts
@@ -19,7 +20,8 @@ class Document(Struct, array_like=True, gc=False):
     id: str
     title: str
     headings: str  # with its aliases and tags
-    text: str
+    header: str  # what is shown of its front matter
+    passages: Raw
 
 
 class Postings(Struct, array_like=True, gc=False):
@@ -55,8 +57,8 @@ class SearchIndex:
         card, compiled, metadata = self._cards[path], self._pages.compiled[path], self._sources.headers[path].metadata
         headings = [*metadata.aliases, *card.tags, *(heading.text for heading in compiled.outline.headings)]
         values = [piece.text for each in compiled.properties for value in each.values for piece in value]
-        text = [metadata.description, *values, *[passage.text for passage in compiled.passages]]
-        return Document(page_id(card.address), card.title, "\n".join(headings), "\n".join(text))
+        header = "\n".join([metadata.description, *values])
+        return Document(page_id(card.address), card.title, "\n".join(headings), header, compiled.packed_passages)
 
 
 def _index_batch(shards: int, documents: list[Document]) -> Postings:
@@ -64,7 +66,8 @@ def _index_batch(shards: int, documents: list[Document]) -> Postings:
 
     batch = Batch()
     for each in documents:
-        batch.add(each.id, each.title, each.headings, each.text)
+        text = "\n".join([each.header, *[passage.text for passage in unpack_passages(each.passages)]])
+        batch.add(each.id, each.title, each.headings, text)
     return Postings(batch.lines_by_shard(shards))
 
 

@@ -26,8 +26,6 @@ from compiler.source.stage import Sources
 
 OWN_MERMAID = "assets/mermaid.min.js"
 
-_SAMPLE_CHARACTERS = 300
-
 RENDER = emitting_step("render")
 REDIRECT = emitting_step("redirect")
 LISTING = emitting_step("listing")
@@ -121,8 +119,7 @@ class Site:
             has_own_mermaid="mermaid" in features and self._theme.files.get(OWN_MERMAID) is not None,
             steps=insights.step_results(path),
         )
-        prose = " ".join([passage.text for passage in compiled.passages[:8] if passage.kind != "code"])
-        return PageInputs(page, shown, compiled.properties, compiled.cover, card.title + prose[:_SAMPLE_CHARACTERS])
+        return PageInputs(page, shown, compiled.properties, compiled.cover, card.title + compiled.sample)
 
     def _redirects(self, path: str) -> dict[str, str]:
         place = self._catalog.places[path]

@@ -9,7 +9,7 @@ from compiler.errors import SettingsError
 from compiler.settings import Settings
 from compiler.source.files import fold
 from compiler.source.scan import is_note
-from wikic.spelling import did_you_mean
+from compiler.spelling import did_you_mean
 
 
 def short_name(path: str) -> str:
