@@ -89,4 +89,4 @@ def check_step_names(settings: Settings, asked: frozenset[str]) -> None:
         names = Step.names | {step.name for step in load_steps(settings.root, settings.models.steps.modules)}
         if unknown := asked - names:
             hint = did_you_mean(min(unknown), names) or f"; the steps are {', '.join(sorted(names))}"
-            raise SettingsError(f"no step is named `{min(unknown)}`{hint}")
+            raise SettingsError(f"no step is named {min(unknown)}{hint}")

@@ -63,8 +63,10 @@ class SavedCache(Cache):
             shelves = [row for row in database.execute("SELECT DISTINCT shelf FROM entry") if not is_wanted(row[0])]
             database.executemany("DELETE FROM entry WHERE shelf = ?", shelves)
             [(free, pages)] = database.execute("SELECT * FROM pragma_freelist_count, pragma_page_count")
-            is_worth_it = shelves or free > pages / 100  # a vacuum writes the whole file again
-            database.executescript("COMMIT; VACUUM; BEGIN" if is_worth_it else "COMMIT; BEGIN")
+            database.execute("COMMIT")
+            if shelves or free > pages / 100:  # it writes the whole file again
+                database.execute("VACUUM")
+            database.execute("BEGIN")
 
     def _write_changes(self) -> None:
         with self._writing() as database:

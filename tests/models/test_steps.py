@@ -83,7 +83,7 @@ def test_edit_reruns_its_page_and_force_its_step(vault):
     declare(vault, CHAIN).build()
     assert ran(vault.write({"b.md": "One two three four six."}).build()) == (1, 0, 1)
     assert ran(vault.build(force_steps=["size"])) == (2, 0, 0)
-    with pytest.raises(SettingsError, match=r"no step is named sizes; .* size, "):
+    with pytest.raises(SettingsError, match=r"no step is named sizes; did you mean `size`"):
         vault.build(force_steps=["sizes"])
 
 
