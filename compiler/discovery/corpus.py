@@ -9,15 +9,17 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from compiler.markdown.page import Compiled
-from compiler.models.chunks import is_very_short, page_text
+from compiler.models.chunks import is_very_short
 from compiler.models.stage import authored
 from compiler.models.terms import singular
 from compiler.pipeline import Wiki
 from compiler.words import words
 
+Numbers = NDArray[np.integer]
+
 
 class Text(Struct, gc=False):
-    terms: NDArray[np.int32]  # their numbers, in the order of reading
+    terms: Numbers  # their numbers, in the order of reading
     prose: dict[int, slice]  # where in `terms` each passage lies that is neither code nor a heading
     is_very_short: bool
 
@@ -34,10 +36,15 @@ class Corpus:
 
     def _read(self, page: Compiled) -> Text:
         terms: list[int] = []
-        prose = {}
-        for index, passage in enumerate(page.passages):
+        passages, prose = page.passages, {}
+        for index, passage in enumerate(passages):
             start = len(terms)
             terms += map(self._number_of_word, words(passage.text))
             if passage.kind in ("prose", "other"):
                 prose[index] = slice(start, len(terms))
-        return Text(np.array(terms, np.int32), prose, is_very_short(page_text(page)))
+        return Text(np.array(terms, np.int32), prose, is_very_short("".join(each.text for each in passages)))
+
+
+def distinct(numbers: Numbers) -> Numbers:
+    """Sorted. Asked for counts too, numpy sorts; otherwise it hashes, which takes many times as long."""
+    return np.unique(numbers, return_counts=True)[0]

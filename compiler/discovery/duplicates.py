@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 from msgspec import Struct
-from numpy.typing import NDArray
 
-from compiler.discovery.corpus import Corpus
+from compiler.discovery.corpus import Corpus, Numbers, distinct
 
 _LEAST_OVERLAP = 0.7
 _MIXER = np.uint64(0x9E3779B97F4A7C15)  # odd, with bits in no pattern
@@ -23,7 +22,7 @@ class Duplicate(Struct):
 
 def duplicates(corpus: Corpus) -> Iterator[Duplicate]:
     """Each page is paired with the likest one before it, so n copies make n - 1 pairs."""
-    runs: dict[str, NDArray[np.uint64]] = {}
+    runs: dict[str, Numbers] = {}
     holders: dict[int, list[str]] = {}
     for path, text in zip(corpus.paths, corpus.texts, strict=True):
         if text.is_very_short:
@@ -38,12 +37,12 @@ def duplicates(corpus: Corpus) -> Iterator[Duplicate]:
             earlier.append(path)
 
 
-def _hashed_runs(terms: NDArray[np.int32]) -> NDArray[np.uint64]:
+def _hashed_runs(terms: Numbers) -> Numbers:
     """A number for each run of three terms, sorted."""
     numbers = terms.astype(np.uint64)
-    return np.unique(((numbers[:-2] * _MIXER + numbers[1:-1]) * _MIXER + numbers[2:]) * _MIXER)
+    return distinct(((numbers[:-2] * _MIXER + numbers[1:-1]) * _MIXER + numbers[2:]) * _MIXER)
 
 
-def _overlap(one: NDArray[np.uint64], other: NDArray[np.uint64]) -> float:
+def _overlap(one: Numbers, other: Numbers) -> float:
     shared = len(np.intersect1d(one, other, assume_unique=True))
     return shared / (len(one) + len(other) - shared)

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from msgspec import Struct
 
-from compiler.discovery.corpus import Corpus
+from compiler.discovery.corpus import Corpus, Numbers
 from compiler.discovery.mentions import Mention, Names
 from compiler.discovery.places import heading_of, snippet
-from compiler.discovery.word_likeness import Numbers, Weights, WordLikeness
+from compiler.discovery.word_likeness import Weights, WordLikeness
 from compiler.models.nearest import highest, similarities
 from compiler.models.terms import mentions, phrase
 from compiler.models.vectors import LENGTH, matrix
@@ -33,18 +33,24 @@ class MissingLink(Struct):
 
 def missing_links(wiki: Wiki, corpus: Corpus, paths: list[str], limit: int) -> Iterator[MissingLink]:
     """For each of the pages, the best first."""
-    names, words, row_of = Names(wiki, corpus), WordLikeness(corpus), corpus.rows
-    for path, by_vector in zip(paths, _cosines(wiki, corpus, paths), strict=True):
+    names, words = Names(wiki, corpus), WordLikeness(corpus)
+
+    def links_from(path: str, by_vector: Weights | None) -> Iterator[MissingLink]:
         linked = {path, *wiki.links.linked[path].sentences}
         mentioned = {target: mention for target, mention in names.mentioned_in(path).items() if target not in linked}
-        named = np.array([row_of[target] for target in mentioned], np.intp)
-        rows, scores = _candidates(words, by_vector, row_of[path], named)
+        named = np.array([corpus.rows[target] for target in mentioned], np.intp)
+        rows, scores = _candidates(words, by_vector, corpus.rows[path], named)
         places = rows.searchsorted(named)
         scores[places] = np.maximum(0, scores[places]) + list(map(_worth, mentioned.values()))
         best = {corpus.paths[rows[at]]: scores[at] for at in highest(scores, limit + len(linked), least_score=0.001)}
         for target in [target for target in best if target not in linked][:limit]:
             link = MissingLink(path, target, round(float(best[target]), 3))
             yield _with_place(wiki, link, mentioned[target]) if target in mentioned else link
+
+    with wiki.engine.progress.track("links", len(paths)) as advance:
+        for path, by_vector in zip(paths, _cosines(wiki, corpus, paths), strict=True):
+            yield from links_from(path, by_vector)
+            advance(1)
 
 
 def _cosines(wiki: Wiki, corpus: Corpus, paths: list[str]) -> Iterable[Weights | None]:

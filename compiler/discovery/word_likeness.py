@@ -4,12 +4,11 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from compiler.discovery.corpus import Corpus
+from compiler.discovery.corpus import Corpus, Numbers, distinct
 
 _TERMS_PER_PAGE = 200
 _PAGES_PER_TERM = 300  # a commoner term says little, and would make the work grow with the square of the pages
 
-Numbers = NDArray[np.integer]
 Weights = NDArray[np.floating]
 
 
@@ -35,11 +34,11 @@ class WordLikeness:
         page, sums = self._pages[row], self._sums
         holders = [self._holders[term] for term in page.numbers.tolist()]
         if not holders:
-            return (rows := np.unique(also)), sums[rows]
+            return (rows := distinct(also)), sums[rows]
         sharing = np.concatenate([each.numbers for each in holders])
         own_weights = page.weights.repeat([len(each.numbers) for each in holders])
         np.add.at(sums, sharing, own_weights * np.concatenate([each.weights for each in holders]))
-        rows = np.union1d(sharing[sums[sharing] >= least], also)
+        rows = distinct(np.append(sharing[sums[sharing] >= least], also))
         likeness = sums[rows]
         sums[sharing] = 0
         return rows, likeness
@@ -65,8 +64,8 @@ def _by_term(pages: list[_Weighted]) -> dict[int, _Weighted]:
     terms, weights = np.concatenate([page.numbers for page in pages]), np.concatenate([page.weights for page in pages])
     rows = np.arange(len(pages)).repeat([len(page.numbers) for page in pages])
     order = np.argsort(terms, kind="stable")
-    distinct, starts = np.unique(terms[order], return_index=True)
+    present, starts = np.unique(terms[order], return_index=True)
     return {
         term: _Weighted(rows[places], weights[places]).heaviest(_PAGES_PER_TERM)
-        for term, places in zip(distinct.tolist(), np.split(order, starts)[1:], strict=True)
+        for term, places in zip(present.tolist(), np.split(order, starts)[1:], strict=True)
     }
