@@ -18,7 +18,7 @@ class Problem(Struct, frozen=True, gc=False):
     target: str = ""  # the name that was looked for and not found
 
     def __str__(self) -> str:
-        return f"{self.path}:{self.line}: {self.message}"
+        return self.message if self.path == "." else f"{self.path}:{self.line}: {self.message}"
 
 
 class Reporting(Struct, kw_only=True, gc=False):

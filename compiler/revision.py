@@ -23,9 +23,11 @@ from compiler.source.stage import Sources
 @contextmanager
 def at_revision(settings: Settings, options: Options, name: str) -> Iterator[Settings]:
     checkout = Checkout(settings.content_folder)
+    if checkout.root is None:
+        raise SettingsError(f"--at needs the notes in a git repository, and {settings.content_folder} is in none")
     commit = checkout.ask("rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}")
-    if commit is None or checkout.root is None:
-        raise SettingsError(f"--at {name}: no git repository that holds {settings.content_folder} has such a revision")
+    if commit is None:
+        raise SettingsError(f"--at {name}: {checkout.root} has no such revision; `git log` lists its commits")
     repository = Checkout(checkout.root)
     with TemporaryDirectory(prefix="wikic-") as temporary:
         tree = Path(temporary).resolve() / "tree"
@@ -38,7 +40,7 @@ def at_revision(settings: Settings, options: Options, name: str) -> Iterator[Set
         listed = repository.ask("ls-files", "-z", "--", *paths, environment=index) or ""
         copy = ("checkout-index", "-z", "--stdin", f"--prefix={tree}/")
         if repository.ask(*copy, environment=index, given=listed) is None or not listed:
-            raise WikicError(f"--at {name}: git cannot check out {settings.content.path} from that revision")
+            raise WikicError(f"--at {name}: git cannot check out {settings.content_folder} from it; try a later one")
         private = _private_today(settings, options, revision.moved(settings.content_folder))
         yield replace(settings, revision=replace(revision, private_today=private))
 

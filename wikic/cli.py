@@ -28,11 +28,19 @@ class _Commands(click.Group):
         command: click.Command = import_module(f"wikic.commands.{cmd_name}").command
         return command
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """`wikic help build` is what git has taught people to type."""
+        return super().parse_args(ctx, [*args[1:], "--help"] if args[:1] == ["help"] else args)
+
     def invoke(self, ctx: click.Context) -> None:
         """Bad input ends in one line, never in a traceback."""
         wants_json = "--json" in ctx.args
         try:
             super().invoke(ctx)
+        except click.NoSuchOption as error:
+            if error.option_name != "-C":
+                raise
+            ctx.fail(f"-C goes before the command, as in `wikic -C DIR {ctx.invoked_subcommand}`")
         except BrokenPipeError:
             raise
         except (WikicError, OSError) as error:

@@ -7,11 +7,13 @@ import sys
 import time
 
 import pytest
+from click.testing import CliRunner
 
 from tests.core.looking import look, look_json
 from tests.support.notes import long_note
 from tests.support.vault import REPOSITORY, WEBSITE, Vault, write_marks
 from wikic import SettingsError, build
+from wikic.cli import wikic
 
 
 def test_a_newcomer_gets_a_site_and_a_closing_line(tmp_path):
@@ -29,7 +31,7 @@ def test_json_is_one_object_and_warnings_fail_only_when_strict(vault):
     run = vault.run("publish", "--destination", "website", "--json")
     report = json.loads(run.stdout)
     assert run.returncode == 0
-    assert run.stderr.startswith("a.md:3: [[nowhere]] leads to no page")
+    assert "a.md:3: [[nowhere]] leads to no page" in run.stderr.splitlines()
     assert report["problems"][0].items() >= {"code": "broken-link", "path": "a.md", "line": 3}.items()
     assert report["steps"]["compile"].items() >= {"ran": 1, "skipped": 0, "failed": 0}.items()
     assert report["destinations"]["website"].items() >= {"created": 1, "unchanged": 0, "failed": 0}.items()
@@ -127,6 +129,7 @@ def test_check_names_an_exclusion_that_hides_nothing(vault):
     [
         (["biuld"], "did you mean `build`"),
         (["build", "--force-step", "rendre"], "no step is named rendre"),
+        (["build", "-C", "."], "as in `wikic -C DIR build`"),
         (["build", "--now", "soon"], "`soon` is not a date"),
         (["publish", "--destination", "webiste"], "did you mean `website`"),
         (["publish", "--destination", "notion"], "add [destinations.notion] with parent = "),
@@ -136,6 +139,10 @@ def test_bad_usage_exits_2(vault, arguments, said):
     run = vault.write({"a.md": "One."}).configure(WEBSITE).run(*arguments)
     assert run.returncode == 2
     assert said in run.stderr
+
+
+def test_help_is_a_command_too():
+    assert "--force-step" in CliRunner().invoke(wikic, ["help", "build"]).stdout
 
 
 def test_a_fatal_error_is_one_line_and_still_json(vault):

@@ -74,3 +74,8 @@ def test_an_unknown_revision_is_named(vault, name):
     vault.write({"a.md": "One."}).commit()
     with pytest.raises(SettingsError, match=f"--at {name}"):
         vault.build(at=name)
+
+
+def test_a_revision_needs_a_repository(vault):
+    with pytest.raises(SettingsError, match="needs the notes in a git repository"):
+        vault.write({"a.md": "One."}).build(at="HEAD")

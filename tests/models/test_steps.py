@@ -178,12 +178,16 @@ def test_step_waits_for_failed_answers(vault, models):
     assert all(results(vault).values())
 
 
+def test_a_module_without_a_step_is_remarked_on(vault):
+    assert "holds no step" in declare(vault, "def size(page): return 1").run("build").stderr
+
+
 @pytest.mark.parametrize(
     ("body", "said"),
     [
         ("return 1 / len(page.text[9:])", r"step bad failed on a\.md: steps\.py:3: ZeroDivisionError"),
         ("raise SystemExit", r"step bad failed on a\.md: steps\.py:3: SystemExit$"),
-        ("return page", r"step bad failed on a\.md: .*Page"),
+        ("return page", r"step bad failed on a\.md: .*JSON cannot hold this Page"),
         ("return page.ask('Why?')", r"step bad asks a model; name one under \[summary\]"),
     ],
 )

@@ -36,6 +36,8 @@ class OwnSteps:
         for own in load_steps(settings.root, settings.models.steps.modules):
             self._derive(own, paths, forced=options.forces(own.name))
         self.names = tuple(self._results)
+        if not self.names:
+            desk.engine.progress.say('steps.modules holds no step; put @wikic.step(version="1") above a function')
 
     def result(self, name: str, path: str) -> object:
         return msgspec.json.decode(self._results[name][path].get(path, _NO_RESULT))
@@ -77,7 +79,7 @@ class OwnSteps:
             return _NO_RESULT
         try:
             with redirect_stdout(sys.stderr):  # a step's `print` must not spoil --json
-                result = msgspec.json.encode(_in_order(own.function(Page(path, self._insights, ask), **needed)))
+                result = _as_json(own.function(Page(path, self._insights, ask), **needed))
         except NotYet:
             return _NO_RESULT
         except WikicError:
@@ -89,6 +91,13 @@ class OwnSteps:
             if interview and asked:  # the step could not use this reply, and never will
                 interview.ask(asked[-1], afresh=True)
         return result
+
+
+def _as_json(value: object) -> bytes:
+    def refuse(unfit: object) -> None:
+        raise TypeError(f"JSON cannot hold this {type(unfit).__name__}; return text, numbers, lists or dicts")
+
+    return msgspec.json.encode(_in_order(value), enc_hook=refuse)
 
 
 def _in_order(value: object) -> object:
