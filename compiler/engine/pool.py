@@ -19,7 +19,7 @@ from compiler.errors import SettingsError, WikicError
 if TYPE_CHECKING:
     from concurrent.futures import Future, ProcessPoolExecutor
 
-_SECONDS_WORTH_STARTING = 0.4
+_SECONDS_WORTH_STARTING = 0.2
 _SECONDS_WORTH_SENDING = 0.1  # once they have started
 _SECONDS_TO_JUDGE_BY = 0.01
 _SECONDS_PER_BATCH = 0.04

@@ -22,7 +22,7 @@ R = TypeVar("R")
 
 _SECONDS_PER_TURN = 0.01
 _SECONDS_WORTH_SAVING = 5.0
-_SUBJECTS_WORTH_FLUSHING = 1000  # to keep memory down
+_RESULTS_WORTH_FLUSHING = 25_000  # to keep memory down
 
 
 class Delivery(NamedTuple, Generic[W, D, R]):
@@ -45,6 +45,7 @@ class Engine:
         self._changed_settings: list[str] = []
         self._pool = Pool()
         self._schedule = Schedule(progress)
+        self._unflushed = 0
         self._rechecks: list[Reader] = []
         self.ledger.changing.defer_interrupts()
 
@@ -151,9 +152,11 @@ class Engine:
         def all_turns() -> Turns:
             yield from turns(due)
             self._count(step, len(subjects))
+            self._unflushed += len(due)
             if tally.seconds > _SECONDS_WORTH_SAVING:
                 self.ledger.commit()
-            elif len(due) > _SUBJECTS_WORTH_FLUSHING:
+            elif self._unflushed > _RESULTS_WORTH_FLUSHING:
+                self._unflushed = 0
                 self.ledger.flush(but=self._schedule.under_way.keys() - {step.name})
 
         self._schedule.start(step.name, all_turns(), len(due), tally)

@@ -6,6 +6,7 @@ which no page's address can begin with.
 """
 
 import posixpath
+import re
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
@@ -26,6 +27,7 @@ _SEPARATORS = deferred(r"[\s\-/\\:|#&=]+")
 _WINDOWS_DEVICE = deferred(r"(?i)^(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)")
 _UNSAFE_IN_FILE_NAME = deferred(r'[\0-\x1f\x7f?*"<>\\:|#%]')
 _UNSAFE_IN_TAG = deferred(r"[\0-,./:-@\[-^`{-\x7f]")
+_needs_no_quoting = re.compile(r"[a-z0-9/._-]*").fullmatch
 
 
 def mark(text: str) -> str:
@@ -94,7 +96,10 @@ def root_from(address: str) -> str:
     return "../" * address.count("/") or "./"
 
 
-@lru_cache(maxsize=65536)
+_quoted = lru_cache(maxsize=65536)(quote)
+
+
 def as_url(address: str, anchor: str = "") -> str:
     """To be put after the root's URL. Safe as it stands inside an attribute or a Markdown link."""
-    return f"{as_url(address)}#{quote(anchor, '=')}" if anchor else quote(address)
+    url = address if _needs_no_quoting(address) else _quoted(address)
+    return f"{url}#{_quoted(anchor, '=')}" if anchor else url

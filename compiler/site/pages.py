@@ -100,8 +100,7 @@ def _markdown_copy(page: Page, shown: Shown, root: str) -> str:
     """Its links lead to the other pages' copies."""
 
     def locate(target: Target) -> str:
-        file = MARKDOWN_COPY if target.kind == "page" else ""
-        return root + as_url(target.address) + as_url(file, target.anchor)
+        return root + as_url(target.address + MARKDOWN_COPY * (target.kind == "page"), target.anchor)
 
     heading = "" if page.opens_with_title else f"# {escape_markdown(' '.join(page.title.split()))}\n\n"
     return heading + fill_markdown(shown, locate)
