@@ -20,12 +20,13 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from statistics import median
+from types import SimpleNamespace
 
 from benchmarks import changes
 from benchmarks.generated import generate
 from tests.destinations import github_server
 from tests.destinations.bare import Bare
-from tests.destinations.places import S3_VARIABLES
+from tests.destinations.places import S3_VARIABLES, S3Place
 from tests.notion.server import NotionServer
 from tests.support.vault import WEBSITE, Vault, git
 
@@ -65,9 +66,8 @@ def _github(work: Path) -> Iterator[str]:
 def _s3(_: Path) -> Iterator[str]:
     import boto3
 
-    endpoint, bucket = os.environ["WIKIC_S3_ENDPOINT"], f"wikic-{time.time_ns()}"
-    boto3.client("s3", endpoint_url=endpoint).create_bucket(Bucket=bucket)
-    yield f'[destinations.website]\nurl = "s3://{bucket}"\nendpoint_url = "{endpoint}"'
+    endpoint = os.environ["WIKIC_S3_ENDPOINT"]
+    yield S3Place(SimpleNamespace(url=endpoint), boto3.client("s3", endpoint_url=endpoint)).table
 
 
 @contextmanager

@@ -97,25 +97,22 @@ def _replay(runs: Iterable[tuple[Run, list[Event]]], live: dict[str, Pages]) -> 
             own, pages = [event for event in events if event.at == address], live.setdefault(address, {})
             outcomes = _outcomes(own, PAGE)
             before = {path: pages.pop(path) for path in outcomes if path in pages}
-            after = {path: LoggedPage(mark, (run.run, path)) for path, mark in outcomes.items() if mark != GONE}
+            marks = {path: mark for path, mark in outcomes.items() if mark != GONE}
             births = {path: page.birth for path, page in before.items()}
-            births |= {new: before[old].birth for old, new in _moves(own, before, after).items() if old in before}
-            after = {path: LoggedPage(page.mark, births.get(path, page.birth)) for path, page in after.items()}
+            births |= {new: births[old] for old, new in _moves(own, before, marks).items() if old in births}
+            after = {path: LoggedPage(mark, births.get(path, (run.run, path))) for path, mark in marks.items()}
             pages |= after
             yield run, address, changes(before, after)
 
 
-def _moves(events: list[Event], before: Pages, after: Pages) -> dict[str, str]:
+def _moves(events: list[Event], before: Pages, marks: dict[str, bytes]) -> dict[str, str]:
     named = {old: msgspec.json.decode(new, type=str) for old, new in _outcomes(events, MOVE).items()}
     if named or not events[-1].counts.get("moved"):
         return named
     # A log may count moves without naming them.
-    old, new = ({path: _mark(page) for path, page in pages.items()} for pages in (before, after))
-    return pair_pages(old, new, lambda _: False)
-
-
-def _mark(page: LoggedPage) -> PageMark:
-    return msgspec.json.decode(page.mark, type=PageMark)
+    decode = msgspec.json.Decoder(PageMark).decode
+    earlier = {path: decode(page.mark) for path, page in before.items()}
+    return pair_pages(earlier, {path: decode(mark) for path, mark in marks.items()}, lambda _: False)
 
 
 def _outcomes(events: list[Event], kind: str) -> dict[str, bytes]:

@@ -12,8 +12,12 @@ from publishers.files.stores.branch import listed_as
 from publishers.git.access import Access
 from publishers.git.repository import Repository
 
-_PATHS_WORTH_NAMING = 100  # on a command line
-_FOR_ONE_RUN = ("core.fsync=none", "fastimport.unpackLimit=0")  # the clone need not last, nor be tidy
+_PATHS_WORTH_NAMING = 250  # on a command line
+_FOR_ONE_RUN = (
+    "core.fsync=none",  # the clone need not last,
+    "fastimport.unpackLimit=0",  # nor be tidy,
+    "core.bigFileThreshold=100k",  # and has no earlier version of a large file to take a difference from
+)
 
 
 class GitBranch:
@@ -24,6 +28,7 @@ class GitBranch:
         self.repository = Repository(Path(folder), access, _FOR_ONE_RUN)
         self._given_name = name
         self._fetched: set[str] = set()
+        self._whole_listings: dict[str, dict[str, str]] = {}  # by commit
         self.repository.run("init", "--quiet", "--template=")
         self.repository.run("config", "remote.origin.url", access.url)
 
@@ -54,10 +59,14 @@ class GitBranch:
     def listing(self, commit: str, paths: Collection[str]) -> dict[str, str]:
         self.fetch(commit)
         if len(paths) > _PATHS_WORTH_NAMING:
-            entries = self.repository.tree(commit, "-r", "-t")
-        else:
-            entries = self.repository.tree(commit, "-t", paths=set(paths).union(*map(folders_of, paths)))
-        return {path: listed_as(*details) for path, details in entries.items()}
+            if commit not in self._whole_listings:
+                self._whole_listings[commit] = self._listed(commit, "-r", "-t")
+            return self._whole_listings[commit]
+        return self._listed(commit, "-t", paths=set(paths).union(*map(folders_of, paths)))
 
     def blob(self, object_id: str) -> bytes:
         return self.repository.blob(object_id)
+
+    def _listed(self, commit: str, *options: str, paths: Collection[str] = ()) -> dict[str, str]:
+        entries = self.repository.tree(commit, *options, paths=paths)
+        return {path: listed_as(*details) for path, details in entries.items()}
