@@ -7,6 +7,7 @@ import pytest
 from msgspec import inspect
 
 from compiler.models.settings import ModelSettings
+from compiler.site.pages import Page
 from compiler.site.settings import SiteSettings
 from compiler.source.settings import ContentSettings
 from publishers.state.settings import StateSettings
@@ -40,6 +41,10 @@ def test_settings_are_documented(table):
     text = pages_about(f"[{table}]", f'type = "{table.rpartition(".")[2]}"')
     keys = [field.encode_name for field in inspect.type_info(TABLES[table]).fields]
     assert [key for key in keys if not re.search(rf"[`.]{key}`|^{key} = ", text, re.MULTILINE)] == []
+
+
+def test_every_field_that_a_template_can_read_is_documented():
+    assert [name for name in Page.__struct_fields__ if f"`page.{name}`" not in PAGES["templates.md"]] == []
 
 
 def test_the_front_page_leads_to_every_other():

@@ -19,21 +19,12 @@ from publishers.settings import DestinationSettings
 from publishers.state.settings import StateSettings
 from publishers.types import DESTINATION_TYPES
 from wikic.settings_file import convert, read_toml, refuse_unknown
+from wikic.settings_layout import EXAMPLE_DESTINATIONS, check_layout, refuse_overlooked_settings
 
 if TYPE_CHECKING:
     from publishers.log.history import History
 
 Folder = str | os.PathLike[str]
-
-_TABLES = ("site", "content", "destinations", "state", *ModelSettings.__struct_fields__)
-_KEYS = {"site": SiteSettings.__struct_fields__, "content": ContentSettings.__struct_fields__}
-_MISNAMED = ("wikic.toml", "wikic.toml.txt", ".wikic.toml", "wikic.yaml", "wikic.yml")  # in any letter case
-_EXAMPLES = {
-    "website": '[destinations.website] with url = "../public"',
-    "github": '[destinations.github] with repo = "owner/name"',
-    "git": '[destinations.git] with url = "git@example.org:team/wiki.git" and branch = "pages"',
-    "notion": '[destinations.notion] with parent = "a page\'s link"',
-}
 
 
 class Project:
@@ -43,9 +34,9 @@ class Project:
         if not root.is_dir():
             raise SettingsError(f"{root} is not a folder; name the one that holds wikic.toml")
         if not (root / SETTINGS_FILE).exists():
-            _refuse_overlooked_settings(root, has_notes=(root / (content or ContentSettings().path)).is_dir())
+            refuse_overlooked_settings(root, has_notes=(root / (content or ContentSettings().path)).is_dir())
         tables = read_toml(root / SETTINGS_FILE)
-        _check_layout(tables)
+        check_layout(tables)
 
         site = convert(tables.pop("site", {}), SiteSettings, "site")
         sources = convert(tables.pop("content", {}), ContentSettings, "content")
@@ -64,12 +55,12 @@ class Project:
     def chosen(self, names: Sequence[str]) -> dict[str, DestinationSettings]:
         """All destinations, if no name is given."""
         for name in names:
-            if name not in self.destinations and name in _EXAMPLES:
-                raise SettingsError(f"wikic.toml: no destination is named `{name}`; add {_EXAMPLES[name]}")
+            if name not in self.destinations and name in EXAMPLE_DESTINATIONS:
+                raise SettingsError(f"wikic.toml: no destination is named `{name}`; add {EXAMPLE_DESTINATIONS[name]}")
             if name not in self.destinations and self.destinations:
                 refuse_unknown(f"no destination is named `{name}`", name, self.destinations)
         if not self.destinations:
-            raise SettingsError(f"wikic.toml names no destination; add one, such as {_EXAMPLES['website']}")
+            raise SettingsError(f"wikic.toml names no destination; add one, such as {EXAMPLE_DESTINATIONS['website']}")
         return {name: self.destinations[name] for name in names} or self.destinations
 
     def at(self, revision: str | None, options: Options) -> AbstractContextManager[Settings]:
@@ -119,30 +110,3 @@ def _destination(name: str, table: dict[str, Any]) -> DestinationSettings:
     if kind not in DESTINATION_TYPES:
         refuse_unknown(f"destinations.{name} needs a `type` that exists, not `{kind}`", kind, DESTINATION_TYPES)
     return convert(table, DESTINATION_TYPES[kind], f"destinations.{name}")
-
-
-def _refuse_overlooked_settings(root: Path, *, has_notes: bool) -> None:
-    """The defaults would ignore what the user's own settings exclude."""
-    if misnamed := [name for name in os.listdir(root) if name.lower() in _MISNAMED]:
-        raise SettingsError(f"{root / misnamed[0]} is not read; settings are TOML, in a file named {SETTINGS_FILE}")
-    if not has_notes and (above := [folder for folder in root.parents if os.path.isfile(folder / SETTINGS_FILE)]):
-        raise SettingsError(f"{SETTINGS_FILE} is in {above[0]}, not in {root}; go there, or name that folder with -C")
-
-
-def _check_layout(tables: dict[str, Any]) -> None:
-    for table in _KEYS:
-        if isinstance(tables.get(table), dict):
-            _refuse_stray_keys(tables[table].keys() - _KEYS[table])
-    if unknown := tables.keys() - _TABLES:
-        _refuse_stray_keys(unknown)
-        refuse_unknown(f"unknown key `{min(unknown)}`", min(unknown), _TABLES)
-    named = tables.get("destinations", {})
-    if not (isinstance(named, dict) and all(isinstance(table, dict) for table in named.values())):
-        raise SettingsError(f"wikic.toml: each destination is a table with a name, such as {_EXAMPLES['website']}")
-
-
-def _refuse_stray_keys(unknown: set[str]) -> None:
-    """A line lands in the wrong table when the heading above it is forgotten."""
-    for table, keys in _KEYS.items():
-        if stray := unknown.intersection(keys):
-            raise SettingsError(f"wikic.toml: `{min(stray)}` belongs under [{table}]")

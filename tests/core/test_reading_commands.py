@@ -6,10 +6,13 @@ import threading
 
 import pytest
 
+from compiler.engine.step import FORCED
 from tests.core.looking import look, look_json
+from tests.models.rehearsing import rehearsed
 from tests.support.loopback import Response
 from tests.support.notes import long_note, paragraph
 from tests.support.vault import WEBSITE, Vault
+from wikic.reading.causes import LOOKUPS, PHRASES
 
 
 def verdicts(vault, *options):
@@ -165,6 +168,12 @@ def test_explain_names_a_link_that_now_resolves(live):
 def test_explain_names_a_link_that_an_alias_now_answers(live):
     shown = look(live.write({"z.md": "---\naliases: [c]\n---\nZebras."}), "explain", "a").stdout
     assert "link [[c]] now resolves to z.md ← the aliases of z.md changed" in shown
+
+
+def test_causes_are_worded_for_tables_that_exist(live, models):
+    live.configure(models.summary_table(), models.embedding_table()).commit()
+    tables = rehearsed(live, lambda wiki: set(wiki.engine.ledger.tables))
+    assert {*PHRASES, *LOOKUPS} - tables == {FORCED}
 
 
 def test_explain_names_the_setting_or_template_that_changed(live, models):

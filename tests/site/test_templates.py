@@ -1,14 +1,9 @@
 import re
-from pathlib import Path
 
 import pytest
 
 from compiler.errors import SettingsError
-from compiler.site.pages import Page
-from compiler.site.settings import SiteSettings
 from tests.support.vault import files_in
-
-DOCS = Path(__file__).parents[2] / "docs"
 
 
 @pytest.fixture
@@ -93,9 +88,3 @@ def test_note_templates_and_files_elsewhere_are_never_published(vault, tmp_path)
 def test_a_fault_names_its_line(built, source, message):
     with pytest.raises(SettingsError, match=re.escape(message)):
         override(built, {"about.html": source})
-
-
-def test_the_manual_names_every_field_and_setting():
-    templates, site = (DOCS / "templates.md").read_text(), (DOCS / "site.md").read_text()
-    assert [name for name in Page.__struct_fields__ if f"`page.{name}`" not in templates] == []
-    assert [name for name in SiteSettings.__struct_fields__ if f"`{name}`" not in site] == []

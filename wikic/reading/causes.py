@@ -14,7 +14,7 @@ NOT_CACHED = "the cache has no result for it"
 _LONGEST_CHAIN = 12
 
 # By table: what a change of the page's own entry means, and of another page's.
-_PHRASES = {
+PHRASES = {
     "file": ("its file changed", "{} changed"),
     "header": ("its front matter changed", "the front matter of {} changed"),
     "visibility": ("it turned public or private", "{} turned public or private"),
@@ -37,7 +37,7 @@ _PHRASES = {
     "theme": ("", "templates/{} changed"),
     FORCED: ("", "it was forced, or its output was missing or altered"),
 }
-_LOOKUPS = ("file.name", "file.path", "alias.name")
+LOOKUPS = ("file.name", "file.path", "alias.name")
 _STEPS_THAT_EMBED = ("render", "embed", "mark")
 
 
@@ -72,16 +72,16 @@ class Causes:
             return self._settings(step, key.split())
         if table == RECHECK:
             return "its `publish_at` is compared with the time" if step == "visibility" else "it was left unfinished"
-        if table in _LOOKUPS:
+        if table in LOOKUPS:
             return self._lookup(reader or page, table, key)
-        if table == "file" and step in _LOOKUPS:
+        if table == "file" and step in LOOKUPS:
             return f"{key} was {'added' if self._wiki.sources.files.table.get(key) else 'removed'}"
         if table in ("compile", "link") and key != page and step in _STEPS_THAT_EMBED:
             return f"embeds {key}, which changed"
         if table in ("card", "description") and self._wiki.links.places.get(key) is None:
             return f"{key} is no longer published"
         name = table.partition(".")[0]
-        own, other = _PHRASES.get(table, (f"its {name} result changed", f"the {name} result for {{}} changed"))
+        own, other = PHRASES.get(table, (f"its {name} result changed", f"the {name} result for {{}} changed"))
         return own if own and key == page else other.format(key or "the whole wiki")
 
     def _settings(self, step: str, changed: list[str]) -> str:
