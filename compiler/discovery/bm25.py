@@ -3,9 +3,8 @@
 import math
 from collections import Counter
 from collections.abc import Iterable
-from functools import cache
 
-from compiler.models.terms import ends_openly, singular, terms
+from compiler.models.terms import ends_openly, spellings, terms
 from compiler.words import words
 
 _SATURATION = 1.2
@@ -14,9 +13,8 @@ _LENGTH_WEIGHT = 0.75
 
 class Query:
     def __init__(self, text: str) -> None:
-        self._terms = set(terms(text))
+        self._terms = {word: term for term in terms(text) for word in spellings(term)}
         self._beginnings = {term for term in self._terms if len(term) == 1 and ends_openly(term)}
-        self._remembered_match = cache(self._match)
 
     def found_in(self, text: str) -> bool:
         return bool(self._count(text))
@@ -34,10 +32,8 @@ class Query:
         return [score(*each) for each in counted]
 
     def _count(self, text: str) -> Counter[str]:
-        return Counter(filter(None, map(self._remembered_match, words(text))))
-
-    def _match(self, word: str) -> str | None:
-        """The query's term that a word counts for."""
-        if (term := singular(word)) in self._terms:
-            return term
-        return word[0] if word[0] in self._beginnings else None
+        found = words(text)
+        counts = Counter(filter(None, map(self._terms.get, found)))
+        if self._beginnings:
+            counts.update(word[0] for word in found if word[0] in self._beginnings and word not in self._terms)
+        return counts

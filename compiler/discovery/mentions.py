@@ -1,8 +1,8 @@
 """Finds where a page's text uses another page's title or alias."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import pairwise
-from os.path import commonpath
 
 from msgspec import Struct
 
@@ -20,7 +20,8 @@ class Mention(Struct, gc=False):
 
 
 class _Node(Struct):
-    owners: dict[str, str] = {}  # the pages whose name ends here, each with its spelling
+    owners: list[str] = []  # the pages whose name ends here, sorted
+    spellings: dict[str, str] = {}  # by owner
     following: dict[int, "_Node"] = {}  # by the next term's number
 
 
@@ -36,7 +37,9 @@ class Names:
                     node = self._root
                     for term in steps[:-1] if len(steps) > 1 and ends_openly(steps[-1]) else steps:
                         node = node.following.setdefault(corpus.numbers[term], _Node())
-                    node.owners.setdefault(path, name)
+                    if path not in node.spellings:
+                        node.owners.append(path)
+                        node.spellings[path] = name
 
     def mentioned_in(self, path: str) -> dict[str, Mention]:
         """By each other page, its first mention outside code and headings."""
@@ -45,10 +48,10 @@ class Names:
         seen = set[int]()
         for passage, span in text.prose.items():
             for node in self._longest_names([*text.terms[span].tolist(), _END]):
-                if id(node) not in seen and path not in node.owners:
+                if id(node) not in seen and path not in node.spellings:
                     seen.add(id(node))
-                    target = _nearest(list(node.owners), path)
-                    found.setdefault(target, Mention(node.owners[target], passage))
+                    target = _nearest(node.owners, path)
+                    found.setdefault(target, Mention(node.spellings[target], passage))
         return found
 
     def _longest_names(self, text: list[int]) -> Iterator[_Node]:
@@ -67,6 +70,9 @@ class Names:
 
 def _nearest(namesakes: list[str], path: str) -> str:
     """Of pages with one name, such as translations, the one in the nearest folder is meant."""
-    if len(namesakes) == 1:
-        return namesakes[0]
-    return max(namesakes, key=lambda other: len(commonpath([path, other])))
+    folder = path
+    while len(namesakes) > 1 and (folder := folder.rpartition("/")[0]):
+        first = bisect_left(namesakes, f"{folder}/")
+        if first < len(namesakes) and namesakes[first].startswith(f"{folder}/"):
+            return namesakes[first]
+    return namesakes[0]

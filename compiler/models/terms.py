@@ -13,6 +13,11 @@ def singular(word: str) -> str:
     return f"{word[:-3]}y" if word.endswith("ies") else word[:-1]
 
 
+def spellings(term: str) -> list[str]:
+    """The words whose singular it is."""
+    return [word for word in (term, f"{term}s", f"{term[:-1]}ies") if singular(word) == term]
+
+
 def terms(text: str) -> list[str]:
     return list(map(singular, words(text)))
 

@@ -1,7 +1,10 @@
 """`wikic search` and `wikic suggest`."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from compiler.models.terms import singular, spellings
 from tests.core.looking import look, look_json
 from tests.support.loopback import Response
 from tests.support.notes import long_note, paragraph
@@ -36,6 +39,11 @@ def test_search_shows_page_section_and_snippet(vault):
 )
 def test_search_by_words(vault, query, paths):
     assert found(vault.write(NOTES), query) == paths
+
+
+@given(st.text("aiesy", min_size=1, max_size=7))
+def test_a_query_finds_every_spelling_of_its_terms(word):
+    assert word in spellings(singular(word))
 
 
 def test_search_fuses_words_and_vectors(vault, models):
@@ -90,6 +98,16 @@ def test_unlinked_mentions(vault):
     assert (links["Gulls.md"]["mention"], links["Gulls.md"]["section"]) == ("sea birds", "Coast")
     assert "Gulls.md: it mentions “sea birds”" in look(vault, "suggest").stdout
     assert len(suggestions(vault, "main", "--limit", "1")["links"]) == 1
+
+
+def test_of_namesakes_the_one_in_the_nearest_folder_is_meant(vault):
+    vault.write({f"{folder}/Setup.md": f"Text{number}" for number, folder in enumerate(["de", "en", "en/x", "en x"])})
+    vault.write(dict.fromkeys(("en/x/y/a.md", "en/z/b.md", "fr/c.md"), "See the setup."))
+    assert [(link["path"], link["target"]) for link in suggestions(vault)["links"] if link["mention"]] == [
+        ("en/x/y/a.md", "en/x/Setup.md"),
+        ("en/z/b.md", "en/Setup.md"),
+        ("fr/c.md", "de/Setup.md"),
+    ]
 
 
 def test_near_vectors_are_suggested_until_linked(vault, models):
