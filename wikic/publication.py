@@ -13,7 +13,6 @@ from compiler.problems import BAD_SETTINGS, Problem
 from compiler.progress import Progress
 from compiler.rehearsal import rehearse
 from compiler.settings import SETTINGS_FILE, Options, Settings
-from publishers.log.history import History
 from publishers.planner.marks import PAGE
 from publishers.planner.plan import Plan, PublishOptions
 from publishers.planning import Destinations, plan_each
@@ -55,7 +54,7 @@ class Publication:
 
     def _read_log(self) -> None:
         """Before the build, so that a damaged log is refused before anything is bought."""
-        self._history = History(self._project.settings.state_folder / "log")
+        self._history = self._project.read_log()
         _ = self._history.runs
 
     def _may_be_outdated(self, settings: Settings) -> bool:

@@ -10,8 +10,6 @@ from compiler.errors import WikicError
 from publishers.log.entries import Event, Run
 from publishers.log.live import Live
 
-__all__ = ["History", "Live"]
-
 
 class History:
     """Nothing is read until it is asked for."""

@@ -38,6 +38,9 @@ class Observed:
         models.intercept = lambda _: self.look()
         assert self.vault.publish().problems == []
         self.look()
+        self.vault.move("a.md", "c.md")
+        (self.vault.root / "public/b/index.html").write_text("Edited there.")
+        self.vault.publish(deep=True)
         files = sorted(self.vault.state.glob("*/*.jsonl"))
         self.lines = [json.loads(line) for file in files for line in file.read_text().splitlines()]
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.core.looking import look_json
 from tests.notion.helpers import both_layouts, counts, errors, in_either_layout, paragraphs, published_afresh
 from tests.support.vault import codes
 
@@ -100,14 +101,14 @@ def test_deep_reports_edits_and_repairs_what_is_missing(publish, notion, page):
     assert (page.texts, notion.page("b").texts) == (["Opening", "one", "two", "inner", "three"], ["mine"])
 
 
-def test_an_edit_that_deep_found_is_remembered_and_holds_nothing_up(publish, notion, page):
+def test_an_edit_that_deep_found_is_remembered_and_holds_nothing_up(publish, notion, vault, page):
     notion.person_edits(page.block("one"), "mine")
     publish(deep=True, status=1)
     [note] = publish({"a.md": TEXT + "!"}).notes
     assert "a.md had been edited in Notion" in note
-    assert (publish().notes, notion.requests) == ([note], [])
+    assert (publish().notes, look_json(vault, "status")["verdict"], notion.requests) == ([note], "incomplete", [])
     publish({"a.md": TEXT.replace("one", "mine")}, deep=True)
-    assert publish().notes == []
+    assert (publish().notes, look_json(vault, "status")["verdict"]) == ([], "complete")
 
 
 @both_layouts
