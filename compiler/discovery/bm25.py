@@ -13,8 +13,8 @@ _LENGTH_WEIGHT = 0.75
 
 class Query:
     def __init__(self, text: str) -> None:
-        self._terms = {word: term for term in terms(text) for word in spellings(term)}
-        self._beginnings = {term for term in self._terms if len(term) == 1 and ends_openly(term)}
+        self._term_of = {word: term for term in terms(text) for word in spellings(term)}
+        self._beginnings = {term for term in self._term_of.values() if len(term) == 1 and ends_openly(term)}
 
     def found_in(self, text: str) -> bool:
         return bool(self._count(text))
@@ -33,7 +33,7 @@ class Query:
 
     def _count(self, text: str) -> Counter[str]:
         found = words(text)
-        counts = Counter(filter(None, map(self._terms.get, found)))
+        counts = Counter(filter(None, map(self._term_of.get, found)))
         if self._beginnings:
-            counts.update(word[0] for word in found if word[0] in self._beginnings and word not in self._terms)
+            counts.update(word[0] for word in found if word[0] in self._beginnings and word not in self._term_of)
         return counts
