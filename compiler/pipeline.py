@@ -12,7 +12,7 @@ from compiler.markdown.stage import Pages
 from compiler.models.stage import Insights, authored
 from compiler.models.summaries import LiveSummary, summarize
 from compiler.problems import PAGE_UNKNOWN, Problem
-from compiler.settings import Options, Settings
+from compiler.settings import REHASH, Options, Settings
 from compiler.site.output import Output
 from compiler.site.search import SearchIndex
 from compiler.site.stage import Site
@@ -82,11 +82,11 @@ def covers(problem: Problem, path: str) -> bool:
 
 
 def check_step_names(settings: Settings, asked: frozenset[str]) -> None:
-    if asked - Step.names:
+    if asked - Step.names - {REHASH}:
         from compiler.models.steps.loading import load_steps
         from compiler.spelling import did_you_mean
 
-        names = Step.names | {step.name for step in load_steps(settings.root, settings.models.steps.modules)}
+        names = {REHASH, *Step.names} | {step.name for step in load_steps(settings.root, settings.models.steps.modules)}
         if unknown := asked - names:
             hint = did_you_mean(min(unknown), names) or f"; the steps are {', '.join(sorted(names))}"
             raise SettingsError(f"no step is named {min(unknown)}{hint}")

@@ -9,11 +9,10 @@ from compiler.engine.answers import Answers
 from compiler.engine.cache import Cache
 from compiler.engine.paid import Desk
 from compiler.engine.runner import Engine
-from compiler.engine.step import REHASH
 from compiler.models.summaries import LiveSummary
 from compiler.pipeline import Wiki
 from compiler.progress import Progress
-from compiler.settings import Options, Settings
+from compiler.settings import REHASH, Options, Settings
 from compiler.site.output import Output
 from compiler.site.stamps import Stamps
 

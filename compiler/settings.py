@@ -13,6 +13,7 @@ from compiler.site.settings import SiteSettings
 from compiler.source.settings import ContentSettings
 
 SETTINGS_FILE = "wikic.toml"
+REHASH = "rehash"  # no step, but forced like one: every source and output file is read, whatever its stamp
 
 
 class Revision(Struct, frozen=True):

@@ -47,7 +47,8 @@ class _FoldedCharacters(dict[int, str]):
         return folded
 
 
-_FOLDED = _FoldedCharacters()
+# With ASCII known from the start, a text that has nothing else waits for no pattern to compile.
+_FOLDED = _FoldedCharacters({code: chr(code).lower() if chr(code).isalnum() else " " for code in range(128)})
 
 
 def is_unspaced(word: str) -> bool:

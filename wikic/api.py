@@ -6,9 +6,8 @@ from datetime import UTC, datetime
 from functools import partial
 
 from compiler.build import build as build_and_use
-from compiler.engine.step import REHASH
 from compiler.progress import Progress
-from compiler.settings import Options
+from compiler.settings import REHASH, Options
 from wikic.project import Folder, Project
 from wikic.report import Report, report_on
 

@@ -1,8 +1,6 @@
 """The `wikic` command. Each module in wikic.commands is one subcommand."""
 
-import gc
 import os
-import signal
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -65,13 +63,3 @@ def _fail(message: str, status: int, wants_json: bool) -> None:
 def wikic(context: click.Context, directory: str) -> None:
     """Compile a folder of Markdown, and publish only what changed."""
     context.obj = Path(directory)
-
-
-def main() -> None:
-    # A build makes millions of objects and almost no cycles, so frequent collections would find nothing.
-    gc.set_threshold(200_000, 20, 20)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that `timeout` and CI end a run as Ctrl-C does
-    try:
-        wikic(prog_name="wikic")
-    finally:
-        gc.freeze()  # and so would the last ones, as Python shuts down

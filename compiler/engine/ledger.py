@@ -156,6 +156,11 @@ class Table(Generic[V]):
         self._list_changed_keys()
         return self._ledger.key_lists.get(self.name)
 
+    def keys_outside(self, grouping: Grouping[V, Any], group: str) -> list[str]:
+        """Those that are no members of the group, in sorted order."""
+        members = self.groups(grouping)[group]
+        return list(filterfalse(members.__contains__, self.keys())) if members else self.keys()
+
     def keys_against(self, wanted: list[str]) -> tuple[list[str], list[str]]:
         """Those that it has beyond the wanted ones, and those that it lacks."""
         self._list_changed_keys()

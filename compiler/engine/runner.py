@@ -1,7 +1,8 @@
 """The one wrapper that skips, forces, counts, times and explains every step."""
 
 import time
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from compiler.engine.cache import Cache
@@ -19,6 +20,8 @@ I = TypeVar("I")  # noqa: E741
 W = TypeVar("W")
 D = TypeVar("D")
 R = TypeVar("R")
+
+_Orphans = dict[str, Any]  # the results of subjects that are gone, by key, which a renamed one takes over
 
 _SECONDS_PER_TURN = 0.01
 _SECONDS_WORTH_SAVING = 5.0
@@ -60,7 +63,7 @@ class Engine:
     ) -> Table[R]:
         """A step whose lookups are all its work. `settings` is whatever `compute` reads that is in no table."""
 
-        def turns(due: list[str]) -> Turns:
+        def turns(due: list[str], _: _Orphans) -> Turns:
             waiting = iter(due)
             while results := self._look_up(step, waiting, compute, until=time.perf_counter() + _SECONDS_PER_TURN):
                 self._record(step, results, jobs={})
@@ -93,10 +96,11 @@ class Engine:
         """Like `run`, but the step goes on beside those that follow, until `finish` is called for its results."""
         send, left, keep = delivery or Delivery[Any, R, R](dict, step.result, lambda _, result: result)
 
-        def turns(due: list[str]) -> Turns:
+        def turns(due: list[str], orphans: _Orphans) -> Turns:
             identity = digest(step.name, step.version, settings).encode()
+            jobs_for = partial(self._jobs, step, identity, gather, {} if delivery else orphans)
             task = Task(work, settings, send, left)
-            for batch in self._pool.map(task, due, lambda some: self._jobs(step, identity, some, gather)):
+            for batch in self._pool.map(task, due, jobs_for):
                 if isinstance(batch, Batch):
                     self._record(step, {each: keep(each, made) for each, made in batch.products.items()}, batch.jobs)
                 yield batch.subjects if isinstance(batch, Batch) else batch
@@ -137,7 +141,7 @@ class Engine:
         subjects: list[str],
         settings: object,
         redo: Collection[str],
-        turns: Callable[[list[str]], Turns],
+        turns: Callable[[list[str], _Orphans], Turns],
     ) -> None:
         if step.name in self.tallies:  # running again, it may change what a step under way is reading
             self._schedule.finish_all()
@@ -146,11 +150,11 @@ class Engine:
         forced = subjects if self.forces(step.name) and step.name not in self.tallies else redo
         tally = self.tallies.setdefault(step.name, Tally())
         self.ran.setdefault(step.name, {})
-        due = self._due(step, table, subjects, settings, forced)
+        due, orphans = self._due(step, table, subjects, settings, forced)
         tally.seconds += time.perf_counter() - started
 
         def all_turns() -> Turns:
-            yield from turns(due)
+            yield from turns(due, orphans)
             self._count(step, len(subjects))
             self._unflushed += len(due)
             if tally.seconds > _SECONDS_WORTH_SAVING:
@@ -162,8 +166,8 @@ class Engine:
         self._schedule.start(step.name, all_turns(), len(due), tally)
 
     def _due(
-        self, step: Step[R], table: Table[R], subjects: list[str], settings: object, forced: Iterable[str]
-    ) -> list[str]:
+        self, step: Step[R], table: Table[R], subjects: list[str], settings: object, forced: Collection[str]
+    ) -> tuple[list[str], _Orphans]:
         """Drops the results of subjects that are gone, and lists those that are new or stale."""
         self.ledger.settle(but=self._schedule.under_way)
         stale = self.ledger.stale.setdefault(step.name, {})
@@ -176,12 +180,14 @@ class Engine:
         for subject in forced:
             stale[subject] = ((FORCED, ""),)
         gone, new = table.keys_against(subjects)
+        traces = {subject: read_trace(self.cache, step.name, subject) for subject in gone} if new and not forced else {}
+        orphans = {trace.key: table[subject] for subject, trace in traces.items() if trace and trace.key}
         self.ledger.put_traces(step.name, dict.fromkeys(gone))
         table.put_all(dict.fromkeys(gone))
         stale.update(dict.fromkeys(new, ()))
         for subject in set(stale).difference(subjects) if stale else ():
             del stale[subject]
-        return sorted(stale)
+        return sorted(stale), orphans
 
     def _look_up(
         self, step: Step[R], subjects: Iterator[str], function: Callable[[str], I], until: float = float("inf")
@@ -198,14 +204,21 @@ class Engine:
             ledger.reader = None
         return found
 
-    def _jobs(self, step: Step[R], identity: bytes, subjects: list[str], gather: Callable[[str], I]) -> Jobs:
-        """A subject whose inputs come out as they were has none, and is no longer stale."""
+    def _jobs(
+        self, step: Step[R], identity: bytes, gather: Callable[[str], I], orphans: _Orphans, subjects: list[str]
+    ) -> Jobs:
+        """A subject whose inputs have been seen before has none, and is no longer stale."""
         stale, jobs = self.ledger.stale[step.name], {}
         for subject, inputs in self._look_up(step, iter(subjects), lambda subject: encode(gather(subject))).items():
             key, causes = digest_bytes(identity + inputs), stale[subject]
             trace = read_trace(self.cache, step.name, subject) if causes else None
             if trace and trace.key == key and (FORCED, "") not in causes:
                 del stale[subject]
+            elif key in orphans and not causes:
+                with self.ledger.changing:
+                    self.step_tables[step.name].put(subject, orphans[key])
+                    self.ledger.put_traces(step.name, {subject: Trace(key, causes)})
+                    del stale[subject]
             else:
                 jobs[subject] = Job(key, inputs)
         return jobs

@@ -16,8 +16,6 @@ SETTINGS = "/settings/"
 FORCED = "/forced/"
 RECHECK = "/recheck/"
 
-REHASH = "rehash"  # no step, but forced like one: every source and output file is read, whatever its stamp
-
 
 def _reported(subject: str, result: Any) -> Mapping[str, list[Problem]]:
     if not isinstance(result, Reporting) or not result.problems:
@@ -34,7 +32,7 @@ class Step(Generic[R]):
     Free steps need no version, since the cache belongs to one edition of wikic's code.
     """
 
-    names: ClassVar[set[str]] = {REHASH}
+    names: ClassVar[set[str]] = set()
 
     def __init__(self, name: str, result: type[R], *groupings: Grouping[R, Any], version: str = "") -> None:
         self.name, self.result, self.version = name, result, version

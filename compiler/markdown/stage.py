@@ -37,8 +37,7 @@ class Pages:
         self._sources = sources
         self.compiled = engine.run(COMPILE, sources.public, self.note, _compile, settings=self.syntax)
         self._outlines, self._gists = self.compiled.groups(OUTLINES), self.compiled.groups(GISTS)
-        refused = self.compiled.groups(REFUSED)[EVERYTHING]
-        self.paths = [path for path in sources.public if path not in refused] if refused else sources.public
+        self.paths = self.compiled.keys_outside(REFUSED, EVERYTHING)
 
     def note(self, path: str) -> Note:
         """For compiler.markdown.parser.parse only: this text still has its comments."""

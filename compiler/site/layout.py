@@ -8,7 +8,8 @@ from compiler.engine.step import Step
 from compiler.link.catalog import Catalog
 from compiler.site.sharding import cut
 
-_PAGES_PER_VOLUME = 300
+_MOST_IN_ONE_VOLUME = 400
+_PAGES_PER_VOLUME = 90  # of several; a change to one page reads them all
 
 
 class _Lists(Struct):
@@ -35,7 +36,7 @@ class Layout:
 def _lists(catalog: Catalog) -> _Lists:
     addresses = catalog.addresses()
     return _Lists(
-        volumes=cut(addresses, _PAGES_PER_VOLUME, str),
+        volumes=cut(addresses, _PAGES_PER_VOLUME, str) if len(addresses) > _MOST_IN_ONE_VOLUME else [list(addresses)],
         hosted=sorted({"", *catalog.folders.keys()}.intersection(addresses.values())),
         leaders=list({path.rpartition("/")[0]: path for path in reversed(addresses)}.values()),
     )

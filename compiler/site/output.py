@@ -157,20 +157,20 @@ class Output:
                 self._remove(path)
         return spared
 
-    def _holds(self, path: str, expected_digest: str) -> bool:
+    def _holds(self, path: str, expected_digest: str, size: int | None = None) -> bool:
         try:
-            file_stamp = stamp(os.lstat(self._prefix + path))
-            if digest_file(self._prefix + path) != expected_digest:
+            status = os.lstat(self._prefix + path)
+            if size not in (None, status.st_size) or digest_file(self._prefix + path) != expected_digest:
                 return False
         except OSError:
             return False
-        self._checked[path] = file_stamp
+        self._checked[path] = stamp(status)
         return True
 
-    def _needs_writing(self, path: str, subject: str, wanted_digest: str) -> bool:
-        exists = os.path.lexists(self._prefix + path)
-        if exists and self._holds(path, wanted_digest):
+    def _needs_writing(self, path: str, subject: str, wanted_digest: str, size: int | None = None) -> bool:
+        if self._holds(path, wanted_digest, size):
             return False
+        exists = os.path.lexists(self._prefix + path)
         if not (exists and path in self._stamps.saved) and path not in self.owned():
             if exists:
                 cure = "move it away, or choose another output folder"
@@ -186,7 +186,7 @@ class Output:
             self.written.append(path)
             return value
         value = digest_bytes(data)
-        if self._needs_writing(path, subject, value):
+        if self._needs_writing(path, subject, value, len(data)):
             self._checked[path] = self._write(path, data)
         return value
 

@@ -42,8 +42,9 @@ class OutputFolder(Output):
         """In one move, since a server may be reading the file."""
         target = self._prefix + path
         if isinstance(content, bytes):
-            self._staged.write_bytes(content)
-        os.makedirs(os.path.dirname(target), exist_ok=True)
+            with open(self._staged, "wb", buffering=_BUFFER_BYTES) as file:
+                file.write(content)
+        _make_folder(target.rpartition("/")[0])
         os.replace(self._staged, target)
         return _new_stamp(target)
 

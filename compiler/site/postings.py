@@ -51,11 +51,11 @@ class Batch:
         for term, count in counts.items():
             postings[term] += plain[count]
 
-    def lines_by_shard(self, shards: int) -> dict[str, str]:
+    def lines_by_shard(self, shards: int) -> dict[str, bytes]:
         lines, shard_by_start = defaultdict[str, str](str), _shard_finder(shards)
         for term, postings in self._postings.items():
             lines[shard_by_start(term[:_MOST_LETTERS_PER_SHARD])] += f"{term}\t{postings}\n"
-        return dict(lines)
+        return {shard: text.encode() for shard, text in lines.items()}
 
 
 def _places(title: str, headings: str) -> dict[str, int]:

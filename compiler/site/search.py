@@ -25,10 +25,10 @@ class Document(Struct, array_like=True, gc=False):
 
 
 class Postings(Struct, array_like=True, gc=False):
-    lines: dict[str, str]  # by shard
+    lines: dict[str, bytes]  # by shard
 
 
-SHARDS: Grouping[Postings, str] = Grouping("shards", str, lambda _, postings: postings.lines)
+SHARDS: Grouping[Postings, bytes] = Grouping("shards", bytes, lambda _, postings: postings.lines)
 MEMBERS: Grouping[dict[str, list[str]], list[str]] = Grouping("members", list[str], lambda _, batches: batches)
 
 BATCHES = Step("batches", dict[str, list[str]], MEMBERS)
@@ -51,7 +51,7 @@ class SearchIndex:
 
     def emit(self, output: Output) -> None:
         shards, names = self._engine.finish(WORDS).groups(SHARDS), sorted(map(str, range(self._count)))
-        output.emit(SEARCH, names, lambda name: (name, list(shards[name].values())), _shard_file, settings=None)
+        output.emit(SEARCH, names, lambda name: (name, b"".join(shards[name].values())), _shard_file, settings=None)
 
     def _document(self, path: str) -> Document:
         card, compiled, metadata = self._cards[path], self._pages.compiled[path], self._sources.headers[path].metadata
@@ -71,11 +71,12 @@ def _index_batch(shards: int, documents: list[Document]) -> Postings:
     return Postings(batch.lines_by_shard(shards))
 
 
-def _shard_file(_: None, shard: tuple[str, list[str]]) -> Files:
-    name, batches = shard
-    fields = "".join(batches).split()
-    postings: defaultdict[str, list[str]] = defaultdict(list)
-    for term, some in zip(fields[::2], fields[1::2], strict=True):
+def _shard_file(_: None, shard: tuple[str, bytes]) -> Files:
+    """Joins the lines that several batches have for one term."""
+    name, lines = shard
+    fields = iter(lines.split())
+    postings: defaultdict[bytes, list[bytes]] = defaultdict(list)
+    for term, some in zip(fields, fields, strict=True):
         postings[term].append(some)
-    text = "".join([f"{term}\t{''.join(postings[term])}\n" for term in sorted(postings)])
-    return {f"{RESERVED}search/{name}.txt": text.encode()}
+    joined = [b"%b\t%b\n" % (term, b"".join(postings[term])) for term in sorted(postings)]
+    return {f"{RESERVED}search/{name}.txt": b"".join(joined)}

@@ -14,6 +14,7 @@ from compiler.engine.cache import Cache, decode
 from compiler.engine.hashing import encode, stamps_of
 
 _BYTES_WORTH_A_FORK = 100_000
+_PATHS_AND_STAMPS = Decoder(tuple[list[str], list[int]])
 
 
 class Stamps:
@@ -27,13 +28,13 @@ class Stamps:
             cache.put("output", "stamps", None)
             cache.put("output", "paths", None)
             cache.store("output", "folder", str(folder))
-        self._encoded = cache.get("output", "stamps") or encode({})
+        self._encoded = cache.get("output", "stamps") or encode(([], []))
         self._sweep = Aside(self._find_changed, worth_a_fork=trusted and len(self._encoded) > _BYTES_WORTH_A_FORK)
 
     @cached_property
     def saved(self) -> dict[str, int]:
         """Of the files that were right at the end of the last build."""
-        return decode(self._encoded, Decoder(dict[str, int]))
+        return dict(zip(*decode(self._encoded, _PATHS_AND_STAMPS), strict=True))
 
     def doubtful(self) -> set[str]:
         """Those that someone may have altered since."""
@@ -45,11 +46,11 @@ class Stamps:
     def save(self) -> None:
         if self.checked:
             self.saved.update(self.checked)
-            self._cache.put("output", "stamps", encode(self.saved))
+            self._cache.put("output", "stamps", encode((list(self.saved), list(self.saved.values()))))
 
     def close(self) -> None:
         self._sweep.close()
 
     def _find_changed(self) -> bytes:
-        saved = self.saved
-        return encode(list(compress(saved, map(ne, saved.values(), self.now(saved))) if self._trusted else saved))
+        paths, stamps = decode(self._encoded, _PATHS_AND_STAMPS)
+        return encode(list(compress(paths, map(ne, stamps, self.now(paths)))) if self._trusted else paths)

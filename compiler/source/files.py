@@ -30,14 +30,14 @@ def fold(path: str) -> str:
 
 BY_NAME: Grouping[File, str] = Grouping("name", str, lambda path, file: {fold(path.rpartition("/")[2]): file.kind})
 BY_PATH: Grouping[File, str] = Grouping("path", str, lambda path, file: {fold(path): file.kind})
-NOTES: Grouping[File, bool] = Grouping("notes", bool, lambda _, file: {EVERYTHING: True} if file.kind == "note" else {})
+NOT_NOTES: Grouping[File, bool] = Grouping("others", bool, lambda _, f: {} if f.kind == "note" else {EVERYTHING: True})
 FAULTS: Grouping[File, Problem] = Grouping("faults", Problem, lambda _, f: {EVERYTHING: f.fault} if f.fault else {})
 
 
 class Files:
     def __init__(self, scan: Scan, ledger: Ledger, *, trust_stamps: bool) -> None:
         self.scan = scan
-        self.table = ledger.table("file", File, [BY_NAME, BY_PATH, NOTES, FAULTS])
+        self.table = ledger.table("file", File, [BY_NAME, BY_PATH, NOT_NOTES, FAULTS])
         self.generated = ledger.table("generated", str)  # the text of each note that wikic itself wrote
         self._texts: dict[str, bytes] = {}  # normalized; as UTF-8, most scripts take half the memory
         is_same = ledger.cache.get("scan", "stamps") == encode(scan.stamps)
@@ -50,7 +50,7 @@ class Files:
         self.problems = scan.problems + list(self.table.groups(FAULTS)[EVERYTHING].values())
 
     def notes(self) -> list[str]:
-        return list(self.table.groups(NOTES)[EVERYTHING])
+        return self.table.keys_outside(NOT_NOTES, EVERYTHING)
 
     def set_generated(self, texts: dict[str, str]) -> bool:
         """Replaces the notes that wikic itself wrote, and says whether any differs. A real file keeps its path."""

@@ -4,11 +4,11 @@ from datetime import datetime
 
 from compiler.engine.ledger import EVERYTHING, Grouping
 from compiler.engine.runner import Engine
-from compiler.engine.step import REHASH, Step
+from compiler.engine.step import Step
 from compiler.errors import SettingsError
 from compiler.git import Checkout
 from compiler.problems import Problem
-from compiler.settings import Options, Settings
+from compiler.settings import REHASH, Options, Settings
 from compiler.source.exclusions import Exclusions
 from compiler.source.files import Files, require_notes
 from compiler.source.header import Header
@@ -20,11 +20,9 @@ from compiler.source.visibility import Visibility, decide
 
 
 def _standing(_: str, visibility: Visibility) -> dict[str, bool]:
-    if visibility.private_because:
-        return {"marked": True} if visibility.marked else {}
-    if visibility.generated:
-        return {"public": True}
-    return {"public": True, "marked" if visibility.marked else "unmarked": True}
+    standing = {"private": bool(visibility.private_because), "marked": visibility.marked}
+    standing["unmarked"] = not (visibility.private_because or visibility.marked or visibility.generated)
+    return {group: True for group, belongs in standing.items() if belongs}
 
 
 STANDING: Grouping[Visibility, bool] = Grouping("standing", bool, _standing)
@@ -99,7 +97,7 @@ class Sources:
             HEADER, notes, lambda path: split(files.text(path)).header, _read_header, settings=content.properties
         )
         self.visibility = engine.derive(VISIBILITY, notes, visibility, settings=(content, sorted(private_today)))
-        self.public = list(self.visibility.groups(STANDING)["public"])
+        self.public = self.visibility.keys_outside(STANDING, "private")
 
     def git_dates(self, path: str) -> GitDates | None:
         return self._dates[path].get(EVERYTHING)

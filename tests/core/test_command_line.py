@@ -114,7 +114,7 @@ WRITERS = re.compile(r"\.(send|journal|buying|saved_cache|output_folder|jsonl_wr
 
 
 def modules_loaded_by(vault, *arguments):
-    script = "import atexit, sys, wikic.cli; atexit.register(lambda: print(*sys.modules)); wikic.cli.main()"
+    script = "import atexit, sys, wikic.__main__ as m; atexit.register(lambda: print(*sys.modules)); m.main()"
     command = [sys.executable, "-c", script, "-C", vault.root, *arguments]
     run = subprocess.run(command, cwd=REPOSITORY, capture_output=True, text=True)
     assert run.returncode == 0, run.stderr

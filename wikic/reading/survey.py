@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING, TypeVar
 
 from msgspec.structs import replace
 
-from compiler.engine.step import REHASH
 from compiler.pipeline import Wiki
 from compiler.rehearsal import rehearse
-from compiler.settings import Options
+from compiler.settings import REHASH, Options
 from wikic.console import ConsoleProgress
 from wikic.project import Project
 
