@@ -13,7 +13,7 @@ from compiler.engine.hashing import digest_bytes
 
 T = TypeVar("T")
 
-_PAGES_PER_BATCH = 40  # at most, on average
+_PAGES_PER_BATCH = 64  # at most, on average
 
 
 class ShardCounts(Struct, frozen=True):
