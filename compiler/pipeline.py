@@ -39,12 +39,10 @@ class Wiki:
             self._compile_and_link()
         self.insights = Insights(desk, settings, options, self.sources, self.pages, self.links, summaries)
 
-        self.site = Site(
-            self.engine, output, settings, self.sources, self.pages, self.catalog, self.links, self.insights
-        )
+        self.site = Site(self.engine, output, settings, self.sources, self.pages, self.links, self.insights)
         self._search.emit(output)
         unreadable = [problem for problem in self._problems() if problem.code == "unreadable"]
-        output.finish(lambda source: any(covers(problem, source) for problem in unreadable))
+        output.finish(lambda source: any(problem.covers(source) for problem in unreadable))
 
     def problems(self) -> list[Problem]:
         return sorted(self._problems(), key=attrgetter("path", "line", "code", "message"))
@@ -74,11 +72,6 @@ class Wiki:
         from compiler.models.concepts.pages import Concepts
 
         return Concepts(self.desk, wanted, chat, paths, self.pages, self.links, lambda: self.output.owned().values())
-
-
-def covers(problem: Problem, path: str) -> bool:
-    """Whether the problem is with this file or a folder that holds it."""
-    return path == problem.path or (problem.path.endswith("/") and path.startswith(problem.path))
 
 
 def check_step_names(settings: Settings, asked: frozenset[str]) -> None:

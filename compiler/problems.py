@@ -17,6 +17,10 @@ class Problem(Struct, frozen=True, gc=False):
     severity: Literal["warning", "error"] = "warning"
     target: str = ""  # the name that was looked for and not found
 
+    def covers(self, path: str) -> bool:
+        """Whether the problem is with this file or a folder that holds it."""
+        return path == self.path or (self.path.endswith("/") and path.startswith(self.path))
+
     def __str__(self) -> str:
         return self.message if self.path == "." else f"{self.path}:{self.line}: {self.message}"
 

@@ -12,7 +12,6 @@ from compiler.engine.cache import Cache
 from compiler.engine.runner import Engine
 from compiler.errors import SettingsError, WikicError
 from compiler.git import Checkout
-from compiler.pipeline import covers
 from compiler.progress import Progress
 from compiler.settings import Options, Revision, Settings
 from compiler.source.files import fold
@@ -54,7 +53,7 @@ def _private_today(settings: Settings, options: Options, old_content: Path) -> f
     old = Scan(old_content, set(), lambda _: False)
     notes = set(filter(is_note, old.stamps))
     gone = notes - scan.stamps.keys()
-    private = (notes & hidden) | {path for path in gone if any(covers(fault, path) for fault in scan.problems)}
+    private = (notes & hidden) | {path for path in gone if any(fault.covers(path) for fault in scan.problems)}
     if gone and hidden:
         names = {_name(path) for path in hidden}
         shown, withheld = _lines(scan, public), _lines(scan, hidden)

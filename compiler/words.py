@@ -2,7 +2,7 @@
 
 import unicodedata
 
-from compiler.markdown.patterns import deferred
+from compiler.patterns import deferred
 
 # Accents, Hebrew points, Arabic vowel signs and stretching, and characters that cannot be seen.
 _IGNORED = deferred(

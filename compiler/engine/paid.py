@@ -7,11 +7,12 @@ from typing import Any, Generic, TypeVar
 from msgspec import Struct
 
 from compiler.engine.answers import Answers
+from compiler.engine.groups import EVERYTHING, Grouping
 from compiler.engine.hashing import digest
-from compiler.engine.ledger import EVERYTHING, Grouping, Table
 from compiler.engine.model import Model, estimated_tokens
 from compiler.engine.runner import Engine
 from compiler.engine.step import Step
+from compiler.engine.table import Table
 from compiler.errors import SettingsError
 from compiler.problems import Problem
 

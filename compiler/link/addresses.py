@@ -13,7 +13,7 @@ from functools import lru_cache
 from urllib.parse import quote
 
 from compiler.engine.hashing import digest
-from compiler.markdown.patterns import deferred
+from compiler.patterns import deferred
 
 RESERVED = "-/"
 TAGS = f"{RESERVED}tags/"

@@ -5,7 +5,7 @@ from enum import IntEnum
 
 from msgspec import Struct
 
-from compiler.engine.ledger import Groups
+from compiler.engine.groups import Groups
 from compiler.link.addresses import address_of, mark
 from compiler.problems import Problem, Reporting
 from compiler.source.header import Header

@@ -12,7 +12,7 @@ from compiler.link.resolver import Target
 from compiler.markdown.escaping import guard_urls
 from compiler.markdown.holes import Hole, pieces
 from compiler.markdown.media import medium, size_attributes
-from compiler.markdown.patterns import deferred
+from compiler.patterns import deferred
 
 _MARKDOWN_SPECIAL = deferred(r"[\\`*_\[\]<>&$~|]")
 _BLOCK_MARKER = deferred(r"^(\d+(?=[.)](?:\s|$))|(?=#+(?:\s|$)|[-+](?:\s|$)|[-=: ]+$))")

@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from compiler.engine.ledger import Groups
+from compiler.engine.groups import Groups
 from compiler.link.addresses import address_of, file_address, tag_address
 from compiler.link.catalog import Catalog
 from compiler.link.claims import winner

@@ -3,10 +3,9 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from compiler.engine.ledger import Grouping
+from compiler.engine.groups import Grouping
 from compiler.engine.runner import Engine
 from compiler.engine.step import Step
-from compiler.link.catalog import Card as Card
 from compiler.link.catalog import Catalog
 from compiler.link.embeds import Expansion, Part, Shown
 from compiler.link.resolver import Resolver, Target
@@ -65,7 +64,7 @@ def _compile_excerpts(syntax: Syntax, wanted: tuple[Note, list[str]]) -> Excerpt
 
 class Links:
     def __init__(self, engine: Engine, sources: Sources, pages: Pages, catalog: Catalog) -> None:
-        self.cards, self.places, self.addresses = catalog.cards, catalog.places, catalog.addresses
+        self.catalog = catalog
         self._sources, self._pages = sources, pages
         paths, syntax = pages.paths, pages.syntax
 
@@ -94,7 +93,7 @@ class Links:
         return [alias.casefold() for alias in self._sources.headers[path].metadata.aliases]
 
     def _link(self, path: str) -> Linked:
-        references, card = self._pages.compiled[path].references, self.cards[path]
+        references, card = self._pages.compiled[path].references, self.catalog.cards[path]
         problems: list[Problem] = []
         targets = [self.resolver.resolve(path, reference, problems) for reference in references]
         sentences: dict[str, str] = {}

@@ -6,7 +6,7 @@ from bisect import bisect_left
 from functools import cached_property
 
 from compiler.markdown.page import Outline
-from compiler.markdown.patterns import deferred
+from compiler.patterns import deferred
 
 _NOT_IN_SLUG = deferred(r"[^\w -]")
 

@@ -7,9 +7,9 @@ from functools import cached_property
 
 from compiler.markdown.hidden_html import HIDING_TAG, element_end
 from compiler.markdown.layout import CODE, Layout, Span
-from compiler.markdown.patterns import deferred
 from compiler.markdown.rules.math import INLINE_MATH
 from compiler.markdown.rules.wikilinks import WIKILINK
+from compiler.patterns import deferred
 
 _CLOSERS = {"%%": "%%", "<!--": "-->"}
 # Inside a wikilink, a link's destination, a tag or a bare URL, a backtick or a dollar sign opens nothing.

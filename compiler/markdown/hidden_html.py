@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from compiler.markdown.patterns import deferred
+from compiler.patterns import deferred
 
 _GAP = r"(?:\n[ \t>]*+|\s)++"  # in a quote, each line of a tag starts with its mark
 _ATTRIBUTE = rf"""{_GAP}[^\s<>=/"']++(?:\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'|[^\s<>"']++))?+"""

@@ -6,10 +6,10 @@ from html import escape
 from compiler.markdown.holes import Hole, hole
 from compiler.markdown.media import remote_medium, youtube_id
 from compiler.markdown.page import Syntax
-from compiler.markdown.patterns import deferred
 from compiler.markdown.rules.callouts import callout_family
 from compiler.markdown.tokens import Token
 from compiler.markdown.tree import Tree, fence_language
+from compiler.patterns import deferred
 
 _ID = hole(Hole.ID)
 # No text has a `<` and no attribute's value has a quote, so neither stand-in can be forged.

@@ -10,10 +10,10 @@ from compiler.markdown import html_policy as policy
 from compiler.markdown.hidden_html import VOID_TAGS
 from compiler.markdown.limits import MAX_ELEMENTS, MAX_HTML_NESTING, too_deep, too_many_elements
 from compiler.markdown.media import medium
-from compiler.markdown.patterns import deferred
 from compiler.markdown.rules.links import complete_url, is_external, url_reference
 from compiler.markdown.tokens import Token
 from compiler.markdown.tree import text_token
+from compiler.patterns import deferred
 
 # Python's html.parser takes quadratic time over unclosed tags, and raises on some declarations. Nothing rests on
 # these patterns being exact: what they take for text is escaped, and the page is sanitized afterwards.

@@ -6,10 +6,10 @@ from itertools import accumulate, pairwise
 
 from markdown_it import MarkdownIt
 
-from compiler.markdown.patterns import deferred
 from compiler.markdown.rules.raw_html import is_lone_comment
 from compiler.markdown.tokens import Token
 from compiler.markdown.tree import Tree
+from compiler.patterns import deferred
 
 CODE = ("fence", "code_block")
 

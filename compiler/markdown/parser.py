@@ -13,7 +13,6 @@ from compiler.markdown.blocks import BlockParser
 from compiler.markdown.facts import collect_facts
 from compiler.markdown.limits import MAX_NESTING, too_deep
 from compiler.markdown.page import Note, Syntax
-from compiler.markdown.patterns import deferred
 from compiler.markdown.rules import (
     block_ids,
     callouts,
@@ -34,6 +33,7 @@ from compiler.markdown.rules import (
     wikilinks,
 )
 from compiler.markdown.tree import Tree
+from compiler.patterns import deferred
 
 OBSIDIAN = ("obsidian",)
 WIKIS = ("obsidian", "github-wiki")

@@ -7,10 +7,10 @@ from msgspec import Struct
 
 from compiler.markdown.holes import Hole, hole
 from compiler.markdown.page import Syntax
-from compiler.markdown.patterns import deferred
 from compiler.markdown.portable_inline import backticks_around, lower_inline, lower_paragraph, raw_tag
 from compiler.markdown.rules.callouts import callout_family
 from compiler.markdown.tokens import Token
+from compiler.patterns import deferred
 
 _HOLDS_ONLY_TEXT = {"p", "td", "th", "h1", "h2", "h3", "h4", "h5", "h6"}
 _BLANK_LINES = deferred(r"\n\s*\n")

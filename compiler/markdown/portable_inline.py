@@ -8,8 +8,8 @@ from unicodedata import category
 from compiler.markdown.escaping import guard_urls
 from compiler.markdown.holes import Hole, hole
 from compiler.markdown.media import remote_medium
-from compiler.markdown.patterns import deferred
 from compiler.markdown.tokens import Token
+from compiler.patterns import deferred
 
 _SPECIAL = re.compile(r"[\\`*\[\]<$~&_!](?<!&(?=[^#\w]))(?<![^\W_]_(?=[^\W_]))(?<!!(?=.))")
 _HOLES = r"(?:\0[a-z]\d+\0)*+"

@@ -1,6 +1,6 @@
 """The second stage: each public note is compiled alone."""
 
-from compiler.engine.ledger import EVERYTHING, Grouping
+from compiler.engine.groups import EVERYTHING, Grouping
 from compiler.engine.runner import Engine
 from compiler.engine.step import Step
 from compiler.markdown.page import Compiled, Gist, Note, Outline, Syntax

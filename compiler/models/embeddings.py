@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from zlib import crc32
 
+from compiler.engine.groups import EVERYTHING, Grouping
 from compiler.engine.hashing import digest_bytes
-from compiler.engine.ledger import EVERYTHING, Grouping
 from compiler.engine.paid import Answered, Desk, Interview, PaidStep
 from compiler.link.stage import Links
 from compiler.markdown.stage import Pages

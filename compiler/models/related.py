@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from compiler.engine.ledger import EVERYTHING, Grouping, Groups, Table
+from compiler.engine.groups import EVERYTHING, Grouping, Groups
 from compiler.engine.runner import Engine
 from compiler.engine.step import Step
+from compiler.engine.table import Table
 from compiler.link.stage import Links
 from compiler.markdown.stage import Pages
 from compiler.models.chunks import page_text
@@ -38,7 +39,7 @@ def relate(
     engine: Engine, paths: list[str], pages: Pages, links: Links, neighbours: Table[Neighbours]
 ) -> Table[list[str]]:
     def title_and_text(path: str) -> tuple[str, str]:
-        return links.cards[path].title, page_text(pages.compiled[path])
+        return links.catalog.cards[path].title, page_text(pages.compiled[path])
 
     keywords = engine.run(KEYWORDS, paths, title_and_text, _keywords, settings=None)
 

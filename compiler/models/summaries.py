@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from compiler.engine.ledger import Table
 from compiler.engine.paid import Answered, Desk, Interview, PaidStep
+from compiler.engine.table import Table
 from compiler.markdown.stage import Pages
 from compiler.models.settings import SummarySettings
 from compiler.source.stage import Sources

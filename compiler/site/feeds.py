@@ -5,10 +5,11 @@ from html import escape
 
 from msgspec import Struct
 
-from compiler.engine.ledger import EVERYTHING
+from compiler.engine.groups import EVERYTHING
 from compiler.link.addresses import RESERVED, as_url, mark, root_from
+from compiler.link.catalog import Card
 from compiler.link.fill import escape_markdown
-from compiler.link.stage import Card, Links
+from compiler.link.stage import Links
 from compiler.models.stage import Insights
 from compiler.site.identity import Identity
 from compiler.site.index import Index
@@ -46,14 +47,14 @@ LLMS = emitting_step("llms")
 
 def emit_feeds(output: Output, site: Identity, index: Index, layout: Layout, links: Links, insights: Insights) -> None:
     def described(paths: list[str]) -> list[Described]:
-        return [Described(links.cards[path], insights.descriptions[path].text) for path in paths]
+        return [Described(links.catalog.cards[path], insights.descriptions[path].text) for path in paths]
 
     def volume(first: str) -> Volume:
         if first:
-            return Volume(_volume_file(links.cards[first]), described(layout.volumes[first][EVERYTHING]), [])
+            return Volume(_volume_file(links.catalog.cards[first]), described(layout.volumes[first][EVERYTHING]), [])
         if len(firsts := layout.volumes.keys()) == 1:
             return Volume(_LLMS_FILE, volume(firsts[0]).pages, [])
-        return Volume(_LLMS_FILE, [], [links.cards[path] for path in firsts])
+        return Volume(_LLMS_FILE, [], [links.catalog.cards[path] for path in firsts])
 
     further = layout.volumes.keys()
     output.emit(LLMS, [EVERYTHING, *(further if len(further) > 1 else [])], volume, _llms_text, settings=site)

@@ -2,11 +2,11 @@
 
 from msgspec import Struct
 
-from compiler.engine.ledger import EVERYTHING, Grouping
+from compiler.engine.groups import EVERYTHING, Grouping
 from compiler.engine.runner import Engine
 from compiler.engine.step import Step
 from compiler.link.addresses import TAGS, address_of, folders_of, tag_address
-from compiler.link.catalog import Card, Catalog
+from compiler.link.catalog import Card
 from compiler.link.stage import Links
 from compiler.site.layout import Layout
 from compiler.site.sharding import page_id, shard_counts, shard_of
@@ -100,8 +100,8 @@ TAG_LIST = Step("tags", list[str], TAG_NAMES)
 
 
 class Index:
-    def __init__(self, engine: Engine, paths: list[str], catalog: Catalog, links: Links, layout: Layout) -> None:
-        self._cards, self._links, self._leaders = catalog.cards, links, layout.leaders
+    def __init__(self, engine: Engine, paths: list[str], links: Links, layout: Layout) -> None:
+        self._cards, self._links, self._leaders = links.catalog.cards, links, layout.leaders
         self.counts = shard_counts(len(paths))
         entries = engine.derive(INDEX, paths, self._entry, settings=self.counts)
         self.rows, tagged = entries.groups(ROWS), entries.groups(TAGGED)

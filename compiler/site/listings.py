@@ -5,8 +5,8 @@ from typing import Literal
 
 import msgspec
 
+from compiler.engine.groups import EVERYTHING
 from compiler.engine.hashing import digest
-from compiler.engine.ledger import EVERYTHING
 from compiler.link.addresses import RESERVED, TAGS, page_file, tag_address
 from compiler.link.stage import Links
 from compiler.site.index import Index
@@ -51,7 +51,7 @@ class Listings:
             return Listing("tags", "", [TAGS], [Item(name, address) for address, name in spelled.items()])
         if subject.startswith(BACKLINKS):
             path = subject.removeprefix(BACKLINKS)
-            card, backlinks = self._links.cards[path], self._links.backlinks[path].values()
+            card, backlinks = self._links.catalog.cards[path], self._links.backlinks[path].values()
             items = [Item(backlink.title, backlink.address) for backlink in backlinks]
             return Listing("backlinks", card.title, [BACKLINKS + card.address], items)
         rows = dict.fromkeys(self._index.rows[subject].values())

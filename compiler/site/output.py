@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import BinaryIO, TypeVar
 from zlib import crc32
 
+from compiler.engine.groups import EVERYTHING, Grouping
 from compiler.engine.hashing import digest, digest_bytes, digest_file, digest_stream, stamp
-from compiler.engine.ledger import EVERYTHING, Grouping, Table
 from compiler.engine.runner import Delivery, Engine
 from compiler.engine.step import Step
+from compiler.engine.table import Table
 from compiler.errors import SourceChanged, WikicError
 from compiler.problems import Problem, Reporting
-from compiler.site.ownership import OWNED_FILE, read_owned
+from compiler.site.ownership import OWNED_FILE, is_inside, read_owned
 from compiler.site.stamps import Stamps
 
 S = TypeVar("S")
@@ -208,9 +209,3 @@ class Output:
 
 def _undelivered(made: dict[str, Files]) -> dict[str, Delivered]:
     return {subject: dict(files) for subject, files in made.items()}
-
-
-def is_inside(path: str) -> bool:
-    """Whether a path from a list that someone could have edited stays within its folder, and out of git's."""
-    parts = path.lower().split("/")
-    return not ({"", ".", "..", ".git"} & set(parts) or "\\" in path or ":" in parts[0] or "\0" in path)

@@ -1,7 +1,7 @@
 """The pages that every site has one of."""
 
 from compiler.link.addresses import RESERVED, page_file
-from compiler.link.stage import Card
+from compiler.link.catalog import Card
 from compiler.site.look import Look
 from compiler.site.output import Files
 

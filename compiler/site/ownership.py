@@ -22,3 +22,9 @@ def read_owned(folder: Path) -> dict[str, str]:
             with suppress(msgspec.DecodeError, UnicodeDecodeError):  # a line that a crash cut short
                 owned |= decoder.decode(line)
     return owned
+
+
+def is_inside(path: str) -> bool:
+    """Whether a path from a list that someone could have edited stays within its folder, and out of git's."""
+    parts = path.lower().split("/")
+    return not ({"", ".", "..", ".git"} & set(parts) or "\\" in path or ":" in parts[0] or "\0" in path)

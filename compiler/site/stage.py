@@ -3,10 +3,9 @@
 from pathlib import Path
 from urllib.parse import quote
 
-from compiler.engine.ledger import EVERYTHING
+from compiler.engine.groups import EVERYTHING
 from compiler.engine.runner import Engine
 from compiler.link.addresses import file_address
-from compiler.link.catalog import Catalog
 from compiler.link.stage import Links
 from compiler.markdown.stage import Pages
 from compiler.models.stage import Insights
@@ -43,21 +42,20 @@ class Site:
         settings: Settings,
         sources: Sources,
         pages: Pages,
-        catalog: Catalog,
         links: Links,
         insights: Insights,
     ) -> None:
-        self._output, self._catalog = output, catalog
+        self._output, self._catalog = output, links.catalog
         self._sources, self._pages, self._links, self._insights = sources, pages, links, insights
         self._identity = identity_of(settings.site)
         self._edit_url = edit_url_pattern(
             settings.site, settings.content_folder, sources.checkout.root or settings.root
         )
         self._theme = Theme(engine, settings.as_built(settings.templates_folder))
-        self._layout = Layout(engine, catalog)
+        self._layout = Layout(engine, links.catalog)
 
         self._emit_pages()
-        self._index = Index(engine, pages.paths, catalog, links, self._layout)
+        self._index = Index(engine, pages.paths, links, self._layout)
         self._emit_overviews()
         emit_data(output, self._index)
         emit_feeds(output, self._identity, self._index, self._layout, links, insights)
@@ -75,7 +73,7 @@ class Site:
         emit(REDIRECT, redirected, self._redirects, render_redirects, settings=self._look("redirect.html"))
 
     def _emit_overviews(self) -> None:
-        emit, index, cards = self._output.emit, self._index, self._links.cards
+        emit, index, cards = self._output.emit, self._index, self._catalog.cards
         listings = Listings(index, self._layout, self._links)
         emit(LISTING, listings.subjects, listings.gather, render_listing, settings=self._look("listing.html"))
         emit(
@@ -93,7 +91,7 @@ class Site:
 
     def _page(self, path: str) -> PageInputs:
         links, insights, compiled = self._links, self._insights, self._pages.compiled[path]
-        card, description, shown = links.cards[path], insights.descriptions[path], links.shown(path)
+        card, description, shown = self._catalog.cards[path], insights.descriptions[path], links.shown(path)
         backlinks, features = list(links.backlinks[path].values()), sorted(shown.features())
         is_editable = self._edit_url and not self._sources.is_generated(path)
         page = Page(
@@ -111,7 +109,8 @@ class Site:
             backlinks=backlinks[:MOST_BACKLINKS],
             all_backlinks=BACKLINKS + card.address if len(backlinks) > MOST_BACKLINKS else "",
             related=[
-                Link(other.title, other.address) for other in map(links.cards.__getitem__, insights.related(path))
+                Link(other.title, other.address)
+                for other in map(self._catalog.cards.__getitem__, insights.related(path))
             ],
             folder_listing=FOLDERS + card.address if self._layout.hosted[card.address] else "",
             edit_url=self._edit_url.replace("{path}", quote(path)) if is_editable else "",

@@ -6,8 +6,9 @@ from typing import Literal
 
 from msgspec import Struct
 
+from compiler.engine.groups import EVERYTHING, Grouping
 from compiler.engine.hashing import UNSTAMPED, digest_bytes, encode
-from compiler.engine.ledger import EVERYTHING, Grouping, Ledger
+from compiler.engine.ledger import Ledger
 from compiler.errors import SourceChanged, WikicError
 from compiler.problems import OverLimit, Problem
 from compiler.source.scan import EXCLUDED, OUTSIDE, Scan, is_note

@@ -3,8 +3,9 @@
 import posixpath
 import re
 
-from compiler.engine.ledger import EVERYTHING, Grouping, Table
+from compiler.engine.groups import EVERYTHING, Grouping
 from compiler.engine.step import Step
+from compiler.engine.table import Table
 from compiler.link.addresses import mark
 from compiler.link.claims import FOLDER_PAGES
 from compiler.pipeline import Wiki
@@ -72,7 +73,7 @@ def _flat_names(wiki: Wiki) -> Table[str]:
     def wish(path: str) -> list[str]:
         stem = posixpath.splitext(path)[0]
         folder, name = posixpath.split(stem)
-        address = wiki.links.places[path].address
+        address = wiki.catalog.places[path].address
         if name.lower() in FOLDER_PAGES and folder:
             stem, name = folder, posixpath.basename(folder)
         names = [_flat(each) or mark(path) for each in (name, stem)]

@@ -35,13 +35,13 @@ class SiteLayout(Layout):
 
     def __init__(self, wiki: Wiki) -> None:
         super().__init__(wiki, wiki.output.manifest())
-        self.page_files = {path: page_file(address) for path, address in wiki.links.addresses().items()}
+        self.page_files = {path: page_file(address) for path, address in wiki.catalog.addresses().items()}
 
     def main_file(self, file: str) -> str:
         return f"{file.removesuffix('.md')}.html" if file.endswith(".md") else file
 
     def redirects(self, pages: dict[str, str]) -> dict[str, bytes]:
-        places = self.wiki.links.places
+        places = self.wiki.catalog.places
         moved = {old.removesuffix(page_file("")): places[path].address for old, path in pages.items()}
         return self.wiki.site.redirect_files(moved)
 

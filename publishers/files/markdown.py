@@ -6,8 +6,8 @@ from urllib.parse import quote
 
 from msgspec import Struct
 
+from compiler.engine.groups import EVERYTHING, Grouping
 from compiler.engine.hashing import digest_bytes
-from compiler.engine.ledger import EVERYTHING, Grouping
 from compiler.engine.step import Step
 from compiler.link.addresses import as_url, file_address, mark
 from compiler.link.fill import escape_markdown, fill_markdown
@@ -51,7 +51,7 @@ class MarkdownLayout(Layout):
         return {old: f"This page has moved to {self._link(path, old)}.\n".encode() for old, path in pages.items()}
 
     def _document(self, path: str) -> Document:
-        file, title = self._file(path), self.wiki.links.cards[path].title
+        file, title = self._file(path), self.wiki.catalog.cards[path].title
         text = fill_markdown(self.wiki.links.shown(path), lambda target: self._locate(target, file))
         if not self._shows_title(path, file, title):
             text = f"# {as_text(title)}\n\n{text}".rstrip("\n") + "\n"
@@ -81,7 +81,7 @@ class MarkdownLayout(Layout):
         return quote(_relative(_UNSAFE_IN_PATH.sub("_", folder) or ".", origin)) + "/"
 
     def _link(self, path: str, origin: str, title: str | None = None) -> str:
-        label = as_text(title or self.wiki.links.cards[path].title)
+        label = as_text(title or self.wiki.catalog.cards[path].title)
         return f"[{label}]({quote(self._page_url(self.page_files[path], origin))})"
 
 

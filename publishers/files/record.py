@@ -5,7 +5,7 @@ from msgspec import Struct
 
 from compiler.engine.jsonl import FORMAT, refuse_newer
 from compiler.errors import WikicError
-from compiler.site.output import is_inside
+from compiler.site.ownership import is_inside
 from compiler.source.scan import OWN_FOLDER
 from publishers.lease import Lease
 from publishers.planner.plan import Provenance

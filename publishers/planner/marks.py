@@ -3,8 +3,8 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
+from compiler.engine.groups import EVERYTHING, Grouping
 from compiler.engine.hashing import digest
-from compiler.engine.ledger import EVERYTHING, Grouping
 from compiler.engine.step import Step
 from compiler.pipeline import Wiki
 
@@ -34,7 +34,9 @@ def page_marks(wiki: Wiki) -> dict[str, PageMark]:
         compiled, description = wiki.pages.compiled[path], wiki.insights.descriptions[path]
         return replace(
             mark_of_blocks(compiled.blocks),
-            version=digest(wiki.links.shown(path), wiki.links.cards[path], compiled.properties, description.text)[:10],
+            version=digest(wiki.links.shown(path), wiki.catalog.cards[path], compiled.properties, description.text)[
+                :10
+            ],
             summary=description.summary_key,
             git_dated=bool(wiki.sources.git_dates(path)) and not wiki.sources.headers[path].metadata.created,
         )

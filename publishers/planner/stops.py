@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator
 
-from compiler.pipeline import covers
 from compiler.problems import BAD_SETTINGS, Problem
 from compiler.source.scan import is_note
 from publishers.planner.plan import Context, Provenance
@@ -33,7 +32,7 @@ def reasons_to_stop(
 def _missing_evidence(context: Context, live: Collection[str]) -> Iterator[Problem]:
     for problem in context.wiki.unknowns():
         is_attachment = not is_note(problem.path) and not problem.path.endswith("/")
-        if (is_attachment and live) or any(covers(problem, path) for path in live):
+        if (is_attachment and live) or any(problem.covers(path) for path in live):
             yield stop(
                 "live-page-unknown", "it is live and cannot be built now; mend, delete or exclude it", problem.path
             )

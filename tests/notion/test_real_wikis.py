@@ -50,4 +50,6 @@ def test_all_text_arrives_in_order(publish, notion, vault, corpus, name, layout,
 
 def built_addresses(vault):
     project = Project(vault.root)
-    return rehearse(project.settings, Options(), Progress(), project.live_summary, lambda wiki: wiki.links.addresses())
+    return rehearse(
+        project.settings, Options(), Progress(), project.live_summary, lambda wiki: wiki.catalog.addresses()
+    )

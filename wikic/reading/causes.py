@@ -3,8 +3,8 @@
 import posixpath
 from collections.abc import Callable
 
-from compiler.engine.ledger import Fact
 from compiler.engine.step import FORCED, RECHECK, SETTINGS
+from compiler.engine.traces import Fact
 from compiler.pipeline import Wiki
 from compiler.source.files import fold
 
@@ -78,7 +78,7 @@ class Causes:
             return f"{key} was {'added' if self._wiki.sources.files.table.get(key) else 'removed'}"
         if table in ("compile", "link") and key != page and step in _STEPS_THAT_EMBED:
             return f"embeds {key}, which changed"
-        if table in ("card", "description") and self._wiki.links.places.get(key) is None:
+        if table in ("card", "description") and self._wiki.catalog.places.get(key) is None:
             return f"{key} is no longer published"
         name = table.partition(".")[0]
         own, other = PHRASES.get(table, (f"its {name} result changed", f"the {name} result for {{}} changed"))

@@ -65,7 +65,7 @@ def _orphans(wiki: Wiki) -> list[Problem]:
     return [
         Problem("orphan", "no other page links to this one (an orphan)", path=path)
         for path in written
-        if path not in reached and len(written) > 1 and links.places[path].address
+        if path not in reached and len(written) > 1 and links.catalog.places[path].address
         if short_name(path).lower() not in FOLDER_PAGES
     ]
 

@@ -7,8 +7,8 @@ from typing import Literal
 from msgspec import Struct
 
 from compiler.engine.cache import Cache
-from compiler.engine.ledger import Fact, read_trace
 from compiler.engine.step import RECHECK
+from compiler.engine.traces import Fact, read_trace
 from compiler.pipeline import Wiki
 from compiler.source.scan import is_note
 from publishers.log.live import Live
@@ -55,7 +55,7 @@ def explain(survey: Survey, typed: str) -> Explanation:
     logged = {name: survey.history.live(survey.address(name)) for name in plans}
     known = set(wiki.sources.files.table.keys()).union(*(live.names(PAGE) for live in logged.values()))
     page = find_page(typed, known, wiki.settings)
-    place = wiki.links.places.get(page)
+    place = wiki.catalog.places.get(page)
     with closing(Cache(wiki.settings.state_folder / "cache")) as saved:
         steps, chain = _steps(wiki, saved, page)
     destinations = {
@@ -116,7 +116,7 @@ def _private_because(wiki: Wiki, page: str) -> str | None:
     if file.kind != "note":
         return file.fault.message if file.fault else _NEVER_READ[file.kind]
     reason = wiki.sources.visibility[page].private_because
-    return reason or ("it is past a limit" if wiki.links.places.get(page) is None else None)
+    return reason or ("it is past a limit" if wiki.catalog.places.get(page) is None else None)
 
 
 def _is_live(page: str, is_public: bool, plan: Plan, logged: Live) -> bool | None:

@@ -74,7 +74,7 @@ class Session:
 
         def conclude(wiki: Wiki) -> tuple[Report, Outcome]:
             report = report_on(wiki, (), started)
-            return report, _outcome(settings, report.problems, wiki.links.addresses() if report.problems else {})
+            return report, _outcome(settings, report.problems, wiki.catalog.addresses() if report.problems else {})
 
         return build(settings, Options(buy=self._spend), ConsoleProgress(), project.live_summary, conclude)
 

@@ -4,8 +4,8 @@ import re
 
 from markdown_it.rules_core import StateCore
 
-from compiler.markdown.patterns import deferred
 from compiler.markdown.tokens import Token
+from compiler.patterns import deferred
 
 _AT_END = deferred(r"(?:^|(?<=\s)|(?<=\]\]))(\^[A-Za-z0-9-]+)$")
 _ENDS_A_LINE = deferred(r"\^[A-Za-z0-9-]+[ \t#]*$", re.MULTILINE)

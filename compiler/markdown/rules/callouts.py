@@ -4,8 +4,8 @@ import re
 
 from markdown_it.rules_core import StateCore
 
-from compiler.markdown.patterns import deferred
 from compiler.markdown.tokens import Token
+from compiler.patterns import deferred
 
 # A quote that opens with a linked image, `[![alt](src)](href)`, is no callout.
 _FIRST_LINE = deferred(r"\[!([^\[\]\n|]+)(?:\|[^\]\n]*)?\](?!\()([+-]?)([^\n]*)\s*")

@@ -3,9 +3,9 @@
 import re
 
 from compiler.markdown.page import Reference, Syntax
-from compiler.markdown.patterns import deferred
 from compiler.markdown.rules.wikilinks import wiki_reference
 from compiler.markdown.tree import Tree, fence_language
+from compiler.patterns import deferred
 
 _NAME = r"(?<!\w)(\w++(?:-\w++)*+)"
 _SHAPE = r"""[\[({]{1,3}+[/\\]?(?:"([^"\n]*)"|([^\[\](){}\n]*?))[/\\]?[\])}]{1,3}+"""

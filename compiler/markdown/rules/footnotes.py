@@ -9,10 +9,10 @@ from markdown_it.rules_block import StateBlock
 from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
 
-from compiler.markdown.patterns import deferred
 from compiler.markdown.rules.paragraphs import paragraph_tokens
 from compiler.markdown.tokens import Token
 from compiler.markdown.tree import lines_in
+from compiler.patterns import deferred
 
 _CITATION = deferred(r"\[\^([^\[\]\s]+)\]")
 _DEFINITION = deferred(rf"{_CITATION.pattern}:[ \t]*")

@@ -2,7 +2,7 @@
 
 from markdown_it.rules_inline import StateInline
 
-from compiler.markdown.patterns import deferred
+from compiler.patterns import deferred
 
 _NEWLINE = deferred(r"\n[ \t]*")
 

@@ -6,9 +6,9 @@ from urllib.parse import unquote
 
 from compiler.markdown.media import size_attributes
 from compiler.markdown.page import Reference, Syntax
-from compiler.markdown.patterns import deferred
 from compiler.markdown.tokens import Token
 from compiler.markdown.tree import Tree, visible_text
+from compiler.patterns import deferred
 
 _EXTERNAL = deferred(r"[a-zA-Z][a-zA-Z0-9+.-]*:|//")
 _SIZE = deferred(r"(?:^|\|)\s*(\d{1,5}(?:x\d{1,5})?)\s*$")

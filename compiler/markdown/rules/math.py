@@ -6,8 +6,8 @@ from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 
 from compiler.markdown.page import Syntax
-from compiler.markdown.patterns import deferred
 from compiler.markdown.tree import Tree, fence_language
+from compiler.patterns import deferred
 
 INLINE_MATH = deferred(
     r"\$\$(?P<display>(?:\\.|[^\\$]|\$(?!\$))++)\$\$"

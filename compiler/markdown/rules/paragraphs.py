@@ -2,8 +2,8 @@
 
 from markdown_it.rules_block import StateBlock
 
-from compiler.markdown.patterns import deferred
 from compiler.markdown.tokens import Token
+from compiler.patterns import deferred
 
 _UNDERLINE = deferred(r"(?:=+|-+)[ \t]*")
 

@@ -2,9 +2,9 @@
 
 from markdown_it.rules_block import StateBlock
 
-from compiler.markdown.patterns import deferred
 from compiler.markdown.rules.paragraphs import heading_tokens, paragraph_tokens
 from compiler.markdown.tokens import Token
+from compiler.patterns import deferred
 
 _HEADING = deferred(r"(#{1,6}) (.*+)(?<![# \t])")
 # One line, which opens no block within the item: with a word, emphasis, code or a link.

@@ -3,8 +3,8 @@
 from markdown_it.rules_inline import StateInline
 
 from compiler.markdown.inlines import MARK, add_span
-from compiler.markdown.patterns import deferred
 from compiler.markdown.tokens import Token
+from compiler.patterns import deferred
 
 _STRONG = deferred(r"(?<!\*)\*\*([^\W_][^*]*+)(?:(?<=[^\W_])\*\*(?!\*)|(?<!\s)\*\*(?!\S))")
 _LINK = deferred(r"\[([^\[\]]++)\]\((https?://[^\0- \x7f()\\&]++)\)")

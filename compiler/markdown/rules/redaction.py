@@ -8,8 +8,8 @@ right. The page that is then parsed is the one its author would have had without
 from markdown_it.rules_core import StateCore
 
 from compiler.markdown.hidden_html import HIDING_TAG
-from compiler.markdown.patterns import deferred
 from compiler.markdown.tree import Tree
+from compiler.patterns import deferred
 from compiler.problems import OverLimit
 
 MAX_PASSES = 20

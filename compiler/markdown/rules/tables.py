@@ -5,8 +5,8 @@ from markdown_it.common.utils import mdTrim
 from markdown_it.rules_block import StateBlock
 
 from compiler.markdown.limits import MAX_ELEMENTS, too_many_elements
-from compiler.markdown.patterns import deferred
 from compiler.markdown.tokens import Token
+from compiler.patterns import deferred
 
 _BAR = deferred(r"\|(?<!\\\|)")
 _ALIGNMENTS = {":-": "left", "::": "center", "-:": "right"}  # by the ends of the rule under a column's head

@@ -3,7 +3,7 @@
 from markdown_it.rules_inline import StateInline
 
 from compiler.markdown.page import Reference
-from compiler.markdown.patterns import deferred
+from compiler.patterns import deferred
 from compiler.source.header import MAX_TAG_CHARACTERS
 
 # Anything but space and punctuation, so letters of every script and emoji count.

@@ -2,7 +2,7 @@
 
 from markdown_it.rules_core import StateCore
 
-from compiler.markdown.patterns import deferred
+from compiler.patterns import deferred
 
 _BOX = deferred(r"\[([^\]\n])\](?:[ \t\n]+|$)")
 _ANY_BOX = deferred(r"\[.\]")

@@ -7,10 +7,10 @@ from markdown_it.rules_inline import StateInline
 from compiler.markdown.inlines import add_span
 from compiler.markdown.media import medium
 from compiler.markdown.page import Reference
-from compiler.markdown.patterns import deferred
 from compiler.markdown.rules.links import is_external, split_size
 from compiler.markdown.tokens import Token
 from compiler.markdown.tree import text_token
+from compiler.patterns import deferred
 
 # A name may hold a pair of single brackets, as in "Notes [old]".
 WIKILINK = deferred(r"(!?)\[\[((?:[^\[\]\n]++|\[[^\[\]\n]*+\])++)\]\]")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from compiler.engine.ledger import EVERYTHING, Grouping
+from compiler.engine.groups import EVERYTHING, Grouping
 from compiler.engine.paid import Answered, Desk, Interview, PaidStep
 from compiler.engine.step import Step
 from compiler.link.stage import Links
@@ -107,7 +107,7 @@ class Concepts:
 
         [concept] = self._concept_of[path]
         dossier = Dossier(self._evidence[concept])
-        return dossier.markdown(interview.ask(dossier.question), lambda cited: self._links.cards[cited].title)
+        return dossier.markdown(interview.ask(dossier.question), lambda cited: self._links.catalog.cards[cited].title)
 
     def _reading(self, path: str) -> "Reading":
         from compiler.models.concepts.names import Reading

@@ -26,7 +26,7 @@ class Page:
 
     @property
     def title(self) -> str:
-        return self._insights.links.cards[self._path].title
+        return self._insights.links.catalog.cards[self._path].title
 
     @property
     def text(self) -> str:
@@ -39,7 +39,7 @@ class Page:
 
     @property
     def tags(self) -> list[str]:
-        return list(self._insights.links.cards[self._path].tags)
+        return list(self._insights.links.catalog.cards[self._path].tags)
 
     @property
     def properties(self) -> dict[str, list[str]]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from compiler.engine.ledger import Grouping, Groups
+from compiler.engine.groups import Grouping, Groups
 from compiler.engine.paid import Answered, Desk, Interview, PaidStep
 from compiler.engine.step import Step
 from compiler.errors import SettingsError, WikicError

@@ -5,10 +5,11 @@ from typing import get_args
 
 from msgspec import Struct
 
-from compiler.engine.ledger import EVERYTHING, Grouping, Table
+from compiler.engine.groups import EVERYTHING, Grouping
 from compiler.engine.step import Step
+from compiler.engine.table import Table
+from compiler.link.catalog import Card
 from compiler.link.embeds import Shown
-from compiler.link.stage import Card
 from compiler.markdown.page import Note, Piece, Property, Syntax
 from compiler.models.stage import Description
 from compiler.pipeline import Wiki
@@ -34,7 +35,7 @@ _STEPS = {layout: Step(f"notion-{layout}", Document, BRIEFS) for layout in get_a
 
 def lower_pages(wiki: Wiki, layout: Layout) -> Table[Document]:
     def gather(path: str) -> Source:
-        shown, compiled, card = wiki.links.shown(path), wiki.pages.compiled[path], wiki.links.cards[path]
+        shown, compiled, card = wiki.links.shown(path), wiki.pages.compiled[path], wiki.catalog.cards[path]
         notes = {each: wiki.pages.note(each) for each in dict.fromkeys(paths_in(shown))}
         description = wiki.insights.descriptions[path]
         return Source(
