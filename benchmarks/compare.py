@@ -1,13 +1,13 @@
 """Times wikic beside Hugo, Hugo with Pagefind, and Zensical: whole processes, interleaved, medians. For Linux.
 
-python -m benchmarks.compare FOLDER-OR-PAGE-COUNT --peers VIRTUAL-ENVIRONMENT
+python -m benchmarks.compare FOLDER-OR-PAGE-COUNT... --peers VIRTUAL-ENVIRONMENT
 """
 
 import argparse
-import json
 import tempfile
 import time
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
@@ -16,6 +16,15 @@ from benchmarks.generated import generate
 
 COLD, MEMORY = "from nothing", "peak memory"
 WITH_SEARCH = "Hugo with Pagefind"
+
+# By case and peer, the ratio that wikic must reach. The goal is twice that.
+_TARGETS = {(change, "Hugo"): 6 for change in changes.CHANGES} | {
+    ("nothing changed", "Hugo"): 20,
+    ("one paragraph changed", "Hugo"): 10,
+    (COLD, WITH_SEARCH): 1,
+    (COLD, "Zensical"): 6,
+    (MEMORY, "Hugo"): 2,
+}
 
 Figures = dict[str, dict[str, float]]  # by case and tool
 
@@ -52,29 +61,37 @@ def measure(wiki: Path, work: Path, options: argparse.Namespace) -> Figures:
 
 
 def table(figures: Figures) -> str:
-    lines = ["| case | wikic | peer | ratio |", "|---|--:|--:|--:|"]
+    lines = ["| case | wikic | peer | ratio | must reach |", "|---|--:|--:|--:|---|"]
     for case, by_tool in figures.items():
         shown = {name: f"{value:.0f} MB" if case == MEMORY else f"{value:.2f} s" for name, value in by_tool.items()}
-        peers = [name for name in by_tool if name != "wikic"]
+        ratios = {name: value / by_tool["wikic"] for name, value in by_tool.items() if name != "wikic"}
         lines += [
-            f"| {case} | {shown['wikic']} | {name}, {shown[name]} | {by_tool[name] / by_tool['wikic']:.1f}x |"
-            for name in peers
-        ] or [f"| {case} | {shown['wikic']} | | |"]
+            f"| {case} | {shown['wikic']} | {name}, {shown[name]} | {ratio:.2f} | {_verdict(case, name, ratio)} |"
+            for name, ratio in ratios.items()
+        ] or [f"| {case} | {shown['wikic']} | | | |"]
     return "\n".join(lines)
 
 
+def _verdict(case: str, peer: str, ratio: float) -> str:
+    target = _TARGETS.get((case, peer))
+    return "" if target is None else f"{target}, {'met' if ratio >= target else 'missed'}"
+
+
 def wiki_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("wiki", help="a folder of Markdown, or the number of pages to generate")
+    parser.add_argument("wikis", nargs="+", help="each a folder of Markdown, or a number of pages to generate")
     parser.add_argument("--hub", action="store_true", help="every generated page links to one")
     parser.add_argument("--flat", action="store_true", help="all generated pages lie in one folder")
     parser.add_argument("--rounds", type=int, default=5)
 
 
-def wiki_for(options: argparse.Namespace, work: Path) -> Path:
-    if not options.wiki.isdecimal():
-        return Path(options.wiki)
-    generate(work / "generated", int(options.wiki), hub=options.hub, flat=options.flat)
-    return work / "generated"
+def each_wiki(options: argparse.Namespace) -> Iterator[tuple[Path, Path]]:
+    """Its folder, and an empty one to work in."""
+    for wiki in options.wikis:
+        print(f"\n{wiki}\n", flush=True)
+        with tempfile.TemporaryDirectory() as work:
+            if wiki.isdecimal():
+                generate(Path(work, "generated"), int(wiki), hub=options.hub, flat=options.flat)
+            yield Path(work, "generated") if wiki.isdecimal() else Path(wiki), Path(work)
 
 
 def main() -> None:
@@ -83,13 +100,9 @@ def main() -> None:
     parser.add_argument("--peers", type=Path, help="a virtual environment with hugo, pagefind[bin] and zensical")
     parser.add_argument("--cold-rounds", type=int, default=3, help="with 0, the run that samples memory is timed")
     parser.add_argument("--zensical-rounds", type=int, default=1, help="it takes minutes")
-    parser.add_argument("--json", type=Path, help="also save the figures here")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as work:
-        figures = measure(wiki_for(options, Path(work)), Path(work), options)
-    print(table(figures))
-    if options.json:
-        options.json.write_text(json.dumps(figures))
+    for wiki, work in each_wiki(options):
+        print(table(measure(wiki, work, options)), flush=True)
 
 
 if __name__ == "__main__":
