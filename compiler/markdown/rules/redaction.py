@@ -23,7 +23,7 @@ def redact(state: StateCore) -> None:
     openers = ["%%", "<!--"] if state.md.options["syntax"].dialect == "obsidian" else ["<!--"]
     tree: Tree = state.env.setdefault("tree", Tree())
     for _ in range(MAX_PASSES):
-        if not _may_have_private_parts(state.src, openers):
+        if not may_have_private_parts(state.src):
             return
         from compiler.markdown.comments import Comments
         from compiler.markdown.layout import Layout
@@ -41,8 +41,8 @@ def redact(state: StateCore) -> None:
     raise OverLimit(f"more than {MAX_PASSES} comments end inside a code block; close the fences within them")
 
 
-def _may_have_private_parts(text: str, openers: list[str]) -> bool:
-    """Each test looks for one character first, which is many times faster and mostly settles it."""
-    if any(opener[0] in text and opener in text for opener in openers):
+def may_have_private_parts(text: str) -> bool:
+    """In any dialect. Each test looks for one character first, which is many times faster and mostly settles it."""
+    if ("%" in text and "%%" in text) or ("<" in text and "<!--" in text):
         return True
     return bool((">" in text and PRIVATE_CALLOUT.search(text)) or ("<" in text and HIDING_TAG.search(text)))
