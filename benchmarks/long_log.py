@@ -8,12 +8,11 @@ Only a few of the publishes are real, each after one edit. The rest of the log r
 import argparse
 import json
 import os
-import tempfile
 from pathlib import Path
 from statistics import median
 
 from benchmarks import changes, tools
-from benchmarks.compare import wiki_arguments, wiki_for
+from benchmarks.compare import each_wiki, wiki_arguments
 from compiler.engine.hashing import digest
 from publishers.files.logged import PATCH
 from publishers.log.history import History
@@ -47,27 +46,31 @@ def lengthen(log: Path, repeats: int) -> None:
             previous = renamed
 
 
+def compare(wiki: Path, work: Path, options: argparse.Namespace) -> None:
+    tool = tools.wikic(work, wiki, '[destinations.website]\nurl = "../public"\n')
+    log = tool.folder / "state/log"
+    tool.seconds("publish")
+    first = measure(tool, options.rounds)
+    for number in range(_REAL_EDITS):
+        changes.make("one paragraph changed", tool.folder / "content", number)
+        tool.seconds("publish")
+    lengthen(log, (options.publishes - 1) // _REAL_EDITS - 1)
+    publishes = len(History(log).runs)
+    last = measure(tool, options.rounds)
+    if len(History(log).runs) != publishes:
+        raise SystemExit("the longer log is not true to the destination: an unchanged publish added to it")
+    print(f"| command | after 1 publish | after {publishes:,} | ratio |\n|---|--:|--:|--:|")
+    for command in first:
+        print(f"| {command} | {first[command]:.2f} s | {last[command]:.2f} s | {last[command] / first[command]:.2f} |")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     wiki_arguments(parser)
     parser.add_argument("--publishes", type=int, default=1000)
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as work:
-        tool = tools.wikic(Path(work), wiki_for(options, Path(work)), '[destinations.website]\nurl = "../public"\n')
-        log = tool.folder / "state/log"
-        tool.seconds("publish")
-        first = measure(tool, options.rounds)
-        for number in range(_REAL_EDITS):
-            changes.make("one paragraph changed", tool.folder / "content", number)
-            tool.seconds("publish")
-        lengthen(log, (options.publishes - 1) // _REAL_EDITS - 1)
-        publishes = len(History(log).runs)
-        last = measure(tool, options.rounds)
-        if len(History(log).runs) != publishes:
-            raise SystemExit("the longer log is not true to the destination: an unchanged publish added to it")
-    print(f"| command | after 1 publish | after {publishes:,} | ratio |\n|---|--:|--:|--:|")
-    for command in first:
-        print(f"| {command} | {first[command]:.2f} s | {last[command]:.2f} s | {last[command] / first[command]:.2f} |")
+    for wiki, work in each_wiki(options):
+        compare(wiki, work, options)
 
 
 if __name__ == "__main__":

@@ -4,10 +4,11 @@ from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager, closing, nullcontext
 from typing import TYPE_CHECKING, TypeVar
 
-from compiler.attempts import check_request, until_undisturbed
+from compiler.attempts import until_undisturbed
 from compiler.engine.lock import project_lock
 from compiler.engine.saved_cache import SavedCache
 from compiler.progress import Progress
+from compiler.request import check_request
 from compiler.settings import REHASH, Options, Settings
 from compiler.site.stamps import Stamps
 
@@ -41,12 +42,12 @@ def build(
 ) -> T:
     """Calls `prepare` before building, and `use` with the built wiki, both while the lock is held."""
     check_request(settings, options)
-    cache_folder, keeper = settings.state_folder / "cache", keeper or StateKeeper()
+    keeper = keeper or StateKeeper()
 
     def attempt(use_cache: bool) -> T:
         prepare()
         with (
-            closing(SavedCache(cache_folder, afresh=not use_cache)) as cache,
+            closing(SavedCache(settings.cache_folder, afresh=not use_cache)) as cache,
             closing(Stamps(cache, settings.output_folder, trusted=not options.forces(REHASH))) as stamps,
         ):
             from compiler.writing import written_wiki  # takes 25 ms, in which another core can look at the stamps
@@ -54,5 +55,5 @@ def build(
             with written_wiki(settings, options, progress, live, cache, stamps, keeper.before_buying) as wiki:
                 return use(wiki)
 
-    with project_lock(cache_folder), keeper.keeping():
+    with project_lock(settings.cache_folder), keeper.keeping():
         return until_undisturbed(attempt)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from compiler.engine.answers import Answer
-from compiler.engine.jsonl import FORMAT, Versioned, list_files, read_file
+from compiler.engine.answers import read_answers
+from compiler.engine.jsonl import FORMAT, Versioned, list_files
 from compiler.engine.jsonl_writer import LineWriter, new_name
 from compiler.engine.key_lists import KeyLists
 from compiler.engine.lock import project_lock
@@ -31,14 +31,14 @@ def collect_garbage(settings: Settings, progress: Progress, live: LiveSummary, *
     if not state.is_dir():
         return Freed(0, 0)
     before, dropped = _size(state), 0
-    with project_lock(state / "cache"):
+    with project_lock(settings.cache_folder):
         if answers:
             keys = rehearse(settings, Options(), progress, live, _keys_in_use)
-            dropped = _keep_answers(state / "answers", keys)
+            dropped = _keep_answers(settings.answers_folder, keys)
         try:
-            _compact_cache(state / "cache")
+            _compact_cache(settings.cache_folder)
         except DamagedCache:
-            SavedCache(state / "cache", afresh=True).close()
+            SavedCache(settings.cache_folder, afresh=True).close()
     return Freed(max(0, before - _size(state)), dropped)
 
 
@@ -59,15 +59,14 @@ def _compact_cache(folder: Path) -> None:
 def _keys_in_use(wiki: Wiki) -> set[str]:
     if unknowns := wiki.unknowns():
         raise WikicError(f"{unknowns[0]}; mend that first, or its answers would be dropped")
-    results = (table[subject] for table in wiki.desk.tables.values() for subject in table.keys())
-    return {key for result in results for key in result.keys}
+    return wiki.desk.keys_in_use()
 
 
 def _keep_answers(folder: Path, keys: set[str]) -> int:
     """A file goes only after what is kept of it is safe in a new one, so a crash loses nothing."""
     dropped = 0
     for name in list_files(folder):
-        stored = read_file(folder / name, Versioned, Answer)[1]
+        stored = read_answers(folder / name)
         kept = [answer for answer in stored if answer.key in keys]
         if len(kept) < len(stored):
             if kept:

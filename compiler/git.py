@@ -6,6 +6,13 @@ from pathlib import Path
 
 from compiler.errors import WikicError
 
+# Inside a git hook these name the hook's repository. The trace variables would print a token.
+_NOT_INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_TRACE")
+
+
+def git_environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if not name.startswith(_NOT_INHERITED)}
+
 
 class Checkout:
     def __init__(self, folder: Path, revision: str = "HEAD") -> None:
@@ -18,10 +25,8 @@ class Checkout:
             return None
         import subprocess
 
-        # Inside a git hook these name the hook's repository, which need not be this one.
-        inherited = {k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")}
         try:
-            variables = inherited | (environment or {})
+            variables = git_environment() | (environment or {})
             done = subprocess.run(
                 ["git", *arguments], cwd=self.folder, env=variables, input=given.encode(), capture_output=True
             )

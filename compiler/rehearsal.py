@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import closing
 from typing import TypeVar
 
-from compiler.attempts import check_request, until_undisturbed
+from compiler.attempts import until_undisturbed
 from compiler.engine.answers import Answers
 from compiler.engine.cache import Cache
 from compiler.engine.paid import Desk
@@ -12,6 +12,7 @@ from compiler.engine.runner import Engine
 from compiler.models.summaries import LiveSummary
 from compiler.pipeline import Wiki
 from compiler.progress import Progress
+from compiler.request import check_request
 from compiler.settings import REHASH, Options, Settings
 from compiler.site.output import Output
 from compiler.site.stamps import Stamps
@@ -27,11 +28,11 @@ def rehearse(
 
     def attempt(use_cache: bool) -> T:
         with (
-            closing(Cache(settings.state_folder / "cache" if use_cache else None)) as cache,
+            closing(Cache(settings.cache_folder if use_cache else None)) as cache,
             closing(Stamps(cache, settings.output_folder, trusted=not options.forces(REHASH))) as stamps,
             closing(Engine(cache, progress, options.forces)) as engine,
         ):
-            desk = Desk(engine, Answers(settings.state_folder / "answers", engine.ledger), buy=None)
+            desk = Desk(engine, Answers(settings.answers_folder, engine.ledger), buy=None)
             return use(Wiki(settings, options, desk, Output(engine, stamps), live))
 
     return until_undisturbed(attempt)

@@ -24,9 +24,10 @@ def without(secret: str, text: str) -> str:
     return text.replace(secret, "…") if secret else text
 
 
-def quoted(text: str) -> str:
+def quoted(text: str, *, keep_end: bool = False) -> str:
     """A service's words, as one short line that advice can follow."""
-    return " ".join(text.split())[:_CHARACTERS_QUOTED].rstrip(".")
+    line = " ".join(text.split())
+    return (line[-_CHARACTERS_QUOTED:] if keep_end else line[:_CHARACTERS_QUOTED]).rstrip(".")
 
 
 def retry_after(headers: Mapping[str, object]) -> float | None:

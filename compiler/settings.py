@@ -36,12 +36,15 @@ class Settings(Struct, frozen=True, kw_only=True):
     destination_folders: tuple[Path, ...] = ()
     revision: Revision | None = None
 
+    def tables(self) -> dict[str, object]:
+        """By their names in wikic.toml."""
+        return {"site": self.site, "content": self.content} | asdict(self.models)
+
     def digests(self) -> dict[str, str]:
         """Of each key's value, by its dotted name."""
-        tables = {"site": self.site, "content": self.content} | asdict(self.models)
         return {
             f"{name}.{key}": digest(value)
-            for name, table in tables.items()
+            for name, table in self.tables().items()
             if isinstance(table, Struct)
             for key, value in asdict(table).items()
         }
@@ -65,6 +68,14 @@ class Settings(Struct, frozen=True, kw_only=True):
     @property
     def state_folder(self) -> Path:
         return self.root / "state"
+
+    @property
+    def cache_folder(self) -> Path:
+        return self.state_folder / "cache"
+
+    @property
+    def answers_folder(self) -> Path:
+        return self.state_folder / "answers"
 
     @property
     def never_sources(self) -> set[Path]:

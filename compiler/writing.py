@@ -34,7 +34,7 @@ def written_wiki(
 
     with closing(Engine(cache, progress, options.forces)) as engine, closing(Buyer(progress)) as buyer:
         try:
-            answers = Answers(settings.state_folder / "answers", engine.ledger)
+            answers = Answers(settings.answers_folder, engine.ledger)
             desk = Desk(engine, answers, buy if options.buy else None)
             with closing(OutputFolder(engine, stamps)) as output:
                 wiki = Wiki(settings, options, desk, output, live)

@@ -5,8 +5,6 @@ from contextlib import closing
 from datetime import UTC, datetime
 from importlib import import_module
 
-from msgspec.structs import asdict
-
 from compiler import __version__
 from compiler.engine.hashing import digest
 from compiler.engine.jsonl import FORMAT
@@ -47,7 +45,6 @@ def publish_each(
 
 def _describe_run(wiki: Wiki, history: History) -> Run:
     settings = wiki.settings
-    tables = {"site": settings.site, "content": settings.content} | asdict(settings.models)
     return Run(
         format=FORMAT,
         run=new_name(),
@@ -56,5 +53,5 @@ def _describe_run(wiki: Wiki, history: History) -> Run:
         wikic=__version__,
         project=project_id(settings, history),
         commit=wiki.sources.checkout.head,
-        settings={name: digest(table)[:12] for name, table in tables.items() if table is not None},
+        settings={name: digest(table)[:12] for name, table in settings.tables().items() if table is not None},
     )

@@ -26,7 +26,7 @@ def build(
     """Builds the project in `directory`. A page's problems are in the report; a `WikicError` means the run stopped."""
     started = time.perf_counter()
     project = Project(directory, content=content, out=out)
-    options = Options(now=_aware(now), force=force, force_steps=frozenset(force_steps))
+    options = Options(now=_aware(now), force=force, force_steps=frozenset(_names(force_steps)))
     progress, keeper = progress or Progress(), None
     if project.state.branch:
         from publishers.state.sharing import Fetching
@@ -55,13 +55,17 @@ def publish(
     from publishers.planner.plan import PublishOptions
     from wikic.publication import Publication
 
-    pages = overwrite if isinstance(overwrite, bool) else frozenset(overwrite)
+    pages = overwrite if isinstance(overwrite, bool) else frozenset(_names(overwrite))
     how = PublishOptions(force=force, deep=deep, overwrite=pages, adopt=adopt, allow_deletions=allow_deletions)
     options = Options(now=_aware(now), publishing=True, force_steps=frozenset({REHASH} if deep else ()))
     project = Project(directory)
-    publication = Publication(project, project.chosen(destinations), how, progress or Progress())
+    publication = Publication(project, project.chosen(_names(destinations)), how, progress or Progress())
     with project.at(at, options) as settings:
         return publication.rehearse(settings, options) if dry_run else publication.carry_out(settings, options)
+
+
+def _names(given: Iterable[str]) -> list[str]:
+    return [given] if isinstance(given, str) else list(given)
 
 
 def _aware(now: datetime | None) -> datetime:

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from compiler.errors import SettingsError
 from compiler.models.settings import ModelSettings
+from compiler.request import overlapped_folder
 from compiler.settings import SETTINGS_FILE, Options, Settings
 from compiler.site.settings import SiteSettings
 from compiler.source.settings import ContentSettings
@@ -94,15 +95,9 @@ class Project:
             if state_branch and isinstance(destination, BranchSettings) and destination.actual_branch == state_branch:
                 raise SettingsError(f"wikic.toml: destinations.{name} is on the state branch; give each its own")
             folder = destination.folder(settings.root)
-            if folder and _overlaps_own_folders(folder, settings):
-                cure = "choose one apart from the content, output and state folders"
+            if folder and (overlapped_folder(folder, settings) or folder.is_relative_to(settings.output_folder)):
+                cure = "choose one apart from the content, output, state and templates folders"
                 raise SettingsError(f"wikic.toml: destinations.{name} cannot be the folder {folder}; {cure}")
-
-
-def _overlaps_own_folders(folder: Path, settings: Settings) -> bool:
-    """A web server on a folder around the notes or the state would give out what is private."""
-    surrounds = any(own.is_relative_to(folder) for own in (settings.content_folder, settings.state_folder))
-    return surrounds or any(map(folder.is_relative_to, (settings.output_folder, settings.state_folder)))
 
 
 def _destination(name: str, table: dict[str, Any]) -> DestinationSettings:

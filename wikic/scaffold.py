@@ -2,13 +2,12 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from compiler.settings import SETTINGS_FILE
 from compiler.source.header_fields import read_header
 from compiler.source.scan import Scan, is_note
-from compiler.source.text import MAX_NOTE_BYTES, normalize, split
+from compiler.source.text import read_if_note, split
 from compiler.source.visibility import is_marked
 from wikic.console import counted
 
@@ -90,7 +89,4 @@ def _notes(folder: Path) -> list[Path]:
 
 
 def _says_publish(note: Path) -> bool:
-    with suppress(OSError, UnicodeDecodeError):  # the first build reports these
-        if note.stat().st_size <= MAX_NOTE_BYTES:
-            return is_marked(read_header((), split(normalize(note.read_bytes())).header))
-    return False
+    return is_marked(read_header((), split(read_if_note(note)).header))

@@ -8,6 +8,8 @@ from compiler.engine.hashing import digest, stamp
 from compiler.engine.jsonl import Versioned, list_files, read_file
 from compiler.engine.ledger import Ledger
 
+ANSWER_FILE_BYTES = 8 << 20  # far below what git hosts refuse
+
 
 class Answer(Struct, frozen=True, omit_defaults=True, gc=False):
     key: str
@@ -17,6 +19,10 @@ class Answer(Struct, frozen=True, omit_defaults=True, gc=False):
     @property
     def id(self) -> str:
         return digest(self.key, self.value, self.replaces)
+
+
+def read_answers(file: Path) -> list[Answer]:
+    return read_file(file, Versioned, Answer)[1]
 
 
 class Answers:
@@ -50,7 +56,7 @@ class Answers:
         only_added = self._indexed.items() <= files.items()
         found: dict[str, set[Answer]] = {} if only_added else {key: set() for key in self._table.keys()}
         for name in files.keys() - self._indexed.keys() if only_added else files:
-            for answer in read_file(self.folder / name, Versioned, Answer)[1]:
+            for answer in read_answers(self.folder / name):
                 found.setdefault(answer.key, set(self.versions(answer.key) if only_added else ())).add(answer)
         for key, versions in found.items():
             self._table.put(key, _in_order(versions) or None)

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from queue import SimpleQueue
 
-from compiler.engine.answers import Answer, Answers
+from compiler.engine.answers import ANSWER_FILE_BYTES, Answer, Answers
 from compiler.engine.hashing import stamp
 from compiler.engine.jsonl import FORMAT, Versioned
 from compiler.engine.jsonl_writer import LineWriter, new_name
@@ -15,7 +15,6 @@ from compiler.problems import Problem
 from compiler.progress import Progress
 
 FAILURES_IN_A_ROW = 5
-_FILE_BYTES = 8 << 20  # far below what git hosts refuse
 
 Batch = list[str]  # keys
 
@@ -73,7 +72,7 @@ class Buyer:
             Answer(key, value, tuple(old.id for old in answers.versions(key)))
             for key, value in zip(batch, reply.answers, strict=True)
         ]
-        if self._file is None or self._file.size > _FILE_BYTES:
+        if self._file is None or self._file.size > ANSWER_FILE_BYTES:
             self.close()
             self._file = LineWriter(answers.folder, new_name(), Versioned(FORMAT))
         self._file.append(*new)

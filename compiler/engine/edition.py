@@ -7,7 +7,10 @@ from functools import cache
 from compiler.engine.hashing import digest
 
 _PACKAGES = ("compiler", "publishers")
-_LIBRARIES = ("jinja2-", "latex2mathml-", "markdown_it_py-", "mdit_py_plugins-", "nh3-", "pygments-", "pyyaml-")
+_LIBRARIES = (
+    *("jinja2-", "latex2mathml-", "markdown_it_py-", "markupsafe-", "mdit_py_plugins-"),
+    *("mdurl-", "nh3-", "pathspec-", "pygments-", "pyyaml-"),
+)
 
 
 @cache

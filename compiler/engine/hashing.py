@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from operator import attrgetter
 from pathlib import Path
 from typing import BinaryIO
+from zlib import crc32
 
 from blake3 import blake3
 from msgspec.msgpack import Encoder
@@ -41,6 +42,11 @@ def digest_file(path: Path | str) -> str:
 
 def digest(*values: object) -> str:
     return digest_bytes(encode(values))
+
+
+def shard_of(key: str, count: int) -> str:
+    """templates/assets/site.js has the same function."""
+    return str(crc32(key.encode()) % count)
 
 
 def stamp(status: os.stat_result) -> int:

@@ -182,6 +182,10 @@ class Desk:
         self.tables[step.name] = table
         return table
 
+    def keys_in_use(self) -> set[str]:
+        """Of the answers that the present results rest on."""
+        return {key for table in self.tables.values() for subject in table.keys() for key in table[subject].keys}
+
     def due(self) -> dict[str, Due]:
         """By step, what a desk that cannot buy would have bought."""
         return {step: interview.due() for step, interview in self.interviews.items()}

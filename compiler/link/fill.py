@@ -107,6 +107,11 @@ def escape_markdown(text: str) -> str:
     return guard_urls(_MARKDOWN_SPECIAL.sub(lambda special: "\\" + special[0], text))
 
 
+def as_text(title: str) -> str:
+    """On one line, and safe in a heading or a link's label."""
+    return escape_markdown(" ".join(title.split())).replace("#", "\\#")
+
+
 def _markdown_hole(kind: str, target: Target, url: str | None) -> str:
     if kind == _OPEN:
         return "" if url is None else "["

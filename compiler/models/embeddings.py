@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from zlib import crc32
 
 from compiler.engine.groups import EVERYTHING, Grouping
-from compiler.engine.hashing import digest_bytes
+from compiler.engine.hashing import digest_bytes, shard_of
 from compiler.engine.paid import Answered, Desk, Interview, PaidStep
 from compiler.link.stage import Links
 from compiler.markdown.stage import Pages
@@ -17,7 +16,7 @@ from compiler.models.settings import EmbeddingSettings
 _SHARDS = 64  # so that an edit does not write every page's vector again
 
 VECTORS: Grouping[Answered[bytes], bytes] = Grouping(
-    "vectors", bytes, lambda path, page: {str(crc32(path.encode()) % _SHARDS): page.value} if page.value else {}
+    "vectors", bytes, lambda path, page: {shard_of(path, _SHARDS): page.value} if page.value else {}
 )
 DIGESTS: Grouping[Answered[bytes], str] = Grouping(
     "digests", str, lambda _, page: {EVERYTHING: digest_bytes(page.value)} if page.value else {}

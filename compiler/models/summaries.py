@@ -40,11 +40,19 @@ def summarize(
             return Summary()
         if answer := _condense(text, interview.ask, interview.foresee):
             return Summary(_one_line(answer), interview.keys[-1])
-        if not interview.will_run_again and (key := live_summary(path)) and (answer := interview.recall(key)):
+        key = None if interview.will_run_again else live_summary(path)
+        if key and not _may_retell_secrets(pages.note(path).body) and (answer := interview.recall(key)):
             return Summary(_one_line(answer), key, awaited=True)
         return Summary(awaited=True)
 
     return desk.derive(SUMMARY, paths, summary, ChatModel(settings, settings.prompt))
+
+
+def _may_retell_secrets(source: str) -> bool:
+    """What is now a private part of the note may have been public when its last summary was written."""
+    from compiler.markdown.rules.redaction import may_have_private_parts
+
+    return may_have_private_parts(source)
 
 
 def _condense(text: str, ask: Callable[[str], str | None], foresee: Callable[[str], None]) -> str | None:

@@ -8,7 +8,7 @@ from msgspec import Struct
 from compiler.engine.groups import EVERYTHING
 from compiler.link.addresses import RESERVED, as_url, mark, root_from
 from compiler.link.catalog import Card
-from compiler.link.fill import escape_markdown
+from compiler.link.fill import as_text
 from compiler.link.stage import Links
 from compiler.models.stage import Insights
 from compiler.site.identity import Identity
@@ -119,14 +119,11 @@ def _volume_file(first: Card) -> str:
 
 
 def _llms_text(site: Identity, volume: Volume) -> Files:
-    def plain(text: str) -> str:
-        return escape_markdown(" ".join(text.split()))
-
     base = site.url or root_from(volume.file)
-    lines = [f"# {plain(site.title)}", "", *([f"> {plain(site.description)}", ""] if site.description else [])]
+    lines = [f"# {as_text(site.title)}", "", *([f"> {as_text(site.description)}", ""] if site.description else [])]
     lines += ["## Pages", ""]
-    lines += [f"- [Pages from {plain(card.title)} on]({base}{_volume_file(card)})" for card in volume.volumes]
+    lines += [f"- [Pages from {as_text(card.title)} on]({base}{_volume_file(card)})" for card in volume.volumes]
     for page in volume.pages:
-        link = f"- [{plain(page.card.title)}]({base}{as_url(page.card.address)}{MARKDOWN_COPY})"
-        lines.append(f"{link}: {plain(page.description)}" if page.description else link)
+        link = f"- [{as_text(page.card.title)}]({base}{as_url(page.card.address)}{MARKDOWN_COPY})"
+        lines.append(f"{link}: {as_text(page.description)}" if page.description else link)
     return {volume.file: "\n".join([*lines, ""]).encode()}

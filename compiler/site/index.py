@@ -3,13 +3,14 @@
 from msgspec import Struct
 
 from compiler.engine.groups import EVERYTHING, Grouping
+from compiler.engine.hashing import shard_of
 from compiler.engine.runner import Engine
 from compiler.engine.step import Step
 from compiler.link.addresses import TAGS, address_of, folders_of, tag_address
 from compiler.link.catalog import Card
 from compiler.link.stage import Links
 from compiler.site.layout import Layout
-from compiler.site.sharding import page_id, shard_counts, shard_of
+from compiler.site.sharding import page_id, shard_counts
 from compiler.source.dates import moment
 
 MOST_BACKLINKS = 200  # on a page itself; with more, it links to a listing of them all
@@ -21,7 +22,7 @@ _SECONDS_BEFORE_1970 = 10**11  # more than any date has, so that times sort as t
 class Entry(Struct, array_like=True, gc=False):
     card: Card
     links: list[str]  # the ids of the pages that it leads to
-    roles: list[str]  # "crowded" if it has too many backlinks to show
+    is_crowded: bool  # it has too many backlinks to show
     leads_folder: bool
     titles_shard: str
     graph_shard: str
@@ -91,11 +92,13 @@ MAPPED: Grouping[Entry, tuple[str, str]] = Grouping(
     "sitemap", tuple[str, str], lambda _, entry: {entry.sitemap_shard: (entry.card.address, entry.card.updated[:10])}
 )
 TIMES: Grouping[Entry, bool] = Grouping("times", bool, _time)
-ROLES: Grouping[Entry, bool] = Grouping("roles", bool, lambda _, entry: dict.fromkeys(entry.roles, True))
+CROWDED: Grouping[Entry, bool] = Grouping(
+    "crowded", bool, lambda _, entry: {EVERYTHING: True} if entry.is_crowded else {}
+)
 
 TAG_NAMES: Grouping[list[str], list[str]] = Grouping("names", list[str], lambda _, names: {EVERYTHING: names})
 
-INDEX = Step("index", Entry, ROWS, TAGGED, TITLES, NODES, MAPPED, TIMES, ROLES)
+INDEX = Step("index", Entry, ROWS, TAGGED, TITLES, NODES, MAPPED, TIMES, CROWDED)
 TAG_LIST = Step("tags", list[str], TAG_NAMES)
 
 
@@ -106,7 +109,7 @@ class Index:
         entries = engine.derive(INDEX, paths, self._entry, settings=self.counts)
         self.rows, tagged = entries.groups(ROWS), entries.groups(TAGGED)
         self.titles, self.nodes, self.mapped = entries.groups(TITLES), entries.groups(NODES), entries.groups(MAPPED)
-        self.roles, self._times = entries.groups(ROLES), entries.groups(TIMES)
+        self.crowded, self._times = entries.groups(CROWDED), entries.groups(TIMES)
         self.tag_names = engine.derive(TAG_LIST, [EVERYTHING], lambda _: tagged.keys()).groups(TAG_NAMES)
 
     def latest(self) -> list[str]:
@@ -122,7 +125,7 @@ class Index:
         links, counts = self._links, self.counts
         card = self._cards[path]
         linked = {target.address for target in links.linked[path].targets if target.kind == "page"} - {card.address}
-        roles = ["crowded"] * links.backlinks.is_larger(path, MOST_BACKLINKS)
+        is_crowded = links.backlinks.is_larger(path, MOST_BACKLINKS)
         key = page_id(card.address)
         shards = shard_of(key, counts.titles), shard_of(key, counts.graph), shard_of(key, counts.sitemap)
-        return Entry(card, sorted(map(page_id, linked)), roles, bool(self._leaders[path]), *shards)
+        return Entry(card, sorted(map(page_id, linked)), is_crowded, bool(self._leaders[path]), *shards)

@@ -41,7 +41,7 @@ class Listings:
 
     def __init__(self, index: Index, layout: Layout, links: Links) -> None:
         self._index, self._layout, self._links = index, layout, links
-        crowded = [BACKLINKS + path for path in index.roles["crowded"]]
+        crowded = [BACKLINKS + path for path in index.crowded[EVERYTHING]]
         self.subjects = sorted({"", TAGS, *index.rows.keys(), *crowded})
 
     def gather(self, subject: str) -> Listing:

@@ -4,16 +4,15 @@ import os
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import BinaryIO, TypeVar
-from zlib import crc32
 
 from compiler.engine.groups import EVERYTHING, Grouping
-from compiler.engine.hashing import digest, digest_bytes, digest_file, digest_stream, stamp
+from compiler.engine.hashing import digest, digest_bytes, digest_file, digest_stream, shard_of, stamp
 from compiler.engine.runner import Delivery, Engine
 from compiler.engine.step import Step
 from compiler.engine.table import Table
 from compiler.errors import SourceChanged, WikicError
 from compiler.problems import Problem, Reporting
-from compiler.site.ownership import OWNED_FILE, is_inside, read_owned
+from compiler.site.ownership import OWNED_FILE, is_inside, link_finder, read_owned
 from compiler.site.stamps import Stamps
 
 S = TypeVar("S")
@@ -32,7 +31,7 @@ class Emitted(Reporting, gc=False, omit_defaults=True):
 # Unlike the digests, the paths stay as they are when a page is edited.
 PATHS: Grouping[Emitted, list[str]] = Grouping("paths", list[str], lambda _, made: {EVERYTHING: list(made.files)})
 DIGESTS: Grouping[Emitted, dict[str, str]] = Grouping(
-    "digests", dict[str, str], lambda subject, made: {str(crc32(subject.encode()) % _DIGEST_GROUPS): made.files}
+    "digests", dict[str, str], lambda subject, made: {shard_of(subject, _DIGEST_GROUPS): made.files}
 )
 
 
@@ -47,6 +46,7 @@ class Output:
         self.deleted: list[str] = []
         self._engine, self._cache = engine, engine.cache
         self._prefix = os.path.join(self.folder, "")
+        self._is_linked = link_finder(self.folder)
         self._steps: dict[Step[Emitted], Callable[[Collection[str]], object]] = {}  # each with a way to redo subjects
         self._stamps, self._checked = stamps, stamps.checked
         self._owned: dict[str, str] | None = None
@@ -153,10 +153,14 @@ class Output:
         for path in sorted(filter(is_inside, owned.keys() - wanted.keys())):
             if is_unreadable(owned[path]):
                 spared[path] = owned[path]
-            elif os.path.lexists(self._prefix + path) and not os.path.isdir(self._prefix + path):
+            elif self._is_removable(path):
                 self.deleted.append(path)
                 self._remove(path)
         return spared
+
+    def _is_removable(self, path: str) -> bool:
+        file = self._prefix + path
+        return os.path.lexists(file) and not (os.path.isdir(file) or self._is_linked(path.rpartition("/")[0]))
 
     def _holds(self, path: str, expected_digest: str, size: int | None = None) -> bool:
         try:
@@ -169,6 +173,10 @@ class Output:
         return True
 
     def _needs_writing(self, path: str, subject: str, wanted_digest: str, size: int | None = None) -> bool:
+        if self._is_linked(folder := path.rpartition("/")[0]):
+            raise WikicError(
+                f"the way to {self.folder / folder} has a symbolic link that wikic did not make; remove it"
+            )
         if self._holds(path, wanted_digest, size):
             return False
         exists = os.path.lexists(self._prefix + path)

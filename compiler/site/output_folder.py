@@ -14,7 +14,7 @@ from compiler.engine.disk import remove_and_prune
 from compiler.engine.hashing import digest_bytes, digest_stream, stamp
 from compiler.engine.runner import Engine
 from compiler.site.output import Delivered, Files, Output
-from compiler.site.ownership import OWNED_FILE
+from compiler.site.ownership import OWNED_FILE, link_finder
 from compiler.site.stamps import Stamps
 from compiler.source.scan import OWN_FOLDER
 
@@ -61,11 +61,13 @@ def _create_new(prefix: str, made: dict[str, Files]) -> dict[str, Delivered]:
     """Creating files is much of a first build, and needs no knowledge of the folder, so workers do it."""
     delivered: dict[str, Delivered] = {subject: dict(files) for subject, files in made.items()}
     subjects = {path: subject for subject, files in made.items() for path in files}
-    fresh = set(filter(_make_folder, dict.fromkeys((prefix + path).rpartition("/")[0] for path in subjects)))
+    folders, is_linked = {path: path.rpartition("/")[0] for path in subjects}, link_finder(prefix)
+    reachable = [folder for folder in dict.fromkeys(folders.values()) if not is_linked(folder.rpartition("/")[0])]
+    fresh = {folder for folder in reachable if _make_folder(prefix + folder)}
     new = {
-        path: subject
-        for path, subject in subjects.items()
-        if (prefix + path).rpartition("/")[0] in fresh or not os.path.lexists(prefix + path)
+        path: subjects[path]
+        for path, folder in folders.items()
+        if folder in fresh or not (is_linked(folder) or os.path.lexists(prefix + path))
     }
     if new:
         _claim(prefix, new)

@@ -4,7 +4,10 @@ It lives in that folder, not in the cache, so that stale files are still removed
 when the cache is gone. Each line is a JSON object; a build adds lines as it goes, and leaves a single one.
 """
 
+import os
+from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import msgspec
@@ -28,3 +31,13 @@ def is_inside(path: str) -> bool:
     """Whether a path from a list that someone could have edited stays within its folder, and out of git's."""
     parts = path.lower().split("/")
     return not ({"", ".", "..", ".git"} & set(parts) or "\\" in path or ":" in parts[0] or "\0" in path)
+
+
+def link_finder(folder: str | Path) -> Callable[[str], bool]:
+    """Says of a path in the folder whether it is, or lies under, a symbolic link, which may lead anywhere."""
+
+    @cache
+    def is_linked(path: str) -> bool:
+        return bool(path) and (is_linked(path.rpartition("/")[0]) or os.path.islink(f"{folder}/{path}"))
+
+    return is_linked

@@ -7,13 +7,13 @@ from msgspec import Struct
 
 from compiler.link.addresses import as_url, page_file, root_from
 from compiler.link.embeds import Shown
-from compiler.link.fill import escape_markdown, fill_html, fill_markdown, link_attributes
+from compiler.link.fill import as_text, fill_html, fill_markdown, link_attributes
 from compiler.link.resolver import Target
 from compiler.link.stage import Backlink
 from compiler.markdown.page import Heading, Piece, Property
+from compiler.site.language import direction_of, language_of
 from compiler.site.look import Link, Look
 from compiler.site.output import Files
-from compiler.site.writing import direction_of, language_of
 
 MARKDOWN_COPY = "index.md"
 
@@ -102,7 +102,7 @@ def _markdown_copy(page: Page, shown: Shown, root: str) -> str:
     def locate(target: Target) -> str:
         return root + as_url(target.address + MARKDOWN_COPY * (target.kind == "page"), target.anchor)
 
-    heading = "" if page.opens_with_title else f"# {escape_markdown(' '.join(page.title.split()))}\n\n"
+    heading = "" if page.opens_with_title else f"# {as_text(page.title)}\n\n"
     return heading + fill_markdown(shown, locate)
 
 

@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from functools import cache, lru_cache, partial
 
-from compiler.site.sharding import shard_of
+from compiler.engine.hashing import shard_of
 from compiler.words import is_unspaced, words
 
 _LENGTHS = "#"

@@ -58,11 +58,6 @@ def batches_of(paths: Iterable[str]) -> dict[str, list[str]]:
     return batches
 
 
-def shard_of(key: str, count: int) -> str:
-    """templates/assets/site.js has the same function."""
-    return str(crc32(key.encode()) % count)
-
-
 @lru_cache(maxsize=65536)
 def page_id(address: str) -> str:
     """Six characters. A serial number would be shorter, but one new page would shift all the others."""

@@ -4,6 +4,7 @@ import unicodedata
 
 from msgspec import Struct
 
+from compiler.errors import WikicError
 from compiler.git import Checkout
 from compiler.source.scan import NOTE_SUFFIXES
 
@@ -20,7 +21,10 @@ def read_history(checkout: Checkout, commit: str) -> dict[str, GitDates]:
     options += ["--no-relative", "--no-color", "--no-show-signature", "--no-follow", "--format=%x01%aI"]
     # The whole repository's notes, or renaming the content folder would make every page new.
     notes = [f":(top,icase)*{suffix}" for suffix in NOTE_SUFFIXES]
-    fields = iter(unicodedata.normalize("NFC", checkout.ask("log", *options, commit, "--", *notes) or "").split("\0"))
+    log = checkout.ask("log", *options, commit, "--", *notes)
+    if log is None:  # going on would strip every page of its dates
+        raise WikicError(f"{checkout.root}: git cannot read the notes' history; `git log --name-status` says why")
+    fields = iter(unicodedata.normalize("NFC", log).split("\0"))
     dates: dict[str, GitDates] = {}
     before: dict[str, GitDates | None] = {}  # what this commit replaced, since notes can swap names
     when = ""

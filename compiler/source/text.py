@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from contextlib import suppress
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -48,6 +50,14 @@ def normalize(data: bytes) -> str:
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     return unicodedata.normalize("NFC", text.lstrip("\ufeff"))
+
+
+def read_if_note(file: Path) -> str:
+    """For a look outside a build. Empty if no page could be made from the file."""
+    with suppress(OSError, UnicodeDecodeError):
+        if file.is_file() and file.stat().st_size <= MAX_NOTE_BYTES:
+            return normalize(file.read_bytes())
+    return ""
 
 
 def split(text: str) -> Parts:

@@ -8,8 +8,9 @@ from compiler.engine.step import Step
 from compiler.engine.table import Table
 from compiler.link.addresses import mark
 from compiler.link.claims import FOLDER_PAGES
+from compiler.link.fill import as_text
 from compiler.pipeline import Wiki
-from publishers.files.markdown import ENTRIES, Document, MarkdownLayout, as_text
+from publishers.files.markdown import ENTRIES, Document, MarkdownLayout
 
 _UNSAFE_IN_WIKI_NAME = re.compile(r'[\0-\x20\x7f\\/:*?"<>|#%]+')
 _NAME_BYTES = 240

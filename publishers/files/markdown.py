@@ -10,7 +10,7 @@ from compiler.engine.groups import EVERYTHING, Grouping
 from compiler.engine.hashing import digest_bytes
 from compiler.engine.step import Step
 from compiler.link.addresses import as_url, file_address, mark
-from compiler.link.fill import escape_markdown, fill_markdown
+from compiler.link.fill import as_text, fill_markdown
 from compiler.link.resolver import Target
 from compiler.pipeline import Wiki
 from publishers.files.layout import Layout
@@ -87,7 +87,3 @@ class MarkdownLayout(Layout):
 
 def _relative(path: str, origin: str) -> str:
     return posixpath.relpath(f"/{path}", posixpath.dirname(f"/{origin}"))
-
-
-def as_text(title: str) -> str:
-    return escape_markdown(" ".join(title.split())).replace("#", "\\#")

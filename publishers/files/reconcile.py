@@ -50,7 +50,7 @@ class Reconciliation:
     writes: list[str] = field(default_factory=list)
     deletions: list[str] = field(default_factory=list)
     blocked: set[str] = field(default_factory=set)
-    altered: list[str] = field(default_factory=list)  # blocked, although the record has them as they are wanted
+    altered: list[str] = field(default_factory=list)  # those of the blocked that are wikic's own
     ceded: set[str] = field(default_factory=set)
     owned: dict[str, str] = field(default_factory=dict)  # digests by path, once the change is made
     problems: list[Problem] = field(default_factory=list)
@@ -68,9 +68,7 @@ class Reconciliation:
         self.found = store.digests(in_question, record, wanted) if in_question else {}
         for path in in_question:
             self._decide(path, wanted.files.get(path), self.found.get(path))
-        self.altered = sorted(
-            path for path in self.blocked & self.owned.keys() if self.owned[path] == wanted.files.get(path)
-        )
+        self.altered = sorted(self.blocked & self.owned.keys())
         for path in self.ceded:
             del self.owned[path]
 

@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import os
 import re
 import subprocess
 from collections.abc import Collection, Iterator, Sequence
@@ -10,11 +9,10 @@ from pathlib import Path
 from typing import IO
 
 from compiler.errors import WikicError
+from compiler.git import git_environment
 from compiler.remote import quoted, without
 from publishers.git.access import Access, public_url
 
-# Inside a git hook these name the hook's repository. The trace variables would print the token.
-_NOT_INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_TRACE")
 _SETTINGS = (
     "core.compression=1",  # the host packs again anyway
     "core.ignoreCase=false",
@@ -44,7 +42,7 @@ def blob_id(data: bytes) -> str:
 class Repository:
     def __init__(self, folder: Path, access: Access, more_settings: Sequence[str] = ()) -> None:
         self.folder, self.access = folder, access
-        self._variables = {name: value for name, value in os.environ.items() if not name.startswith(_NOT_INHERITED)}
+        self._variables = git_environment()
         self._variables |= {"GIT_TERMINAL_PROMPT": "0", "GIT_LITERAL_PATHSPECS": "1", "LC_ALL": "C"}
         settings = [*_SETTINGS, *more_settings]
         if access.token:
@@ -67,7 +65,8 @@ class Repository:
         except FileNotFoundError:
             raise GitFailed("git is not installed; install git") from None
         if done.returncode:
-            raise GitFailed(f"git {arguments[0]} failed: {self._complaint(done.stderr)}")
+            command = next(word for word in arguments if not word.startswith("-") and "=" not in word)
+            raise GitFailed(f"git {command} failed: {self._complaint(done.stderr)}")
         return done.stdout
 
     def text(self, *arguments: str, given: bytes | IO[bytes] = b"") -> str:
@@ -98,4 +97,4 @@ class Repository:
         lines = without(self.access.token, public_url(stderr.decode(errors="replace"))).splitlines()
         said = " ".join(line for line in lines if not line.startswith(_CHATTER))
         cure = next((cure for cure, signs in _CURES.items() if re.search(signs, said)), "")
-        return quoted(said) + (cure and f"; {cure}")
+        return quoted(said, keep_end=True) + (cure and f"; {cure}")

@@ -109,7 +109,7 @@ def _moves(events: list[Event], before: Pages, marks: dict[str, bytes]) -> dict[
     named = {old: msgspec.json.decode(new, type=str) for old, new in _outcomes(events, MOVE).items()}
     if named or not events[-1].counts.get("moved"):
         return named
-    # A log may count moves without naming them.
+    # Logs that users have stored may count moves without naming them, as that of tests/core/format_1 does.
     decode = msgspec.json.Decoder(PageMark).decode
     earlier = {path: decode(page.mark) for path, page in before.items()}
     return pair_pages(earlier, {path: decode(mark) for path, mark in marks.items()}, lambda _: False)

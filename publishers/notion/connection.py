@@ -136,8 +136,9 @@ class Connection:
                 return reply.body
             self._raise_if_final(reply)
             is_throttled = reply.status in (429, 529)
-            if is_throttled and reply.pause is not None and waited < _LONGEST_PATIENCE:
-                waited += max(reply.pause, 1)
+            if is_throttled and reply.pause is not None:
+                if (waited := waited + max(reply.pause, 1)) > _LONGEST_PATIENCE:
+                    raise WikicError("Notion's rate limit asks for a wait of over an hour; run this again later")
                 self._wait(reply.pause or min(attempt / 4, 1))
                 continue
             failures += 1

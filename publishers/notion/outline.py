@@ -15,7 +15,7 @@ from publishers.notion.settings import Layout
 ROOT = "/"  # the key of the page that the settings name
 
 
-def is_note(key: str) -> bool:
+def is_page_key(key: str) -> bool:
     return not key.endswith("/")
 
 
@@ -58,10 +58,10 @@ class Outline:
         return [] if key == ROOT else [*self.lineage(self.parent(key)), key]
 
     def has_subpages(self, key: str) -> bool:
-        return self.layout == "tree" and (key in self._folders or not is_note(key))
+        return self.layout == "tree" and (key in self._folders or not is_page_key(key))
 
     def document(self, key: str) -> Document:
-        if is_note(key):
+        if is_page_key(key):
             return self._documents[key]
         return Document(self.briefs[key], {TITLE: Column("title", [Run(self.briefs[key].title)])})
 

@@ -13,7 +13,7 @@ from publishers.notion.comparing.reading import Reader
 from publishers.notion.connection import Connection
 from publishers.notion.faults import Refused
 from publishers.notion.logged import PROVENANCE, logged_nodes
-from publishers.notion.outline import Outline, is_note
+from publishers.notion.outline import Outline, is_page_key
 from publishers.notion.register import Register
 from publishers.notion.settings import NotionSettings
 from publishers.notion.survey import Survey
@@ -77,9 +77,9 @@ def plan(settings: NotionSettings, context: Context) -> Plan:
 
 def reasons_to_send_nothing(register: Register) -> list[Problem]:
     origins = {new: old for old, new in register.moves.items()}
-    live = [origins.get(key, key) for key in register.pages if is_note(key)]
+    live = [origins.get(key, key) for key in register.pages if is_page_key(key)]
     last = register.context.live.possible(PROVENANCE, Provenance).get("") or [Provenance()]
-    return reasons_to_stop(register.context, live, list(filter(is_note, register.unwanted())), last[-1])
+    return reasons_to_stop(register.context, live, list(filter(is_page_key, register.unwanted())), last[-1])
 
 
 def count_pages(
@@ -87,8 +87,8 @@ def count_pages(
 ) -> Delta:
     """The arguments may overlap, and name folders."""
     failed, created, origins = set(failed), set(created), {new: old for old, new in register.moves.items()}
-    delta = Delta(deleted=sorted(key for key in gone if is_note(key) and key not in failed))
-    delta.failed = sorted(filter(is_note, failed))
+    delta = Delta(deleted=sorted(key for key in gone if is_page_key(key) and key not in failed))
+    delta.failed = sorted(filter(is_page_key, failed))
     for key in register.context.marks:
         if key in failed:
             continue

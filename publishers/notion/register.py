@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from compiler.engine.hashing import digest
 from publishers.notion.logged import DATABASE, LABEL, SENT, UPLOAD, Database, Sent, anchor_key
-from publishers.notion.outline import ROOT, Outline, folder_of, is_note
+from publishers.notion.outline import ROOT, Outline, folder_of, is_page_key
 from publishers.notion.wire import page_url
 from publishers.planner.marks import PAGE, PageMark
 from publishers.planner.moves import find_moves
@@ -114,7 +114,7 @@ class Register:
         if self.pages.keys() <= self.outline.briefs.keys():
             return {}
         logged = self.context.live.possible(PAGE, PageMark)
-        live = {key: next(iter(logged.get(key, ())), PageMark("")) for key in self.pages if is_note(key)}
+        live = {key: next(iter(logged.get(key, ())), PageMark("")) for key in self.pages if is_page_key(key)}
         moves = find_moves(self.context.wiki, live, self.context.marks)
         moves |= self._folder_moves(moves)
         for old, new in moves.items():

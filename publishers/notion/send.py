@@ -13,7 +13,7 @@ from publishers.notion.comparing.conflicts import EDITED_THERE, TRASHED_THERE
 from publishers.notion.connection import Connection
 from publishers.notion.faults import Refused, Unanswered
 from publishers.notion.logged import PROVENANCE, SENT
-from publishers.notion.outline import is_note
+from publishers.notion.outline import is_page_key
 from publishers.notion.plan import NotionPlan, count_pages, reasons_to_send_nothing
 from publishers.notion.survey import Survey
 from publishers.notion.writing.attempts import Attempts, persist
@@ -84,7 +84,7 @@ class _Publisher:
         for old, new in register.moves.items():
             journal.done(SENT, {old: None, new: register.pages.get(new)})
             journal.done(PAGE, {old: None, new: marks[old]} if old in marks else {})
-            journal.done(MOVE, {old: new} if is_note(old) else {})
+            journal.done(MOVE, {old: new} if is_page_key(old) else {})
 
     def _prepare_database(self) -> None:
         register, is_retry = self._register, False
@@ -149,6 +149,8 @@ class _Publisher:
         journal.done(SENT, {key: state for key, state in states.items() if key not in register.doubts})
         marks = journal.differences(PAGE, register.context.marks)
         journal.done(PAGE, {key: mark for key, mark in marks.items() if key not in failed})
-        journal.failed(PAGE, {key: why for key, why in failed.items() if is_note(key) and why not in _NOT_FAILURES})
+        journal.failed(PAGE, {key: why for key, why in failed.items() if is_page_key(key) and why not in _NOT_FAILURES})
         found = [key for key, why in failed.items() if why in _EDITS and self._plan.checks_whole(key)]
+        # Nor has a page been put right if it could not even be looked at.
+        found += [key for old in journal.live.known(ALTERED, bool) if (key := register.moves.get(old, old)) in failed]
         journal.done(ALTERED, journal.differences(ALTERED, dict.fromkeys([*self._plan.altered, *found], True)))

@@ -9,7 +9,7 @@ from publishers.notion.connection import Connection
 from publishers.notion.faults import Refused
 from publishers.notion.limits import MAX_ITEMS
 from publishers.notion.logged import Database, Sent
-from publishers.notion.outline import is_note
+from publishers.notion.outline import is_page_key
 from publishers.notion.register import Register
 from publishers.notion.wire import SUBPAGES, Json, bare, plain, read_marker
 
@@ -54,7 +54,7 @@ class Survey:
         states = [*register.pages.values(), *(state for some in register.doubts.values() for state in some if state)]
         parents = {state.parent for state in states}
         for key in register.unwanted():
-            if not is_note(key) or register.pages[key].id in parents:
+            if not is_page_key(key) or register.pages[key].id in parents:
                 self._list(register.pages[key].id)
 
     def look_again(self, key: str) -> None:

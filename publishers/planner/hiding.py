@@ -3,12 +3,11 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 
 from compiler.markdown.page import Note
 from compiler.pipeline import Wiki
 from compiler.source.scan import EXCLUDED, is_note
-from compiler.source.text import MAX_NOTE_BYTES, normalize, split
+from compiler.source.text import read_if_note, split
 from publishers.planner.marks import PageMark, mark_of_blocks
 
 _WORD = re.compile(r"\w+")
@@ -41,9 +40,7 @@ def _unpublished_notes(wiki: Wiki) -> Iterator[tuple[str, str]]:
     files = wiki.sources.files
     for path in sorted(filter(is_note, files.scan.stamps.keys() - set(wiki.pages.paths))):
         if files.scan.stamps[path] == EXCLUDED:
-            file = files.scan.location(path)
-            with suppress(OSError, UnicodeDecodeError):  # no page was ever made from such a file
-                if file.is_file() and file.stat().st_size <= MAX_NOTE_BYTES:
-                    yield path, normalize(file.read_bytes())
+            if text := read_if_note(files.scan.location(path)):
+                yield path, text
         elif files.table[path].kind == "note":
             yield path, files.text(path)

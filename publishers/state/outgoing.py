@@ -4,12 +4,10 @@ from collections.abc import Collection, Iterator
 
 import msgspec
 
-from compiler.engine.answers import Answer
-from compiler.engine.jsonl import FORMAT, SUFFIX, Versioned, list_files, read_file
+from compiler.engine.answers import ANSWER_FILE_BYTES, Answer, read_answers
+from compiler.engine.jsonl import FORMAT, SUFFIX, Versioned, list_files
 from compiler.engine.jsonl_writer import new_name
 from publishers.state.branch import StateBranch
-
-_FILE_BYTES = 8 << 20  # far below what git hosts refuse
 
 
 def unshared(branch: StateBranch, kind: str) -> dict[str, bytes]:
@@ -30,7 +28,7 @@ def used_answers(branch: StateBranch, used: Collection[str]) -> dict[str, bytes]
     files: dict[str, bytes] = {}
     picked: list[Answer] = []
     for path, data in unshared(branch, "answers").items():
-        answers = read_file(branch.folder / path, Versioned, Answer)[1]
+        answers = read_answers(branch.folder / path)
         wanted = [answer for answer in answers if answer.key in used]
         if wanted and len(wanted) == len(answers):
             files[path] = data
@@ -38,7 +36,7 @@ def used_answers(branch: StateBranch, used: Collection[str]) -> dict[str, bytes]
             picked += wanted
     if picked:
         shared = (path for path in {*branch.files, *files} if path.startswith("answers/"))
-        there = {answer for path in shared for answer in read_file(branch.folder / path, Versioned, Answer)[1]}
+        there = {answer for path in shared for answer in read_answers(branch.folder / path)}
         files |= dict(_new_files([answer for answer in dict.fromkeys(picked) if answer not in there]))
     return files
 
@@ -47,6 +45,6 @@ def _new_files(answers: list[Answer]) -> Iterator[tuple[str, bytes]]:
     lines = (msgspec.json.encode(answer) + b"\n" for answer in answers)
     for first in lines:
         data = bytearray(msgspec.json.encode(Versioned(FORMAT)) + b"\n" + first)
-        while len(data) < _FILE_BYTES and (line := next(lines, None)):
+        while len(data) < ANSWER_FILE_BYTES and (line := next(lines, None)):
             data += line
         yield f"answers/{new_name()}{SUFFIX}", bytes(data)

@@ -85,8 +85,7 @@ class Sharing(Fetching):
 
     def note_answers(self, wiki: Wiki) -> None:
         if self._lease or unshared(self._branch, "log"):  # otherwise nothing is pushed, so spare a look at each page
-            tables = wiki.desk.tables.values()
-            self._used = self._used.union(*(table[subject].keys for table in tables for subject in table.keys()))
+            self._used = self._used | wiki.desk.keys_in_use()
 
     def _claim(self) -> None:
         fetched, lease = self._branch.files, self._new_lease()

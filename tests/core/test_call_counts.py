@@ -115,3 +115,12 @@ def test_force_buys_everything_and_the_new_answers_stay(built, models):
 def test_force_step_buys_that_step_only(built, models):
     built.build(force_steps=["summary"])
     assert models.take_counts() == (ALL_SUMMARIES, 0)
+
+
+def test_a_renamed_note_is_not_parsed_again(vault):
+    vault.write({"a.md": "---\ntags: t\n---\n[[nowhere]] $\\frac{$", "b.md": "B"}).build()
+    vault.move("a.md", "f/c.md")
+    report = vault.build()
+    assert (report.steps["header"].ran, report.steps["compile"].ran) == (0, 0)
+    assert (files_in(vault.site), report.problems) == (vault.clean_build(), vault.clean_problems)
+    assert {problem.path for problem in report.problems} == {"f/c.md"}

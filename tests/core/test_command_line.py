@@ -10,7 +10,7 @@ import pytest
 from click.testing import CliRunner
 
 from tests.support.notes import long_note
-from tests.support.vault import REPOSITORY, WEBSITE, Vault, write_marks
+from tests.support.vault import REPOSITORY, WEBSITE, Vault, codes, write_marks
 from wikic.cli import wikic
 
 
@@ -131,3 +131,9 @@ def test_an_unchanged_build_imports_nothing_heavy(vault, models):
 def test_reading_commands_import_no_code_that_writes(vault, command):
     vault.write({"a.md": "One."}).configure(WEBSITE).publish()
     assert not list(filter(WRITERS.search, modules_loaded_by(vault, *command.split())))
+
+
+def test_the_api_takes_one_name_as_it_takes_several(vault):
+    vault.write({"a.md": "A"}).configure(WEBSITE).build()
+    assert vault.build(force_steps="render").steps["render"].ran == 1
+    assert codes(vault.publish(destinations="website", overwrite="a.md")) == []

@@ -1,5 +1,6 @@
 import os
 import shutil
+from contextlib import suppress
 
 import pytest
 
@@ -111,3 +112,17 @@ def test_a_vault_that_holds_its_own_project_builds_twice_and_writes_once(tmp_pat
     assert (report.pages, report.written, report.deleted) == (2, 0, 0)
     assert (write_marks(vault.site), write_marks(tmp_path / "public")) == before
     assert not list(vault.site.rglob("wikic.toml"))
+
+
+@pytest.mark.parametrize("change", [{"guide/a.md": "New."}, {"guide/new.md": "New."}, {"guide/a.md": None}])
+def test_nothing_is_written_or_deleted_through_a_symbolic_link(built, tmp_path, change):
+    built.write({"guide/a.md": "Old."}).build()
+    mine = (built.site / "guide").rename(tmp_path / "mine")
+    (built.site / "guide").symlink_to(mine)
+    before = sorted(mine.rglob("*")), files_in(mine)
+    with suppress(WikicError):
+        built.write(change).build()
+    assert (sorted(mine.rglob("*")), files_in(mine)) == before
+    (built.site / "guide").unlink()
+    built.build()
+    assert files_in(built.site) == built.clean_build()

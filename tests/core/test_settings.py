@@ -30,6 +30,7 @@ BAD_SETTINGS = {
     '[summary]\nprovider = "openai"': r"summary: missing key `model`",
     "[destinations.web]": r"destinations\.web needs a `type`.*did you mean `website`",
     '[destinations.website]\nurl = "site"': r"destinations\.website cannot be the folder",
+    '[destinations.website]\nurl = "templates"': r"destinations\.website cannot be the folder",
     '[destinations.website]\nurl = "."': r"destinations\.website cannot be the folder",
     '[destinations.website]\nurl = ".."': r"destinations\.website cannot be the folder",
     '[content]\npath = "nowhere"': r"nowhere is not a folder",

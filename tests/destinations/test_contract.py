@@ -125,6 +125,8 @@ def test_an_edit_that_deep_found_is_reported_until_it_is_put_right(vault, folder
     log = files_in(vault.state / "log")
     assert look_json(vault, "status")["verdict"] == "failed"
     assert (codes(vault.publish()), files_in(vault.state / "log")) == (["edited-there"], log)
+    vault.write({"a.md": "two"}).publish()
+    assert codes(vault.write({"a.md": "one"}).publish()) == ["edited-there"]
     folder.write({path: published[path]})
     assert look_json(vault, "status")["verdict"] == "complete"
 

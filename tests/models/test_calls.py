@@ -11,7 +11,7 @@ import pytest
 from tests.models.rehearsing import rehearsed
 from tests.support.loopback import Response
 from tests.support.notes import long_note, paragraph
-from tests.support.vault import WEBSITE, codes
+from tests.support.vault import WEBSITE, codes, files_in
 from wikic import SettingsError
 
 KEY = "sk-very-secret"
@@ -211,6 +211,16 @@ def test_failed_page_keeps_its_live_summary_or_shows_its_opening(notes, models):
     assert (report.exit_status(), report.destinations["website"]["deleted"]) == (1, 0)
     assert 'content="The live summary."' in (vault.public / "apples/index.html").read_text()
     assert 'content="Part 0 about bridges' in (vault.public / "bridges/index.html").read_text()
+
+
+@pytest.mark.parametrize("hiding", ["%% {} %%", "> [!private]\n> {}"])
+def test_a_live_summary_does_not_outlast_text_that_turned_private(vault, models, hiding):
+    models.reply = lambda *_: "About the SECRET."
+    vault.configure(models.summary_table(), WEBSITE).write({"a.md": long_note("apples") + "\n\nA SECRET."}).publish()
+    models.intercept = lambda _: Response(400, {})
+    report = vault.write({"a.md": long_note("apples") + "\n\n" + hiding.format("A SECRET.")}).publish()
+    assert codes(report) == ["model-failed"]
+    assert not any(b"SECRET" in data for data in files_in(vault.public).values())
 
 
 def test_max_calls_keeps_what_was_bought(notes, models):

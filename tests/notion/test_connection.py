@@ -130,6 +130,12 @@ def test_a_block_on_requests_is_not_waited_out(publish, notion):
     assert len(notion.requests) == 1
 
 
+@pytest.mark.parametrize("seconds", ["86400", "1e999"])
+def test_a_wait_of_over_an_hour_is_not_begun(publish, notion, seconds):
+    notion.intercept = lambda *_: Response(429, {}, {"Retry-After": seconds})
+    assert "over an hour" in message(publish({"a.md": "a"}, status=1))
+
+
 def test_an_outage_ends_the_run_early(publish, notion):
     notion.intercept = lambda request, go: error(500, "internal_server_error") if request.method == "POST" else go()
     assert counts(publish(NOTES, status=1)) == {"failed": 9}

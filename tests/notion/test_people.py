@@ -4,6 +4,7 @@ import pytest
 
 from tests.core.looking import look_json
 from tests.notion.helpers import both_layouts, counts, errors, in_either_layout, paragraphs, published_afresh
+from tests.notion.server import error
 from tests.support.vault import codes
 
 TEXT = paragraphs("Opening", "one", "- two\n  - inner", "three")
@@ -107,6 +108,11 @@ def test_an_edit_that_deep_found_is_remembered_and_holds_nothing_up(publish, not
     [note] = publish({"a.md": TEXT + "!"}).notes
     assert "a.md had been edited in Notion" in note
     assert (publish().notes, look_json(vault, "status")["verdict"], notion.requests) == ([note], "incomplete", [])
+    notion.intercept = lambda request, go: error(400, "validation_error") if "children" in request.path else go()
+    publish(overwrite="a.md", status=1)
+    notion.intercept = lambda _, go: go()
+    publish()
+    assert look_json(vault, "status")["verdict"] == "incomplete"
     publish({"a.md": TEXT.replace("one", "mine")}, deep=True)
     assert (publish().notes, look_json(vault, "status")["verdict"]) == ([], "complete")
 
@@ -203,8 +209,10 @@ def test_a_page_that_turned_private_goes_all_the_same(publish, notion, page):
         ({"a.md": "a SECRET to hide\n\nold"}, {"a.md": "a %%SECRET%% to hide\n\nnew"}),
         ({"a.md": "[[a|SECRET]] to [go](a)\n\nold"}, {"a.md": "<!-- [[a|SECRET]] to [go](a) -->\n\nnew"}),
         ({"a.md": "![[p.png]]\n\nold", "p.png": b"SECRET"}, {"a.md": "%% ![[p.png]] %%\n\nnew"}),
+        ({"a.md": "a SECRET plan\n\n---\n\nold"}, {"a.md": "> [!private]\n> a SECRET plan\n\n---\n\nnew"}),
+        ({"a.md": "a SECRET plan\n\n---\n\nold"}, {"a.md": "<div hidden>a SECRET plan</div>\n\n---\n\nnew"}),
     ],
-    ids=["embed", "comment", "whole block", "image"],
+    ids=["embed", "comment", "whole block", "image", "callout", "hidden element"],
 )
 def test_text_that_turned_private_goes_from_a_page_that_is_left_alone(publish, notion, before, after):
     publish(before)

@@ -31,7 +31,7 @@ def run_job(directory: Path, destinations: list[str], *, dry_run: bool, strict: 
     try:
         project = Project(directory)
         if dry_run and project.state.branch:
-            with project_lock(project.settings.state_folder / "cache"):
+            with project_lock(project.settings.cache_folder):
                 Fetching(project.settings, project.state.branch, progress).fetch()
         report = publish(directory, destinations=destinations, dry_run=dry_run, progress=progress, **options)
     except (WikicError, OSError) as error:

@@ -16,7 +16,7 @@ def command(directory: Path, deep: bool, as_json: bool) -> None:
     Example: wikic status --deep
     """
     from wikic.console import print_result
-    from wikic.reading.verdicts import lines, status
+    from wikic.reading.status import lines, status
 
     report = status(directory, deep=deep)
     print_result(report, lines(report), as_json=as_json)

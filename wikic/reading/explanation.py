@@ -56,7 +56,7 @@ def explain(survey: Survey, typed: str) -> Explanation:
     known = set(wiki.sources.files.table.keys()).union(*(live.names(PAGE) for live in logged.values()))
     page = find_page(typed, known, wiki.settings)
     place = wiki.catalog.places.get(page)
-    with closing(Cache(wiki.settings.state_folder / "cache")) as saved:
+    with closing(Cache(wiki.settings.cache_folder)) as saved:
         steps, chain = _steps(wiki, saved, page)
     destinations = {
         name: Standing(

@@ -1,6 +1,5 @@
 """`wikic plan`: what a build and a publish would do, and why."""
 
-import time
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
@@ -41,7 +40,7 @@ def forecast(survey: Survey, destinations: Sequence[str]) -> Forecast:
         for page in interview.waiting:
             reasons.setdefault(page, [f"{step} is due: {'; '.join(causes.words(step, page) or ())}"])
     return Forecast(
-        report=report_on(wiki, plans.items(), time.perf_counter()),
+        report=report_on(wiki, plans.items(), survey.started),
         due={step: due for step, due in wiki.desk.due().items() if due.calls},
         reasons=dict(sorted(reasons.items())),
         changes={name: plan.delta for name, plan in plans.items()},

@@ -1,5 +1,6 @@
 """A rehearsed build and a plan for each destination: the ground that the reading commands share."""
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -37,6 +38,7 @@ class Survey:
 
     project: Project
     wiki: Wiki
+    started: float  # by the performance counter
 
     @cached_property
     def history(self) -> "History":
@@ -62,6 +64,9 @@ def survey(
     now: datetime | None = None,
     at: str | None = None,
 ) -> T:
+    started = time.perf_counter()
     options = Options(now=now or datetime.now(UTC), force_steps=frozenset([REHASH] if deep else []))
     with project.at(at, replace(options, publishing=bool(project.destinations))) as settings:
-        return rehearse(settings, options, _Checking(), project.live_summary, lambda wiki: use(Survey(project, wiki)))
+        return rehearse(
+            settings, options, _Checking(), project.live_summary, lambda wiki: use(Survey(project, wiki, started))
+        )

@@ -1,6 +1,5 @@
 """The output folder over HTTP, for this machine only."""
 
-import mimetypes
 import os
 import shutil
 from contextlib import suppress
@@ -12,6 +11,7 @@ from urllib.parse import unquote
 
 from compiler.errors import SettingsError
 from compiler.link.addresses import page_file
+from publishers.files.stores.headers import content_type
 from wikic.serving.files import built_file
 from wikic.serving.overlay import LIVE, overlay
 from wikic.serving.preview import Preview
@@ -19,7 +19,7 @@ from wikic.serving.preview import Preview
 HOST = "127.0.0.1"
 
 _OWN_FILES = {LIVE + name: Path(__file__).with_name(name) for name in ("reload.js", "problems.css")}
-_TEXT_TYPES = {".css": "css", ".html": "html", ".js": "javascript", ".md": "plain", ".txt": "plain"}
+
 _NOT_FOUND = "404.html"
 _NO_SITE_YET = b"<!doctype html><html lang=en><title>wikic</title><body>"
 _SECONDS_BETWEEN_SIGNS_OF_LIFE = 10
@@ -116,6 +116,5 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 def _type_of(file: Path) -> str:
-    if file.suffix in _TEXT_TYPES:
-        return f"text/{_TEXT_TYPES[file.suffix]}; charset=utf-8"
-    return mimetypes.guess_type(file.name)[0] or "application/octet-stream"
+    """As a bucket would serve it, but for Markdown, which browsers would rather download than show."""
+    return content_type(".txt" if file.suffix == ".md" else file.suffix.lower())

@@ -6,11 +6,11 @@ import threading
 import time
 from collections.abc import Callable
 
-from compiler.attempts import check_request
 from compiler.build import build
 from compiler.errors import SettingsError, describe
 from compiler.pipeline import Wiki
 from compiler.problems import Problem
+from compiler.request import check_request
 from compiler.settings import Options, Settings
 from compiler.site.identity import identity_of
 from wikic.closing import closing_lines

@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import os
 import sys
 import traceback
 from collections.abc import Callable, Iterable, Iterator
@@ -30,7 +31,7 @@ class OwnStep(Struct, frozen=True):
 def load_steps(root: Path, modules: Iterable[str]) -> list[OwnStep]:
     """Each comes after those that it needs."""
     steps: dict[str, OwnStep] = {}
-    files = {root / module: module for module in modules}
+    files = {root / os.path.expanduser(module): module for module in modules}
     for file, module in files.items():
         for step in _declared(file):
             if _home(step.function) in files.keys() - {file}:  # imported from there, where it is declared too

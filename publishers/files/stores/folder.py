@@ -1,12 +1,11 @@
 """A folder on this machine."""
 
-import os
 from collections.abc import Collection
-from functools import cache
 from pathlib import Path
 
 from compiler.engine.hashing import digest_file
 from compiler.errors import SettingsError
+from compiler.site.ownership import link_finder
 from publishers.files.logged import Logged
 from publishers.files.record import RECORD_FILE, Record
 from publishers.files.store import OBSTRUCTED, Contents, Store
@@ -25,11 +24,7 @@ class Folder(Store):
             raise SettingsError(f"a file is in the way of the folder {self.folder}; move it, or correct url") from None
 
     def digests(self, paths: Collection[str], record: Record, wanted: Contents) -> dict[str, str]:
-        @cache
-        def is_linked(path: str) -> bool:
-            """A symbolic link may lead anywhere."""
-            return bool(path) and (is_linked(path.rpartition("/")[0]) or os.path.islink(f"{self.folder}/{path}"))
-
+        is_linked = link_finder(self.folder)
         found = ((path, OBSTRUCTED if is_linked(path) else _digest(f"{self.folder}/{path}")) for path in paths)
         return {path: digest for path, digest in found if digest}
 

@@ -7,7 +7,7 @@ from publishers.notion.comparing.comparison import Edit
 from publishers.notion.comparing.nodes import Node, Work, descend
 from publishers.notion.document import SUMMARY_ORIGIN, property_origin
 from publishers.notion.lowering.stage import paths_in
-from publishers.notion.outline import is_note
+from publishers.notion.outline import is_page_key
 from publishers.planner.moves import still_exists
 from publishers.planner.plan import Context
 
@@ -41,13 +41,15 @@ class Secrets:
     @cached_property
     def _commented_out(self) -> set[tuple[str, ...]]:
         """Phrases that the source still has, and the page no longer. They serve this comparison and go nowhere."""
+        from compiler.markdown.rules.redaction import may_have_private_parts
+
         wiki = self._context.wiki
-        paths = set(paths_in(wiki.links.shown(self._key))) if is_note(self._key) else ()
+        paths = set(paths_in(wiki.links.shown(self._key))) if is_page_key(self._key) else ()
         sources = (wiki.pages.note(path).body for path in paths)
         hidden = {
             phrase
             for text in sources
-            if "%%" in text or "<!--" in text
+            if may_have_private_parts(text)
             for phrase in _phrases(_LINK_TARGET.sub(" ", text))
         }
         return hidden and hidden - _phrases(" ".join(node.text for node in descend(self._wanted)))

@@ -16,7 +16,7 @@ from publishers.notion.connection import Connection
 from publishers.notion.document import TITLE
 from publishers.notion.faults import Refused, Unanswered
 from publishers.notion.logged import SENT, UPLOAD, Sent, blocks_kind, stretches
-from publishers.notion.outline import is_note
+from publishers.notion.outline import is_page_key
 from publishers.notion.plan import NotionPlan
 from publishers.notion.survey import Survey
 from publishers.notion.wire import MARKER, SUBPAGES, Json, bare, dashed, page_url
@@ -105,7 +105,7 @@ class PageWriter:
                 raise
             self._forget(key)
             return
-        is_private = is_note(key) and still_exists(context.wiki, key)
+        is_private = is_page_key(key) and still_exists(context.wiki, key)
         inside = {block.id for block in blocks if block.type in SUBPAGES}
         ours = {each: page for each, page in register.pages.items() if page.id in inside} if inside else {}
         if strays := {each: replace(page, parent=sent.id) for each, page in ours.items() if page.parent != sent.id}:
@@ -162,7 +162,7 @@ class PageWriter:
         outline = self._register.outline
         if key in outline.anchors or not all(self._register.can_link(*link) for link in outline.briefs[key].links):
             return False
-        if is_note(key) and outline.has_subpages(key):  # it must come into being even if Notion refuses its text
+        if is_page_key(key) and outline.has_subpages(key):  # it must come into being even if Notion refuses its text
             return False
         properties = Node("", "", fields=draft.values)
         return nest_within(draft.nodes, _LEVELS_AT_CREATION) and load([*draft.nodes, properties]).fits
@@ -214,7 +214,7 @@ class PageWriter:
         register.pages[key] = Sent(sent.id, sent.parent, version, draft.columns, anchors, " ".join(blocks))
         journal.done(UPLOAD, self.uploads.attached(node.file for node in descend(draft.nodes) if node.file))
         journal.done(kind, journal.differences(kind, blocks))
-        if version and is_note(key):
+        if version and is_page_key(key):
             journal.done(PAGE, {key: register.context.marks[key]})
         self._settle(key)
         if is_new:

@@ -17,6 +17,8 @@ from wikic.reading.survey import Survey, survey
 Verdict = Literal["complete", "active", "failed", "incomplete"]
 Depth = Literal["shallow", "deep"]
 
+_EDITED = "pages edited there"
+
 
 class Finding(Struct):
     verdict: Verdict
@@ -74,7 +76,7 @@ def _destination(plan: Plan, live: Live, calls: dict[str, int], deep: bool, hold
         "pages to update": len(delta.updated),
         "pages to move": len(delta.moved),
         "pages to delete": len(delta.deleted),
-        "pages edited there": len(plan.altered),
+        _EDITED: len(plan.altered),
         "writes": plan.writes,
         "publishes to conclude": int(plan.unfinished and not plan.writes),
     }
@@ -104,6 +106,8 @@ def _outlook(report: Status) -> str:
     if report.holder:
         return f"; a run is under way ({report.holder})"
     if report.verdict == "incomplete":
+        if any(_EDITED in finding.pending for finding in report.destinations.values()):
+            return "; copy the edits into the notes and run `wikic publish --deep`, or discard them with --overwrite"
         command, deeply = ("publish", " --deep") if report.destinations else ("build", " --force-step rehash")
         return f"; run `wikic {command}{deeply * (report.depth == 'deep')}`"
     return ""
