@@ -7,11 +7,14 @@ from typing import Generic, TypeVar
 from compiler.engine.hashing import digest, digest_bytes, encode
 from compiler.engine.ledger import Ledger
 from compiler.engine.pool import Job, Jobs
-from compiler.engine.step import FORCED, RECHECK, Step
+from compiler.engine.step import FORCED, RECHECK, TAKEN_OVER, Step
 from compiler.engine.traces import Causes, Fact, Trace, put_traces, read_trace
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+_SECONDS_PER_TURN = 0.01
+_BYTES_PER_BATCH = 2 << 20
 
 
 class Agenda(Generic[R]):
@@ -23,7 +26,7 @@ class Agenda(Generic[R]):
         self._ledger, self._step, self._ran = ledger, step.name, ran
         self._identity = digest(step.name, step.version, settings)
         self._stale = ledger.stale.setdefault(step.name, {})
-        self._orphans: dict[str, R] = {}  # by key, the results of subjects that are gone, for a renamed one to take
+        self._orphans: dict[str, tuple[str, R]] = {}  # by key, each subject that is gone with its result
 
     def draw_up(self, subjects: list[str], forced: Collection[str], if_settings_changed: Fact) -> None:
         """Drops the results of subjects that are gone, and lists those that are new or stale."""
@@ -36,7 +39,7 @@ class Agenda(Generic[R]):
         gone, new = self.table.keys_against(subjects)
         for subject in gone if new and not forced else ():
             if (trace := read_trace(ledger.cache, self._step, subject)) and trace.key:
-                self._orphans[trace.key] = self.table[subject]
+                self._orphans[trace.key] = subject, self.table[subject]
         put_traces(ledger.cache, self._step, dict.fromkeys(gone))
         self.table.put_all(dict.fromkeys(gone))
         stale.update(dict.fromkeys(new, ()))
@@ -44,41 +47,50 @@ class Agenda(Generic[R]):
             del stale[subject]
         self.due = sorted(stale)
 
-    def look_up(self, subjects: Iterator[str], function: Callable[[str], T], seconds: float) -> dict[str, T]:
-        """Calls the function for as many subjects as there is time for, and records what it reads for each."""
-        ledger, found, until = self._ledger, {}, time.perf_counter() + seconds
-        try:
-            for subject in subjects:
-                ledger.reader = (self._step, subject)
-                found[subject] = function(subject)
-                if time.perf_counter() > until:
-                    break
-        finally:
-            ledger.reader = None
-        return found
+    def derive(self, subjects: Iterator[str], compute: Callable[[str], R]) -> int:
+        """Takes subjects for one turn's time, and says how many."""
+        results, until = {}, time.perf_counter() + _SECONDS_PER_TURN
+        for subject in subjects:
+            results[subject] = self._tracked(compute, subject)
+            if time.perf_counter() > until:
+                break
+        self.record(results, keys={})
+        return len(results)
 
-    def jobs(self, gather: Callable[[str], object], subjects: list[str], *, has_effect: bool) -> Jobs:
-        """A subject whose inputs have been seen before gets none, and is no longer stale."""
-        jobs = {}
-        for subject, inputs in self.look_up(iter(subjects), lambda each: encode(gather(each)), float("inf")).items():
+    def jobs(self, gather: Callable[[str], object], subjects: Iterator[str], *, has_effect: bool) -> tuple[int, Jobs]:
+        """Takes subjects until the batch is full. One whose result is at hand gets no job, and is no longer stale."""
+        count, size, jobs = 0, 0, {}
+        for subject in subjects:
+            inputs, count = encode(self._tracked(gather, subject)), count + 1
             key, causes = digest_bytes(self._identity.encode() + inputs), self._stale[subject]
             trace = read_trace(self._ledger.cache, self._step, subject) if causes else None
             if trace and trace.key == key and (FORCED, "") not in causes:
                 del self._stale[subject]
             elif key in self._orphans and not (causes or has_effect):
-                self._store({subject: self._orphans[key]}, {subject: Trace(key, causes)})
+                gone, result = self._orphans[key]
+                self._store({subject: result}, {subject: Trace(key, ((TAKEN_OVER, gone),))})
             else:
                 jobs[subject] = Job(key, inputs)
-        return jobs
+                if (size := size + len(inputs)) > _BYTES_PER_BATCH:
+                    break
+        return count, jobs
 
-    def record(self, results: Mapping[str, R], jobs: Jobs) -> None:
+    def record(self, results: Mapping[str, R], keys: Mapping[str, str]) -> None:
+        """A subject that had a job has its key."""
         traces = {}
         for subject in results:
             # A paid step runs again once its answer is in, but the first cause is the one to tell.
             causes = self._ran.setdefault(subject, self._stale[subject])
-            if jobs or (causes and causes != ((RECHECK, ""),)):
-                traces[subject] = Trace(jobs[subject].key if jobs else "", causes)
+            if subject in keys or (causes and causes != ((RECHECK, ""),)):
+                traces[subject] = Trace(keys.get(subject, ""), causes)
         self._store(results, traces)
+
+    def _tracked(self, function: Callable[[str], T], subject: str) -> T:
+        self._ledger.reader = (self._step, subject)
+        try:
+            return function(subject)
+        finally:
+            self._ledger.reader = None
 
     def _store(self, results: Mapping[str, R], traces: Mapping[str, Trace]) -> None:
         ledger = self._ledger

@@ -3,11 +3,14 @@
 import gc
 import os
 import signal
+import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache, partial
 from itertools import islice
+from types import GenericAlias
 from typing import TYPE_CHECKING, Any, NamedTuple, get_type_hints
 
 from msgspec.msgpack import Decoder
@@ -35,6 +38,7 @@ class Job(NamedTuple):
 
 
 Jobs = dict[str, Job]  # by subject
+JobsFor = Callable[[Iterator[str]], tuple[int, Jobs]]  # takes some of the subjects, and says how many
 
 
 class Task(NamedTuple):
@@ -62,38 +66,36 @@ class Pool:
         self._size = int(count)
         self._executor: ProcessPoolExecutor | None = None
 
-    def map(
-        self, task: Task, subjects: list[str], jobs_for: Callable[[list[str]], Jobs]
-    ) -> "Iterator[Batch | Future[bytes]]":
+    def map(self, task: Task, subjects: list[str], jobs_for: JobsFor) -> "Iterator[Batch | Future[bytes]]":
         """Works here at first, and in workers once the rest looks slow enough. Where it would wait, it yields."""
         waiting, left, size, pace = iter(subjects), len(subjects), 1, _Pace()
-        while some := list(islice(waiting, size)):
-            jobs = jobs_for(some)
+        while left:
+            count, jobs = jobs_for(islice(waiting, size))
             started = time.perf_counter()
             products = task.do(jobs) if jobs else {}
             pace.add(len(jobs), time.perf_counter() - started)
-            yield Batch(len(some), jobs, products)
-            left, size = left - len(some), min(2 * size, pace.batch_size())
+            yield Batch(count, jobs, products)
+            left, size = left - count, min(2 * size, pace.batch_size())
             worth = _SECONDS_WORTH_SENDING if self._executor else _SECONDS_WORTH_STARTING
             if self._size > 1 and pace.seconds > _SECONDS_TO_JUDGE_BY and left * pace.each() > worth:
-                size = pace.batch_size()
-                yield from self._map_in_workers(task, iter(lambda: list(islice(waiting, size)), []), jobs_for)  # noqa: B023
+                yield from self._map_in_workers(task, lambda: jobs_for(islice(waiting, pace.batch_size())), left)
+                return
 
     def _map_in_workers(
-        self, task: Task, batches: Iterator[list[str]], jobs_for: Callable[[list[str]], Jobs]
+        self, task: Task, next_jobs: Callable[[], tuple[int, Jobs]], left: int
     ) -> "Iterator[Batch | Future[bytes]]":
         from concurrent.futures import BrokenExecutor
 
         executor = self._executor = self._executor or _start(self._size)
-        decoder = Decoder(dict[str, task.delivered])  # type: ignore[name-defined]
+        decoder: Decoder[dict[str, Any]] = Decoder(GenericAlias(dict, (str, task.delivered)))
         sent: deque[tuple[int, Jobs, Future[bytes]]] = deque()
         try:
-            while True:
-                for some in islice(batches, _BATCHES_AHEAD * self._size - len(sent)):
-                    jobs = jobs_for(some)
-                    sent.append((len(some), jobs, executor.submit(_do_batch, task, jobs)))
-                if not sent:
-                    return
+            while left or sent:
+                while left and len(sent) < _BATCHES_AHEAD * self._size:
+                    count, jobs = next_jobs()
+                    with _interrupts_held():
+                        sent.append((count, jobs, executor.submit(_do_batch, task, jobs)))
+                    left -= count
                 yield sent[0][2]
                 while sent and sent[0][2].done():
                     count, jobs, future = sent.popleft()
@@ -103,11 +105,23 @@ class Pool:
             raise WikicError(f"a worker process died, perhaps {causes}; try WIKIC_WORKERS=1") from None
 
     def close(self) -> None:
+        """Lets the workers end their batches. One that was killed while it answered would be waited for forever."""
         if self._executor is not None:
-            for process in self._executor._processes.values():  # Python 3.14 names this terminate_workers
-                process.terminate()
             self._executor.shutdown(cancel_futures=True)
             self._executor = None
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Submitting may start a worker, which must not meet Ctrl-C before it has learnt to ignore it."""
+    if sys.platform == "win32":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 class _Pace:

@@ -23,7 +23,6 @@ W = TypeVar("W")
 D = TypeVar("D")
 R = TypeVar("R")
 
-_SECONDS_PER_TURN = 0.01
 _SECONDS_WORTH_SAVING = 5.0
 _RESULTS_WORTH_FLUSHING = 25_000  # to keep memory down
 
@@ -64,9 +63,8 @@ class Engine:
 
         def turns(agenda: Agenda[R]) -> Turns:
             waiting = iter(agenda.due)
-            while results := agenda.look_up(waiting, compute, _SECONDS_PER_TURN):
-                agenda.record(results, jobs={})
-                yield len(results)
+            while count := agenda.derive(waiting, compute):
+                yield count
 
         self._begin(step, subjects, settings, redo, turns)
         return self.finish(step)
@@ -99,7 +97,8 @@ class Engine:
             jobs_for = partial(agenda.jobs, gather, has_effect=delivery is not None)
             for batch in self._pool.map(Task(work, settings, send, left), agenda.due, jobs_for):
                 if isinstance(batch, Batch):
-                    agenda.record({each: keep(each, made) for each, made in batch.products.items()}, batch.jobs)
+                    results = {subject: keep(subject, product) for subject, product in batch.products.items()}
+                    agenda.record(results, {subject: job.key for subject, job in batch.jobs.items()})
                 yield batch.subjects if isinstance(batch, Batch) else batch
 
         self._begin(step, subjects, settings, redo, turns)

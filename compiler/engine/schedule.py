@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 Turns: TypeAlias = "Iterator[int | Future[Any]]"
 
 
-class _Runner:
+class _UnderWay:
     def __init__(self, turns: Turns, subjects: int, tally: Tally) -> None:
         self.subjects, self.done, self.tally = subjects, 0, tally
         self.awaited: Future[Any] | None = None
@@ -32,21 +32,21 @@ class _Runner:
 class Schedule:
     def __init__(self, progress: Progress) -> None:
         self._progress = progress
-        self.under_way: dict[str, _Runner] = {}
+        self.under_way: dict[str, _UnderWay] = {}
 
     def start(self, step: str, turns: Turns, subjects: int, tally: Tally) -> None:
-        self.under_way[step] = _Runner(turns, subjects, tally)
+        self.under_way[step] = _UnderWay(turns, subjects, tally)
 
     def finish(self, step: str) -> None:
         """The others get on meanwhile. Time in which none can counts as this step's."""
-        if runner := self.under_way.get(step):
-            with self._progress.track(step, runner.subjects) as advance:
+        if entry := self.under_way.get(step):
+            with self._progress.track(step, entry.subjects) as advance:
                 shown = 0
                 while step in self.under_way:
                     if not self._go_round():
-                        runner.tally.seconds += self._wait()
-                    advance(runner.done - shown)
-                    shown = runner.done
+                        entry.tally.seconds += self._wait()
+                    advance(entry.done - shown)
+                    shown = entry.done
 
     def finish_all(self) -> None:
         for step in list(self.under_way):
@@ -54,8 +54,8 @@ class Schedule:
 
     def _go_round(self) -> bool:
         ready = [(step, each) for step, each in self.under_way.items() if not each.awaited or each.awaited.done()]
-        for step, runner in ready:
-            if not runner.take_turn():
+        for step, entry in ready:
+            if not entry.take_turn():
                 del self.under_way[step]
         return bool(ready)
 
@@ -63,5 +63,5 @@ class Schedule:
         from concurrent.futures import FIRST_COMPLETED, wait
 
         started = time.perf_counter()
-        wait([runner.awaited for runner in self.under_way.values() if runner.awaited], return_when=FIRST_COMPLETED)
+        wait([entry.awaited for entry in self.under_way.values() if entry.awaited], return_when=FIRST_COMPLETED)
         return time.perf_counter() - started

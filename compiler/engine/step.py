@@ -15,6 +15,7 @@ R = TypeVar("R")
 SETTINGS = "/settings/"
 FORCED = "/forced/"
 RECHECK = "/recheck/"
+TAKEN_OVER = "/taken over/"
 
 
 def _reported(subject: str, result: Any) -> Mapping[str, list[Problem]]:

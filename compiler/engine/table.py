@@ -39,8 +39,8 @@ class Table(Generic[V]):
         self._decoded: dict[str, V | None] = {}
         self._large: deque[tuple[str, int]] = deque()
         self._large_bytes = 0
-        self._own = KEYS  # the last large value that a step read for its own subject
-        self._is_new = ledger.key_lists.is_empty(name)
+        self._own = ""  # the last large value that a step read for its own subject
+        self._is_new = ledger.key_lists.is_empty(name)  # if so, its groups have no changes to trace
         self._changed_keys: dict[str, bool] = {}  # those that came or went since they were last listed
         ledger.tables[name] = self
         self._groups: dict[Grouping[V, Any], Groups[Any]] = {}  # each adds itself

@@ -12,7 +12,7 @@ from compiler.engine.step import Step
 from compiler.engine.table import Table
 from compiler.errors import SourceChanged, WikicError
 from compiler.problems import Problem, Reporting
-from compiler.site.ownership import OWNED_FILE, is_inside, link_finder, read_owned
+from compiler.site.ownership import OWNED_FILE, is_inside, is_vacant, link_finder, read_owned
 from compiler.site.stamps import Stamps
 
 S = TypeVar("S")
@@ -154,13 +154,15 @@ class Output:
             if is_unreadable(owned[path]):
                 spared[path] = owned[path]
             elif self._is_removable(path):
-                self.deleted.append(path)
+                # A run that was cut short may have made no more than its folder.
+                self.deleted += [path] * os.path.lexists(self._prefix + path)
                 self._remove(path)
         return spared
 
     def _is_removable(self, path: str) -> bool:
         file = self._prefix + path
-        return os.path.lexists(file) and not (os.path.isdir(file) or self._is_linked(path.rpartition("/")[0]))
+        is_file = os.path.lexists(file) and not os.path.isdir(file)
+        return (is_file or is_vacant(file)) and not self._is_linked(path.rpartition("/")[0])
 
     def _holds(self, path: str, expected_digest: str, size: int | None = None) -> bool:
         try:
@@ -179,11 +181,12 @@ class Output:
             )
         if self._holds(path, wanted_digest, size):
             return False
-        exists = os.path.lexists(self._prefix + path)
+        exists = not is_vacant(self._prefix + path)
         if not (exists and path in self._stamps.saved) and path not in self.owned():
             if exists:
+                file = next(filter(os.path.lexists, (self.folder / path, *(self.folder / path).parents)))
                 cure = "move it away, or choose another output folder"
-                raise WikicError(f"{self.folder / path} was not made by wikic, and is in its way; {cure}")
+                raise WikicError(f"{file} was not made by wikic, and is in its way; {cure}")
             self.owned()[path] = subject
             self._claim(path, subject)
         self.written.append(path)

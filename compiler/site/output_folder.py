@@ -2,9 +2,9 @@
 
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -14,7 +14,7 @@ from compiler.engine.disk import remove_and_prune
 from compiler.engine.hashing import digest_bytes, digest_stream, stamp
 from compiler.engine.runner import Engine
 from compiler.site.output import Delivered, Files, Output
-from compiler.site.ownership import OWNED_FILE, link_finder
+from compiler.site.ownership import OWNED_FILE, is_vacant, link_finder
 from compiler.site.stamps import Stamps
 from compiler.source.scan import OWN_FOLDER
 
@@ -39,7 +39,7 @@ class OutputFolder(Output):
             return digest_stream(source, copy), self._staged
 
     def _write(self, path: str, content: bytes | Path) -> int:
-        """In one move, since a server may be reading the file."""
+        """In one move, since a server may be reading the old file."""
         target = self._prefix + path
         if isinstance(content, bytes):
             with open(self._staged, "wb", buffering=_BUFFER_BYTES) as file:
@@ -61,16 +61,11 @@ def _create_new(prefix: str, made: dict[str, Files]) -> dict[str, Delivered]:
     """Creating files is much of a first build, and needs no knowledge of the folder, so workers do it."""
     delivered: dict[str, Delivered] = {subject: dict(files) for subject, files in made.items()}
     subjects = {path: subject for subject, files in made.items() for path in files}
-    folders, is_linked = {path: path.rpartition("/")[0] for path in subjects}, link_finder(prefix)
-    reachable = [folder for folder in dict.fromkeys(folders.values()) if not is_linked(folder.rpartition("/")[0])]
-    fresh = {folder for folder in reachable if _make_folder(prefix + folder)}
-    new = {
-        path: subjects[path]
-        for path, folder in folders.items()
-        if folder in fresh or not (is_linked(folder) or os.path.lexists(prefix + path))
-    }
+    new = {path: subjects[path] for path in _vacant(prefix, subjects)}
     if new:
         _claim(prefix, new)
+    for folder in dict.fromkeys(path.rpartition("/")[0] for path in new):
+        _make_folder(prefix + folder)
     for path, subject in new.items():
         data = made[subject][path]
         with suppress(FileExistsError):
@@ -80,20 +75,28 @@ def _create_new(prefix: str, made: dict[str, Files]) -> dict[str, Delivered]:
     return delivered
 
 
-def _make_folder(folder: str) -> bool:
-    """Says whether it is new. Trying is quicker than asking first."""
+def _vacant(prefix: str, paths: Iterable[str]) -> Iterator[str]:
+    is_linked, is_missing = link_finder(prefix), cache(lambda folder: is_vacant(prefix + folder))
+    for path in paths:
+        folder = path.rpartition("/")[0]
+        if is_missing(folder):
+            if not is_linked(folder.rpartition("/")[0]):
+                yield path
+        elif is_vacant(prefix + path) and not is_linked(folder):
+            yield path
+
+
+def _make_folder(folder: str) -> None:
+    """Most folders are new and their parents are not, so trying is quicker than asking first."""
     try:
         os.mkdir(folder)
-    except FileExistsError:
-        return False
-    except FileNotFoundError:
+    except OSError:
         os.makedirs(folder, exist_ok=True)
-    return True
 
 
 def _claim(prefix: str, sources: dict[str, str]) -> None:
-    # One unbuffered write, so that the lines of two workers do not mix.
-    with open(prefix + OWNED_FILE, "ab", buffering=0) as file:
+    # One write, so that the lines of two workers do not mix.
+    with open(prefix + OWNED_FILE, "ab") as file:
         file.write(b"\n" + msgspec.json.encode(sources))
 
 

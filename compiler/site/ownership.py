@@ -41,3 +41,12 @@ def link_finder(folder: str | Path) -> Callable[[str], bool]:
         return bool(path) and (is_linked(path.rpartition("/")[0]) or os.path.islink(f"{folder}/{path}"))
 
     return is_linked
+
+
+def is_vacant(file: str) -> bool:
+    """Nothing is there, and no file stands where one of its folders would be."""
+    try:
+        os.lstat(file)
+    except OSError as error:
+        return isinstance(error, FileNotFoundError)
+    return False

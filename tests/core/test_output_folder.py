@@ -126,3 +126,27 @@ def test_nothing_is_written_or_deleted_through_a_symbolic_link(built, tmp_path, 
     (built.site / "guide").unlink()
     built.build()
     assert files_in(built.site) == built.clean_build()
+
+
+def test_a_file_that_stood_in_the_way_is_still_a_strangers_once_it_has_moved(built):
+    (built.site / "s").write_text("Mine.")
+    with pytest.raises(WikicError, match=r"site/s was not made by wikic"):
+        built.write({"s.md": "S."}).build()
+    (built.site / "s").unlink()
+    (built.site / "s").mkdir()
+    (built.site / "s/index.html").write_text("Mine.")
+    with pytest.raises(WikicError, match=r"index\.html was not made by wikic"):
+        built.build()
+    assert (built.site / "s/index.html").read_text() == "Mine."
+
+
+def test_an_interrupted_build_leaves_no_folder_named_after_a_page_that_then_goes(built, monkeypatch):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("compiler.site.output_folder._new_stamp", interrupt)
+        built.write({"0.md": "---\naliases: [secret/one, secret/two]\n---\n"})
+        built.build()
+    built.write({"0.md": None}).build()
+    assert [folder for folder in built.site.rglob("*") if folder.is_dir() and not any(folder.iterdir())] == []

@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from compiler.engine.step import FORCED
+from compiler.engine.step import FORCED, TAKEN_OVER
 from tests.core.looking import look, look_json
 from tests.models.rehearsing import rehearsed
 from tests.support.loopback import Response
@@ -173,7 +173,7 @@ def test_explain_names_a_link_that_an_alias_now_answers(live):
 def test_causes_are_worded_for_tables_that_exist(live, models):
     live.configure(models.summary_table(), models.embedding_table()).commit()
     tables = rehearsed(live, lambda wiki: set(wiki.engine.ledger.tables))
-    assert {*PHRASES, *LOOKUPS} - tables == {FORCED}
+    assert {*PHRASES, *LOOKUPS} - tables == {FORCED, TAKEN_OVER}
 
 
 def test_explain_names_the_setting_or_template_that_changed(live, models):

@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Callable
 
-from compiler.engine.step import FORCED, RECHECK, SETTINGS
+from compiler.engine.step import FORCED, RECHECK, SETTINGS, TAKEN_OVER
 from compiler.engine.traces import Fact
 from compiler.pipeline import Wiki
 from compiler.source.files import fold
@@ -35,6 +35,7 @@ PHRASES = {
     "keywords": ("its words changed", "the words of {} changed"),
     "answer": ("", "a model's answer arrived or was replaced"),
     "theme": ("", "templates/{} changed"),
+    TAKEN_OVER: ("", "its result was taken over from {}"),
     FORCED: ("", "it was forced, or its output was missing or altered"),
 }
 LOOKUPS = ("file.name", "file.path", "alias.name")

@@ -1,4 +1,4 @@
-// Text as words, exactly as compiler/words.py splits it.
+// Text as words, as compiler/words.py splits it.
 
 const IGNORED =
   /[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u064b-\u065f\u0670]|\xad|\u0640|\u200c|\u200d|\ufe0f/gu;
