@@ -1,11 +1,10 @@
-"""Finds a note's comments and hidden elements. Whichever of code, math and a comment opens first owns what follows."""
+"""Finds a note's comments. Whichever of code, math and a comment opens first owns what follows."""
 
 import re
 from bisect import bisect_left
 from collections import defaultdict
 from functools import cached_property
 
-from compiler.markdown.hidden_html import HIDING_TAG, element_end
 from compiler.markdown.layout import CODE, Layout, Span
 from compiler.markdown.rules.math import INLINE_MATH
 from compiler.markdown.rules.wikilinks import WIKILINK
@@ -45,13 +44,12 @@ class Comments:
             kind, block_end = self._layout.block(start)
             if kind in CODE or self._layout.ends_list(start):  # such a comment is dropped once it has been parsed
                 position = block_end
-            elif (end := self._private_end(mark, start, kind, block_end)) is not None:
-                self.spans.append((start, end))
-                if self._misleads(end):
-                    return
-                position = end
             elif mark in self._openers:
-                continue
+                if (end := self._comment_end(mark, start, kind, block_end)) is not None:
+                    self.spans.append((start, end))
+                    if self._misleads(end):
+                        return
+                    position = end
             elif kind == "html_block":
                 position = start + 1
             elif start >= address_end and mark[0] != "\\":
@@ -88,20 +86,6 @@ class Comments:
         if kind in ("html_block", "math_block"):
             return any(self._next(sign, end) < block_end - 1 for sign in ("`", "``", "```", "~~~", "\n\n"))
         return kind in CODE
-
-    def _private_end(self, mark: str, start: int, kind: str, block_end: int) -> int | None:
-        """None if nothing private opens here."""
-        if mark in self._openers:
-            return self._comment_end(mark, start, kind, block_end)
-        if mark != "<" or not (tag := HIDING_TAG.match(self._text, start, block_end)):
-            return None
-        # A block of HTML can hold other blocks. An element within a paragraph ends with it.
-        limit = len(self._text) if kind == "html_block" else min(block_end - 1, len(self._text))
-        end = element_end(tag, limit, lambda position: self._layout.block(position)[0] in CODE)
-        if end is None:
-            warning = f"this hidden <{tag[1]}> is not closed, so it hides the text after it"
-            self.overlong.append((self._layout.line(start), warning))
-        return end or limit
 
     def _comment_end(self, opener: str, start: int, kind: str, block_end: int) -> int | None:
         """None if the opener is ordinary text."""

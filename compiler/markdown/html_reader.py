@@ -7,7 +7,6 @@ from html import unescape
 from markdown_it.common.normalize_url import GOOD_DATA_RE
 
 from compiler.markdown import html_policy as policy
-from compiler.markdown.hidden_html import VOID_TAGS
 from compiler.markdown.limits import MAX_ELEMENTS, MAX_HTML_NESTING, too_deep, too_many_elements
 from compiler.markdown.media import medium
 from compiler.markdown.rules.links import complete_url, is_external, url_reference
@@ -17,7 +16,7 @@ from compiler.patterns import deferred
 
 # Python's html.parser takes quadratic time over unclosed tags, and raises on some declarations. Nothing rests on
 # these patterns being exact: what they take for text is escaped, and the page is sanitized afterwards.
-_MARKUP = deferred(
+MARKUP = deferred(
     r"""<(/?)([a-zA-Z][^\s/<>]*+)((?:[^<>=]++|=\s*+(?:"[^"]*+"|'[^']*+')?)*+)>"""
     r"|<!--.*?(?:-->|\Z)|<[!?][^<>]*+>",
     re.DOTALL,
@@ -67,7 +66,7 @@ class HtmlReader:
 
     def _read(self, html: str) -> None:
         position = 0
-        for match in _MARKUP.finditer(html):
+        for match in MARKUP.finditer(html):
             self._text(html[position : match.start()])
             position = match.end()
             if match[1]:
@@ -86,12 +85,12 @@ class HtmlReader:
         elif token := self._push(tag, ""):
             token.content = "\n" * attributes.count("\n")  # so that later lines are counted right
             allowed = policy.allowed_attributes(tag)
-            for name, *quotings in _ATTRIBUTE.findall(attributes):
-                if name := allowed.get(name.lower()):
-                    _set_attribute(token, name, _decoded("".join(quotings)))
+            for name, value in read_attributes(attributes).items():
+                if name in allowed:
+                    _set_attribute(token, allowed[name], value)
             if tag == "iframe":
                 _confine(token)
-        if attributes.endswith("/") and tag not in VOID_TAGS:
+        if attributes.endswith("/") and tag not in policy.VOID_TAGS:
             self._end(tag)
 
     def _end(self, tag: str) -> None:
@@ -103,7 +102,7 @@ class HtmlReader:
     def _push(self, tag: str, slash: str) -> Token | None:
         if self.hidden_by or tag not in policy.TAGS:
             return None
-        if tag not in VOID_TAGS and tag not in _CLOSED_BY_THE_NEXT and (self._open[tag] or not slash):
+        if tag not in policy.VOID_TAGS and tag not in _CLOSED_BY_THE_NEXT and (self._open[tag] or not slash):
             self._open[tag] += -1 if slash else 1
             self._depth += -1 if slash else 1
         self._count += 2  # with the text that follows
@@ -113,6 +112,14 @@ class HtmlReader:
             raise too_many_elements()
         self._tokens.append(Token("html_tag", tag, 0, info=slash, meta={"separates": tag not in _WITHIN_A_LINE}))
         return self._tokens[-1]
+
+
+def read_attributes(html: str) -> dict[str, str]:
+    """By their lower-case names. Of two with one name, the first counts."""
+    attributes: dict[str, str] = {}
+    for name, *quotings in _ATTRIBUTE.findall(html):
+        attributes.setdefault(name.lower(), _decoded("".join(quotings)))
+    return attributes
 
 
 def _decoded(html: str) -> str:

@@ -72,16 +72,17 @@ RULES = (
     Rule("inline", "autolink", footnotes.inline_footnote, OBSIDIAN, "^"),
     Rule("inline", "autolink", footnotes.footnote_citation, ALL, "["),
     Rule("pairs", "emphasis", highlights.pair_highlights, OBSIDIAN),
+    Rule("core", "text_join", redaction.redact_hidden_elements, ALL),
     Rule("core", "text_join", footnotes.gather_footnotes, ALL),
 )
 
 # These finish the tree for wikic's own lowerings, so they are no part of the syntax.
 # Each runs only if the tree has a token of one of its types.
 FINISHING = (
+    (math.cut_comments, {"fence", "math_block", "math_inline"}),
     (raw_html.tokenize_raw_html, {"html_block", "html_inline"}),
     (links.find_references, {"link_open", "image"}),
     (diagrams.find_diagram_links, {"fence"}),
-    (math.strip_fenced_comments, {"fence"}),
     (embeds.lift_embeds, {"embed", "image"}),
 )
 

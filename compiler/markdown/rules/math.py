@@ -6,7 +6,8 @@ from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 
 from compiler.markdown.page import Syntax
-from compiler.markdown.tree import Tree, fence_language
+from compiler.markdown.tokens import Token
+from compiler.markdown.tree import Tree, fence_language, lines_in
 from compiler.patterns import deferred
 
 INLINE_MATH = deferred(
@@ -15,8 +16,12 @@ INLINE_MATH = deferred(
     r"|\$(?!\s)(?P<inline>(?:\\.|[^\\$`])++)(?<!\s)\$(?!\d)",
     re.DOTALL,
 )
-# A percent sign is text if it is escaped or in `\text{…}`. A comment takes along a line that it has to itself.
-_COMMENT = deferred(r"(?P<kept>\\(?:text[a-z]*+|[hm]box)\{[^{}\n]*+\}|\\.)|(?:\n[ \t]*+)?%.*+")
+# A percent sign is text if it is escaped, in `\text{…}`, or clings to a word as in `50%`.
+# A comment takes along a line that it has to itself.
+_COMMENT = deferred(
+    r"(?P<kept>\\(?:text[a-z]*+|[hm]box)\{[^{}\n]*+\}|\\.)|(?:\n[ \t]*+|(?<=[ \t])|(?<=\\\\)|^(?=.*+\n))%.*+"
+)
+_CUT_SHORT = "this % starts a comment, so it hides the rest of the formula; write a percent sign as \\%"
 
 
 def _public(tex: str) -> str:
@@ -26,10 +31,25 @@ def _public(tex: str) -> str:
     return "\n".join(line.rstrip() for line in tex.strip().split("\n"))
 
 
-def strip_fenced_comments(tree: Tree, _: Syntax) -> None:
-    for token in tree.tokens:
-        if token.type == "fence" and "%" in token.content and fence_language(token) == "math":
-            token.content = _public(token.content) + "\n"
+def cut_comments(tree: Tree, _: Syntax) -> None:
+    for block in tree.tokens:
+        if block.type == "fence" and "%" in block.content and fence_language(block) == "math":
+            block.content = _public(block.content) + "\n"
+        elif block.type == "math_block" or (block.children and "$" in block.content):
+            _cut(block.children or [block], tree, block.map[0] if block.map else 0)
+
+
+def _cut(tokens: list[Token], tree: Tree, line: int) -> None:
+    """What lies between two dollar signs on one line may be prose, such as `20 % off`, so a cut there is reported."""
+    for token in tokens:
+        lines = lines_in(token)
+        if token.tag == "math":
+            typed, token.content = token.content, _public(token.content)
+            if not lines and token.content != typed.strip():
+                tree.warn("unclosed-comment", _CUT_SHORT, line)
+        elif token.children:  # an image's label
+            _cut(token.children, tree, line)
+        line += lines
 
 
 def math_inline(state: StateInline, silent: bool) -> bool:
@@ -38,7 +58,7 @@ def math_inline(state: StateInline, silent: bool) -> bool:
         return False
     if not silent:
         token = state.push("math_inline", "math", 0)
-        token.content = _public(match["display"] or match["quoted"] or match["inline"])
+        token.content = match["display"] or match["quoted"] or match["inline"]
         token.markup = "$$" if match["display"] else "$"
     state.pos = match.end()
     return True
@@ -59,7 +79,7 @@ def math_block(state: StateBlock, first: int, end: int, silent: bool) -> bool:
         return False
     if not silent:
         token = state.push("math_block", "math", 0)
-        token.content = _public(state.getLines(first, last + 1, state.blkIndent, False).strip()[2:-2])
+        token.content = state.getLines(first, last + 1, state.blkIndent, False).strip()[2:-2]
         token.markup, token.map = "$$", [first, last + 1]
         state.line = last + 1
     return True

@@ -1,4 +1,4 @@
-"""Cuts comments, hidden elements and private callouts out of the text, before anything else is parsed from it.
+"""Cuts comments and private callouts out of the text before it is parsed, and hidden elements out of its tokens.
 
 A comment can open in one block and close in another, or lie inside a link, a table cell or raw HTML, so it
 cannot be a token among others. Instead the block parser says where code is, and the rest is read from left to
@@ -7,7 +7,6 @@ right. The page that is then parsed is the one its author would have had without
 
 from markdown_it.rules_core import StateCore
 
-from compiler.markdown.hidden_html import HIDING_TAG
 from compiler.markdown.tree import Tree
 from compiler.patterns import deferred
 from compiler.problems import OverLimit
@@ -16,6 +15,9 @@ MAX_PASSES = 20
 
 # Also in bold, as a formatter escapes it, and with its first two characters swapped.
 PRIVATE_CALLOUT = deferred(r">[^\S\n]*+[*_\\]{0,3}+(?i:\[\\?![^\S\n]*+private(?![^\W_])|!\[private\](?![(\[]))")
+# Both are loose: they only say where a closer look is needed. In a quote, each line of a tag starts with its mark.
+_TAG = deferred(r"""<[a-zA-Z](?:\n[ \t>]*+|=\s*+(?:"[^"]*+"|'[^']*+')|[^<>])*+""")
+_HIDING_WORD = deferred(r"(?i)hidden|display[\s>]*+:[\s>]*+none")
 
 
 def redact(state: StateCore) -> None:
@@ -23,7 +25,7 @@ def redact(state: StateCore) -> None:
     openers = ["%%", "<!--"] if state.md.options["syntax"].dialect == "obsidian" else ["<!--"]
     tree: Tree = state.env.setdefault("tree", Tree())
     for _ in range(MAX_PASSES):
-        if not may_have_private_parts(state.src):
+        if not _may_have_private_text(state.src):
             return
         from compiler.markdown.comments import Comments
         from compiler.markdown.layout import Layout
@@ -41,8 +43,22 @@ def redact(state: StateCore) -> None:
     raise OverLimit(f"more than {MAX_PASSES} comments end inside a code block; close the fences within them")
 
 
+def redact_hidden_elements(state: StateCore) -> None:
+    """Runs before footnotes are gathered, so that one which only hidden text cites is left out."""
+    tree: Tree = state.env["tree"]
+    if not tree.kinds.isdisjoint(("html_block", "html_inline")) and _HIDING_WORD.search(state.src):
+        from compiler.markdown.hidden_html import without_hidden_elements
+
+        state.tokens = without_hidden_elements(state.tokens, state.src, tree)
+
+
 def may_have_private_parts(text: str) -> bool:
-    """In any dialect. Each test looks for one character first, which is many times faster and mostly settles it."""
+    """Whether it may have a comment of any dialect, a private callout or a hidden element."""
+    return _may_have_private_text(text) or any(map(_HIDING_WORD.search, _TAG.findall(text)))
+
+
+def _may_have_private_text(text: str) -> bool:
+    """Each test looks for one character first, which is many times faster and mostly settles it."""
     if ("%" in text and "%%" in text) or ("<" in text and "<!--" in text):
         return True
-    return bool((">" in text and PRIVATE_CALLOUT.search(text)) or ("<" in text and HIDING_TAG.search(text)))
+    return ">" in text and bool(PRIVATE_CALLOUT.search(text))
