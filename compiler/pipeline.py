@@ -38,6 +38,8 @@ class Wiki:
         if self.sources.set_generated(self.concepts.notes if self.concepts else {}):
             self._compile_and_link()
         self.insights = Insights(desk, settings, options, self.sources, self.pages, self.links, summaries)
+        if not options.publishing:  # a destination may parse notes again, and the site never does
+            self.sources.files.forget_texts()
 
         self.site = Site(self.engine, output, settings, self.sources, self.pages, self.links, self.insights)
         self._search.emit(output)

@@ -14,7 +14,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _SECONDS_PER_TURN = 0.01
-_BYTES_PER_BATCH = 2 << 20
+_BYTES_PER_BATCH = 1 << 20
 
 
 class Agenda(Generic[R]):

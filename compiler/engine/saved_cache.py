@@ -11,8 +11,8 @@ from compiler.errors import WikicError
 
 _UPSERT = "INSERT INTO entry VALUES (?, ?, ?) ON CONFLICT (shelf, key) DO UPDATE SET value = excluded.value"
 # Most rows outgrow the usual page, and each time that its memory overflows, SQLite waits for the disk.
-_TUNING = "PRAGMA page_size = 16384; PRAGMA cache_size = -8000"
-_BYTES_PER_BATCH = 2 << 20
+_TUNING = "PRAGMA page_size = 16384; PRAGMA cache_size = -4000"
+_BYTES_PER_BATCH = 1 << 20
 _DISK_FAULTS = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_BUSY")
 
 

@@ -39,7 +39,7 @@ class Table(Generic[V]):
         self._decoded: dict[str, V | None] = {}
         self._large: deque[tuple[str, int]] = deque()
         self._large_bytes = 0
-        self._own = ""  # the last large value that a step read for its own subject
+        self._own = ""  # the last value that a step read for its own subject
         self._is_new = ledger.key_lists.is_empty(name)  # if so, its groups have no changes to trace
         self._changed_keys: dict[str, bool] = {}  # those that came or went since they were last listed
         ledger.tables[name] = self
@@ -134,7 +134,12 @@ class Table(Generic[V]):
     def _load(self, key: str) -> V | None:
         data = self._shelf.get(key)
         value = self._decoded[key] = None if data is None else self._decode(key, data)
-        if data and len(data) > _SMALL_BYTES:
+        reader = self._ledger.reader
+        if reader and reader[1] == key:  # a step reads its subject's own once, and the next one fits the same memory
+            if self._own != key:
+                self._decoded.pop(self._own, None)
+            self._own = key
+        elif data and len(data) > _SMALL_BYTES:
             self._make_room(key, len(data))
         return value
 
@@ -143,12 +148,6 @@ class Table(Generic[V]):
 
     def _make_room(self, key: str, size: int) -> None:
         """Small values, such as addresses, are looked up in any order and all stay. Large ones soon give way."""
-        reader = self._ledger.reader
-        if reader and reader[1] == key:  # a step reads its subject's own once, and the next one fits the same memory
-            if self._own != key:
-                self._decoded.pop(self._own, None)
-            self._own = key
-            return
         self._large_bytes += size
         self._large.append((key, size))
         while self._large_bytes > _LARGE_BYTES_KEPT and len(self._large) > _LARGE_VALUES_KEPT:

@@ -73,6 +73,10 @@ class Files:
             raise SourceChanged(f"{path} keeps changing during the build; run the command again")
         return self._texts[path].decode()
 
+    def forget_texts(self) -> None:
+        """Frees their memory, once nothing in this run will ask for one."""
+        self._texts = {}
+
     def _update(self, trusted: dict[str, int]) -> None:
         stamps = self.scan.stamps
         for path in stamps.keys() & self.generated.keys():
