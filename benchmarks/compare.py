@@ -5,7 +5,6 @@ python -m benchmarks.compare FOLDER-OR-PAGE-COUNT... --peers VIRTUAL-ENVIRONMENT
 
 import argparse
 import tempfile
-import time
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -37,10 +36,7 @@ def measure(wiki: Path, work: Path, options: argparse.Namespace) -> Figures:
     zensical = tools.zensical(work, wiki, options.peers) if options.peers and options.zensical_rounds else None
 
     for name, tool in rivals.items():
-        started = time.perf_counter()
         samples[MEMORY][name].append(tool.peak_megabytes())
-        if not options.cold_rounds:
-            samples[COLD][name].append(time.perf_counter() - started)
     for number in range(options.cold_rounds):
         for name, tool in rivals.items():
             tool.clean()
@@ -98,7 +94,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     wiki_arguments(parser)
     parser.add_argument("--peers", type=Path, help="a virtual environment with hugo, pagefind[bin] and zensical")
-    parser.add_argument("--cold-rounds", type=int, default=3, help="with 0, the run that samples memory is timed")
+    parser.add_argument("--cold-rounds", type=int, default=3)
     parser.add_argument("--zensical-rounds", type=int, default=1, help="it takes minutes")
     options = parser.parse_args()
     for wiki, work in each_wiki(options):

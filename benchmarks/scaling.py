@@ -31,7 +31,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sizes", type=int, nargs="+")
     parser.add_argument("--plot", type=Path)
-    parser.set_defaults(peers=None, rounds=3, cold_rounds=0)
+    parser.set_defaults(peers=None, rounds=3, cold_rounds=1)
     options = parser.parse_args()
     print(f"| pages | {' | '.join([*_CASES, MEMORY])} |\n|{'--:|' * (len(_CASES) + 2)}")
     by_size = {}

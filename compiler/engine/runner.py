@@ -154,11 +154,12 @@ class Engine:
             yield from turns(agenda)
             self._count(step, len(subjects))
             self._unflushed += len(agenda.due)
-            if tally.seconds > _SECONDS_WORTH_SAVING:
+            others = self._schedule.under_way.keys() - {step.name}  # whose half-made groups would be written twice
+            if tally.seconds > _SECONDS_WORTH_SAVING and not others:
                 self.ledger.commit()
             elif self._unflushed > _RESULTS_WORTH_FLUSHING:
                 self._unflushed = 0
-                self.ledger.flush(but=self._schedule.under_way.keys() - {step.name})
+                self.ledger.flush(but=others)
 
         self._schedule.start(step.name, all_turns(), len(agenda.due), tally)
 
