@@ -75,9 +75,10 @@ class Groups(Table[dict[str, E]]):
                 waiting[group][subject] = new[group]
 
     def apply_edits(self) -> None:
-        while self._waiting:
+        names = sorted(self._waiting)  # as steps will read them, so that the cache file is passed through in order
+        for start in range(0, len(names), _GROUPS_AT_ONCE):
             with self._ledger.changing:
-                some = dict(self._waiting.popitem() for _ in range(min(len(self._waiting), _GROUPS_AT_ONCE)))
+                some = {name: self._waiting.pop(name) for name in names[start : start + _GROUPS_AT_ONCE]}
                 for group, edits in some.items():
                     self._edit(group, edits)
                 self._wake_readers(list(some))
