@@ -50,7 +50,7 @@ class Output:
         self._steps: dict[Step[Emitted], Callable[[Collection[str]], object]] = {}  # each with a way to redo subjects
         self._stamps, self._checked = stamps, stamps.checked
         self._owned: dict[str, str] | None = None
-        self._deliver: Callable[[dict[str, Files]], dict[str, Delivered]] = _undelivered
+        self._deliver: Callable[[dict[str, Files]], dict[str, Delivered]] = undelivered
 
     def emit(
         self,
@@ -153,16 +153,17 @@ class Output:
         for path in sorted(filter(is_inside, owned.keys() - wanted.keys())):
             if is_unreadable(owned[path]):
                 spared[path] = owned[path]
-            elif self._is_removable(path):
-                # A run that was cut short may have made no more than its folder.
-                self.deleted += [path] * os.path.lexists(self._prefix + path)
-                self._remove(path)
+            elif not self._is_linked(path.rpartition("/")[0]):
+                self._discard(path)
         return spared
 
-    def _is_removable(self, path: str) -> bool:
+    def _discard(self, path: str) -> None:
         file = self._prefix + path
-        is_file = os.path.lexists(file) and not os.path.isdir(file)
-        return (is_file or is_vacant(file)) and not self._is_linked(path.rpartition("/")[0])
+        if is_vacant(file):  # a run that was cut short may have made no more than its folder
+            self._remove(path)
+        elif os.path.lexists(file) and not os.path.isdir(file):
+            self.deleted.append(path)
+            self._remove(path)
 
     def _holds(self, path: str, expected_digest: str, size: int | None = None) -> bool:
         try:
@@ -218,5 +219,5 @@ class Output:
     def _save_owned(self, owned: Mapping[str, str]) -> None: ...
 
 
-def _undelivered(made: dict[str, Files]) -> dict[str, Delivered]:
+def undelivered(made: dict[str, Files]) -> dict[str, Delivered]:
     return {subject: dict(files) for subject, files in made.items()}

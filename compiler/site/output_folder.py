@@ -13,7 +13,7 @@ import msgspec
 from compiler.engine.disk import remove_and_prune
 from compiler.engine.hashing import digest_bytes, digest_stream, stamp
 from compiler.engine.runner import Engine
-from compiler.site.output import Delivered, Files, Output
+from compiler.site.output import Delivered, Files, Output, undelivered
 from compiler.site.ownership import OWNED_FILE, is_vacant, link_finder
 from compiler.site.stamps import Stamps
 from compiler.source.scan import OWN_FOLDER
@@ -59,7 +59,7 @@ class OutputFolder(Output):
 
 def _create_new(prefix: str, made: dict[str, Files]) -> dict[str, Delivered]:
     """Creating files is much of a first build, and needs no knowledge of the folder, so workers do it."""
-    delivered: dict[str, Delivered] = {subject: dict(files) for subject, files in made.items()}
+    delivered = undelivered(made)
     subjects = {path: subject for subject, files in made.items() for path in files}
     new = {path: subjects[path] for path in _vacant(prefix, subjects)}
     if new:
