@@ -1,0 +1,1 @@
+"""Queries over the notes: Dataview and Bases."""

@@ -1,0 +1,99 @@
+"""The values that queries compute with.
+
+Null, booleans, numbers, text, lists and objects are Python's own. No value is changed once it is made.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple, TypeAlias
+
+
+class QueryError(Exception):
+    """A query does not parse or cannot be run. The message quotes no value that was read from a note."""
+
+
+@dataclass(frozen=True, slots=True)
+class Date:
+    """A moment, in UTC unless it was written with an offset. Bases prints a date without `has_time` as a day."""
+
+    moment: datetime
+    has_time: bool = True
+
+
+class Duration(NamedTuple):
+    """A length of time in calendar units, which are kept apart because a month has no fixed length."""
+
+    years: float = 0
+    months: float = 0
+    weeks: float = 0
+    days: float = 0
+    hours: float = 0
+    minutes: float = 0
+    seconds: float = 0
+    milliseconds: float = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """A link within the wiki.
+
+    `path` is the file's whole path if the link leads to a public file, and otherwise the target as it was written.
+    `subpath` is empty, `#Heading` or `#^block`.
+    """
+
+    path: str
+    subpath: str = ""
+    display: str | None = None
+    embed: bool = False
+    written: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ExternalLink:
+    """A link to a URL, which is unchecked text."""
+
+    url: str
+    display: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    """A public file, as a value of Bases. A result holds a link in its place."""
+
+    path: str
+
+
+@dataclass(frozen=True, slots=True)
+class Image:
+    """An image, given by a link within the wiki or by a URL, which is unchecked text."""
+
+    source: Link | str
+
+
+@dataclass(frozen=True, slots=True)
+class Html:
+    """HTML that a formula made, which is not sanitized."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Icon:
+    """An icon, given by its name in the Lucide set."""
+
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Pattern:
+    """A regular expression in JavaScript's syntax."""
+
+    source: str
+    flags: str = ""
+
+
+Value: TypeAlias = (
+    "bool | float | str | Date | Duration | Link | ExternalLink | File | Image | Html | Icon | Pattern"
+    " | list[Value] | Mapping[str, Value] | Callable[..., Value] | None"
+)

@@ -1,0 +1,96 @@
+"""What a query may ask of the wiki.
+
+Each question is small, so that a build can record exactly what a query read. Answers cover public files only.
+A path starts at the content folder and ends with the file's extension.
+"""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import NamedTuple, Protocol
+
+
+class Field(NamedTuple):
+    """One key of a note's front matter with its value as YAML gave it, or one inline field with its text."""
+
+    key: str
+    value: object
+    inline: bool = False
+
+
+class WrittenLink(NamedTuple):
+    """A link in a note, with its target as written, `#Heading` included. `key` names the front matter that holds it."""
+
+    target: str
+    display: str | None = None
+    embed: bool = False
+    key: str | None = None
+
+
+class ListItem(NamedTuple):
+    """An item of a list, at any depth. Lines count from 0 at the top of the file.
+
+    `text` is the item's own Markdown, without its marker, its box and its nested lists. `status` is the character in
+    a task's box. `parent` is the line of the item that holds this one, and `list_line` that of the outermost list.
+    """
+
+    line: int
+    text: str
+    symbol: str = "-"
+    status: str | None = None
+    parent: int | None = None
+    list_line: int = 0
+    heading: str | None = None
+    block_id: str | None = None
+    links: Sequence[WrittenLink] = ()
+
+
+class Wiki(Protocol):
+    """The public files of a wiki, as queries see them."""
+
+    def now(self) -> datetime:
+        """Return the build's clock, with a time zone."""
+
+    def is_public(self, key: str) -> bool:
+        """Return whether a result may show this key of front matter."""
+
+    def files(self, folder: str) -> Collection[str]:
+        """Return the files in a folder and its subfolders, attachments included. The top folder is `""`."""
+
+    def tagged(self, tag: str) -> Collection[str]:
+        """Return the notes that have a tag, or one nested in it. The tag is in lower case and has no `#`."""
+
+    def linking_to(self, target: str, shown: bool) -> Collection[str]:
+        """Return the notes that link to a path, or that have a dead link with this target.
+
+        With `shown`, links in front matter count only if their key is public.
+        """
+
+    def having(self, name: str, term: str) -> Collection[str]:
+        """Return the notes with a field whose `field_name` is `name` and whose `index_terms` include `term`."""
+
+    def resolve(self, target: str, origin: str) -> str | None:
+        """Return the file that a link in `origin` leads to. The target has no `#` part, and may be a whole path."""
+
+    def fields(self, path: str, name: str) -> Sequence[Field]:
+        """Return a note's fields whose `field_name` is `name`, public or not, with front matter first."""
+
+    def field_names(self, path: str) -> Sequence[str]:
+        """Return the `field_name` of each of a note's fields, once, in the order of the note."""
+
+    def tags(self, path: str) -> Sequence[str]:
+        """Return a note's tags as written, without `#`: those of the text, then those of the front matter."""
+
+    def links(self, path: str) -> Sequence[WrittenLink]:
+        """Return a note's links within the wiki: those of the front matter, then those of the text, then embeds."""
+
+    def list_items(self, path: str) -> Sequence[ListItem]:
+        """Return the items of a note's lists, in the order of the note."""
+
+    def created(self, path: str) -> datetime | None:
+        """Return when a file was made, with a time zone, if that is known."""
+
+    def modified(self, path: str) -> datetime | None:
+        """Return when a file was last changed, with a time zone, if that is known."""
+
+    def size(self, path: str) -> int:
+        """Return a file's size in bytes."""
