@@ -7,8 +7,9 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
+import msgspec
 from msgspec import Struct
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from compiler import plugins
 from compiler.errors import SettingsError
@@ -16,11 +17,19 @@ from compiler.errors import SettingsError
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
+DEFAULT_DIALECT = "obsidian"
 DIALECTS = {
     "obsidian": "compiler.dialects:OBSIDIAN",
     "github-wiki": "compiler.dialects:GITHUB_WIKI",
     "commonmark": "compiler.dialects:COMMONMARK",
+    "mkdocs": "compiler.dialects:MKDOCS",
+    "mdbook": "compiler.dialects:MDBOOK",
+    "docusaurus": "compiler.dialects:DOCUSAURUS",
+    "hugo": "compiler.dialects:HUGO",
 }
+
+# Why a dialect that wikic.toml does not name was chosen in place of the default. It is empty if there was no guess.
+Guess = Literal["", "by settings", "in a vault"]
 
 # A function that `MarkdownIt.use` takes, or its `"module:function"`, which is imported only when a note is parsed.
 MarkdownPlugin = Callable[["MarkdownIt"], None] | str
@@ -65,6 +74,9 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     hyphens_for_spaces: bool = False  # Get-Started.md is the page "Get Started"
     wiki_frame: bool = False  # _Sidebar.md, _Header.md and _Footer.md are no pages
 
+    is_guessed: bool = False  # no setting names it, so each `%%` comment that is cut gets a warning
+    options: Mapping[str, Any] = {}  # what the tool's own settings say about its Markdown, as plain data
+
     plugins: tuple[MarkdownPlugin, ...] = ()
     # What a plugin's tokens become, by their type without `_open`. Any other token becomes the HTML that it stands for.
     kinds: Mapping[str, NodeKind] = {}
@@ -98,6 +110,35 @@ OBSIDIAN = Dialect(
     any_task_mark=True,
     vault_line_breaks=True,
 )
+MKDOCS = Dialect()
+MDBOOK = Dialect()
+DOCUSAURUS = Dialect()
+HUGO = Dialect()
+
+
+class DialectChoice(Struct, frozen=True):
+    """Names a wiki's dialect in a form that can be hashed, and sent to a worker process."""
+
+    name: str = DEFAULT_DIALECT
+    guess: Guess = ""
+    options: str = "{}"  # in JSON
+
+    def load(self) -> Dialect:
+        """Return the dialect. One that is only guessed still hides all that the default one would."""
+        return _configured(self)
+
+
+@cache
+def _configured(choice: DialectChoice) -> Dialect:
+    dialect = load_dialect(choice.name)
+    if choice.guess == "in a vault":
+        dialect = replace(dialect, **{name: True for name, value in asdict(OBSIDIAN).items() if value is True})
+    if choice.guess:
+        # These keep something private: a comment, a query, or the name of a note behind a link's label.
+        hiding = {"percent_comments": True, "inline_queries": True, "wikilinks": not dialect.github_wikilinks}
+        dialect = replace(dialect, is_guessed=True, **hiding)
+    options = msgspec.json.decode(choice.options)
+    return replace(dialect, options=options) if options else dialect
 
 
 @cache

@@ -26,7 +26,7 @@ from compiler.markdown.compile import compile_note
 from compiler.markdown.privacy.redaction import may_have_private_parts
 from compiler.private_text import HiddenText, Phrases, phrases, phrases_in_source
 from compiler.progress import Progress
-from compiler.settings import ContentSettings, Options, Revision, Settings
+from compiler.settings import Options, Revision, Settings
 from compiler.source.copies import is_mostly_in
 from compiler.source.files import link_key, peek_text
 from compiler.source.front_matter import read_front_matter
@@ -63,7 +63,7 @@ def at_revision(settings: Settings, options: Options, name: str) -> Iterator[Set
         old = scan_folder(revision.moved(settings.content_folder), today.formats)
         revision = replace(
             revision,
-            private_today=_private_today(settings.content, old, today),
+            private_today=_private_today(_Reading(Syntax(today.dialect), settings.content.properties), old, today),
             tool_folders=tuple(today.rules.tool_folders),
             has_marked_notes_today=has_marked_notes(settings, today.switches),
         )
@@ -85,6 +85,13 @@ def _check_out(revision: Revision, settings: Settings) -> bool:
     return ask("checkout-index", "-z", "--stdin", f"--prefix={revision.tree}/", given=files) is not None
 
 
+class _Reading(NamedTuple):
+    """The settings that decide what the page of a note shows."""
+
+    syntax: Syntax
+    properties: tuple[str, ...]
+
+
 class _Versions(NamedTuple):
     """The text of each note, then and now."""
 
@@ -99,7 +106,7 @@ class _Versions(NamedTuple):
         return {path: text for path, text in self.former.items() if path not in self.current}
 
 
-def _private_today(content: ContentSettings, old: Scan, today: Sources) -> frozenset[str]:
+def _private_today(reading: _Reading, old: Scan, today: Sources) -> frozenset[str]:
     """Return the revision's notes that are private today, wholly or in part."""
     scan = today.files.scan
     versions = _Versions(
@@ -113,8 +120,8 @@ def _private_today(content: ContentSettings, old: Scan, today: Sources) -> froze
         private,
         unknown,
         _renamed_to_private(versions),
-        _hidden_in_place(content, versions),
-        _hidden_elsewhere(content, versions),
+        _hidden_in_place(reading, versions),
+        _hidden_elsewhere(reading, versions),
     )
 
 
@@ -137,17 +144,17 @@ def _lines(texts: Iterable[str]) -> set[str]:
     return {line.strip() for text in texts for line in text.split("\n")}
 
 
-def _hidden_in_place(content: ContentSettings, versions: _Versions) -> set[str]:
+def _hidden_in_place(reading: _Reading, versions: _Versions) -> set[str]:
     """Return the notes that showed text, a link or an embed which they hide today, perhaps under another name."""
     changed = {path: text for path, text in versions.changed().items() if path in versions.public}
     pairs = [
         *((path, path) for path in versions.former.keys() & changed.keys()),
         *_successors(versions.gone(), changed),
     ]
-    return {path for path, successor in pairs if _hides_some_of(content, changed[successor], versions.former[path])}
+    return {path for path, successor in pairs if _hides_some_of(reading, changed[successor], versions.former[path])}
 
 
-def _hidden_elsewhere(content: ContentSettings, versions: _Versions) -> set[str]:
+def _hidden_elsewhere(reading: _Reading, versions: _Versions) -> set[str]:
     """Return the notes that showed a line which has since moved into a private note, or another's private part."""
     former, current, public = versions
     lost = {
@@ -162,10 +169,10 @@ def _hidden_elsewhere(content: ContentSettings, versions: _Versions) -> set[str]
         if gained := (phrases_in_source(text) & lost_anywhere) - phrases_in_source(former.get(path, "")):
             moved |= gained
             if path in public:
-                still_shown.update(*map(phrases, _shown(content, text).lines))
+                still_shown.update(*map(phrases, _shown(reading, text).lines))
 
     def showed_some_of(path: str, hidden: Phrases) -> bool:
-        lines = map(phrases, _shown(content, former[path]).lines)
+        lines = map(phrases, _shown(reading, former[path]).lines)
         return any(len(line) >= _TELLING_PHRASES and is_mostly_in(line, hidden) for line in lines)
 
     return {path for path in lost if (hidden := (lost[path] & moved) - still_shown) and showed_some_of(path, hidden)}
@@ -185,7 +192,7 @@ def _successors(gone: dict[str, str], changed: dict[str, str]) -> Iterator[tuple
         yield from ((path, each) for each in likely.union(same_name if len(same_name) == 1 else ()))
 
 
-def _hides_some_of(content: ContentSettings, text: str, former_text: str) -> bool:
+def _hides_some_of(reading: _Reading, text: str, former_text: str) -> bool:
     parts = split(text)
     redacted = [parts.body] if may_have_private_parts(parts.body) else []
     others = [parts.body] if "[^" in parts.body else []  # for a footnote that is no longer cited
@@ -193,7 +200,7 @@ def _hides_some_of(content: ContentSettings, text: str, former_text: str) -> boo
         others.append(parts.front_matter.text)
     if not (redacted or others):
         return False
-    shown, former = _shown(content, text), _shown(content, former_text)
+    shown, former = _shown(reading, text), _shown(reading, former_text)
     hidden = HiddenText("\n".join([*shown.lines, *shown.targets]), redacted, others)
     source = unquote("\n".join([*redacted, *others]))
     lost = former.targets - shown.targets
@@ -213,11 +220,11 @@ class _Shown(NamedTuple):
     targets: set[str]  # of its links, embeds and tags
 
 
-def _shown(content: ContentSettings, text: str) -> _Shown:
+def _shown(reading: _Reading, text: str) -> _Shown:
     parts = split(text)
-    metadata = read_front_matter(content.properties, parts.front_matter).metadata
+    metadata = read_front_matter(reading.properties, parts.front_matter).metadata
     note = Note(parts.body, tags=metadata.tags, cover=metadata.cover, properties=metadata.properties)
-    page = compile_note(Syntax(content.dialect), note)
+    page = compile_note(reading.syntax, note)
     lines = [line for passage in page.passages for line in passage.text.splitlines()]
     urls = re.findall(_URL, f"{page.body.markdown} {metadata.cover}")
     targets = {*map(unquote, urls), *(reference.name for reference in page.references)}

@@ -10,6 +10,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct, field
 from msgspec.structs import asdict, fields
 
+from compiler.dialects import DEFAULT_DIALECT
 from compiler.engine.hashing import digest
 from compiler.errors import SettingsError
 
@@ -68,7 +69,7 @@ class ContentSettings(Section, frozen=True):
     publish: Literal["all", "marked"] | None = None  # unset works as "all", unless a note is marked
     properties: tuple[str, ...] = ()
     formats: tuple[str, ...] = ()  # the source formats that are read besides Markdown
-    dialect: str = "obsidian"  # one of compiler.dialects, or a plugin's
+    dialect: str | None = None  # one of compiler.dialects, or a plugin's; unset follows another tool's settings file
     strict_line_breaks: bool | None = None  # unset follows the vault's own setting
 
 
@@ -268,6 +269,8 @@ class Settings(Struct, frozen=True, kw_only=True):
 def _logged_values(name: str, table: Section) -> dict[str, object]:
     """Return a table's values, without each added key that has its default."""
     values = asdict(table)
+    if values.get("dialect", "") is None:
+        values["dialect"] = DEFAULT_DIALECT  # which is what the first release logged
     for key in fields(table):
         if f"{name}.{key.name}" in _ADDED_KEYS and values[key.name] == key.default:
             del values[key.name]

@@ -246,7 +246,7 @@ def _plugin_versions(content: ContentSettings, models: ModelSettings, types: Ite
     return (
         plugins.versions("wikic.destinations", types, DESTINATION_TYPES)
         | plugins.versions("wikic.formats", content.formats, BUILT_IN_FORMATS)
-        | plugins.versions("wikic.dialects", [content.dialect], DIALECTS)
+        | plugins.versions("wikic.dialects", [content.dialect] if content.dialect else [], DIALECTS)
         | plugins.versions("wikic.steps", models.steps.plugins, {})
     )
 

@@ -32,7 +32,7 @@ title = {title}
 {output}
 [content]
 path = {path}
-{publish}
+{dialect}{publish}
 {exclude}
 
 # Nothing leaves this machine until a table below says where to.
@@ -73,6 +73,7 @@ class Findings(NamedTuple):
     needs_marks: bool = False
     tools: tuple[str, ...] = ()  # whose settings govern the notes
     exclude: tuple[str, ...] = ()  # what settings files that git ignores keep private
+    dialect: str = ""  # of the tool that the notes are written for, unless they are in a vault too
 
 
 def initialize(root: Path) -> Iterator[str]:
@@ -93,6 +94,7 @@ def initialize(root: Path) -> Iterator[str]:
         title=_quoted(root.name or "Wiki"),
         output=f'output = "{_OUTPUT_IN_VAULT}"  # with the dot, it is no part of the vault\n' if is_vault else "",
         path=_quoted(path),
+        dialect=f"dialect = {_quoted(found.dialect)}\n" if found.dialect else "",
         publish=publish,
         exclude=_exclude_lines(found.exclude),
     )
@@ -182,6 +184,7 @@ def _examine(root: Path, path: str) -> Findings:
             needs_marks=needs_marks and not is_chosen_by_folder,
             tools=tuple(dict.fromkeys(site.tool.name for site in sites)),
             exclude=tuple(_exclusions_for_clones(sources, settings.content_folder)),
+            dialect=sources.dialect.name if sources.dialect.guess == "by settings" else "",
         )
 
 

@@ -12,6 +12,7 @@ from typing import Literal
 from msgspec import Raw, Struct
 from msgspec.msgpack import Decoder
 
+from compiler.dialects import DialectChoice
 from compiler.engine.hashing import digest_bytes, encode
 from compiler.engine.store import decode
 from compiler.problems import Reporting
@@ -20,7 +21,7 @@ from compiler.problems import Reporting
 class Syntax(Struct, frozen=True):
     """The settings that decide how a note is parsed and rendered."""
 
-    dialect: str = "obsidian"  # its name, by which a worker process loads it
+    dialect: DialectChoice = DialectChoice()
     strict_line_breaks: bool = True
 
 

@@ -11,7 +11,7 @@ from markdown_it.rules_core import StateCore
 from mdit_py_plugins.gfm_autolink import gfm_autolink_plugin
 from msgspec import Struct
 
-from compiler.dialects import Dialect, load_dialect
+from compiler.dialects import Dialect
 from compiler.document.page import Note, Syntax
 from compiler.document.tree import MAX_NESTING, Tree, too_deep
 from compiler.markdown import tokenizer
@@ -109,7 +109,7 @@ def _passes(dialect: Dialect) -> list[tuple[Callable[[Tree], None], set[str]]]:
 
 def parse(syntax: Syntax, note: Note) -> Tree:
     """Return a note's tree, in which nothing private is left. Raise `OverLimit` if it is too large or too deep."""
-    dialect = load_dialect(syntax.dialect)
+    dialect = syntax.dialect.load()
     tree = Tree(lines_above=note.lines_above, has_plugins=bool(dialect.plugins))
     state = StateCore(note.body, parser(dialect), {"tree": tree})
     try:

@@ -4,7 +4,7 @@ from functools import partial
 
 from msgspec import Struct
 
-from compiler.dialects import Dialect, load_dialect
+from compiler.dialects import Dialect
 from compiler.document.page import Compiled, Note, Outline, PageBrief, Syntax
 from compiler.engine.database import EVERYTHING, Index, IndexSpec, Input, Table
 from compiler.engine.runner import Engine
@@ -39,7 +39,7 @@ class Pages(Struct, frozen=True):
     @property
     def dialect(self) -> Dialect:
         """Return the wiki's dialect. A step that reads it runs again when it changes."""
-        return load_dialect(self.syntax.get().dialect)
+        return self.syntax.get().dialect.load()
 
     def note(self, path: str) -> Note:
         """Return what a page was compiled from. Its text still has the private parts, so it must never be shown."""
@@ -56,9 +56,9 @@ class Pages(Struct, frozen=True):
 
 def compile_pages(engine: Engine, settings: Settings, sources: Sources) -> Pages:
     """Compile each public note that has changed."""
-    dialect, strict = settings.content.dialect, settings.content.strict_line_breaks
+    dialect, strict = sources.dialect, settings.content.strict_line_breaks
     if strict is None:
-        strict = sources.vault.strict_line_breaks or not load_dialect(dialect).vault_line_breaks
+        strict = sources.vault.strict_line_breaks or not dialect.load().vault_line_breaks
     syntax = engine.input("syntax", Syntax(dialect, strict))
     compiled = engine.run(COMPILE, sources.public, partial(_read_note, sources), _compile, settings=syntax.get())
     outlines, briefs = compiled.index(OUTLINES), compiled.index(BRIEFS)

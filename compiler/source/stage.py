@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
+from compiler.dialects import DialectChoice
 from compiler.engine.database import EVERYTHING, Index, Table
 from compiler.engine.runner import Engine
 from compiler.engine.step import Step
@@ -21,6 +22,7 @@ from compiler.source.idle_patterns import find_idle_exclusions, idle_warning
 from compiler.source.path_rules import PathRules, scan_with_rules
 from compiler.source.scan import EXCLUDED, Scan
 from compiler.source.switches import Switches
+from compiler.source.tools.choice import choose_dialect
 from compiler.source.vault import Vault, read_vault
 from compiler.source.visibility import (
     MARKED,
@@ -37,6 +39,7 @@ class Sources(Struct, frozen=True):
     """The files of a wiki, and which of its notes are public."""
 
     vault: Vault
+    dialect: DialectChoice
     checkout: Checkout
     rules: PathRules
     files: Files
@@ -109,11 +112,14 @@ def read_sources(engine: Engine, settings: Settings, options: Options, *, may_be
     files = Files(scan, engine.database)
     files.update(trust_stamps=not engine.forces(REHASH))
 
-    switches, visibility, public, front_matter = _read_notes(engine, settings, options, files, rules)
+    dialect = choose_dialect(settings.content.dialect, settings.as_built(folder), rules.sites)
+    switches, visibility, public, front_matter = _read_notes(engine, settings, options, files, rules, dialect)
     dates = read_git_dates(engine, checkout, formats)
 
     problems = [*scan.problems, *files.faults().values(), *map(idle_warning, idle)]
-    sources = Sources(vault, checkout, rules, files, idle, switches, visibility, public, front_matter, dates, problems)
+    sources = Sources(
+        vault, dialect, checkout, rules, files, idle, switches, visibility, public, front_matter, dates, problems
+    )
     problems += _git_warnings(sources, settings)
     if unmarked := _unmarked_notes_warning(sources):
         if options.refuse_unmarked:
@@ -129,7 +135,9 @@ def with_generated_notes(
     """Return the sources with these notes in place of those that wikic wrote last time, or None if none differs."""
     if not sources.files.set_generated(texts):
         return None
-    switches, visibility, public, front_matter = _read_notes(engine, settings, options, sources.files, sources.rules)
+    switches, visibility, public, front_matter = _read_notes(
+        engine, settings, options, sources.files, sources.rules, sources.dialect
+    )
     return replace(sources, switches=switches, visibility=visibility, public=public, front_matter=front_matter)
 
 
@@ -141,10 +149,10 @@ def _require_notes(scan: Scan) -> None:
 
 
 def _read_notes(
-    engine: Engine, settings: Settings, options: Options, files: Files, rules: PathRules
+    engine: Engine, settings: Settings, options: Options, files: Files, rules: PathRules, dialect: DialectChoice
 ) -> tuple[Table[Switches], Table[Visibility], list[str], Table[FrontMatter]]:
-    switches = read_all_switches(engine, settings, files, rules)
-    visibility = decide_visibility(engine, settings, files, rules, switches, options.now)
+    switches = read_all_switches(engine, settings, files, rules, dialect)
+    visibility = decide_visibility(engine, settings, files, rules, dialect, switches, options.now)
     public = visibility.keys_outside(STANDING, "private")
     # Front matter is read only now, so that the cache holds no private note's title or tags.
     properties = settings.content.properties

@@ -10,7 +10,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from compiler.dialects import load_dialect
+from compiler.dialects import DialectChoice
 from compiler.engine.database import EVERYTHING, IndexSpec, Input, Table
 from compiler.engine.runner import Engine
 from compiler.engine.step import Step
@@ -53,10 +53,12 @@ SWITCHES = Step("switches", Switches, MARKED)
 VISIBILITY = Step("visibility", Visibility, STANDING)
 
 
-def read_all_switches(engine: Engine, settings: Settings, files: Files, rules: PathRules) -> Table[Switches]:
+def read_all_switches(
+    engine: Engine, settings: Settings, files: Files, rules: PathRules, dialect: DialectChoice
+) -> Table[Switches]:
     """Run the step that reads what each note says about being public."""
     themed = engine.input("themed folders", _themed_folders(settings, rules))
-    has_inline_tags = load_dialect(settings.content.dialect).tags
+    has_inline_tags = dialect.load().tags or bool(dialect.guess)  # a guess must not expose a note that says #private
     return engine.run(
         SWITCHES,
         files.notes(),
@@ -82,7 +84,13 @@ def has_marked_notes(settings: Settings, switches: Table[Switches]) -> bool:
 
 
 def decide_visibility(
-    engine: Engine, settings: Settings, files: Files, path_rules: PathRules, switches: Table[Switches], now: datetime
+    engine: Engine,
+    settings: Settings,
+    files: Files,
+    path_rules: PathRules,
+    dialect: DialectChoice,
+    switches: Table[Switches],
+    now: datetime,
 ) -> Table[Visibility]:
     """Run the step that decides whether each note is public."""
     content, clock = settings.content, Clock(now, engine)
@@ -96,6 +104,7 @@ def decide_visibility(
         switches,
         clock,
         content=engine.input("content", content),
+        has_wiki_frame=engine.input("wiki frame", dialect.load().wiki_frame),
         path_rules=engine.input("path rules", path_rules, fingerprint=path_rules.fingerprint()),
         sites=engine.input("sites", sites, fingerprint=(path_rules.fingerprint(), publishes_all)),
         expects_marks=engine.input("expects marks", has_marked_notes(settings, switches) and content.publish is None),
@@ -112,6 +121,7 @@ class _Rules(Struct, frozen=True):
     switches: Table[Switches]
     clock: Clock
     content: Input[ContentSettings]
+    has_wiki_frame: Input[bool]
     path_rules: Input[PathRules]
     sites: Input[list[SiteNotes]]
     expects_marks: Input[bool]
@@ -136,7 +146,7 @@ class _Rules(Struct, frozen=True):
 
     def _is_wiki_frame(self, path: str) -> Visibility | None:
         stem = path.rpartition("/")[2].lower().rpartition(".")[0]
-        if stem in _GITHUB_WIKI_FRAME and load_dialect(self.content.get().dialect).wiki_frame:
+        if stem in _GITHUB_WIKI_FRAME and self.has_wiki_frame.get():
             return Visibility("it is part of a GitHub wiki's frame, not a page")
         return None
 

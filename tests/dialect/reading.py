@@ -7,6 +7,7 @@ from urllib.parse import quote, unquote, urldefrag, urljoin
 
 import httpx
 
+from compiler.dialects import DialectChoice
 from compiler.document.page import Note, Syntax
 from compiler.markdown.compile import compile_note
 from tests.site.browsing import hosted
@@ -23,7 +24,7 @@ def header(*lines):
 
 
 def compiled(text, dialect="obsidian"):
-    return compile_note(Syntax(dialect), Note(text))
+    return compile_note(Syntax(DialectChoice(dialect)), Note(text))
 
 
 class Html(HTMLParser):

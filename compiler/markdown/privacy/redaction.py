@@ -39,6 +39,8 @@ def redact(state: StateCore) -> None:
         spans = _next_to_cut(layout, openers, tree)
         if not spans:
             return
+        if state.md.options["dialect"].is_guessed:
+            _warn_of_percent_comments(layout, spans, tree)
         state.src, lines = layout.without(spans)
         tree.lines_kept = [tree.lines_kept[line] for line in lines] if tree.lines_kept else lines
     raise OverLimit(f"more than {MAX_PASSES} comments end inside a code block; close the fences within them")
@@ -52,6 +54,16 @@ def _next_to_cut(layout: Layout, openers: list[str], tree: Tree) -> list[Span]:
     for line, message in warnings:
         tree.warn("unclosed-comment", message, line)
     return spans or layout.callouts(PRIVATE_CALLOUT)
+
+
+def _warn_of_percent_comments(layout: Layout, spans: list[Span], tree: Tree) -> None:
+    message = (
+        "the text after `%%` is cut as a comment, since the dialect is only guessed; set `dialect` under [content]"
+        ' in wikic.toml: to "obsidian" if it is a comment, or else to the name of the tool'
+    )
+    for start, _ in spans:
+        if layout.text.startswith("%%", start):
+            tree.warn("guessed-dialect", message, layout.line(start))
 
 
 def redact_hidden_elements(state: StateCore) -> None:

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,17 @@ from typing import Any
 from msgspec import Struct
 
 from compiler.source.patterns import NotUnderstood, composed, gitignore_lines, regex
-from compiler.source.tools.settings_files import items, merged, read_table, read_text, require_text, table, text, texts
+from compiler.source.tools.settings_files import (
+    items,
+    merged,
+    plain,
+    read_table,
+    read_text,
+    require_text,
+    table,
+    text,
+    texts,
+)
 from compiler.source.tools.tool import Notes, Reader, Rules, Source
 
 _ALWAYS_EXCLUDED = "/templates/"  # unless exclude_docs takes it back
@@ -87,7 +98,7 @@ def _rules(source: Source) -> Rules:
         typed = "\n".join(texts(source.settings.get(key), key))
         return tuple(re.sub(r"(?m)^([^!#\s].*?) +# .*", r"\g<0>\n\1", typed).splitlines())
 
-    plugins = _enabled_plugins(source.settings.get("plugins"))
+    plugins = enabled_by_name(source.settings, "plugins")
     filters = {}
     if "exclude" in plugins:
         filters["exclude"] = _selection(table(plugins["exclude"], "the exclude plugin"), ""), Selection()
@@ -97,11 +108,12 @@ def _rules(source: Source) -> Rules:
     return MkDocsRules(lines("exclude_docs"), lines("draft_docs"), filters, drafts)
 
 
-def _enabled_plugins(listed: object) -> dict[str, Any]:
-    """Return each plugin's options by its name. The setting is a table, or a list of names and tables."""
+def enabled_by_name(settings: Mapping[str, Any], key: str) -> dict[str, Any]:
+    """Return the options of each plugin or extension by its name. They are a table, or a list of names and tables."""
+    listed = settings.get(key)
     plugins: dict[str, Any] = {}
-    for entry in [listed] if isinstance(listed, dict) else items(listed, "plugins"):
-        for name, options in ({entry: None} if isinstance(entry, str) else table(entry, "a plugin")).items():
+    for entry in [listed] if isinstance(listed, dict) else items(listed, key):
+        for name, options in ({entry: None} if isinstance(entry, str) else table(entry, f"an entry of {key}")).items():
             if not (isinstance(options, dict) and options.get("enabled") is False):
                 plugins[name.removeprefix("material/")] = options
     return plugins
@@ -129,4 +141,10 @@ def _draft_folders(docs: Path, options: dict[str, Any]) -> tuple[str, ...]:
     return tuple(composed(file.relative_to(docs).as_posix()).removesuffix(file.name) for file in files)
 
 
-MKDOCS = Reader(_read, _rules)
+def _markdown(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the options of each Markdown extension, by its name."""
+    key = "markdown_extensions"
+    return {key: enabled_by_name({key: plain(settings.get(key))}, key)}
+
+
+MKDOCS = Reader(_read, _rules, _markdown)

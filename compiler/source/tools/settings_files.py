@@ -24,6 +24,30 @@ class Computed:
     """Stands for a value that only running the tool would tell, such as `!ENV NAME` or a function's result."""
 
 
+class Tagged(Computed):
+    """A value in YAML with a tag of the tool's own, such as `!ENV` or `!!python/name:`."""
+
+    def __init__(self, tag: str, value: object) -> None:
+        self.tag, self.value = tag.removeprefix("tag:yaml.org,2002:"), value
+
+
+def plain(value: Any) -> Any:
+    """Return settings as JSON can hold them, for uses on which no privacy depends.
+
+    `!ENV` gives its default, another tag a table of `tag` and `value`, and anything else that is computed gives None.
+    """
+    match value:
+        case Tagged(tag="!ENV"):
+            return plain(value.value[-1]) if isinstance(value.value, list) and len(value.value) > 1 else None
+        case Tagged():
+            return {"tag": value.tag, "value": plain(value.value)}
+        case dict():
+            return {str(key): plain(item) for key, item in value.items()}
+        case list() | tuple():
+            return list(map(plain, value))
+    return value if isinstance(value, str | int | float) else None
+
+
 def read_text(file: Path) -> str:
     """Return a settings file's text, or raise `NotUnderstood`."""
     try:
@@ -62,7 +86,13 @@ def _parse_yaml(text: str) -> Any:
     class Loader(yaml.CSafeLoader):
         pass
 
-    Loader.add_multi_constructor("", lambda *_: Computed())
+    def tagged(loader: Loader, tag: str, node: yaml.Node) -> Tagged:
+        if isinstance(node, yaml.MappingNode):
+            return Tagged(tag, loader.construct_mapping(node, deep=True))
+        is_list = isinstance(node, yaml.SequenceNode)
+        return Tagged(tag, [loader.construct_object(each, deep=True) for each in node.value] if is_list else node.value)
+
+    Loader.add_multi_constructor("", tagged)
     try:
         return yaml.load(text, Loader)
     except yaml.MarkedYAMLError as error:

@@ -6,12 +6,12 @@ To support another tool, give it a module with a `Reader`, and a row in `TOOLS`.
 import os
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from importlib import import_module
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 
@@ -35,6 +35,7 @@ class Tool(NamedTuple):
     reader_name: str  # the module in this package and the `Reader` in it
     usual_source: str  # from the tool's project folder
     files: tuple[str, ...]  # the settings file's names, from the same folder; the first that exists counts
+    dialect: str = ""  # in which its notes are written, if wikic has one for it
 
     @property
     def reader(self) -> Reader:
@@ -56,16 +57,17 @@ TOOLS = (
     Tool("digital-garden", "Digital Garden", "note_apps:DIGITAL_GARDEN", ".", _GARDEN_FILES),
     Tool("logseq", "Logseq", "note_apps:LOGSEQ", ".", ("logseq/config.edn",)),
     Tool("quartz", "Quartz", "quartz:QUARTZ", "content", _names("quartz.config", "yaml yml ts default.yaml")),
-    Tool("mkdocs", "MkDocs", "mkdocs:MKDOCS", "docs", _names("mkdocs", "yml yaml")),
-    Tool("zensical", "Zensical", "mkdocs:MKDOCS", "docs", ("zensical.toml",)),
-    Tool("hugo", "Hugo", "hugo:HUGO", "content", _HUGO_FILES),
-    Tool("mdbook", "mdBook", "mdbook:MDBOOK", "src", ("book.toml", "src/SUMMARY.md")),
+    Tool("mkdocs", "MkDocs", "mkdocs:MKDOCS", "docs", _names("mkdocs", "yml yaml"), "mkdocs"),
+    Tool("zensical", "Zensical", "mkdocs:MKDOCS", "docs", ("zensical.toml",), "mkdocs"),
+    Tool("hugo", "Hugo", "hugo:HUGO", "content", _HUGO_FILES, "hugo"),
+    Tool("mdbook", "mdBook", "mdbook:MDBOOK", "src", ("book.toml", "src/SUMMARY.md"), "mdbook"),
     Tool(
         "docusaurus",
         "Docusaurus",
         "docusaurus:DOCUSAURUS",
         "docs",
         _names("docusaurus.config", "ts mts cts js mjs cjs"),
+        "docusaurus",
     ),
     Tool("jekyll", "Jekyll", "jekyll:JEKYLL", ".", _names("_config", "yml yaml toml")),
 )
@@ -82,6 +84,7 @@ class Site(NamedTuple):
     file: Path
     label: str  # the file, as messages name it
     source: Path
+    settings: Mapping[str, Any]  # as the tool's `Reader` parsed them
     rules: Rules
     inner: str  # from the content folder down to the source folder; empty, or ending in a slash
     outer: str  # from the source folder down to the content folder, likewise
@@ -102,7 +105,7 @@ class Site(NamedTuple):
         try:
             return "" if own is None else self.explained(self.rules.hides_path(own, is_note))
         except NotUnderstood as error:
-            raise _not_understood(self.tool, self.label, error) from None
+            raise not_understood(self.tool, self.label, error) from None
 
     def explained(self, reason: str) -> str:
         """Return a rule's reason with the tool and its settings file, or nothing if there is no reason."""
@@ -142,7 +145,7 @@ def find_sites(content: Path, folders: Iterable[Path], skipped_tools: Collection
     return sites
 
 
-def _not_understood(tool: Tool, label: str, error: NotUnderstood) -> SettingsError:
+def not_understood(tool: Tool, label: str, error: NotUnderstood) -> SettingsError:
     """Return the error that stops a build when it cannot be told what a tool hides."""
     return SettingsError(
         f"{label}: cannot tell what {tool.name} keeps private, since {error}. Repair it, or list the private notes"
@@ -156,7 +159,7 @@ def _read_sites(tool: Tool, folder: Path, file: Path, content: Path, project: Pa
         sources = tool.reader.read(folder, file)
     except NotUnderstood as error:
         if _may_govern(tool, folder, file, content):
-            raise _not_understood(tool, label, error) from None
+            raise not_understood(tool, label, error) from None
         return
     if content.parent == folder and not any(source.folder.exists() for source in sources):
         # The tool's usual folder is gone, and the notes lie in its place: it has been renamed.
@@ -165,11 +168,12 @@ def _read_sites(tool: Tool, folder: Path, file: Path, content: Path, project: Pa
     for source in sources:
         if _overlaps(top := Path(os.path.realpath(source.folder)), content):
             try:
-                site = Site(tool, file, label, top, tool.reader.rules(source), _way(content, top), _way(top, content))
+                rules = tool.reader.rules(source)
+                site = Site(tool, file, label, top, source.settings, rules, _way(content, top), _way(top, content))
                 if not site.outer or site.rules.governs(site.outer):
                     yield site
             except NotUnderstood as error:
-                raise _not_understood(tool, label, error) from None
+                raise not_understood(tool, label, error) from None
 
 
 def _may_govern(tool: Tool, folder: Path, file: Path, content: Path) -> bool:
@@ -249,7 +253,7 @@ class SiteNotes(Struct, frozen=True):
         try:
             return "" if own is None else self.site.explained(self.site.rules.hides_by_front_matter(own, self))
         except NotUnderstood as error:
-            raise _not_understood(self.site.tool, self.site.label, error) from None
+            raise not_understood(self.site.tool, self.site.label, error) from None
 
     def selects(self, path: str) -> bool:
         """Return whether the tool's settings choose this note for publishing."""

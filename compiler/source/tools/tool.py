@@ -157,12 +157,14 @@ class Rules(Struct, frozen=True, tag=True, dict=True):
 
 
 class Reader(NamedTuple):
-    """The two functions that read a tool's settings. Both may raise `NotUnderstood`."""
+    """The functions that read a tool's settings. Each may raise `NotUnderstood`."""
 
     # Parses a settings file in the tool's project folder, and returns nothing if the file is another program's.
     read: Callable[[Path, Path], list[Source]]
     # Works out what the settings hide in one source folder.
     rules: Callable[[Source], Rules]
+    # Picks the settings that bear on how Markdown is read, as `plain` data. They become the dialect's `options`.
+    markdown: Callable[[Mapping[str, Any]], dict[str, Any]] = lambda _: {}
 
 
 def is_future(date: str, zone: str, notes: Notes) -> bool:
