@@ -171,8 +171,14 @@ class HtmlRenderer:
     def _callout_close(self, token: Token) -> str:
         return "</details>\n" if token.markup else "</div>\n"
 
+    def _tabs_open(self, token: Token) -> str:
+        return self._opening("div", token, ' class="tabs"')
+
+    def _tab_open(self, token: Token) -> str:
+        return self._opening("section", token, ' class="tab" data-selected' if token.markup else ' class="tab"')
+
     def _callout_title_open(self, token: Token) -> str:
-        return self._opening("summary" if token.markup else "p", token, ' class="callout-title"')
+        return self._opening("summary" if token.markup else "p", token, f' class="{token.info or "callout"}-title"')
 
     def _callout_title_close(self, token: Token) -> str:
         return "</summary>\n" if token.markup else "</p>\n"
@@ -223,12 +229,15 @@ class HtmlRenderer:
 _ELEMENTS = (
     *("paragraph_open", "blockquote_open", "bullet_list_open", "ordered_list_open"),
     *("table_open", "thead_open", "tbody_open", "tr_open", "th_open", "td_open"),
+    *("definition_list_open", "term_open", "definition_open"),
     *("em_open", "strong_open", "s_open", "mark_open"),
 )
 _RULES: dict[str, Callable[[HtmlRenderer, Token], str]] = {
     **dict.fromkeys((*_ELEMENTS, "hr"), HtmlRenderer._element),
     **dict.fromkeys(map(closing_type, _ELEMENTS), HtmlRenderer._end_tag),
-    **dict.fromkeys(("heading_close", "list_item_close", "link_close"), HtmlRenderer._end_tag),
+    **dict.fromkeys(
+        ("heading_close", "list_item_close", "link_close", "tabs_close", "tab_close"), HtmlRenderer._end_tag
+    ),
     "inline": HtmlRenderer._children,
     "html_block": HtmlRenderer._children,
     "code_block": HtmlRenderer._fence,
@@ -246,6 +255,8 @@ _RULES: dict[str, Callable[[HtmlRenderer, Token], str]] = {
     "list_item_open": HtmlRenderer._list_item_open,
     "fence": HtmlRenderer._fence,
     "math_block": HtmlRenderer._math_block,
+    "tabs_open": HtmlRenderer._tabs_open,
+    "tab_open": HtmlRenderer._tab_open,
     "callout_open": HtmlRenderer._callout_open,
     "callout_close": HtmlRenderer._callout_close,
     "callout_title_open": HtmlRenderer._callout_title_open,

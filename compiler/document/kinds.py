@@ -9,16 +9,21 @@ A heading, or a block with a `^block-id`, has `meta["id"]`. A reference is an in
 """
 
 BLOCK_KINDS = (
-    # Each of these five holds one `inline` token.
+    # Each of these six holds one `inline` token.
     "paragraph_open",  # `hidden` in a tight list, where it has no element of its own
     "heading_open",  # `tag` is h1 to h6; a `^block-id` is in `meta["block_id"]`
-    "callout_title_open",  # comes first in each callout
+    "callout_title_open",  # comes first in each callout, and with the `info` "tab" in each tab
+    "term_open",
     "th_open",
     "td_open",
     "inline",  # its `children` are of the inline kinds
     # These hold blocks.
     "blockquote_open",
     "callout_open",  # `info` is the type; `markup` is + or - if it folds
+    "tabs_open",  # holds only tabs
+    "tab_open",  # `markup` is + if it is the one to show first
+    "definition_list_open",  # holds only terms and definitions
+    "definition_open",
     "bullet_list_open",
     "ordered_list_open",
     "list_item_open",  # `meta["task"]` is the character in a task's brackets

@@ -15,7 +15,7 @@ from compiler.document.page import Syntax
 from compiler.document.tree import Token
 from compiler.patterns import deferred
 
-_TEXT_BLOCKS = ("paragraph_open", "heading_open", "callout_title_open", "th_open", "td_open")
+_TEXT_BLOCKS = ("paragraph_open", "heading_open", "callout_title_open", "term_open", "th_open", "td_open")
 _AROUND_TEXT = {*_TEXT_BLOCKS, *map(closing_type, _TEXT_BLOCKS)}
 _BLANK_LINES = deferred(r"\n\s*\n")
 _ALERTS = {"tip": "TIP", "success": "TIP", "warning": "WARNING", "failure": "CAUTION", "danger": "CAUTION"}
@@ -38,7 +38,7 @@ class _Container(Struct):
     blocks: list[str] = []
     starts_with_text: bool = False
     loose: bool = False  # if a list or an item, its blocks need blank lines between them
-    heading: str = ""  # a callout's title, or the line under a table's first row
+    heading: str = ""  # a callout's or a tab's title, or the line under a table's first row
 
 
 class MarkdownRenderer:
@@ -85,12 +85,18 @@ class MarkdownRenderer:
                 container.blocks.append(_anchor(opening.meta["block_id"]))
             container.blocks.append(f"{'#' * int(opening.tag[1])} {text}")
         elif opening.type == "callout_title_open":
-            bold = [Token("strong_open", "strong", 1), *children, Token("strong_close", "strong", -1)]
-            container.heading = _paragraph(children if any(c.tag == "strong" for c in children) else bold, " ")
+            container.heading = _bold(children)
+        elif opening.type == "term_open":
+            _add(container, opening, _bold(children))
         else:
             container.blocks.append(_inline(children, "<br>", "<br>").replace("|", "\\|"))
             if opening.tag == "th":
                 container.heading += f"| {_COLUMN_RULES.get(str(opening.attrs.get('style')), '---')} "
+
+
+def _bold(children: list[Token]) -> str:
+    bold = [Token("strong_open", "strong", 1), *children, Token("strong_close", "strong", -1)]
+    return _paragraph(bold if children and all(child.tag != "strong" for child in children) else children, " ")
 
 
 def _add(container: _Container, token: Token, block: str) -> None:
@@ -120,6 +126,13 @@ def _close(inner: _Container, outer: _Container) -> str:
         case "footnote_open":
             return _indent("\n\n".join(blocks), f"[^{hole(Hole.ID)}{opening.meta['id'] + 1}]: ", "    ")
         case "footnote_block_open":
+            return "\n\n".join(blocks)
+        case "tab_open":
+            return "\n\n".join([inner.heading, *blocks])
+        case "definition_open":
+            return _indent("\n\n".join(blocks), "> ", "> ")  # a quote is the only indented block that GFM has
+        case "tabs_open" | "definition_list_open":
+            outer.loose = True
             return "\n\n".join(blocks)
     raise UnknownKind(opening.type)
 

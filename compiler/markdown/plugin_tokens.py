@@ -17,7 +17,7 @@ from compiler.document import html_policy as policy
 from compiler.document.kinds import BLOCK_KINDS, INLINE_KINDS
 from compiler.document.tree import Token, Tree, block_end, text_token
 from compiler.markdown.rules.blocks import paragraph_tokens
-from compiler.markdown.rules.callouts import title_tokens
+from compiler.markdown.rules.containers import title_tokens
 
 # The last two are replaced before the tree is finished.
 _OWN_TYPES = {*BLOCK_KINDS, *INLINE_KINDS, "html_inline", "footnote_definition_open"}

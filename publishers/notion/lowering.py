@@ -183,6 +183,13 @@ class BlockLowering:
                 return [_container("quote", self._blocks(inside))]
             case "callout_open":
                 return [self._callout(opening, inside)]
+            case "tabs_open":
+                return self._blocks(inside)
+            case "tab_open":
+                title, media = self._bold(inside[1])
+                return [Block("toggle", title, children=media + self._blocks(inside[3:]))]
+            case "definition_list_open":
+                return self._definitions(inside)
             case "bullet_list_open" | "ordered_list_open":
                 return list(self._list(opening, inside))
             case "table_open":
@@ -234,9 +241,25 @@ class BlockLowering:
         text = [run for block in blocks if block.type == "paragraph" for run in (TextRun("\n"), *block.text)]
         return text[1:], [block for block in blocks if block.type != "paragraph"]
 
+    def _bold(self, inline: Token) -> tuple[list[TextRun], list[Block]]:
+        text, media = self._text_and_media(inline)
+        return [
+            run if run.is_math else replace(run, styles=tuple(sorted({*run.styles, "bold"}))) for run in text
+        ], media
+
+    def _definitions(self, inside: list[Token]) -> list[Block]:
+        """Lower each term to a bold paragraph, with its definitions indented under it."""
+        blocks: list[Block] = []
+        for first, content in _siblings(inside):
+            if first.type == "term_open":
+                text, media = self._bold(content[0])
+                blocks += _with_anchors(first, [Block("paragraph", text, children=media)])
+            else:
+                (blocks[-1].children if blocks else blocks).extend(self._blocks(content))
+        return blocks
+
     def _callout(self, opening: Token, inside: list[Token]) -> Block:
-        title, media = self._text_and_media(inside[1])
-        title = [run if run.is_math else replace(run, styles=tuple(sorted({*run.styles, "bold"}))) for run in title]
+        title, media = self._bold(inside[1])
         block = _callout_block(callout_family(opening.info), title, media + self._blocks(inside[3:]))
         if opening.markup == "-":  # a callout cannot fold, and this one is meant to hide its content at first
             return replace(block, type="toggle", options={"color": block.options["color"]})

@@ -3,6 +3,7 @@
 import { enhanceArticle, followContents } from "./article.js";
 import { offerPreviews } from "./previews.js";
 import { openSearch } from "./search/dialog.js";
+import { enhanceTabs } from "./tabs.js";
 import { showTree } from "./tree.js";
 
 function withElement(selector, use) {
@@ -12,6 +13,7 @@ function withElement(selector, use) {
 
 withElement(".site-menu", showTree);
 withElement("article", enhanceArticle);
+withElement("article", enhanceTabs);
 withElement(".page-contents", followContents);
 withElement("main", offerPreviews);
 withElement(".open-search", (button) => button.addEventListener("click", openSearch));

@@ -6,6 +6,7 @@ from markdown_it.rules_block import StateBlock, fence
 from markdown_it.rules_core import StateCore
 
 from compiler.document.tree import Token
+from compiler.markdown.rules.containers import callout, line_text, read_blocks, title_tokens
 from compiler.patterns import deferred
 
 # A quote that opens with a linked image, `[![alt](src)](href)`, is no callout.
@@ -54,7 +55,7 @@ def admonition_fence(state: StateBlock, first: int, end: int, silent: bool) -> b
 
     The author sees Markdown in them, with comments hidden and queries run. Shown as code, they would give those away.
     """
-    opener = _OPENER.match(_line(state, first))
+    opener = _OPENER.match(line_text(state, first))
     if not opener or not fence(state, first, end, silent):
         return False
     if silent:
@@ -63,38 +64,16 @@ def admonition_fence(state: StateBlock, first: int, end: int, silent: bool) -> b
     line_count = len(content.removesuffix("\n").split("\n")) if content else 0
     body, body_end = first + 1, first + 1 + line_count
     if not opener[1]:
-        _read_blocks(state, body, body_end)
+        read_blocks(state, body, body_end)
         state.line = after
         return True
     options: dict[str, str] = {}
-    while body < body_end and (option := _OPTION.match(_line(state, body))):
+    while body < body_end and (option := _OPTION.match(line_text(state, body))):
         options[option[1]] = option[2].strip()
         body += 1
 
     kind, fold = opener[1].lower(), _FOLD_MARKS.get(options.get("collapse", "none"), "-")
-    opening = state.push("callout_open", "blockquote", 1)
-    opening.info, opening.markup, opening.map = kind, fold, [first, after]
-    state.tokens += title_tokens(options.get("title") or kind.capitalize(), fold, [first, first + 1], state.level)
-    _read_blocks(state, body, body_end)
-    state.push("callout_close", "blockquote", -1).markup = fold
-    state.line = after
+    with callout(state, first, kind, options.get("title") or kind.capitalize(), fold):
+        read_blocks(state, body, body_end)
+        state.line = after
     return True
-
-
-def title_tokens(text: str, fold: str, lines: list[int] | None, level: int) -> list[Token]:
-    """Return the tokens of a callout's title, whose text is yet to be parsed."""
-    return [
-        Token("callout_title_open", "p", 1, level=level, block=True, markup=fold),
-        Token("inline", "", 0, level=level + 1, block=True, content=text, children=[], map=lines),
-        Token("callout_title_close", "p", -1, level=level, block=True, markup=fold),
-    ]
-
-
-def _line(state: StateBlock, number: int) -> str:
-    return state.src[state.bMarks[number] + state.tShift[number] : state.eMarks[number]]
-
-
-def _read_blocks(state: StateBlock, first: int, end: int) -> None:
-    outer_end, state.lineMax, state.line = state.lineMax, end, first
-    state.md.block.tokenize(state, first, end)
-    state.lineMax = outer_end
