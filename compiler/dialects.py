@@ -64,6 +64,8 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     math: bool = False  # $inline$ and $$display$$
     tags: bool = False  # #tag in a note's text
     highlights: bool = False  # ==highlight==
+    emoji: bool = False  # :warning:
+    inline_fields: bool = False  # Dataview's [key:: value], and Logseq's id:: lines
     block_ids: bool = False  # ^id
     inline_footnotes: bool = False  # ^[text]
     percent_comments: bool = False  # %% comment %%
@@ -96,12 +98,13 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
 
 
 COMMONMARK = Dialect()
-GITHUB_WIKI = Dialect(github_wikilinks=True, math=True, hyphens_for_spaces=True, wiki_frame=True)
+GITHUB_WIKI = Dialect(github_wikilinks=True, math=True, emoji=True, hyphens_for_spaces=True, wiki_frame=True)
 OBSIDIAN = Dialect(
     wikilinks=True,
     math=True,
     tags=True,
     highlights=True,
+    inline_fields=True,
     block_ids=True,
     inline_footnotes=True,
     percent_comments=True,

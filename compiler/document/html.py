@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from html import escape
 
+from compiler.document.code import code_html
 from compiler.document.holes import Hole, hole
 from compiler.document.kinds import UnknownKind, callout_family, closing_type
 from compiler.document.media import remote_medium, youtube_id
@@ -140,8 +141,7 @@ class HtmlRenderer:
             return self._place(token) + self._keep(f'<pre class="mermaid">{code}{links}</pre>\n')
         if language:
             code = highlight(token.content, language)
-        css_class = f' class="language-{escape(language)}"' if language else ""
-        return self._place(token) + self._keep(f"<pre><code{css_class}>{code}</code></pre>\n")
+        return self._place(token) + self._keep(code_html(token, language, code))
 
     def _math_inline(self, token: Token) -> str:
         self.features.add("math")

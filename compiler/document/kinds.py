@@ -35,6 +35,7 @@ BLOCK_KINDS = (
     "footnote_open",  # `meta["id"]` counts footnotes from 0
     # These stand alone.
     "footnote_anchor",  # the way back to citation `meta["subId"]` of footnote `meta["id"]`
+    # A fence's `meta` may have a `title`, `marked_lines` counted from 1, and the number to show on its `first_line`.
     "fence",  # in a Mermaid diagram, `meta["references"]` has each node that is a link
     "code_block",
     "math_block",  # `content` is TeX

@@ -7,12 +7,12 @@ from unicodedata import category
 from markdown_it.common.html_blocks import block_names
 from msgspec import Struct
 
-from compiler.document.escaping import escape_block_starts, escape_text
+from compiler.document.escaping import escape_block_starts, escape_text, escape_title
 from compiler.document.holes import HOLES, Hole, hole
 from compiler.document.kinds import UnknownKind, callout_family, closing_type
 from compiler.document.media import remote_medium
 from compiler.document.page import Syntax
-from compiler.document.tree import Token
+from compiler.document.tree import Token, fence_language
 from compiler.patterns import deferred
 
 _TEXT_BLOCKS = ("paragraph_open", "heading_open", "callout_title_open", "term_open", "th_open", "td_open")
@@ -64,7 +64,7 @@ class MarkdownRenderer:
                 _add(inner, closed.opening, _close(closed, inner))
             elif token.type != "footnote_anchor":
                 # What fills an embed, or follows raw HTML, must not run into its neighbour.
-                inner.loose |= token.type in ("embed", "html_block")
+                inner.loose |= token.type in ("embed", "html_block") or "title" in token.meta
                 _add(inner, token, _leaf_block(token))
         return "\n\n".join(inner.blocks)
 
@@ -174,8 +174,18 @@ def _leaf_block(token: Token) -> str:
         case "math_block":
             return _fence("math", token.content)
         case "fence" | "code_block":
-            return _fence(token.info.replace("`", "").strip(), token.content)
+            return _code(token)
     raise UnknownKind(token.type)
+
+
+def _code(token: Token) -> str:
+    """Render code with only its language in the first word, where GitHub looks for it. Its title is a line above."""
+    options = ["{" + ",".join(map(str, lines)) + "}"] if (lines := token.meta.get("marked_lines")) else []
+    if "first_line" in token.meta:
+        options.append(f"showLineNumbers={token.meta['first_line']}")
+    fence = _fence(" ".join([fence_language(token) or ("text" if options else ""), *options]), token.content)
+    title = escape_title(token.meta.get("title", ""))
+    return f"**{title}**\n{fence}" if title else fence
 
 
 def _fence(info: str, code: str) -> str:

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from compiler.document.kinds import closing_type
 from compiler.document.page import Heading, Outline, Passage, Reference
+from compiler.patterns import deferred
 from compiler.problems import OverLimit, Problem
 
 __all__ = ["Token"]
@@ -19,6 +20,9 @@ __all__ = ["Token"]
 MAX_NESTING = 100  # a list takes two levels
 MAX_HTML_NESTING = 250
 MAX_ELEMENTS = 600_000  # each takes about 400 bytes while the page compiles
+
+# Options may follow the language with no space, as in `rust,ignore` and `js{1}`, or hold it, as in `{.python}`.
+FENCE_LANGUAGE = deferred(r"[\s{.]*+(?<!\{(?=\d))(\w[\w+#./-]*+)(?![ \t]*+=)")
 
 if TYPE_CHECKING:
     from markdown_it.token import Token
@@ -104,7 +108,8 @@ def text_token(content: str) -> Token:
 
 def fence_language(token: Token) -> str:
     """Return a fence's language in lower case, or an empty string if it names none."""
-    return token.info.split()[0].lower() if token.info.strip() else ""
+    language = FENCE_LANGUAGE.match(token.info)
+    return language[1].lower() if language else ""
 
 
 def lines_in(token: Token) -> int:

@@ -362,7 +362,7 @@ class SavedCache(Cache):
 _PACKAGES = ("compiler", "publishers")
 # The libraries that shape a step's result, as the names of their folders of metadata start.
 _LIBRARIES = (
-    *("bracex-", "jinja2-", "latex2mathml-", "markdown_it_py-", "markupsafe-", "mdit_py_plugins-", "mdurl-"),
+    *("bracex-", "emoji-", "jinja2-", "latex2mathml-", "markdown_it_py-", "markupsafe-", "mdit_py_plugins-", "mdurl-"),
     *("msgspec-", "nh3-", "numpy-", "pathspec-", "pygments-", "pyyaml-", "selectolax-", "tinycss2-"),
     *("tree_sitter-", "tree_sitter_typescript-", "tzdata-", "wcmatch-", "webencodings-"),
 )

@@ -17,7 +17,20 @@ from compiler.document.tree import MAX_NESTING, Tree, too_deep
 from compiler.markdown import tokenizer
 from compiler.markdown.facts import collect_facts
 from compiler.markdown.privacy import redaction
-from compiler.markdown.rules import blocks, callouts, diagrams, embeds, footnotes, inlines, links, math, queries
+from compiler.markdown.rules import (
+    blocks,
+    callouts,
+    diagrams,
+    embeds,
+    emoji,
+    fences,
+    fields,
+    footnotes,
+    inlines,
+    links,
+    math,
+    queries,
+)
 
 _ANY_BLOCK = ("paragraph", "reference", "blockquote", "list")
 
@@ -76,6 +89,8 @@ def _rules(dialect: Dialect) -> list[Rule]:
         Rule("core", "inline", callouts.callouts),
         Rule("core", "inline", blocks.tasks),
         Rule("core", "inline", embeds.block_ids, enabled=dialect.block_ids),
+        Rule("core", "linkify", fields.show_fields, enabled=dialect.inline_fields),
+        Rule("core", "linkify", emoji.replace_shortcodes, enabled=dialect.emoji),
         Rule("inline", "newline", inlines.line_break, "\n"),
         Rule("inline", "backticks", inlines.plain_code, "`", enabled=shortcuts),
         Rule("inline", "emphasis", inlines.plain_strong, "*", enabled=shortcuts),
@@ -97,6 +112,7 @@ def _passes(dialect: Dialect) -> list[tuple[Callable[[Tree], None], set[str]]]:
     """Return the passes that finish a parsed tree. Each runs only if the tree has a token of one of its types."""
     return [
         (partial(queries.replace_queries, inline=dialect.inline_queries), {"fence", "code_inline"}),
+        (fences.read_fence_options, {"fence"}),
         (diagrams.cut_diagram_comments, {"fence"}),
         (math.cut_comments, {"fence", "math_block", "math_inline"}),
         (_tokenize_raw_html, {"html_block", "html_inline"}),

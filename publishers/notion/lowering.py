@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import groupby
 
 from markdown_it.token import Token
 from msgspec.structs import replace
@@ -210,8 +211,7 @@ class BlockLowering:
             case "fence" if fence_language(token) == "math":
                 return self._equation(token.content.strip())
             case "fence" | "code_block":
-                code = TextRun(token.content.removesuffix("\n"))
-                return [Block("code", [code], {"language": language(fence_language(token))})]
+                return _code(token)
             case "embed":
                 return self._embed(token)
             case "hr":
@@ -306,6 +306,18 @@ def _with_anchors(opening: Token, blocks: list[Block]) -> list[Block]:
     if blocks:
         blocks[0].anchors += [name for key in ("id", "block_id") if isinstance(name := opening.meta.get(key), str)]
     return blocks
+
+
+def _code(fence: Token) -> list[Block]:
+    """Lower code. Its title is a line above it, and its marked lines are highlighted."""
+    marked = set(fence.meta.get("marked_lines", ()))
+    lines = enumerate(fence.content.removesuffix("\n").splitlines(keepends=True) or [""], 1)
+    runs = [
+        TextRun("".join(line for _, line in group), color="yellow_background" if is_marked else "default")
+        for is_marked, group in groupby(lines, lambda line: line[0] in marked)
+    ]
+    code = Block("code", runs, {"language": language(fence_language(fence))})
+    return [Block("paragraph", [TextRun(title, ("bold",))]), code] if (title := fence.meta.get("title")) else [code]
 
 
 def _container(kind: str, content: list[Block]) -> Block:
