@@ -16,7 +16,7 @@ from compiler.engine.hashing import digest
 from compiler.markdown.stage import Pages
 from compiler.source.copies import is_mostly_in
 from compiler.source.files import link_key
-from compiler.source.front_matter import FrontMatter, read_front_matter
+from compiler.source.front_matter import FrontMatter, Reading, read_front_matter
 from compiler.source.front_matter_syntax import split
 from compiler.source.stage import Sources
 
@@ -140,7 +140,7 @@ class PrivateText:
 
     def front_matter_if_public(self, note: str) -> FrontMatter:
         """Return the front matter that a private note's page would have. It must be kept nowhere."""
-        return read_front_matter((), split(self._files.peek(note)).front_matter)
+        return read_front_matter(Reading((), self._pages.dialect.tags), split(self._files.peek(note)).front_matter)
 
     def page_if_public(self, note: str) -> Compiled:
         """Return the page that a private note would make. It must be kept nowhere."""

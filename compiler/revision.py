@@ -29,7 +29,7 @@ from compiler.progress import Progress
 from compiler.settings import Options, Revision, Settings
 from compiler.source.copies import is_mostly_in
 from compiler.source.files import link_key, peek_text
-from compiler.source.front_matter import read_front_matter
+from compiler.source.front_matter import Reading, read_front_matter
 from compiler.source.front_matter_syntax import split
 from compiler.source.scan import OUTSIDE, Scan, scan_folder
 from compiler.source.stage import Sources, read_sources
@@ -222,7 +222,7 @@ class _Shown(NamedTuple):
 
 def _shown(reading: _Reading, text: str) -> _Shown:
     parts = split(text)
-    metadata = read_front_matter(reading.properties, parts.front_matter).metadata
+    metadata = read_front_matter(Reading(reading.properties), parts.front_matter).metadata
     note = Note(parts.body, tags=metadata.tags, cover=metadata.cover, properties=metadata.properties)
     page = compile_note(reading.syntax, note)
     lines = [line for passage in page.passages for line in passage.text.splitlines()]

@@ -20,6 +20,7 @@ from compiler.source.scan import EXCLUDED, OUTSIDE, Scan
 MAX_NOTE_BYTES = 5_000_000
 MAX_CONVERTED_FILE_BYTES = 100_000_000  # a document may hold images besides its text
 
+_RUN_OF_NULS = bytes(4)  # no text in UTF-16 or UTF-32 has as many in a row
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\n"
 _CONVERSIONS = "scan/converted"  # a namespace in the cache
 
@@ -189,6 +190,9 @@ def _read_text(scan: Scan, path: str, cache: Cache | None) -> str:
         return note_text(MARKDOWN, _read_bytes(scan, path, MAX_NOTE_BYTES))
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
+        if _RUN_OF_NULS in error.object[error.start :]:
+            cause = "the file is damaged: it holds a run of NUL bytes, as a crash or a failed sync leaves; restore it"
+            raise _Unreadable(cause, "not-utf-8", line) from None
         raise _Unreadable(f"the text is not UTF-8 ({error.reason}); save it as UTF-8", "not-utf-8", line) from None
 
 

@@ -6,7 +6,8 @@ from typing import Any
 from msgspec import Struct
 
 from compiler.problems import Problem, Reporting
-from compiler.source.front_matter_syntax import BadFrontMatter, Pairs, RawFrontMatter, ValueReader, fold_key, read_pairs
+from compiler.source.front_matter_repair import read_with_repairs
+from compiler.source.front_matter_syntax import BadFrontMatter, Pairs, RawFrontMatter, ValueReader, fold_key
 from compiler.source.switches import is_switch
 
 
@@ -33,6 +34,16 @@ class FrontMatter(Reporting, gc=False, omit_defaults=True):
     lines: dict[str, int] = {}  # for messages: where each value that can name a page or file stands
 
 
+_CREATED = (
+    *"date created datecreated createddate createdat createdon createdtime creationdate creationtime".split(),
+    *"pubdate ctime".split(),
+)
+_UPDATED = (
+    *"updated modified lastmod datemodified modifieddate modifiedat modifiedon modifiedtime modificationdate".split(),
+    *"lastmodified lastmodifiedat lastmodifieddate lastupdated lastupdate lastedited lasteditedtime".split(),
+    *"dateupdated updateddate updatedat updatedon updatedtime revisiondate mtime".split(),
+)
+
 # Each field of `Metadata`, with how it is read and from which keys. An earlier key wins.
 _FIELDS: dict[str, tuple[Callable[[ValueReader, list[object]], Any], tuple[str, ...]]] = {
     "title": (ValueReader.text, ("title",)),
@@ -42,21 +53,33 @@ _FIELDS: dict[str, tuple[Callable[[ValueReader, list[object]], Any], tuple[str, 
     "permalink": (ValueReader.text, ("permalink",)),
     "cover": (ValueReader.text, ("cover", "image")),
     "css_classes": (ValueReader.words, ("cssclasses", "cssclass")),
-    "created": (ValueReader.date, ("date", "created")),
-    "updated": (ValueReader.date, ("updated", "modified", "lastmod")),
+    "created": (ValueReader.date, _CREATED),
+    "updated": (ValueReader.date, _UPDATED),
 }
 _FIELD_OF = {key: field for field, (_, keys) in _FIELDS.items() for key in keys}
 
 
-def read_front_matter(listed: tuple[str, ...], raw: RawFrontMatter) -> FrontMatter:
-    """Return what wikic keeps of some front matter. `listed` names the other keys to keep, as properties."""
+class Reading(Struct, frozen=True):
+    """The settings that decide how front matter is read."""
+
+    properties: tuple[str, ...] = ()  # the other keys to keep
+    tags_are_words: bool = False  # a tag cannot hold a space, as in a vault
+
+
+def read_front_matter(reading: Reading, raw: RawFrontMatter) -> FrontMatter:
+    """Return what wikic keeps of some front matter."""
     if not raw.text:
         return FrontMatter()
     try:
-        return _from_pairs(listed, read_pairs(raw), ValueReader(raw.first_line))
+        pairs, repaired = read_with_repairs(raw)
     except BadFrontMatter as error:
         message = f"the front matter cannot be read: {error}; the page is built without it"
         return FrontMatter(problems=[Problem("bad-front-matter", message, raw.first_line + error.line)])
+    reader = ValueReader(raw.first_line, tags_are_words=reading.tags_are_words)
+    if repaired:
+        message = f"the front matter is not valid YAML: {repaired}; wikic reads it as typed, but other tools may not"
+        reader.problems.append(Problem("bad-front-matter", message, raw.first_line + repaired.line))
+    return _from_pairs(reading.properties, pairs, reader)
 
 
 def _from_pairs(listed: tuple[str, ...], pairs: Pairs, reader: ValueReader) -> FrontMatter:

@@ -14,7 +14,10 @@ from compiler.problems import OverLimit, Problem
 from compiler.source.dates import parse_date
 
 # Left for `re` to compile when first needed, which in an unchanged build is never.
-_PRIVACY_KEYS = r"privat|public|share|visibility|password|confidential|secret|sensitive|hidden|\w+draw-\w+"
+_PRIVACY_KEYS = (
+    r"privat|privacy|public|shared?|visibility|access|pass(?:word|phrase)|encrypt(?:ed)?|classification"
+    r"|confidential(?:ity)?|secret|sensitiv(?:e|ity)|internal|hidden|\w+draw-\w+"
+)
 PRIVACY_WORDS = rf"(?i)draft|publish|private|\b(?:{_PRIVACY_KEYS})\W{{0,3}}[:=]"
 _OPENING = r"\s*+(-{3,}+|\+\+\+)(?:yaml)?[^\S\n]*\n"
 _CLOSING = {"-": r"\n((?:-{3,}|\.\.\.)[^\S\n]*(?:\n|\Z))", "+": r"\n(\+\+\+[^\S\n]*(?:\n|\Z))"}
@@ -230,7 +233,8 @@ class ValueReader:
     Each method takes all that was typed for one thing, under any of its keys, in order.
     """
 
-    def __init__(self, first_line: int) -> None:
+    def __init__(self, first_line: int, *, tags_are_words: bool = False) -> None:
+        self._tags_are_words = tags_are_words  # in a text, a space separates tags as a comma does
         self.problems: list[Problem] = []
         self.lines: dict[str, int] = {}  # of each text that was read
         self._first_line = first_line
@@ -250,13 +254,13 @@ class ValueReader:
                 return " ".join(", ".join(texts).split())
         return ""
 
-    def items(self, values: list[object], *, hashes_separate: bool = False) -> tuple[str, ...]:
-        """Return a list's items, or the parts of a text between its commas."""
+    def items(self, values: list[object], *, other_separator: str = "") -> tuple[str, ...]:
+        """Return a list's items, or the parts of a text between its commas and matches of the other separator."""
         found: list[str] = []
         for value in values:
             texts = self._scalars(value)
             if isinstance(value, str) and texts:
-                parts = re.findall(_LIST_ITEM, re.sub(r"\s#", ",", texts[0]) if hashes_separate else texts[0])
+                parts = re.findall(_LIST_ITEM, re.sub(other_separator, ",", texts[0]) if other_separator else texts[0])
                 texts = [part.strip() for part in parts]
                 self.lines |= dict.fromkeys(texts, self.line(value))
             found += filter(None, texts)
@@ -264,7 +268,8 @@ class ValueReader:
 
     def tags(self, values: list[object]) -> tuple[str, ...]:
         """Return the items as tags, without their `#`."""
-        tags = [tag.lstrip("#").strip("/ ") for tag in self.items(values, hashes_separate=True)]
+        items = self.items(values, other_separator=r"\s" if self._tags_are_words else r"\s#")
+        tags = [tag.lstrip("#").strip("/ ") for tag in items]
         return tuple([tag for tag in tags if 0 < len(tag) <= MAX_TAG_CHARACTERS])
 
     def words(self, values: list[object]) -> tuple[str, ...]:
@@ -273,9 +278,10 @@ class ValueReader:
 
     def date(self, values: list[object]) -> str:
         """Return the first value as an ISO date. If it is no date, record a problem and return nothing."""
-        typed = self.text(values)
+        # Docusaurus has the date in a table, beside the author.
+        typed = self.text([dict(value).get("date", "") if isinstance(value, Pairs) else value for value in values])
         try:
-            return parse_date(typed.strip("[]")) if typed else ""
+            return parse_date(re.sub(r"[\[\]]", "", typed)) if typed else ""
         except ValueError as error:
             line = self.lines.get(typed, self._first_line)
             self.problems.append(Problem("bad-date", f"{error}; the page is built without this date", line))

@@ -16,7 +16,7 @@ from compiler.settings import REHASH, Options, Settings
 from compiler.source.dates import GitDates, read_git_dates
 from compiler.source.files import Files
 from compiler.source.formats import Formats, load_formats
-from compiler.source.front_matter import FrontMatter, read_front_matter
+from compiler.source.front_matter import FrontMatter, Reading, read_front_matter
 from compiler.source.front_matter_syntax import split
 from compiler.source.idle_patterns import find_idle_exclusions, idle_warning
 from compiler.source.path_rules import PathRules, scan_with_rules
@@ -155,9 +155,9 @@ def _read_notes(
     visibility = decide_visibility(engine, settings, files, rules, dialect, switches, options.now)
     public = visibility.keys_outside(STANDING, "private")
     # Front matter is read only now, so that the cache holds no private note's title or tags.
-    properties = settings.content.properties
+    reading = Reading(settings.content.properties, dialect.load().tags)
     front_matter = engine.run(
-        HEADER, public, lambda path: split(files.text(path)).front_matter, read_front_matter, settings=properties
+        HEADER, public, lambda path: split(files.text(path)).front_matter, read_front_matter, settings=reading
     )
     return switches, visibility, public, front_matter
 

@@ -15,6 +15,7 @@ from compiler.engine.hashing import digest
 from compiler.problems import Problem, Reporting, refusal
 from compiler.source.body_switches import CONFLICT_MARKER, BodySwitch, find_body_switches
 from compiler.source.dates import moment, parse_date
+from compiler.source.front_matter_repair import read_with_repairs
 from compiler.source.front_matter_syntax import (
     PRIVACY_WORDS,
     BadFrontMatter,
@@ -22,7 +23,6 @@ from compiler.source.front_matter_syntax import (
     RawFrontMatter,
     ValueReader,
     fold_key,
-    read_pairs,
     split,
 )
 
@@ -208,7 +208,7 @@ def _conflict_line(evidence: Evidence) -> int | None:
 def _read_pairs(front_matter: RawFrontMatter) -> Pairs:
     """Return no pairs for front matter that cannot be read, unless it may be meant to keep the note private."""
     try:
-        return read_pairs(front_matter)
+        return read_with_repairs(front_matter)[0]
     except BadFrontMatter as error:
         if mention := re.search(PRIVACY_WORDS, front_matter.text):
             raise BadFrontMatter(f"{error}, and it mentions `{mention[0].lower()}`", error.line) from None

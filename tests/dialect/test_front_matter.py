@@ -5,6 +5,8 @@ import unicodedata
 import pytest
 
 from compiler.source.dates import parse_date
+from compiler.source.front_matter import Reading, read_front_matter
+from compiler.source.front_matter_syntax import split
 from tests.dialect.reading import PNG, Html, article, build_each, faults, header
 from tests.support.vault import Vault, files_in, git
 
@@ -53,6 +55,13 @@ HEADERS = [
     ("---toml\ndraft = true\n---\n", False, "withheld"),
     ('{\n  "title": "a",\n  "draft": true\n}\n', False, "withheld"),
     ("---\ntitle: a\n", True, "bad-front-matter"),
+    (header("aliases:", "- @ann", "publish: true"), True, "bad-front-matter"),
+    (header("aliases:", "- @ann", "publish: false"), False, None),
+    (header("aliases:", "- @ann", "internal: true"), False, None),
+    (header("title: a: b", "draft:\u00a0true"), False, "withheld"),
+    (header("title: a: b draft: true", "publish: true"), False, "withheld"),
+    (header("tags:", "\t- private"), False, "withheld"),
+    (header("a:", " b: c: d", "access: restricted"), False, "withheld"),
     (header("title: [unclosed"), True, "bad-front-matter"),
     (header("a: &a [*a]"), True, "bad-front-matter"),
     (header("a: !!python/object/apply:os.getcwd []"), True, None),
@@ -73,6 +82,42 @@ def test_what_a_header_decides(built, number):
     shown = article(built, str(number)).text if (built.site / str(number)).exists() else None
     reported = [problem.code for problem in built.report.problems if problem.path == f"{number}.md"]
     assert (shown, reported) == ("The body" if is_public else None, [code] if code else [])
+
+
+# Lines that are not valid YAML, the cause that is named, and the title, tags and aliases that are read.
+SLIPS = [
+    (["title: Soil: it's a guide # a remark"], "needs quotes", ("Soil: it's a guide", (), ())),
+    (["aliases:", "- @ann", "", "- b", "tags: [x]"], "needs quotes", ("", ("x",), ("@ann", "b"))),
+    (["tags: [#a, #b]", "title: {{title}}"], "needs quotes", ("", ("a", "b"), ())),
+    (["title:\u00a0Soil", "tags: a"], "no-break space", ("Soil", ("a",), ())),
+    (["tags:", "-\u00a0a", "-\u00a0b"], "no-break space", ("", ("a", "b"), ())),
+    (["tags:", "\t- a"], "tab", ("", ("a",), ())),
+    (["title：土", "tags:a"], "plain colon", ("土", ("a",), ())),
+    (["aliases: a", "- ", "- b"], "a value and a list", ("", (), ("a", "b"))),
+]
+
+
+@pytest.mark.parametrize(("lines", "cause", "meant"), SLIPS)
+def test_a_slip_in_the_yaml_is_named_and_read_as_it_was_meant(lines, cause, meant):
+    read = read_front_matter(Reading((), True), split(header("date: 2020-01-02", *lines)).front_matter)
+    assert (read.metadata.title, read.metadata.tags, read.metadata.aliases) == meant
+    assert [(problem.line, cause in problem.message) for problem in read.problems] == [(3, True)]
+    assert read.metadata.created == "2020-01-02"
+
+
+def test_keys_as_note_tools_write_them(vault):
+    lines = ["tags: soil seeds", "date created: Monday, January 2nd 2023, 3:04:05 pm", "last-modified: 1700000000000"]
+    others = ["tags: [soil life]", "last_update:", "  date: 2021-02-03", "  author: Ann"]
+    vault.write({"a.md": header(*lines), "b.md": header(*others)}).configure('[site]\nurl = "https://example.org/"')
+    assert vault.build().problems == []
+    assert "<published>2023-01-02T15:04:05" in (vault.site / "feed.xml").read_text()
+    assert all(part in vault.html("a") for part in ("tags/soil/", "tags/seeds/", "2023-11-14"))
+    assert "#soil life" in vault.html("b") and "2021-02-03" in vault.html("b") and "Ann" not in vault.html("b")
+
+
+def test_a_damaged_file_is_not_taken_for_another_encoding(vault):
+    report = vault.write({"a.md": b"one\ntwo" + bytes(40), "ok.md": "ok"}).build()
+    assert faults(report) == [("not-utf-8", "a.md", 2)] and "damaged" in report.problems[0].message
 
 
 def test_listed_properties_are_shown_with_their_links(vault):
@@ -102,6 +147,12 @@ def test_listed_properties_are_shown_with_their_links(vault):
         "August 21st, 2024",
         "8/21/2024",
         "2024年8月21日",
+        "2024년 8월 21일",
+        "2024-08-21 Wednesday",
+        "2024-08-21 (Wed)",
+        "Mittwoch, 21. August 2024",
+        "21 de agosto de 2024",
+        "21 августа 2024",
     ],
 )
 def test_spellings_of_a_day(typed):
@@ -111,6 +162,11 @@ def test_spellings_of_a_day(typed):
 def test_times_and_doubtful_dates():
     assert parse_date("Wed, 21 Aug 2024 3:05 pm") == "2024-08-21T15:05:00+00:00"
     assert parse_date("2024-08-21T10:30:00.5+0200") == "2024-08-21T10:30:00+02:00"
+    assert parse_date("2024-08-21 10:30-05") == "2024-08-21T10:30:00-05:00"
+    assert parse_date("Wed Aug 21 2024 10:30:07 GMT+0200 (CEST)") == "2024-08-21T10:30:07+02:00"
+    assert {parse_date(typed) for typed in ("202408211500", "2024-08-21 3pm", "2024-08-21_15-00", "1724252400")} == {
+        "2024-08-21T15:00:00+00:00"
+    }
     with pytest.raises(ValueError, match="day or the month first"):
         parse_date("01/02/2024")
 

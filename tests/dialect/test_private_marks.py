@@ -48,8 +48,8 @@ KEPT_PRIVATE = [
     ('---json\n{"public": false}\n---\n', "withheld"),
     ("#+TITLE: a\n#+DRAFT: true\n", "withheld"),
     ("Prose.\n\nIt is [private:: true].\n", "withheld"),
-    (header("title: [unclosed", "visibility: private"), "withheld"),
-    (header("title: [unclosed", "password: hunter2"), "withheld"),
+    (header("title: [unclosed", " a: b: c", "visibility: private"), "withheld"),
+    (header("title: [unclosed", " a: b: c", "password: hunter2"), "withheld"),
     (f"Prose.\n\n{CONFLICT}", "withheld"),
     (f"---\n{CONFLICT}---\n", "withheld"),
 ]
