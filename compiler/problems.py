@@ -1,8 +1,10 @@
 """Problems cost one page something, are reported with a file and a line, and let the run go on."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 # With one of these a page is missing for a reason that is no evidence of its author's wishes.
 PAGE_UNKNOWN = frozenset({"unreadable", "not-utf-8", "over-limit", "withheld"})
@@ -10,14 +12,20 @@ BAD_SETTINGS = "bad-settings"  # of one destination; the others go on, and the e
 
 
 class Problem(Struct, frozen=True, gc=False):
-    """A warning or an error about one place in the sources."""
+    """A warning or an error about one place in the sources. A notice is no fault, and only `wikic check` lists it."""
 
     code: str
     message: str
     line: int = 1
     path: str = ""  # when a step leaves this empty, the page it ran on is meant
-    severity: Literal["warning", "error"] = "warning"
+    severity: Literal["notice", "warning", "error"] = "warning"
     target: str = ""  # the name that was looked for and not found
+    other_path: str = ""  # the file that a link leads to, where the problem lies with that file
+
+    @property
+    def cause(self) -> tuple[str, str]:
+        """Return what this problem has in common with those that one change would fix too."""
+        return self.code, self.other_path or self.target.casefold() or self.message
 
     def covers(self, path: str) -> bool:
         """Return whether the problem is with this file or a folder that holds it."""
@@ -25,6 +33,17 @@ class Problem(Struct, frozen=True, gc=False):
 
     def __str__(self) -> str:
         return self.message if self.path == "." else f"{self.path}:{self.line}: {self.message}"
+
+
+def by_cause(problems: Iterable[Problem]) -> list[Problem]:
+    """Return the first problem of each cause, with the number of others in its message. Each error is kept."""
+    groups: dict[object, list[Problem]] = {}
+    for problem in problems:
+        groups.setdefault(problem if problem.severity == "error" else problem.cause, []).append(problem)
+    return [
+        replace(first, message=f"{first.message} (and {len(others):,} more like it)") if others else first
+        for first, *others in groups.values()
+    ]
 
 
 class Reporting(Struct, kw_only=True, gc=False):

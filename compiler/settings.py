@@ -98,6 +98,17 @@ class SiteSettings(Section, frozen=True):
             raise ValueError(f"language must be a tag such as en, ar or zh-TW, not `{self.language}`")
 
 
+class CheckSettings(Section, frozen=True):
+    """The [check] table says which warnings the user has seen and accepts."""
+
+    ignore: tuple[str, ...] = ()  # each is a problem's code, or `code:pattern` for some paths only
+
+    def __post_init__(self) -> None:
+        for entry in self.ignore:
+            if not re.fullmatch(r"(?:[a-z0-9-]+|\*(?=:))(?::.*\S.*)?", entry):
+                raise ValueError(f'ignore takes entries such as "orphan" or "broken-link:old/**", not "{entry}"')
+
+
 class ServerSettings(Section, frozen=True, kw_only=True):
     """These keys of [summary] and [embedding] say how a model's server is called."""
 
@@ -201,6 +212,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     site: SiteSettings
     content: ContentSettings
     models: ModelSettings
+    check: CheckSettings = CheckSettings()  # it shapes no output, so it is none of the `tables`
     destination_folders: tuple[Path, ...] = ()
     plugin_versions: dict[str, str] = {}  # the package and version of each plugin that wikic.toml names
     revision: Revision | None = None

@@ -6,9 +6,11 @@ from functools import cached_property
 from msgspec import Struct
 from msgspec.structs import replace
 
+from compiler.errors import did_you_mean
 from compiler.link.catalog import FOLDER_PAGES
 from compiler.pipeline import Wiki
 from compiler.problems import Problem
+from wikic.ignoring import worth_showing
 from wikic.names import NearNames
 
 
@@ -25,11 +27,13 @@ class CheckReport(Struct):
 def check(wiki: Wiki) -> CheckReport:
     """Return the build's problems with hints, the orphans, and the notes that are kept private."""
     hints = _Hints(wiki)
-    problems = [replace(problem, message=problem.message + hints.hint(problem)) for problem in wiki.problems()]
+    found = wiki.problems() + _orphans(wiki)
+    shown = worth_showing(wiki.settings.check, found + _misspelt_entries(wiki, found), notices=True)
+    problems = [replace(problem, message=problem.message + hints.hint(problem)) for problem in shown]
     keys = Counter(key for path in wiki.pages.paths for key in wiki.sources.front_matter[path].unused_keys)
     return CheckReport(
         pages=len(wiki.pages.paths),
-        problems=problems + _orphans(wiki),
+        problems=problems,
         keys_left_out=dict(keys.most_common()),
         idle_exclusions=wiki.sources.idle_exclusions,
         private=_private_by_reason(wiki),
@@ -43,13 +47,23 @@ def _private_by_reason(wiki: Wiki) -> dict[str, list[str]]:
     return dict(sorted(by_reason.items()))
 
 
+def _misspelt_entries(wiki: Wiki, problems: list[Problem]) -> list[Problem]:
+    """List the entries of check.ignore whose code is nearly that of a problem which was found."""
+    codes = {problem.code for problem in problems}
+    return [
+        Problem("misspelt-ignore", f'check.ignore: "{entry}" matches no problem{hint}', path=".", severity="notice")
+        for entry in wiki.settings.check.ignore
+        if (code := entry.partition(":")[0]) not in codes and (hint := did_you_mean(code, sorted(codes), cutoff=0.8))
+    ]
+
+
 def _orphans(wiki: Wiki) -> list[Problem]:
     """List the pages that no link leads to, but for the front page, folders' own pages and generated ones."""
     paths, links = wiki.pages.paths, wiki.links
     written = [path for path in paths if not wiki.sources.is_generated(path)]
     reached = {target.path for path in written for target in links.linked[path].targets if target.path != path}
     return [
-        Problem("orphan", "no other page links to this one (an orphan)", path=path)
+        Problem("orphan", "no other page links to this one (an orphan)", path=path, severity="notice")
         for path in written
         if path not in reached and len(written) > 1 and links.catalog.routes[path].address
         if wiki.sources.formats.link_name(path).lower() not in FOLDER_PAGES

@@ -18,6 +18,7 @@ from compiler.dialects import DIALECTS
 from compiler.errors import SettingsError, did_you_mean
 from compiler.settings import (
     SETTINGS_FILE,
+    CheckSettings,
     ContentSettings,
     ModelSettings,
     NoteSelection,
@@ -36,7 +37,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Folder = str | os.PathLike[str]
 
-_TABLES = ("site", "content", "destinations", "state", *ModelSettings.__struct_fields__)
+_TABLES = ("site", "content", "check", "destinations", "state", *ModelSettings.__struct_fields__)
 _KEYS = {"site": SiteSettings.__struct_fields__, "content": ContentSettings.__struct_fields__}
 _MISNAMED = ("wikic.toml", "wikic.toml.txt", ".wikic.toml", "wikic.yaml", "wikic.yml")  # in any letter case
 _EXAMPLE_DESTINATIONS = {
@@ -126,6 +127,7 @@ def read_config(directory: Folder, *, content: Folder | None = None, out: Folder
 
     site = _convert(tables.pop("site", {}), SiteSettings, "site")
     sources = _convert(tables.pop("content", {}), ContentSettings, "content")
+    check = _convert(tables.pop("check", {}), CheckSettings, "check")
     state = _convert(tables.pop("state", {}), StateSettings, "state")
     named = tables.pop("destinations", {})
     types = {name: str(table.pop("type", name)) for name, table in named.items()}
@@ -136,6 +138,7 @@ def read_config(directory: Folder, *, content: Folder | None = None, out: Folder
         site=site if out is None else replace(site, output=os.fspath(out)),
         content=sources if content is None else replace(sources, path=os.fspath(content)),
         models=models,
+        check=check,
         destination_folders=tuple(folder for each in destinations.values() if (folder := each.local_folder(root))),
         plugin_versions=_plugin_versions(sources, models, types.values()),
     )

@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 import click
 import msgspec
 
-from compiler.problems import Problem
+from compiler.problems import Problem, by_cause
 from compiler.progress import Progress
 
 _SECONDS_BEFORE_PROGRESS = 0.4
@@ -59,10 +59,10 @@ def abridged(items: Sequence[str]) -> Iterator[str]:
 
 
 def show_problems(problems: Sequence[Problem]) -> None:
-    """Print warnings, then errors, where they are seen last. A long run of one kind is summarized."""
+    """Print warnings, then errors, where they are seen last. One cause gets one line."""
     hidden: Counter[str] = Counter()
     for severity, most, colour in (("warning", _WARNINGS_PER_CODE, "yellow"), ("error", _ERRORS_PER_CODE, "red")):
-        alike = [problem for problem in problems if problem.severity == severity]
+        alike = by_cause(problem for problem in problems if problem.severity == severity)
         counts = Counter([problem.code for problem in alike])
         shown = {code: min(count, most) for code, count in counts.items()}
         hidden += counts - Counter(shown)

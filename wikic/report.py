@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from compiler.engine.step import StepStats
 from compiler.pipeline import Wiki
 from compiler.problems import BAD_SETTINGS, Problem
+from wikic.ignoring import worth_showing
 
 if TYPE_CHECKING:
     from publishers.planner.plan import Plan
@@ -52,7 +53,7 @@ def report_on(wiki: Wiki, plans: Iterable[tuple[str, "Plan"]], started: float) -
         deleted=len(wiki.output.deleted),
         steps={name: replace(stats, seconds=round(stats.seconds, 4)) for name, stats in wiki.engine.stats.items()},
         tokens={"input": sum(c.input_tokens for c in calls), "output": sum(c.output_tokens for c in calls)},
-        problems=problems,
+        problems=worth_showing(wiki.settings.check, problems),
         destinations=destinations,
         notes=notes,
         seconds=round(time.perf_counter() - started, 3),

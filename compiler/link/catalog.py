@@ -150,7 +150,8 @@ def _route(path: str, candidates: Candidates, contenders: Index[Rank], folders: 
         elif rank <= Rank.NAME or (rank in _ALIASES and not is_shared):
             outcome = "this alias does not redirect" if rank in _ALIASES else "this page gets another"
             message = f"{holder} has the address /{address}, so {outcome}"
-            problems.append(Problem("address-clash", message, candidates.lines.get(address, 1)))
+            line, is_fault = candidates.lines.get(address, 1), rank is not Rank.NICKNAME  # links still find a nickname
+            problems.append(Problem("address-clash", message, line, severity="warning" if is_fault else "notice"))
     own = next((address for address in won if candidates.ranks[address] not in _ALIASES), None)
     if own is None:
         own = f"{address_of(posixpath.splitext(path)[0]).removesuffix('/')}-{short_digest(path)}/".removeprefix("-")

@@ -39,8 +39,8 @@ class Target(Struct, array_like=True, gc=False, omit_defaults=True):
 class Unresolved(Exception):
     """A reference leads nowhere. The code and the reason become a problem of its page."""
 
-    def __init__(self, code: str, reason: str) -> None:
-        self.code, self.reason = code, reason
+    def __init__(self, code: str, reason: str, path: str = "") -> None:
+        self.code, self.reason, self.path = code, reason, path
 
 
 class Resolver:
@@ -61,7 +61,7 @@ class Resolver:
             target = self._target(source, reference, problems)
         except Unresolved as error:
             message = f"{_spelled(reference)} {error.reason}"
-            problems.append(Problem(error.code, message, reference.line, target=reference.name))
+            problems.append(Problem(error.code, message, reference.line, target=reference.name, other_path=error.path))
             target = Target("nothing")
         is_embeddable = target.kind == "page"
         if target.kind == "page" and reference.anchor:
@@ -109,7 +109,7 @@ class Resolver:
     def _page(self, path: str) -> Target:
         route = self._routes.get(path)
         if route is None:
-            raise Unresolved("private-link", f"leads to {path}, which is not published")
+            raise Unresolved("private-link", f"leads to {path}, which is not published", path)
         return Target("page", route.address, path)
 
     def _file(self, source: str, reference: Reference, problems: list[Problem]) -> tuple[str, str] | None:
@@ -179,10 +179,10 @@ class Resolver:
 
 
 def _nearest(source: str, name: str, reference: Reference, paths: list[str], problems: list[Problem]) -> str | None:
-    """Choose among files of one name: those under the linking note's folder first, and then the shortest path."""
+    """Choose among files of one name: by lying under the linking note's folder, by letter case, and by shortness."""
     inside = posixpath.join(posixpath.dirname(source), "")
-    ranked = sorted((not path.startswith(inside), len(path), not path.endswith(name), path) for path in paths)
-    if len(ranked) > 1 and ranked[0][0] == ranked[1][0]:
+    ranked = sorted((not path.startswith(inside), not path.endswith(name), len(path), path) for path in paths)
+    if len(ranked) > 1 and ranked[0][:2] == ranked[1][:2]:
         message = f"{_spelled(reference)} could also mean {ranked[1][-1]}; it leads to {ranked[0][-1]}"
         problems.append(Problem("ambiguous-link", message, reference.line))
     return ranked[0][-1] if ranked else None

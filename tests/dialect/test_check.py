@@ -3,7 +3,8 @@
 import json
 import shutil
 
-from tests.dialect.reading import PNG, header
+import wikic
+from tests.dialect.reading import PNG, article, faults, header
 from tests.support.vault import REPOSITORY, Vault, files_in
 
 FILES = {
@@ -54,6 +55,39 @@ def test_a_long_list_is_summarized(vault):
         "1 page checked: 300 broken links",
     ]
     assert vault.run("check", "--all").stderr.count("leads to no page") == 300
+
+
+def test_one_cause_is_one_line(vault):
+    vault.write({f"{n}.md": "[[Plan]] [[gone]]\n\n[[Gone|x]]" for n in range(40)} | {"Plan.md": header("draft: true")})
+    lines = [
+        "0.md:1: [[gone]] leads to no page (and 79 more like it)",
+        "0.md:1: [[Plan]] leads to Plan.md, which is not published (and 39 more like it)",
+    ]
+    assert vault.run("build").stderr.splitlines()[:-1] == lines
+    done = vault.run("check", "--json")
+    assert done.stderr.splitlines()[2:4] == lines and len(json.loads(done.stdout)["problems"]) == 160
+
+
+def test_what_is_no_fault_passes_strict(vault):
+    notes = {"index.md": "[[zen]] [[Zen]]", "a/zen.md": "a", "themes/Zen.md": "b", "Lonely.md": header("alias: ann")}
+    vault.write(notes | {"ann.md": "c"})
+    done = vault.run("check", "--strict", "--json")
+    found = {(problem["code"], problem["severity"]) for problem in json.loads(done.stdout)["problems"]}
+    assert (done.returncode, found) == (0, {("orphan", "notice"), ("address-clash", "notice")})
+    assert vault.build().problems == []
+    assert article(vault, "").values("href") == ["./a/zen/", "./themes/zen/"]
+
+
+def test_warnings_are_ignored_by_code_and_by_either_path_but_errors_are_not(vault):
+    private = header("draft: true")
+    notes = {"index.md": "[[Ann]] [[Plan]] [[gone]]", "people/Ann.md": private, "Plan.md": private, "bad.md": b"\xff"}
+    vault.write(notes | {"old/a.md": "[[Plan]] [[gone]]", "people/list.md": "[[Plan]]"})
+    vault.configure('[check]\nignore = ["orphan", "private-link:people/**", "*:old/", "not-utf-8", "broken-links"]')
+    left = [("not-utf-8", "bad.md", 1), ("broken-link", "index.md", 1), ("private-link", "index.md", 1)]
+    assert faults(vault.build()) == left
+    with wikic.open(vault.root) as project:
+        checked = project.check()
+    assert faults(checked)[:-1] == left and "did you mean `broken-link`" in checked.problems[-1].message
 
 
 def test_the_example_wiki_is_healthy(tmp_path):

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from compiler.engine.disk import project_lock
 from compiler.errors import WikicError, describe
-from compiler.problems import BAD_SETTINGS, Problem
+from compiler.problems import BAD_SETTINGS, Problem, by_cause
 from compiler.settings import SETTINGS_FILE, Settings
 from publishers.state_sync import Fetching
 from wikic.commands import for_writing
@@ -122,7 +122,7 @@ def _summarize(report: Report, *, dry_run: bool) -> None:
         shown = _errors_first(report.problems)
         listed = ([problem.severity, f"{problem.path}:{problem.line}", problem.message] for problem in shown)
         blocks.append(_table(["problem", "where", "what"], listed))
-        if more := len(report.problems) - len(shown):
+        if more := len(by_cause(report.problems)) - len(shown):
             blocks.append(f"… and {more:,} more, which `wikic build --json` lists.")
     _append("GITHUB_STEP_SUMMARY", "\n\n".join(blocks))
     _append("GITHUB_OUTPUT", f"changed={str(any(counts['writes'] for counts in report.destinations.values())).lower()}")
@@ -134,7 +134,7 @@ def _report_failure(message: str) -> None:
 
 
 def _errors_first(problems: Sequence[Problem]) -> list[Problem]:
-    return sorted(problems, key=lambda problem: problem.severity != "error")[:_PROBLEMS_SHOWN]
+    return sorted(by_cause(problems), key=lambda problem: problem.severity != "error")[:_PROBLEMS_SHOWN]
 
 
 def _workflow_command(name: str, message: str, **properties: object) -> None:

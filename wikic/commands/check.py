@@ -8,6 +8,7 @@ from pathlib import Path
 
 import click
 
+from compiler.problems import by_cause
 from wikic.check import CheckReport
 from wikic.commands import for_reading, json_option, now_option, strict_option
 from wikic.console import counted, print_json, say
@@ -23,7 +24,9 @@ _NOUNS = {
 
 @click.command("check")
 @strict_option
-@click.option("--all", "everything", is_flag=True, help="List every problem, however many there are of one kind.")
+@click.option(
+    "--all", "everything", is_flag=True, help="List every problem in every place, not one line for each cause."
+)
 @now_option
 @json_option
 @click.pass_obj
@@ -37,13 +40,14 @@ def command(directory: Path, strict: bool, everything: bool, now: datetime | Non
         say(line)
     if as_json:
         print_json(report)
-    sys.exit(int(any(strict or problem.severity == "error" for problem in report.problems)))
+    failing = ("warning", "error") if strict else ("error",)
+    sys.exit(int(any(problem.severity in failing for problem in report.problems)))
 
 
 def _lines(report: CheckReport, *, everything: bool) -> Iterator[str]:
     yield from _private_lines(report.private, everything=everything)
     kinds: Counter[str] = Counter()
-    for problem in report.problems:
+    for problem in report.problems if everything else by_cause(report.problems):
         kinds[problem.code] += 1
         if everything or kinds[problem.code] <= _SHOWN_OF_EACH_KIND:
             yield str(problem)
