@@ -6,6 +6,7 @@ from typing import Literal
 from compiler.document.page import Heading, Note, Passage, Piece, Property, Reference, slug
 from compiler.document.tree import Token, Tree, lines_in, one_line, token_text, visible_text
 from compiler.markdown.rules.links import WIKILINK, is_external, split_wikilink, url_reference, wiki_reference
+from compiler.markdown.sentences import add_sentences
 
 _CELLS = ("td", "th")
 _PASSAGE_KINDS: dict[str, Literal["heading", "prose", "code"]] = {
@@ -14,9 +15,6 @@ _PASSAGE_KINDS: dict[str, Literal["heading", "prose", "code"]] = {
     "fence": "code",
     "code_block": "code",
 }
-
-_REACH = 120  # characters on each side of a link that may belong to its sentence
-_STOP = re.compile(r"[.!?。！？](?:\s|(?<![.!?]))")  # the last three need no space after them
 
 _LINK_IN_VALUE = rf"{WIKILINK.pattern}|\[([^\[\]]+)\]\(([^\s()]+)\)|https?://[^\s<>]*[^\s<>.,;)]"
 
@@ -97,6 +95,7 @@ class _Walk:
         line = self.line = block.map[0] if block.map else self.line
         text = ""
         links: list[tuple[Reference, int]] = []
+        tags: list[tuple[int, int]] = []  # where each starts and ends in the text
         for child in children:
             if child.type in ("text", "code_inline"):
                 if not child.meta:  # a query's stand-in is not the author's text
@@ -113,13 +112,21 @@ class _Walk:
                     links += [(each, len(text)) for each in self._number_references(child, line) if each.kind == "link"]
                 if child.attrs:
                     self._caption(child.attrs.get("alt"), child.attrs.get("title"))
-                if child.type != "tag":
-                    text += token_text(child)
-                    line += lines_in(child)
+                start = len(text)
+                text += token_text(child)
+                line += lines_in(child)
+                if child.type == "tag":
+                    tags.append((start, len(text)))
         tidy = one_line(text)
         if links:
-            _add_sentences(text, links, is_tidy=tidy == text)
-        return tidy
+            add_sentences(text, links, is_tidy=tidy == text)
+        return self._without_tags(text, tags) if tags else tidy
+
+    def _without_tags(self, text: str, tags: list[tuple[int, int]]) -> str:
+        edges = [0, *(edge for tag in tags for edge in tag), len(text)]
+        bare = one_line("".join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)))
+        self.tree.with_tags.setdefault(bare, one_line(text))
+        return bare
 
     def _caption(self, *texts: object) -> None:
         for text in texts:
@@ -143,28 +150,6 @@ class _Walk:
         reference.line = self.tree.source_line(line)
         self.tree.references.append(reference)
         return len(self.tree.references) - 1
-
-
-def _add_sentences(text: str, links: list[tuple[Reference, int]], *, is_tidy: bool) -> None:
-    """Give each link the sentence around it, which the linked page shows among its backlinks.
-
-    The links come in order, each with its position in the text. A tidy text has only single spaces.
-    """
-    stops = _STOP.finditer(text)
-    before, after = None, next(stops, None)
-    for link, position in links:
-        while after and after.start() < position:
-            before, after = after, next(stops, None)
-        start, end = position - _REACH, position + _REACH
-        if before and before.start() >= start:
-            opening = text[before.end() : position]
-        else:
-            opening = "…" + text[start:position].split(" ", 1)[-1] if start > 0 else text[:position]
-        if after and after.end() <= end:
-            rest = text[position : after.end()]
-        else:
-            rest = text[position:end].rsplit(" ", 1)[0] + "…" if end < len(text) else text[position:]
-        link.sentence = (opening + rest).strip() if is_tidy else one_line(opening + rest)
 
 
 def all_tags(tree: Tree, note: Note) -> dict[str, int]:

@@ -22,7 +22,6 @@ _LLMS_FILE = "llms.txt"
 _XML = '<?xml version="1.0" encoding="utf-8"?>\n'
 _SITEMAP_SCHEMA = 'xmlns="http://www.sitemaps.org/schemas/sitemap/0.9"'
 _NOT_IN_XML = "[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
-_NEVER = "1970-01-01"  # Atom wants a time even where no page has one
 
 
 class Described(Struct, array_like=True, gc=False):
@@ -98,10 +97,11 @@ def _sitemap_index(settings: tuple[Identity, list[str]], _: str) -> SiteFiles:
 
 def _atom_feed(site: Identity, latest: list[Described]) -> SiteFiles:
     base, title = _text(site.url), _text(site.title)
-    updated = moment(latest[0].meta.updated if latest else _NEVER).isoformat()
+    # Atom wants a time, but where no page has one the feed is empty, and any time would be false.
+    updated = f"<updated>{moment(latest[0].meta.updated).isoformat()}</updated>" if latest else ""
     lines = [
         f'{_XML}<feed xmlns="http://www.w3.org/2005/Atom" xml:lang="{site.language}">',
-        f"<id>{base}</id><title>{title}</title><author><name>{title}</name></author><updated>{updated}</updated>",
+        f"<id>{base}</id><title>{title}</title><author><name>{title}</name></author>{updated}",
         f'<link href="{base}"/><link rel="self" href="{base}feed.xml"/>',
         *(_atom_entry(base, page) for page in latest),
         "</feed>\n",
