@@ -80,6 +80,15 @@ class Database:
         if len(causes) < CAUSES_KEPT and cause not in causes:
             dirty[subject] = (*causes, cause)
 
+    @contextmanager
+    def untracked(self) -> Iterator[None]:
+        """Record no lookups meanwhile. The step must name what it really uses of them, with `Table.depend_on`."""
+        reader, self.reader = self.reader, None
+        try:
+            yield
+        finally:
+            self.reader = reader
+
     def record_input(self, step: str, name: str, fingerprint: str) -> None:
         """Record that a step has read an input. One that has read two values of it matches neither next time."""
         if self.inputs_read[step].setdefault(name, fingerprint) != fingerprint:
@@ -185,7 +194,7 @@ class Table(Generic[V]):
 
     def get(self, key: str) -> V | None:
         """Return the key's value, or None if it has none."""
-        if reader := self._database.reader:  # `_record_read`, without the cost of a call
+        if reader := self._database.reader:  # `depend_on`, without the cost of a call
             self.dependents.add(key, reader)
         value = self._decoded.get(key, _ABSENT)
         return self._load(key) if value is _ABSENT else value
@@ -196,14 +205,19 @@ class Table(Generic[V]):
             raise KeyError(f"{self.name} has no {key!r}")
         return value
 
+    def depend_on(self, key: str) -> None:
+        """Make the running step depend on a key, without loading its value."""
+        if reader := self._database.reader:
+            self.dependents.add(key, reader)
+
     def digest(self, key: str) -> str:
         """Return a digest of the key's value, which is quicker to get than the value."""
-        self._record_read(key)
+        self.depend_on(key)
         return digest_bytes(self._stored.get(key) or b"")
 
     def keys(self) -> list[str]:
         """Return all keys in sorted order. The running step then depends on which keys there are."""
-        self._record_read(KEYS)
+        self.depend_on(KEYS)
         self._list_keys()
         return self._database.key_lists.get(self.name)
 
@@ -257,10 +271,6 @@ class Table(Generic[V]):
     @cached_property
     def _decoder(self) -> "Decoder[V]":
         return Decoder(self._kind)
-
-    def _record_read(self, key: str) -> None:
-        if reader := self._database.reader:
-            self.dependents.add(key, reader)
 
     def _load(self, key: str) -> V | None:
         """Decode a value, and keep it for as long as it is likely to be looked up again.
@@ -317,10 +327,16 @@ class Table(Generic[V]):
 
 
 class IndexSpec(Generic[V, E]):
-    """Defines an index. Given a subject and its value, `entries` returns its entry in each group that it joins."""
+    """Defines an index. Given a subject and its value, `entries` returns its entry in each group that it joins.
 
-    def __init__(self, name: str, entry: type[E], entries: Callable[[str, V], Mapping[str, E]]) -> None:
-        self.name, self.entry, self.entries = name, entry, entries
+    The groups of an index that is not stored can be depended on, but not read. That lets a step depend on any small
+    part of a value, at no cost for the parts that no step uses.
+    """
+
+    def __init__(
+        self, name: str, entry: type[E], entries: Callable[[str, V], Mapping[str, E]], *, is_stored: bool = True
+    ) -> None:
+        self.name, self.entry, self.entries, self.is_stored = name, entry, entries, is_stored
 
 
 class Index(Table[dict[str, E]]):
@@ -345,12 +361,14 @@ class Index(Table[dict[str, E]]):
     def is_larger(self, key: str, size: int) -> bool:
         """Return whether the group has more members than that. Most are small, which is known without loading them."""
         if size >= _LARGE_GROUP and self._recent.get(key) is None:
-            self._record_read(key)
+            self.depend_on(key)
             return False
         return len(self[key]) > size
 
     def queue_edits(self, changes: list[tuple[str, Any, Any]]) -> None:
         """Work out what these changes mean for the groups. Each is a subject, with its values before and after."""
+        if not (self._spec.is_stored or self.dependents):
+            return
         entries, queued = self._spec.entries, self._queued
         for subject, before, after in changes:
             new: Mapping[str, E | None] = {} if after is None else entries(subject, after)
@@ -366,7 +384,7 @@ class Index(Table[dict[str, E]]):
         for start in range(0, len(groups), _GROUPS_AT_ONCE):
             with self._database.changing:
                 some = {group: self._queued.pop(group) for group in groups[start : start + _GROUPS_AT_ONCE]}
-                for group, edits in some.items():
+                for group, edits in some.items() if self._spec.is_stored else ():
                     self._edit(group, edits)
                 self._invalidate(list(some))
                 if not self._source.was_empty:  # in a first build there is no change to explain

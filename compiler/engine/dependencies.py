@@ -74,6 +74,9 @@ class Dependents:
         self._overview_changed = False
         self._unsaved: defaultdict[str, list[Reader]] = defaultdict(list)
 
+    def __bool__(self) -> bool:
+        return bool(self._overview.has_rows or self._overview.followers or self._unsaved)
+
     def add(self, key: str, reader: Reader) -> None:
         """Record that the reader has looked up the key, whether or not it found a value."""
         if key != reader[1]:
@@ -83,7 +86,7 @@ class Dependents:
 
     def take(self, keys: list[str]) -> Iterator[tuple[str, Reader]]:
         """Yield the readers of the keys and forget all but followers, since each is recorded again when it reruns."""
-        if not (self._overview.has_rows or self._overview.followers or self._unsaved):
+        if not self:
             return
         for key in keys:
             row = _row(key)

@@ -70,6 +70,14 @@ class PathRules:
         """Return whether `exclude` or the template folder covers a path, whether or not a file is there."""
         return any(self._own_reason(entry) for entry in (*folders_above(path)[1:], path))
 
+    def is_only_a_template(self, path: str) -> bool:
+        """Return whether an excluded file would be a source, were it not in a template folder."""
+        entries = (*folders_above(path)[1:], path)
+        return not any(
+            self._reason(entry) not in ("", IN_TEMPLATE_FOLDER) or (self.git and self.git.hides(entry))
+            for entry in entries
+        )
+
     def includes(self, path: str) -> bool:
         """Return whether `content.include` covers a path."""
         return bool(self._content.include and self._included[path])

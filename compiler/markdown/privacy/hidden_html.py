@@ -226,6 +226,8 @@ class _Remains:
     def _cut_block(self, block: Token) -> bool:
         """Cut what is hidden out of a block, and tell whether the block stays."""
         if block.type == "inline":
+            if not all(part in self._shown for token in block.children or () for part in self._parts_of[id(token)]):
+                block.meta["is_cut"] = True  # its `content` still has what is hidden
             block.children = self._inline(block)
             if ends := self._missing_end_tags():
                 block.children.append(_raw(ends))
