@@ -86,7 +86,7 @@ def assert_stops(vault, code, **options):
     assert (write_marks(vault.public), write_marks(vault.state / "log")) == before
 
 
-@pytest.mark.parametrize("text", [b"caf\xe9", b"---\ntitle: Re: x\ndraft: false\n---\nText", b"x" * 5_000_001], ids=len)
+@pytest.mark.parametrize("text", [b"caf\xe9", b"---\ntitle: Re: x draft: false\n---\nText", b"x" * 5_000_001], ids=len)
 def test_stops_when_a_live_page_cannot_be_built(live, text):
     assert_stops(live.write({"a.md": text, "b.md": "Edited."}), "live-page-unknown")
 
