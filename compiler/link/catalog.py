@@ -61,6 +61,7 @@ class PageMeta(Struct, frozen=True, array_like=True, gc=False):
     tags: tuple[str, ...]
     created: str  # an ISO date, a date and time, or empty
     updated: str
+    unlisted: bool = False
 
 
 CONTENDERS: IndexSpec[Candidates, Rank] = IndexSpec("address", Rank, lambda _, candidates: candidates.ranks)
@@ -71,10 +72,13 @@ ADDRESSES: IndexSpec[Route, str] = IndexSpec("all", str, lambda _, route: {EVERY
 REDIRECTED: IndexSpec[Route, bool] = IndexSpec(
     "redirected", bool, lambda _, route: {EVERYTHING: True} if route.redirects else {}
 )
+UNLISTED: IndexSpec[PageMeta, bool] = IndexSpec(
+    "unlisted", bool, lambda _, meta: {EVERYTHING: True} if meta.unlisted else {}
+)
 
 CANDIDATES = Step("claim", Candidates, CONTENDERS, FOLDERS)
 ROUTE = Step("address", Route, ADDRESSES, REDIRECTED)
-META = Step("card", PageMeta)
+META = Step("card", PageMeta, UNLISTED)
 
 
 class Catalog(Struct, frozen=True):
@@ -84,6 +88,7 @@ class Catalog(Struct, frozen=True):
     folders: Index[str]  # by a folder's address, the pages below it, each with the folder's path
     routes: Table[Route]
     meta: Table[PageMeta]
+    listed: list[str]  # the pages that lists, feeds, the graph and search may name
 
     def addresses(self) -> dict[str, str]:
         """Return the address of every page, by its source path."""
@@ -104,7 +109,7 @@ def catalog_pages(engine: Engine, sources: Sources, pages: Pages) -> Catalog:
     contenders, folders = candidates.index(CONTENDERS), candidates.index(FOLDERS)
     routes = engine.derive(ROUTE, pages.paths, lambda path: _route(path, candidates[path], contenders, folders))
     meta = engine.derive(META, pages.paths, partial(_page_meta, sources, pages, routes))
-    return Catalog(contenders, folders, routes, meta)
+    return Catalog(contenders, folders, routes, meta, meta.keys_outside(UNLISTED, EVERYTHING))
 
 
 def winner(contenders: dict[str, Rank]) -> str:
@@ -167,6 +172,7 @@ def _page_meta(sources: Sources, pages: Pages, routes: Table[Route], path: str) 
         tags=brief.tags,
         created=metadata.created or (git.created if git else ""),
         updated=metadata.updated or metadata.created or (git.updated if git else ""),
+        unlisted=metadata.unlisted,
     )
 
 

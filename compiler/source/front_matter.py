@@ -24,6 +24,8 @@ class Metadata(Struct, frozen=True, gc=False, omit_defaults=True):
     created: str = ""  # an ISO date, or date and time
     updated: str = ""
     properties: tuple[tuple[str, tuple[str, ...]], ...] = ()  # those listed in the settings, in that order
+    order: float | None = None  # among the pages of its folder
+    unlisted: bool = False  # only its address and links lead to the page
 
 
 class FrontMatter(Reporting, gc=False, omit_defaults=True):
@@ -32,6 +34,7 @@ class FrontMatter(Reporting, gc=False, omit_defaults=True):
     metadata: Metadata = Metadata()
     unused_keys: tuple[str, ...] = ()
     lines: dict[str, int] = {}  # for messages: where each value that can name a page or file stands
+    tool_fields: dict[str, str] = {}  # by folded key, what another tool makes an address or a label from
 
 
 _CREATED = (
@@ -55,6 +58,8 @@ _FIELDS: dict[str, tuple[Callable[[ValueReader, list[object]], Any], tuple[str, 
     "css_classes": (ValueReader.words, ("cssclasses", "cssclass")),
     "created": (ValueReader.date, _CREATED),
     "updated": (ValueReader.date, _UPDATED),
+    "order": (ValueReader.number, ("order", "navorder", "sidebarposition", "weight")),
+    "unlisted": (ValueReader.flag, ("unlisted",)),
 }
 _FIELD_OF = {key: field for field, (_, keys) in _FIELDS.items() for key in keys}
 
@@ -64,6 +69,7 @@ class Reading(Struct, frozen=True):
 
     properties: tuple[str, ...] = ()  # the other keys to keep
     tags_are_words: bool = False  # a tag cannot hold a space, as in a vault
+    tool_keys: tuple[str, ...] = ()  # folded
 
 
 def read_front_matter(reading: Reading, raw: RawFrontMatter) -> FrontMatter:
@@ -79,10 +85,10 @@ def read_front_matter(reading: Reading, raw: RawFrontMatter) -> FrontMatter:
     if repaired:
         message = f"the front matter is not valid YAML: {repaired}; wikic reads it as typed, but other tools may not"
         reader.problems.append(Problem("bad-front-matter", message, raw.first_line + repaired.line))
-    return _from_pairs(reading.properties, pairs, reader)
+    return _from_pairs(reading, pairs, reader)
 
 
-def _from_pairs(listed: tuple[str, ...], pairs: Pairs, reader: ValueReader) -> FrontMatter:
+def _from_pairs(reading: Reading, pairs: Pairs, reader: ValueReader) -> FrontMatter:
     values: dict[str, list[object]] = {}  # by folded key
     spellings: dict[str, str] = {}
     for typed, value in pairs:
@@ -94,15 +100,16 @@ def _from_pairs(listed: tuple[str, ...], pairs: Pairs, reader: ValueReader) -> F
         if field:
             read, keys = _FIELDS[field]
             fields[field] = read(reader, [value for key in keys if key in values for value in values[key]])
-    shown = {name: texts for name in listed if (texts := reader.texts(values.get(fold_key(name), [])))}
+    shown = {name: texts for name in reading.properties if (texts := reader.texts(values.get(fold_key(name), [])))}
     metadata = Metadata(**fields, properties=tuple(shown.items()))
+    tool_fields = {key: text for key in reading.tool_keys if (text := reader.text(values.get(key, [])))}
 
-    front_matter = FrontMatter(metadata, problems=reader.problems)
+    front_matter = FrontMatter(metadata, tool_fields=tool_fields, problems=reader.problems)
     for texts in (metadata.aliases, (metadata.permalink, metadata.cover), *shown.values()):
         for text in texts:
             if text in reader.lines:
                 front_matter.lines[text] = reader.lines[text]
-    properties = {*map(fold_key, listed)}
+    properties = {*map(fold_key, reading.properties), *tool_fields}
     front_matter.unused_keys = tuple(
         [typed for key, typed in spellings.items() if not (key in _FIELD_OF or key in properties or is_switch(key))]
     )

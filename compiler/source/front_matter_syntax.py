@@ -276,6 +276,15 @@ class ValueReader:
         """Return the words of all items."""
         return tuple(" ".join(self.items(values)).split())
 
+    def flag(self, values: list[object]) -> bool:
+        """Return whether the first value is there, and is anything but a plain no."""
+        return self.text(values).lower() not in ("", "false", "no", "off", "n", "0", "null", "~")
+
+    def number(self, values: list[object]) -> float | None:
+        """Return the first value as a number, or None if it is something else."""
+        typed = self.text(values)
+        return float(typed) if re.fullmatch(r"[-+]?[0-9]{0,15}\.?[0-9]{1,15}", typed) else None
+
     def date(self, values: list[object]) -> str:
         """Return the first value as an ISO date. If it is no date, record a problem and return nothing."""
         # Docusaurus has the date in a table, beside the author.
