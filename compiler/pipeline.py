@@ -8,7 +8,7 @@ from msgspec import Struct
 from compiler.engine.model_steps import ModelStepRunner
 from compiler.engine.runner import Engine
 from compiler.link.catalog import Catalog, catalog_pages
-from compiler.link.stage import Links, link_pages
+from compiler.link.stage import Links, link_pages, reachable_files
 from compiler.markdown.stage import Pages, compile_pages
 from compiler.models.concepts import Concepts, find_concepts
 from compiler.models.stage import Enrichment, authored, enrich
@@ -19,7 +19,7 @@ from compiler.settings import Options, Settings
 from compiler.site.output import Output
 from compiler.site.search import start_search_index
 from compiler.site.stage import Site, emit_site
-from compiler.source.stage import Sources, read_sources, with_generated_notes
+from compiler.source.stage import Sources, read_sources, with_generated_notes, with_linked_files
 from compiler.steps.running import StepResults, run_user_steps
 
 
@@ -72,6 +72,10 @@ def run_phases(
     sources = read_sources(engine, settings, options)
     check_sources(settings, sources)
     pages, catalog, links = _compile_and_link(engine, settings, sources)
+    # A canvas is a note only while a page links to it. Those of the last run were compiled with the rest.
+    while changed := with_linked_files(engine, settings, options, sources, reachable_files(sources, links)):
+        sources = changed
+        pages, catalog, links = _compile_and_link(engine, settings, sources)
 
     summaries = _summarize(model_steps, settings, sources, pages)
     concepts = _find_concepts(model_steps, settings, sources, pages, links, output)

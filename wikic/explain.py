@@ -65,7 +65,7 @@ def explain(config: Config, wiki: Wiki, typed: str) -> Explanation:
             config.address(name), _is_live(page, route is not None, plan, logged[name]), _next_at(plan, page)
         )
         for name, plan in plans.items()
-        if wiki.sources.formats.is_note(page)  # an attachment goes wherever the pages that use it do
+        if route or wiki.sources.formats.is_note(page)  # an attachment goes wherever the pages that use it do
     }
     problems = wiki.problems() + wiki.model_steps.past_failures()
     return Explanation(

@@ -16,6 +16,7 @@ import msgspec
 from compiler.attachments import exif, images, markup
 from compiler.document.media import medium
 from compiler.errors import Incomplete, Withheld
+from compiler.source.formats import MARKDOWN_ONLY
 
 _HEAD_BYTES = 1 << 16
 _DISK_BLOCK_BYTES = 4096  # a download that has only reserved its space leaves blocks of zeros
@@ -23,6 +24,7 @@ _LFS_POINTER = re.compile(rb"version https://(?:git-lfs|hawser)\.github\.com/spe
 _ANNEX_POINTER = b"/annex/objects/"
 _OTHER_MEDIA = tuple(".heic .heif .tif .tiff .dng .jxl .ico .apng .aac .opus .aiff .avi .m4v .mpg .wmv".split())
 _STRIPPED_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".gif")
+_SCENE_SUFFIXES = (".excalidraw", *MARKDOWN_ONLY.suffixes)  # the only note that a page uses as a file is a drawing
 _HTML_SUFFIXES = (".html", ".htm", ".xhtml")
 # An image that was saved under the suffix of another format is not damaged.
 _OTHER_IMAGE = re.compile(rb"....(?:ftyp|JXL )|II[*+]|MM\0|BM|\xff\x0a|\0\0\x01\0|%PDF", re.DOTALL)
@@ -49,7 +51,7 @@ def open_public(location: Path) -> Iterator[BinaryIO]:
         head, name = file.read(_HEAD_BYTES), location.name.lower()
         _refuse_placeholder(name, head)
         file.seek(0)
-        stripped = _stripped(name, head, file)
+        stripped = _picture(file) if name.endswith(_SCENE_SUFFIXES) else _stripped(name, head, file)
         file.seek(0)
         yield file if stripped is None else io.BytesIO(stripped)
 
@@ -62,6 +64,12 @@ def _refuse_placeholder(name: str, head: bytes) -> None:
     is_empty = not head or head.count(0) == len(head) >= _DISK_BLOCK_BYTES
     if is_empty and (medium(name) or name.endswith(_OTHER_MEDIA)):
         raise Incomplete("it is empty; let the sync finish, or restore it")
+
+
+def _picture(file: BinaryIO) -> bytes:
+    from compiler.attachments.drawing import draw
+
+    return draw(file.read()).svg
 
 
 def _stripped(name: str, head: bytes, file: BinaryIO) -> bytes | None:

@@ -34,6 +34,11 @@ class HtmlRenderer:
 
     def render(self, tokens: list[Token]) -> str:
         """Return the HTML of the tree's tokens, or of a part of them."""
+        if tokens and "canvas" in tokens[0].meta:
+            from compiler.document.canvas import canvas_html
+
+            self.features.add("canvas")
+            return canvas_html(tokens, self.render)
         html = self._render(tokens)
         if not self._tree.has_raw_html:
             return html

@@ -10,12 +10,15 @@ from compiler.document.page import Anchors, Reference
 from compiler.engine.database import Index
 from compiler.link.addresses import address_of, file_address, tag_address
 from compiler.link.catalog import Catalog, winner
+from compiler.link.drawings import picture_of
 from compiler.markdown.stage import Pages
 from compiler.problems import Problem
-from compiler.source.files import BY_NAME, BY_PATH, Files, link_key
+from compiler.source.files import BY_NAME, BY_PATH, link_key
+from compiler.source.formats import needs_link
+from compiler.source.stage import Sources
 from compiler.source.switches import alias_digest
 
-# Obsidian's own formats. They are not drawn, and as raw files they would give away the notes that they name.
+# It is not drawn, and as a raw file it would give away the notes that it names.
 _UNSUPPORTED_SUFFIXES = (".base", ".canvas")
 
 # An embed's author sees what it embeds, never the name that was typed, which may be that of a private note.
@@ -46,7 +49,9 @@ class Unresolved(Exception):
 class Resolver:
     """Looks references up by file name, path, alias and address, as Obsidian does."""
 
-    def __init__(self, files: Files, pages: Pages, catalog: Catalog, aliases: Index[bool]) -> None:
+    def __init__(self, sources: Sources, pages: Pages, catalog: Catalog, aliases: Index[bool]) -> None:
+        files = self._files = sources.files
+        self._visibility = sources.visibility
         self._pages, self._routes = pages, catalog.routes
         self._by_name, self._by_path = files.table.index(BY_NAME), files.table.index(BY_PATH)
         self._contenders, self._aliases, self._folders = catalog.contenders, aliases, catalog.folders
@@ -84,6 +89,11 @@ class Resolver:
                 target.label = f"{reference.name}#{reference.anchor}".strip("#")
         return target
 
+    def linked_file(self, source: str, reference: Reference) -> str | None:
+        """Return the file in `LINKED_FORMATS` that a reference names, whether or not that is a page yet."""
+        found = self._file(source, reference, []) if needs_link(reference.name) and reference.kind != "tag" else None
+        return found[0] if found and needs_link(found[0]) else None
+
     def _anchors(self, path: str) -> Anchors:
         """Return a page's anchors. Only their index is kept, so that each lookup of the outline is recorded."""
         outline = self._pages.outline(path)
@@ -99,12 +109,22 @@ class Resolver:
             return self._by_other_name(source, reference, problems)
         path, kind = found
         if path.lower().endswith(_UNSUPPORTED_SUFFIXES):
-            raise Unresolved("unsupported", "leads to a Base or a Canvas, which wikic does not publish")
-        if kind == "attachment":
+            raise Unresolved("unsupported", "leads to a Base, which wikic does not publish")
+        if self._is_drawing(path, kind):
+            if reference.anchor and reference.kind != "link":  # the whole would show more than its author chose
+                raise Unresolved("unsupported", "is a part of a drawing, and wikic shows only whole ones")
+            picture = picture_of(self._files, path)
+            return Target("file", file_address(picture), picture)
+        if kind == "attachment" and not needs_link(path):
             return Target("file", file_address(path), path, reference.anchor)
         if kind == "outside":
             raise Unresolved("outside-link", f"leads to {path}, a symbolic link that is not followed")
         return self._page(path)
+
+    def _is_drawing(self, path: str, kind: str) -> bool:
+        if kind == "note":
+            return self._routes.get(path) is None and self._visibility[path].is_drawing
+        return kind == "attachment" and path.lower().endswith(".excalidraw")
 
     def _page(self, path: str) -> Target:
         route = self._routes.get(path)

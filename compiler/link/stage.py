@@ -15,7 +15,8 @@ from compiler.link.embeds import ExpandedPage, Expansion, Part, expand
 from compiler.link.resolver import NOT_AVAILABLE, Resolver, Target
 from compiler.markdown.stage import Pages
 from compiler.problems import Problem, Reporting
-from compiler.source.files import Files
+from compiler.source.files import PICTURE_MARK, Files
+from compiler.source.formats import needs_link
 from compiler.source.stage import Sources
 
 
@@ -34,6 +35,7 @@ class Linked(Reporting, gc=False):
     address: str
     targets: list[Target]  # one for each of the page's references
     sentences: dict[str, str]  # for each other page that it leads to, the text around the first such link
+    linked_files: list[str] = []  # those in `LINKED_FORMATS` that it names
 
 
 def _excerpts_wanted(_: str, linked: Linked) -> dict[str, list[str]]:
@@ -56,13 +58,16 @@ ATTACHMENTS: IndexSpec[Linked, bool] = IndexSpec(
 EMBEDDING: IndexSpec[Linked, bool] = IndexSpec(
     "embedding", bool, lambda path, page: {path: True} if any(target.shows_note for target in page.targets) else {}
 )
+LINKED_FILES: IndexSpec[Linked, list[str]] = IndexSpec(
+    "linked files", list[str], lambda _, page: {EVERYTHING: page.linked_files} if page.linked_files else {}
+)
 EXCERPTS: IndexSpec[Linked, list[str]] = IndexSpec("excerpts", list[str], _excerpts_wanted)
 # A page reads its own files' reasons, so that it is not rendered again when another page's file is withheld.
 REASONS: IndexSpec[str, str] = IndexSpec("reasons", str, lambda path, reason: {path: reason} if reason else {})
 WITHHELD: IndexSpec[str, bool] = IndexSpec("withheld", bool, lambda _, reason: {EVERYTHING: True} if reason else {})
 
 ALIAS = Step("alias", list[str], ALIASES)
-LINK = Step("link", Linked, BACKLINKS, ATTACHMENTS, EMBEDDING, EXCERPTS)
+LINK = Step("link", Linked, BACKLINKS, ATTACHMENTS, EMBEDDING, EXCERPTS, LINKED_FILES)
 INSPECT = Step("inspect", str, REASONS, WITHHELD)
 WITHHOLD = Step("withhold", Reporting)
 EXCERPT = Step("excerpt", Excerpts)
@@ -109,7 +114,7 @@ def link_pages(engine: Engine, sources: Sources, pages: Pages, catalog: Catalog)
     """Resolve each page's references, inspect the files that they use, and compile the parts that they embed."""
     # Private notes have aliases too, so that a link to one of those never leads to a public page.
     aliases = engine.derive(ALIAS, sources.switches.keys(), partial(_aliases, sources)).index(ALIASES)
-    resolver = Resolver(sources.files, pages, catalog, aliases)
+    resolver = Resolver(sources, pages, catalog, aliases)
     linked = engine.derive(LINK, pages.paths, partial(_link, resolver, pages, catalog))
 
     inspected = engine.derive(INSPECT, linked.index(ATTACHMENTS).keys(), partial(_inspect, engine, sources.files))
@@ -120,6 +125,18 @@ def link_pages(engine: Engine, sources: Sources, pages: Pages, catalog: Catalog)
     links = Links(catalog, linked, linked.index(BACKLINKS), attachments, reasons, pages.compiled, excerpts)
     engine.derive(EMBED, linked.index(EMBEDDING).keys(), partial(_check_embeds, pages, links))
     return links
+
+
+def reachable_files(sources: Sources, links: Links) -> set[str]:
+    """Return the files in `LINKED_FORMATS` that an author's public note leads to, directly or through one another."""
+    named = links.linked.index(LINKED_FILES)[EVERYTHING]
+    waiting = [path for path in named if not needs_link(path) and not sources.is_generated(path)]
+    reached: set[str] = set()
+    while waiting:
+        new = set(named.get(waiting.pop(), ())) - reached
+        reached |= new
+        waiting += new
+    return reached
 
 
 def _aliases(sources: Sources, path: str) -> list[str]:
@@ -136,7 +153,8 @@ def _link(resolver: Resolver, pages: Pages, catalog: Catalog, path: str) -> Link
     for reference, target in zip(references, targets, strict=True):
         if target.kind == "page" and target.path != path and not (reference.node or sentences.get(target.path)):
             sentences[target.path] = reference.sentence
-    return Linked(meta.title, meta.address, targets, sentences, problems=list(dict.fromkeys(problems)))
+    files = sorted({file for reference in references if (file := resolver.linked_file(path, reference))})
+    return Linked(meta.title, meta.address, targets, sentences, files, problems=list(dict.fromkeys(problems)))
 
 
 def _inspect(engine: Engine, files: Files, path: str) -> str:
@@ -155,7 +173,7 @@ def _inspect(engine: Engine, files: Files, path: str) -> str:
 
 def _warn_of_withheld(pages: Pages, linked: Table[Linked], reasons: Index[str], file: str) -> Reporting:
     """Report a withheld file at each line that uses it."""
-    message = f"{file} is not published: {reasons[file][file]}"
+    message = f"{file.partition(PICTURE_MARK)[0]} is not published: {reasons[file][file]}"
     problems = []
     for page in linked.index(ATTACHMENTS)[file]:
         pairs = zip(pages.compiled[page].references, linked[page].targets, strict=True)

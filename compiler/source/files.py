@@ -14,13 +14,24 @@ from compiler.engine.store import Cache
 from compiler.errors import SourceChanged
 from compiler.problems import Problem
 from compiler.source.copies import conflict_original, is_conflict_copy
-from compiler.source.formats import MARKDOWN, ConversionError, SourceFormat, normalize, note_text
+from compiler.source.formats import (
+    MARKDOWN,
+    ConversionError,
+    SourceFormat,
+    linked_format,
+    needs_link,
+    normalize,
+    note_text,
+)
 from compiler.source.scan import EXCLUDED, OUTSIDE, Scan
 
 MAX_NOTE_BYTES = 5_000_000
 MAX_CONVERTED_FILE_BYTES = 100_000_000  # a document may hold images besides its text
 
 _RUN_OF_NULS = bytes(4)  # no text in UTF-16 or UTF-32 has as many in a row
+# `a.excalidraw.md//a.svg` is the path of the image that wikic draws of that file. No real path has this mark.
+PICTURE_MARK = "//"
+
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\n"
 _CONVERSIONS = "scan/converted"  # a namespace in the cache
 
@@ -70,7 +81,8 @@ class Files:
         self.scan = scan
         self.table = database.table("file", File, [BY_NAME, BY_PATH, NOT_NOTES, FAULTS, CONFLICT_COPIES])
         self.generated = database.table("generated", str)  # the text of each note that wikic itself wrote
-        self._cache = database.cache
+        self.linked = database.table("linked", bool)  # the files in `LINKED_FORMATS` that count as notes
+        self._cache, self._changing = database.cache, database.changing
         self._texts: dict[str, bytes] = {}  # as UTF-8, most scripts take half the memory
 
     def update(self, *, trust_stamps: bool) -> None:
@@ -109,6 +121,14 @@ class Files:
             self.table.put(path, None if text is None else File("note", digest_bytes(text.encode())))
         return bool(changed)
 
+    def set_linked(self, paths: set[str]) -> bool:
+        """Make notes of these files in `LINKED_FORMATS`, and of no others. Return whether that changes anything."""
+        changed = sorted(paths.symmetric_difference(self.linked.keys()))
+        with self._changing:
+            self.linked.put_all({path: path in paths or None for path in changed})
+            self.table.put_all({path: self._examine(path) for path in changed if path in self.scan.stamps})
+        return bool(changed)
+
     def text(self, path: str) -> str:
         """Return a note's text as it was when this run began. Each note is read at most once."""
         file = self.table[path]
@@ -121,6 +141,7 @@ class Files:
 
     def locate(self, path: str) -> Path:
         """Return where a file can be opened. Like `text`, this makes the running step depend on its content."""
+        path = path.partition(PICTURE_MARK)[0]
         self.table.get(path)
         return self.scan.location(path)
 
@@ -149,7 +170,7 @@ class Files:
         is_converted = source_format not in (MARKDOWN, None)
         if stamp in (EXCLUDED, OUTSIDE):
             return File("excluded" if stamp == EXCLUDED else "outside", is_converted=is_converted)
-        if source_format is None:
+        if source_format is None and not (needs_link(path) and self.linked.get(path)):
             return File("attachment", os.urandom(8).hex() if stamp == UNSTAMPED else str(stamp))
         if any(map(is_conflict_copy, path.split("/"))):
             message = "left out, because it is a copy from a sync tool or a merge; take what you need, and delete it"
@@ -169,7 +190,7 @@ def peek_text(scan: Scan, path: str, cache: Cache | None = None) -> str:
     with suppress(_Unreadable, OSError):
         if not scan.location(path).is_file():  # opening a named pipe would block
             return ""
-        if scan.formats.is_converted(path):
+        if scan.formats.is_converted(path) or needs_link(path):
             return _read_text(scan, path, cache)
         # One stray byte makes a note unreadable, but its text may be private all the same.
         return normalize(_read_bytes(scan, path, MAX_NOTE_BYTES).decode(errors="replace"))
@@ -183,7 +204,7 @@ class _Unreadable(Exception):
 
 
 def _read_text(scan: Scan, path: str, cache: Cache | None) -> str:
-    source_format = scan.formats.of(path) or MARKDOWN
+    source_format = scan.formats.of(path) or (linked_format(path) if needs_link(path) else MARKDOWN)
     if source_format is not MARKDOWN:
         return _converted_text(source_format, _read_bytes(scan, path, MAX_CONVERTED_FILE_BYTES), path, cache)
     try:

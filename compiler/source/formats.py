@@ -7,6 +7,7 @@ import posixpath
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
+from pkgutil import resolve_name
 from typing import NamedTuple, Protocol
 
 import msgspec
@@ -15,6 +16,9 @@ from compiler import plugins
 from compiler.errors import SettingsError
 
 BUILT_IN_FORMATS = {"markdown": "compiler.source.formats:MARKDOWN"}
+# A file in one of these formats is an attachment, and is not read, until a public page links to it. Then it is a note.
+LINKED_FORMATS: dict[str, str] = {}
+CANVAS_START = "\x1ecanvas"  # how the text of a canvas begins
 
 
 class Converted(NamedTuple):
@@ -78,6 +82,17 @@ class Formats:
 
 
 MARKDOWN_ONLY = Formats(dict.fromkeys(MARKDOWN.suffixes, MARKDOWN))
+
+
+def needs_link(path: str) -> bool:
+    """Return whether a file of this name is a note only while a public page links to it."""
+    return path[path.rfind(".") :].lower() in LINKED_FORMATS
+
+
+def linked_format(path: str) -> SourceFormat:
+    """Return the format of a file that `needs_link`."""
+    source_format: SourceFormat = resolve_name(LINKED_FORMATS[path[path.rfind(".") :].lower()])
+    return source_format
 
 
 def load_formats(names: Iterable[str]) -> Formats:

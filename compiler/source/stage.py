@@ -135,6 +135,22 @@ def with_generated_notes(
     """Return the sources with these notes in place of those that wikic wrote last time, or None if none differs."""
     if not sources.files.set_generated(texts):
         return None
+    return _read_again(engine, settings, options, sources)
+
+
+def with_linked_files(
+    engine: Engine, settings: Settings, options: Options, sources: Sources, paths: set[str]
+) -> Sources | None:
+    """Return the sources with these files in `LINKED_FORMATS` as notes, or None if it has just those already."""
+    files = sources.files
+    former_faults = set(files.faults().values())
+    if not files.set_linked(paths):
+        return None
+    problems = [problem for problem in sources.problems if problem not in former_faults]
+    return _read_again(engine, settings, options, replace(sources, problems=[*problems, *files.faults().values()]))
+
+
+def _read_again(engine: Engine, settings: Settings, options: Options, sources: Sources) -> Sources:
     switches, visibility, public, front_matter = _read_notes(
         engine, settings, options, sources.files, sources.rules, sources.dialect
     )

@@ -36,11 +36,12 @@ _AUDIENCES = _CLASSIFIED | {"protected", "hidden", "unlisted", "members", "paid"
 _PRIVATE_TAGS = frozenset({"private", "nopublish", "donotpublish", "noexport"})
 
 _MARKS = ("publish", "dgpublish", "public", "share")
+_DRAWING_KEY = "excalidrawplugin"
 # Any value of these counts, and is never repeated in a message.
 _PRIVATE_IF_SET = {
     "password": "it has a `password`",
     "passphrase": "it has a `passphrase`",
-    "excalidrawplugin": "it is a drawing",
+    _DRAWING_KEY: "it is a drawing",
     "tldrawfile": "it is a drawing",
 }
 # To the themes of Hugo and Jekyll, these only switch a public page's social buttons and its place in menus.
@@ -152,6 +153,7 @@ class Switches(Reporting, gc=False, omit_defaults=True):
 
     private_because: str = ""
     marked: bool = False  # it says `publish: true`, or the same in another tool's words
+    is_drawing: bool = False  # it holds an Excalidraw scene
     scheduled: tuple[str, str] | None = None  # the key and the ISO time before which it is private
     misplaced: bool = False  # it plainly asks to be private, though not where it should
     aliases: tuple[str, ...] = ()  # as `alias_digest` gives them
@@ -227,13 +229,16 @@ def _from_entries(pairs: Pairs, evidence: Evidence, has_inline_tags: bool) -> Sw
             is_in_place = found.kind == "property" and entry.key in _LOGSEQ_KEYS
             (entries if is_in_place else misplaced).append(entry)
     marked = any(_is_mark(entry.key, entry.value) for entry in entries)
+    # A drawing is no page, but its picture is shown unless something else keeps it private.
+    is_drawing = any(entry.key == _DRAWING_KEY and _objection(entry.key, entry.value) for entry in entries)
+    entries = [entry for entry in entries if entry.key != _DRAWING_KEY]
     switches = (
         _misplaced(misplaced, marked)
         or _switched_off(entries, marked)
         or _mistyped(entries, pairs, reader)
         or _schedule(entries)
     )
-    switches.marked = marked
+    switches.marked, switches.is_drawing = marked, is_drawing
     switches.aliases = tuple(map(alias_digest, reader.items([v for k, v in pairs if fold_key(k) in _ALIAS_KEYS])))
     return switches
 

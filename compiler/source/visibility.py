@@ -19,6 +19,7 @@ from compiler.settings import ContentSettings, Settings
 from compiler.source.copies import has_copied_text, named_original, possible_original
 from compiler.source.dates import moment
 from compiler.source.files import CONFLICT_COPIES, Files
+from compiler.source.formats import needs_link
 from compiler.source.front_matter_syntax import split
 from compiler.source.path_rules import PathRules
 from compiler.source.switches import Switches, gather_evidence, read_switches
@@ -35,6 +36,7 @@ class Visibility(Reporting, gc=False, omit_defaults=True):
     generated: bool = False  # wikic wrote it, from public notes
     unmarked: bool = False  # it is private only because others are marked, and content.publish is not set
     by_place: bool = False  # it is private because of where it lies, so that moving it could expose it
+    is_drawing: bool = False  # nothing but that keeps it from being a page, so its picture may be shown
 
 
 def _standing(_: str, visibility: Visibility) -> dict[str, bool]:
@@ -47,7 +49,10 @@ def _standing(_: str, visibility: Visibility) -> dict[str, bool]:
 
 
 STANDING: IndexSpec[Visibility, bool] = IndexSpec("standing", bool, _standing)
-MARKED: IndexSpec[Switches, bool] = IndexSpec("marked", bool, lambda _, note: {EVERYTHING: True} if note.marked else {})
+# A file that is read only because of a link has no say in whether the page with that link is public.
+MARKED: IndexSpec[Switches, bool] = IndexSpec(
+    "marked", bool, lambda path, note: {EVERYTHING: True} if note.marked and not needs_link(path) else {}
+)
 
 SWITCHES = Step("switches", Switches, MARKED)
 VISIBILITY = Step("visibility", Visibility, STANDING)
@@ -142,7 +147,10 @@ class _Rules(Struct, frozen=True):
         for rule in rules:
             if private := rule(path):
                 return private
-        return Visibility()
+        return Visibility("it is a drawing", is_drawing=True) if self._is_drawing(path) else Visibility()
+
+    def _is_drawing(self, path: str) -> bool:
+        return self.switches[path].is_drawing or path.lower().endswith(".excalidraw.md")
 
     def _is_wiki_frame(self, path: str) -> Visibility | None:
         stem = path.rpartition("/")[2].lower().rpartition(".")[0]
@@ -154,8 +162,6 @@ class _Rules(Struct, frozen=True):
         switches = self.switches[path]
         if switches.private_because:
             return Visibility(switches.private_because)
-        if path.lower().endswith(".excalidraw.md"):
-            return Visibility("it is a drawing")
         # `include` lifts this rule, as it does the other tools' rules about paths.
         if "/_drafts/" in f"/{path.lower()}" and not self.path_rules.get().includes(path):
             return Visibility("it is in a `_drafts` folder")
@@ -174,7 +180,7 @@ class _Rules(Struct, frozen=True):
         return None
 
     def _lacks_mark(self, path: str) -> Visibility | None:
-        if self.switches[path].marked:
+        if self.switches[path].marked or needs_link(path) or self._is_drawing(path):
             return None
         if self.content.get().publish == "marked":
             return Visibility('content.publish is "marked", and it does not say `publish: true`')
@@ -212,7 +218,9 @@ class _Rules(Struct, frozen=True):
         if file is None:  # a pattern such as `*.private.md` holds whether or not the original is there
             is_beside = posixpath.dirname(original) == posixpath.dirname(copy)
             return (is_certain or is_beside) and self.path_rules.get().excludes(original)
-        if file.kind == "note" and not self.decide(original).private_because:
+        if needs_link(original) and file.kind == "attachment":
+            return False
+        if file.kind == "note" and ((decided := self.decide(original)).is_drawing or not decided.private_because):
             return False
         if is_certain or file.kind not in ("note", "excluded"):  # an original that cannot be read may be private
             return True

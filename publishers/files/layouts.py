@@ -18,6 +18,7 @@ from compiler.link.fill import fill_markdown
 from compiler.link.resolver import Target
 from compiler.pipeline import Wiki
 from compiler.source.files import BY_PATH, link_key
+from compiler.source.formats import needs_link
 
 _UNSAFE_IN_PATH = re.compile(r'[\0-\x1f\x7f\\:*?"<>|]')
 _UNSAFE_IN_WIKI_NAME = re.compile(r'[\0-\x20\x7f\\/:*?"<>|#%]+')
@@ -148,7 +149,11 @@ class _Markdown:
     def _file(self, path: str) -> str:
         """Return the page's file, with a name that Windows can check out."""
         sources = self._wiki.sources
-        if not _UNSAFE_IN_PATH.search(path):
+        if needs_link(path):
+            path = f"{path}.md"
+            if not _UNSAFE_IN_PATH.search(path) and not self._wiki.catalog.routes.get(path):
+                return path
+        elif not _UNSAFE_IN_PATH.search(path):
             if not sources.formats.is_converted(path):
                 return path
             file = f"{posixpath.splitext(path)[0]}.md"

@@ -18,6 +18,11 @@ withElement(".page-contents", followContents);
 withElement("main", offerPreviews);
 withElement(".open-search", (button) => button.addEventListener("click", openSearch));
 
+withElement("article .canvas > .canvas-plane", async () => {
+  const { showBoard } = await import("./canvas.js");
+  for (const plane of document.querySelectorAll("article .canvas > .canvas-plane")) showBoard(plane.parentElement);
+});
+
 withElement(".page-rail .nearby", (section) => {
   const observer = new ResizeObserver(async () => {
     if (!section.offsetWidth) return;

@@ -14,7 +14,7 @@ FILES = {
     "pub/Other name.md": header("aliases: Cover name"),
     "Heads.md": "# A\n## Set-up: *now*!\n# B\n## Same\n# C\n## Same\n<a name=raw></a>",
     "keys": "not for the site",
-    "Board.canvas": "{}",
+    "Board.base": "{}",
 }
 
 # What a note in the folder `here` types, where that leads, and what is reported.
@@ -40,7 +40,7 @@ CASES = [
     ("[t](obsidian://open)", "obsidian://open", None),
     ("[[Hidden]]", None, "private-link"),
     ("[[keys]]", None, "broken-link"),
-    ("[[Board.canvas]]", None, "unsupported"),
+    ("[[Board.base]]", None, "unsupported"),
     ("[t](../../outside.md)", None, "outside-link"),
     ("[[Heads#set up now]]", "heads/#set-up-now", None),
     ("[t](../Heads.md#same-1)", "heads/#same-1", None),

@@ -1,0 +1,17 @@
+"""Finds the image that stands for an Excalidraw drawing, whose own file is never published."""
+
+import posixpath
+
+from compiler.source.files import PICTURE_MARK, Files
+
+_EXPORTS = (".svg", ".png", ".light.svg", ".light.png", ".dark.svg", ".dark.png")
+
+
+def picture_of(files: Files, drawing: str) -> str:
+    """Return the path of the image that was exported beside a drawing, or else of the one that wikic draws."""
+    stem = posixpath.splitext(drawing)[0]
+    stems = [drawing, stem] if drawing.lower().endswith(".excalidraw") else [stem]
+    for export in (each + suffix for each in stems for suffix in _EXPORTS):
+        if (file := files.table.get(export)) and file.kind == "attachment":
+            return export
+    return f"{drawing}{PICTURE_MARK}{posixpath.basename(stem).removesuffix('.excalidraw')}.svg"
