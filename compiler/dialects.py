@@ -75,6 +75,12 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     vault_line_breaks: bool = False  # a line ending is a break, unless the Obsidian vault's settings say otherwise
     hyphens_for_spaces: bool = False  # Get-Started.md is the page "Get Started"
     wiki_frame: bool = False  # _Sidebar.md, _Header.md and _Footer.md are no pages
+    four_space_nesting: bool = False  # a list item's content may be indented by four spaces, as in Python-Markdown
+
+    # Each of these is a `"module:name"`, which is imported only when it is needed.
+    rules: str = ""  # a function from the dialect to its further `Rule`s, which make wikic's own node kinds
+    heading_ids: str = ""  # a function from the dialect to its `HeadingIds`
+    includes: str = ""  # a subclass of `IncludeSyntax`
 
     is_guessed: bool = False  # no setting names it, so each `%%` comment that is cut gets a warning
     options: Mapping[str, Any] = {}  # what the tool's own settings say about its Markdown, as plain data
@@ -141,7 +147,7 @@ def _configured(choice: DialectChoice) -> Dialect:
         hiding = {"percent_comments": True, "inline_queries": True, "wikilinks": not dialect.github_wikilinks}
         dialect = replace(dialect, is_guessed=True, **hiding)
     options = msgspec.json.decode(choice.options)
-    return replace(dialect, options=options) if options else dialect
+    return replace(dialect, options=options, **options.get("features", {})) if options else dialect
 
 
 @cache

@@ -83,6 +83,8 @@ class MarkdownRenderer:
                 text = f"{text[:-1]}&#35;"
             if "block_id" in opening.meta:
                 container.blocks.append(_anchor(opening.meta["block_id"]))
+            if "needs_anchor" in opening.meta:  # GitHub would give the heading another id
+                container.blocks.append(_anchor(opening.meta["id"]))
             container.blocks.append(f"{'#' * int(opening.tag[1])} {text}")
         elif opening.type == "callout_title_open":
             container.heading = _bold(children)
@@ -201,7 +203,7 @@ def _indent(text: str, first: str, rest: str) -> str:
 
 
 def _anchor(name: str) -> str:
-    return f'<a id="{hole(Hole.ID)}{name}"></a>'
+    return f'<a id="{hole(Hole.ID)}{escape(name)}"></a>'
 
 
 def _raw_block(children: list[Token]) -> str:

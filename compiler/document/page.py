@@ -39,6 +39,7 @@ class Reference(Struct, array_like=True, gc=False):
     sentence: str = ""  # the text around it, for backlinks
     title: str = ""  # of an image, shown on hover
     node: str = ""  # the name of the diagram's node that is this link
+    origin: tuple[str, int] | None = None  # the file and line that it stands in, if that is an included file
 
 
 class Heading(Struct, frozen=True, array_like=True, gc=False):
@@ -113,6 +114,14 @@ class Property(Struct, frozen=True, array_like=True, gc=False):
     values: list[list[Piece]]
 
 
+class IncludedFile(Struct, frozen=True):
+    """A file that a note may include, with its private parts."""
+
+    text: str
+    targets: dict[str, str]  # by each target of its own directives, the key in `Note.files` of the file that is meant
+    refusal: str = ""  # why it may not be included, in which case it has no text
+
+
 class Note(Struct, frozen=True, gc=False):
     """A note holds all that compiling reads. Its path is left out, so that a rename compiles nothing."""
 
@@ -122,6 +131,7 @@ class Note(Struct, frozen=True, gc=False):
     cover: str = ""
     properties: tuple[tuple[str, tuple[str, ...]], ...] = ()
     lines: dict[str, int] = {}  # where in the front matter each of those values stands
+    files: dict[str, IncludedFile] = {}  # if it has includes, those files by path, and under "" the note itself
 
 
 class Compiled(Reporting, gc=False):
@@ -197,7 +207,7 @@ class Anchors:
         self._ends = [len(outline.headings)] * len(outline.headings)  # of each heading's section
         above: list[int] = []
         for position, heading in enumerate(outline.headings):
-            for name in {heading.id, heading.text.casefold()}:
+            for name in {heading.id, heading.id.casefold(), heading.text.casefold()}:
                 self._as_typed.setdefault(name, []).append(position)
             while above and outline.headings[above[-1]].level >= heading.level:
                 self._ends[above.pop()] = position

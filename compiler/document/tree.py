@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from compiler.document.kinds import closing_type
-from compiler.document.page import Heading, Outline, Passage, Reference
+from compiler.document.page import Heading, IncludedFile, Outline, Passage, Reference
 from compiler.patterns import deferred
 from compiler.problems import OverLimit, Problem
 
@@ -75,6 +75,10 @@ class Tree(Struct):
     has_plugins: bool = False  # if so, a block's source does not tell which tokens it may have
     lines_above: int = 0
     lines_kept: list[int] = []  # if any were cut out, the number that each line had before
+    files: dict[str, IncludedFile] = {}  # as in `Note`
+    # Once includes are expanded, each line has a line in the note, and a file and line where it was typed.
+    own_lines: list[int] = []
+    origins: list[tuple[str, int]] = []
 
     @property
     def outline(self) -> Outline:
@@ -83,13 +87,26 @@ class Tree(Struct):
 
     def source_line(self, line: int) -> int:
         """Return the line of the file, counted from 1, that a line of the parsed text came from."""
-        if self.lines_kept:
-            line = self.lines_kept[min(line, len(self.lines_kept) - 1)]
-        return line + self.lines_above + 1
+        line = self._before_cuts(line)
+        return self.own_lines[min(line, len(self.own_lines) - 1)] if self.own_lines else line + self.lines_above + 1
+
+    def origin(self, line: int) -> tuple[str, int] | None:
+        """Return the file and line that a line of the parsed text came from, if that is an included file."""
+        place = self.origins[min(self._before_cuts(line), len(self.origins) - 1)] if self.origins else None
+        return place if place and place[0] else None
 
     def warn(self, code: str, message: str, line: int) -> None:
         """Record a problem at a line of the parsed text."""
-        self.problems.append(Problem(code, message, self.source_line(line)))
+        path, number = self.origin(line) or ("", self.source_line(line))
+        self.problems.append(Problem(code, message, number, path))
+
+    def add_problems(self, path: str, problems: list[Problem]) -> None:
+        """Record problems of an included file, each once however often the file is included."""
+        placed = (replace(problem, path=path) for problem in problems)
+        self.problems += [problem for problem in placed if problem not in self.problems]
+
+    def _before_cuts(self, line: int) -> int:
+        return self.lines_kept[min(line, len(self.lines_kept) - 1)] if self.lines_kept else line
 
 
 def block_end(tokens: list[Token], start: int) -> int:

@@ -3,8 +3,9 @@
 import re
 from typing import Literal
 
-from compiler.document.page import Heading, Note, Passage, Piece, Property, Reference, slug
+from compiler.document.page import Heading, Note, Passage, Piece, Property, Reference
 from compiler.document.tree import Token, Tree, lines_in, one_line, token_text, visible_text
+from compiler.markdown.heading_ids import GITHUB_IDS, HeadingIds
 from compiler.markdown.rules.links import WIKILINK, is_external, split_wikilink, url_reference, wiki_reference
 from compiler.markdown.sentences import add_sentences
 
@@ -19,20 +20,23 @@ _PASSAGE_KINDS: dict[str, Literal["heading", "prose", "code"]] = {
 _LINK_IN_VALUE = rf"{WIKILINK.pattern}|\[([^\[\]]+)\]\(([^\s()]+)\)|https?://[^\s<>]*[^\s<>.,;)]"
 
 
-def collect_facts(tree: Tree) -> None:
+def collect_facts(tree: Tree, ids: HeadingIds = GITHUB_IDS) -> None:
     """Number the finished tree's references, give its headings ids and gather its text, in one walk."""
-    _Walk(tree).run()
+    _Walk(tree, ids).run()
 
 
 class _Walk:
-    def __init__(self, tree: Tree) -> None:
-        self.tree = tree
+    def __init__(self, tree: Tree, ids: HeadingIds) -> None:
+        self.tree, self.ids = tree, ids
+        self.tabs: list[tuple[Token, str]] = []  # those that get an id after the headings have, each with its text
         self.line = 0
         self.taken: dict[str, int] = {}
         self.captions: list[str] = []  # the current block's alternative texts and titles
 
     def run(self) -> None:
         tokens = self.tree.tokens
+        if self.tree.has_plugins:
+            self.taken = {token.meta["own_id"]: 0 for token in tokens if "own_id" in token.meta}
         top, depth = "", 0  # the type of the top-level block, and how far inside it this token is
         text, separator = "", "\n"
         for index, token in enumerate(tokens):
@@ -41,6 +45,8 @@ class _Walk:
             depth += token.nesting
             if token.type == "heading_open":
                 self._name_heading(token, tokens[index + 1])
+            elif token.meta and "id_from" in token.meta:
+                self._await_id(token, tokens[index + 2])
             elif token.meta and "id" in token.meta and not token.type.startswith("footnote"):
                 self._name_block(token)
             if not token.nesting:
@@ -53,6 +59,9 @@ class _Walk:
             if not depth:
                 self._add_passages(_PASSAGE_KINDS.get(top, "other"), text)
                 text = ""
+        for tab, label in self.tabs:
+            tab.meta["id"] = self._unique_id(label)
+            self.tree.ids.append(tab.meta["id"])
 
     def _add_passages(self, kind: Literal["heading", "prose", "code", "other"], text: str) -> None:
         section = len(self.tree.headings) - 1
@@ -64,16 +73,26 @@ class _Walk:
 
     def _name_heading(self, opening: Token, inline: Token) -> None:
         text = visible_text([child for child in inline.children or () if "stand_in" not in child.meta])
-        name = base = slug(text) or "section"
-        while name in self.taken:
-            self.taken[base] += 1
-            name = f"{base}-{self.taken[base]}"
-        self.taken[name] = 0
+        name = opening.meta.pop("own_id", "") or self._unique_id(text)
+        if self.tree.has_plugins and name != GITHUB_IDS.slug(text):
+            opening.meta["needs_anchor"] = True
         if (block_id := opening.meta.get("id")) and block_id != name:
             self.tree.ids.append(block_id)
             opening.meta["block_id"] = block_id
         opening.meta["id"] = name
         self.tree.headings.append(Heading(int(opening.tag[1]), text, name))
+
+    def _unique_id(self, text: str) -> str:
+        name = base = self.ids.slug(text)
+        while name in self.taken or not name:
+            self.taken[base] = self.taken.get(base, 0) + 1
+            name = f"{base}{self.ids.separator}{self.taken[base]}"
+        self.taken[name] = 0
+        return name
+
+    def _await_id(self, tab: Token, title: Token) -> None:
+        with_heading = tab.meta.pop("id_from") == "heading and title" and self.tree.headings
+        self.tabs.append((tab, f"{self.tree.headings[-1].id if with_heading else ''} {visible_text(title.children)}"))
 
     def _name_block(self, token: Token) -> None:
         if token.meta["id"] in self.taken:
@@ -148,6 +167,8 @@ class _Walk:
 
     def _number(self, reference: Reference, line: int) -> int:
         reference.line = self.tree.source_line(line)
+        if self.tree.origins:
+            reference.origin = self.tree.origin(line)
         self.tree.references.append(reference)
         return len(self.tree.references) - 1
 

@@ -16,6 +16,7 @@ from compiler.document.page import Note, Syntax
 from compiler.document.tree import MAX_NESTING, Tree, too_deep
 from compiler.markdown import tokenizer
 from compiler.markdown.facts import collect_facts
+from compiler.markdown.heading_ids import heading_ids
 from compiler.markdown.privacy import redaction
 from compiler.markdown.rules import (
     blocks,
@@ -26,6 +27,7 @@ from compiler.markdown.rules import (
     fences,
     fields,
     footnotes,
+    four_spaces,
     inlines,
     links,
     math,
@@ -77,8 +79,11 @@ class Rule(Struct, frozen=True):
 
 def _rules(dialect: Dialect) -> list[Rule]:
     shortcuts = not dialect.plugins  # a plugin may read even the plainest text differently
+    span_shortcuts = shortcuts and not dialect.rules  # they know only the marks of the rules below
     return [
         Rule("core", "block", redaction.redact),
+        Rule("core", "block", _expand_includes, enabled=bool(dialect.includes)),
+        *(resolve_name(dialect.rules)(dialect) if dialect.rules else ()),
         Rule("block", "fence", math.math_block, "$", _ANY_BLOCK, enabled=dialect.math),
         Rule("block", "fence", callouts.admonition_fence, "`~"),
         Rule("block", "fence", queries.logseq_query, "#{", ("paragraph",), enabled=dialect.inline_queries),
@@ -93,13 +98,13 @@ def _rules(dialect: Dialect) -> list[Rule]:
         Rule("core", "linkify", emoji.replace_shortcodes, enabled=dialect.emoji),
         Rule("inline", "newline", inlines.line_break, "\n"),
         Rule("inline", "backticks", inlines.plain_code, "`", enabled=shortcuts),
-        Rule("inline", "emphasis", inlines.plain_strong, "*", enabled=shortcuts),
+        Rule("inline", "emphasis", inlines.plain_strong, "*", enabled=span_shortcuts),
         Rule("inline", "link", links.wikilink, "[!", enabled=dialect.wikilinks),
         Rule("inline", "link", links.github_wikilink, "[", enabled=dialect.github_wikilinks),
         Rule("inline", "link", math.math_inline, "$", enabled=dialect.math),
         Rule("inline", "link", inlines.tag, "#", enabled=dialect.tags),
         Rule("inline", "link", inlines.highlight_marks, "=", enabled=dialect.highlights),
-        Rule("inline", "link", inlines.plain_link, "[", enabled=shortcuts),
+        Rule("inline", "link", inlines.plain_link, "[", enabled=span_shortcuts),
         Rule("inline", "link", tokenizer.link_if_possible, "["),
         Rule("inline", "autolink", footnotes.inline_footnote, "^", enabled=dialect.inline_footnotes),
         Rule("inline", "autolink", footnotes.footnote_citation, "["),
@@ -126,7 +131,7 @@ def _passes(dialect: Dialect) -> list[tuple[Callable[[Tree], None], set[str]]]:
 def parse(syntax: Syntax, note: Note) -> Tree:
     """Return a note's tree, in which nothing private is left. Raise `OverLimit` if it is too large or too deep."""
     dialect = syntax.dialect.load()
-    tree = Tree(lines_above=note.lines_above, has_plugins=bool(dialect.plugins))
+    tree = Tree(lines_above=note.lines_above, has_plugins=bool(dialect.plugins or dialect.rules), files=note.files)
     state = StateCore(note.body, parser(dialect), {"tree": tree})
     try:
         state.md.core.process(state)
@@ -142,7 +147,7 @@ def parse(syntax: Syntax, note: Note) -> Tree:
     for finish, kinds in _passes(dialect):
         if kinds & tree.kinds:
             finish(tree)
-    collect_facts(tree)
+    collect_facts(tree, heading_ids(dialect))
     return tree
 
 
@@ -150,7 +155,10 @@ def parse(syntax: Syntax, note: Note) -> Tree:
 def parser(dialect: Dialect) -> MarkdownIt:
     """Return markdown-it with wikic's tokenizers, the dialect's rules and its plugins."""
     markdown = _Parser()
-    markdown.block, markdown.inline = block, inline = tokenizer.BlockParser(), tokenizer.InlineParser()
+    markdown.block = block = (
+        four_spaces.FourSpaceBlockParser() if dialect.four_space_nesting else tokenizer.BlockParser()
+    )
+    markdown.inline = inline = tokenizer.InlineParser()
     markdown.configure("commonmark", {"maxNesting": MAX_NESTING, "dialect": dialect})
     markdown.enable(["table", "strikethrough"]).use(gfm_autolink_plugin)
     rulers: dict[str, Any] = {
@@ -181,6 +189,12 @@ def parser(dialect: Dialect) -> MarkdownIt:
 class _Parser(MarkdownIt):
     def normalizeLink(self, url: str) -> str:
         return url if _PLAIN_URL.fullmatch(url) else super().normalizeLink(url)
+
+
+def _expand_includes(state: StateCore) -> None:
+    from compiler.markdown.includes.expansion import expand_includes  # most dialects have no includes
+
+    expand_includes(state)
 
 
 def _tokenize_raw_html(tree: Tree) -> None:

@@ -1,6 +1,8 @@
 """The second stage of a build compiles each public note alone."""
 
+from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -12,6 +14,9 @@ from compiler.engine.step import Step
 from compiler.settings import Settings
 from compiler.source.front_matter_syntax import split
 from compiler.source.stage import Sources
+
+if TYPE_CHECKING:
+    from compiler.markdown.includes.gathering import Includes
 
 REFUSED: IndexSpec[Compiled, bool] = IndexSpec(
     "refused", bool, lambda _, page: {EVERYTHING: True} if page.refused else {}
@@ -32,7 +37,8 @@ class Pages(Struct, frozen=True):
     syntax: Input[Syntax]
     compiled: Table[Compiled]
     paths: list[str]  # sorted, and without the pages that were refused
-    _sources: Sources
+    includes: "Includes | None"  # if the dialect has any
+    _read: Callable[[str], Note]
     _outlines: Index[Outline]
     _briefs: Index[PageBrief]
 
@@ -43,7 +49,7 @@ class Pages(Struct, frozen=True):
 
     def note(self, path: str) -> Note:
         """Return what a page was compiled from. Its text still has the private parts, so it must never be shown."""
-        return _read_note(self._sources, path)
+        return self._read(path)
 
     def outline(self, path: str) -> Outline:
         """Return the places in a page that a link can lead to."""
@@ -60,16 +66,26 @@ def compile_pages(engine: Engine, settings: Settings, sources: Sources) -> Pages
     if strict is None:
         strict = sources.vault.strict_line_breaks or not dialect.load().vault_line_breaks
     syntax = engine.input("syntax", Syntax(dialect, strict))
-    compiled = engine.run(COMPILE, sources.public, partial(_read_note, sources), _compile, settings=syntax.get())
+    includes = None
+    if dialect.load().includes:
+        from compiler.markdown.includes.gathering import Includes
+
+        includes = Includes(engine, settings, sources)
+    read = partial(_read_note, sources, syntax, includes)
+    compiled = engine.run(COMPILE, sources.public, read, _compile, settings=syntax.get())
     outlines, briefs = compiled.index(OUTLINES), compiled.index(BRIEFS)
-    return Pages(syntax, compiled, compiled.keys_outside(REFUSED, EVERYTHING), sources, outlines, briefs)
+    return Pages(syntax, compiled, compiled.keys_outside(REFUSED, EVERYTHING), includes, read, outlines, briefs)
 
 
-def _read_note(sources: Sources, path: str) -> Note:
-    parts = split(sources.files.text(path))
+def _read_note(sources: Sources, syntax: Input[Syntax], includes: "Includes | None", path: str) -> Note:
+    syntax.get()  # the dialect decides what is included
+    text = sources.files.text(path)
+    parts = split(text)
+    # A model writes the generated notes, and must not be able to pull a file into one.
+    files = includes.gather(path, text) if includes and not sources.is_generated(path) else {}
     front_matter = sources.front_matter[path]
     tags, cover, properties = front_matter.metadata.tags, front_matter.metadata.cover, front_matter.metadata.properties
-    return Note(parts.body, parts.lines_above_body, tags, cover, properties, front_matter.lines)
+    return Note(parts.body, parts.lines_above_body, tags, cover, properties, front_matter.lines, files)
 
 
 def _compile(syntax: Syntax, note: Note) -> Compiled:

@@ -22,6 +22,7 @@ _INTERRUPTIBLE = ("paragraph", "reference", "blockquote", "list")
 
 # Plain text runs until one of these. The last four matter only as the start of `![`, `://`, `==` and `www.`.
 MARK = re.compile(r"[\n#$&*<@\[\\\]^_`~!:=w](?<!w(?!ww\.))(?<!:(?!\S))(?<!!(?!\[))(?<!=(?!=))")
+_MARK_STARTS = "\n#$&*<@[\\]^_`~!:=w"
 _DEEPEST_LABEL = 12  # brackets within brackets; each level multiplies the time that a run of them takes
 
 # By rule, the characters that it can match at. A rule that is not listed is a plugin's, and is tried everywhere.
@@ -198,7 +199,9 @@ class InlineParser(ParserInline):
         self._by_start, self._elsewhere = _by_start(self.ruler.getRules(""), starts)
         self._has_plugins = has_plugins
         # A plugin's rule is tried wherever markdown-it itself would try it.
-        self._mark = re.compile(f"{MARK.pattern}|{self.terminator_re.pattern}") if has_plugins else MARK
+        further = [self.terminator_re.pattern] if has_plugins else []
+        further += [re.escape(start) for start in sorted(self._by_start) if start not in _MARK_STARTS]
+        self._mark = re.compile("|".join([MARK.pattern, *further])) if further else MARK
 
     def parse(self, src: str, md: MarkdownIt, env: EnvType, tokens: list[Token]) -> list[Token]:
         """Append the text's inline tokens to `tokens`, and return them."""

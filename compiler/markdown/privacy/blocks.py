@@ -148,11 +148,11 @@ class Layout:
 
 def parse_layout(text: str, markdown: MarkdownIt) -> Layout:
     """Parse the blocks. What is indented under a MkDocs callout or tab is read as MkDocs does, and not as code."""
-    lines = text.split("\n")
+    lines, dialect = text.split("\n"), markdown.options["dialect"]
     for _ in range(_MAX_INDENTED_DEPTH):
         tokens: list[Token] = []
         lengths: dict[int, int] = {}
-        env = {"tree": Tree(), "content_lengths": lengths if markdown.options["dialect"].plugins else None}
+        env = {"tree": Tree(), "content_lengths": lengths if dialect.plugins or dialect.rules else None}
         markdown.block.parse("\n".join(lines), markdown, env, tokens)
         indented = [
             range(head.map[0] + 1, body.map[1])

@@ -32,11 +32,12 @@ def definition(state: StateBlock, line: int, end: int, silent: bool) -> bool:
 
     state.push("definition_open", "dd", 1)
     gap = len(rest) - len(text)
-    outer = state.blkIndent, state.tShift[line], state.sCount[line], state.tight
+    outer = state.blkIndent, state.tShift[line], state.sCount[line], state.tight, state.parentType
+    state.parentType = "root"
     state.blkIndent = state.sCount[line] = state.sCount[line] + _indent(state, line, end, rest[:gap])
     state.tShift[line] += 1 + gap
     state.md.block.tokenize(state, line, end)
-    state.blkIndent, state.tShift[line], state.sCount[line], state.tight = outer
+    state.blkIndent, state.tShift[line], state.sCount[line], state.tight, state.parentType = outer
     state.push("definition_close", "dd", -1)
     state.push("definition_list_close", "dl", -1)
     return True

@@ -1,0 +1,72 @@
+"""Read the files that a note's include directives name, and those that they name in turn."""
+
+import posixpath
+from functools import partial
+
+from compiler.document.page import IncludedFile
+from compiler.engine.runner import Engine
+from compiler.markdown.includes.syntax import include_syntax
+from compiler.settings import Settings
+from compiler.source.files import MAX_NOTE_BYTES
+from compiler.source.includable import MISSING, IncludableFiles, Refused, relative_path
+from compiler.source.patterns import composed
+from compiler.source.stage import Sources
+from compiler.source.switches import gather_evidence, read_switches
+
+MAX_FILES = 2_000
+_MAX_CHARACTERS = 10 * MAX_NOTE_BYTES
+
+
+class Includes:
+    """Gathers included files. The running step depends on each path that is tried, whether a file is there or not."""
+
+    def __init__(self, engine: Engine, settings: Settings, sources: Sources) -> None:
+        self._syntax = include_syntax(sources.dialect.load())
+        content = settings.as_built(settings.content_folder)
+        tools = [site.file.parent for site in sources.rules.sites if site.tool.dialect == sources.dialect.name]
+        project = relative_path(tools[0] if tools else settings.as_built(settings.root), content)
+        self._project = engine.input("folder of the tool's settings", project)
+        self.files = IncludableFiles(engine, settings, sources, partial(self._syntax.partials_folder, project=project))
+
+    def gather(self, path: str, text: str) -> dict[str, IncludedFile]:
+        """Return `Note.files` for a note. Only the parser knows comments, so a directive in one counts here too."""
+        targets = [*self._targets(text), *self._syntax.appended()]
+        if not targets:
+            return {}
+        files = {"": IncludedFile(text, {})}
+        waiting, size = [(path, files[""], targets)], 0
+        for includer, file, targets in waiting:
+            for target in targets:
+                found = self._find(target, includer)
+                key = file.targets[target] = "" if found == path else found
+                if key not in files:
+                    files[key] = self._read(found, is_too_much=len(files) > MAX_FILES or size > _MAX_CHARACTERS)
+                    size += len(files[key].text)
+                    waiting.append((found, files[key], self._targets(files[key].text)))
+        return files
+
+    def _targets(self, text: str) -> list[str]:
+        return list(dict.fromkeys(each.target for each in self._syntax.directives(text) if each.target))
+
+    def _find(self, target: str, includer: str) -> str:
+        """Return the first path that exists of those that the target may mean, or else the first of all."""
+        candidates = self._syntax.candidates(composed(target), includer, self._project.get())
+        paths = [posixpath.normpath(each) for each in candidates]
+        return next((each for each in paths if self.files.refusal(each) != MISSING), paths[0])
+
+    def _read(self, path: str, *, is_too_much: bool) -> IncludedFile:
+        if is_too_much:
+            return IncludedFile("", {}, "the note includes too many files already")
+        try:
+            text, today = self.files.text(path), self.files.text_today(path)
+        except Refused as reason:
+            return IncludedFile("", {}, str(reason))
+        if today not in (None, text) and _may_hide_text(today or ""):
+            return IncludedFile("", {}, "some of it may be private today")
+        return IncludedFile(text, {})
+
+
+def _may_hide_text(text: str) -> bool:
+    from compiler.markdown.privacy.redaction import may_have_private_parts  # imports markdown_it
+
+    return may_have_private_parts(text) or bool(read_switches(True, gather_evidence(text)).private_because)
