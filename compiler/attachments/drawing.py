@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from html import escape
 from itertools import pairwise
 from math import atan2, cos, degrees, dist, sin
+from unicodedata import east_asian_width
 
 from msgspec import Struct
 
@@ -164,14 +165,14 @@ def _text(element: Element) -> str:
     anchor, share = {"center": ("middle", 0.5), "right": ("end", 1)}.get(element.text_align, ("start", 0))
     x, step = element.x + element.width * share, (element.height or 1.25 * element.font_size * len(lines)) / len(lines)
     font = ' font-family="monospace"' if element.font_family in _MONOSPACE else ""
-    # Excalidraw's fonts are not at hand, so the longest line is made as wide as it was in those.
-    longest = max(map(len, lines))
-    spans = []
-    for number, line in enumerate(lines):
-        width = element.width * len(line) / (longest or 1)
-        fit = f' textLength="{width:.1f}" lengthAdjust="spacingAndGlyphs"' if len(line) > 3 and width > 0 else ""
-        spans.append(f'<text x="{x:.1f}" y="{element.y + step * (number + 0.75):.1f}"{fit}>{escape(line)}</text>')
-    style = f'font-size="{element.font_size:.1f}" text-anchor="{anchor}" fill="{_color(element.stroke_color)}"{font}'
+    # Excalidraw's fonts are not at hand, so the text is made smaller where it would outgrow its box.
+    widest = max(sum(1 if east_asian_width(each) in ("W", "F") else 0.56 for each in line) for line in lines)
+    size = min(element.font_size, element.width / widest) if widest and element.width > 0 else element.font_size
+    spans = (
+        f'<text x="{x:.1f}" y="{element.y + step * (number + 0.5) + size * 0.35:.1f}">{escape(line)}</text>'
+        for number, line in enumerate(lines)
+    )
+    style = f'font-size="{size:.1f}" text-anchor="{anchor}" fill="{_color(element.stroke_color)}"{font}'
     return f'<g {style} xml:space="preserve">{"".join(spans)}</g>'
 
 

@@ -11,7 +11,8 @@ _NARROW, _WIDE, _END = 0, 1, 2  # the codes for a new character of 8 or 16 bits,
 
 def decompress(text: str, limit: int) -> str:
     """Return the original text. Raise `ValueError` if it is damaged, or has more than `limit` characters."""
-    data = base64.b64decode(re.sub(r"[\s=]", "", text) + "A==")
+    digits = re.sub(r"[\s=]", "", text)
+    data = base64.b64decode(digits + "A" * (-len(digits) % 4))
     bits, position = f"{int.from_bytes(data):0{8 * len(data)}b}", 0
 
     def read(count: int) -> int:
