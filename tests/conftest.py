@@ -17,10 +17,10 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 @pytest.fixture(autouse=True, scope="session")
 def _own_environment():
-    """No test may see the developer's keys or git settings."""
+    """No test may see the developer's keys or git settings, and no command has to compile wikic's code again."""
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
-            if name.startswith(("OPENAI_", "ANTHROPIC_", "GITHUB_", "NOTION_", "AWS_", "GIT_")):
+            if name.startswith(("OPENAI_", "ANTHROPIC_", "GITHUB_", "NOTION_", "AWS_", "GIT_", "PYTHONDONTWRITE")):
                 patch.delenv(name)
         patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")

@@ -5,6 +5,7 @@ import threading
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
+from pathlib import Path
 from queue import SimpleQueue
 from typing import Protocol
 
@@ -13,6 +14,7 @@ from msgspec import Struct
 from compiler.engine.answers import ANSWER_FILE_BYTES, SEALED_FORMAT, Answers, Question
 from compiler.engine.hashing import stamp
 from compiler.engine.jsonl import LineWriter, Versioned, new_name
+from compiler.errors import WikicError
 from compiler.problems import Problem
 from compiler.progress import Progress
 
@@ -189,6 +191,7 @@ class CallDispatcher:
             call_results.output_tokens += outcome.output_tokens
 
         if not budget.halt():
+            _require_writable(answers.folder)
             with model.connect() as call, self._progress.track(step, len(keys)) as advance:
                 try:
                     for batch, outcome in _outcomes(call, questions, batches, budget, sizes):
@@ -216,6 +219,18 @@ class CallDispatcher:
         if self._file is not None:
             self._file.close()
             self._file = None
+
+
+def _require_writable(folder: Path) -> None:
+    """Raise now, rather than after a call has been paid for, if no answer can be saved in the folder."""
+    import tempfile
+
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=folder, buffering=0) as file:
+            file.write(b"\n")
+    except OSError as error:
+        raise WikicError(f"{folder}: no answer can be saved there ({error.strerror}), so no model is asked") from None
 
 
 def _outcomes(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from compiler.engine.model_calls import CallFailed, Limits, Reply, estimated_tokens
+from compiler.engine.model_calls import CallFailed, CallRejected, Limits, Reply, estimated_tokens
 from compiler.settings import SummarySettings
 
 if TYPE_CHECKING:
@@ -17,8 +17,17 @@ _USUAL_REPLY_TOKENS = 80
 _CUT_OFF = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
 _REFUSED = ("refusal", "content_filter")
 _UNFINISHED = ("error", "abort", "tool_calls", "tool_use", "function_call", "pause_turn")
-# Servers that do not parse a reasoning model's output leave this in it, some without the opening tag.
-_REASONING = r"(?s)\A.*?</think>"
+_BYTES_PER_TOKEN = 32  # far more than any text has, so only a server that ignores the limit on tokens passes it
+_BYTES_BESIDE_TEXT = 1_000_000  # of a reply's JSON
+# OpenAI's reasoning models refuse the first name for that limit, and some compatible servers know only the first.
+_OLD_LIMIT, _NEW_LIMIT = "max_tokens", "max_completion_tokens"
+_REASONING_MODEL = r"(?:^|/)(?:gpt-[5-9]|o\d)"
+
+# Servers that do not parse a reasoning model's output leave it in the reply, between marks such as these.
+_THINK = r"(?:seed:)?(?:think|thinking|thought|thoughts|reasoning|reflection|analysis|scratchpad)"
+_OPENS = rf"(?i:<{_THINK}>|\[{_THINK}\]|◁think▷|<\|begin_of_thought\|>|<\|channel\|?>(?:analysis|thought))"
+_CLOSES = rf"(?i:</{_THINK}>|\[/{_THINK}\]|◁/think▷|<\|end_of_thought\|>|<channel\|>|<\|channel\|>final<\|message\|>)"
+_MENTION = rf"""[ `"'“(]{_CLOSES}[ `"'”),.;:]"""  # a mark that is a word of a sentence
 # Most models decline in words, with the usual stop reason.
 _DECLINING = (
     r"(?i)((I['’]m|I am) sorry|Sorry|I apologi[sz]e|As an AI[\w ]*)?[,.]? ?(but )?"
@@ -41,8 +50,13 @@ class Usage(Struct):
         return self.prompt_tokens or self.input_tokens or 0, self.completion_tokens or self.output_tokens or 0
 
 
+class _Block(Struct):
+    type: str
+    text: str = ""
+
+
 class _Message(Struct):
-    content: str | None = None
+    content: str | list[_Block] | None = None
     refusal: str | None = None
 
 
@@ -54,11 +68,6 @@ class _Choice(Struct):
 class _OpenAiReply(Struct):
     choices: list[_Choice]
     usage: Usage | None = None
-
-
-class _Block(Struct):
-    type: str
-    text: str = ""
 
 
 class _AnthropicReply(Struct):
@@ -75,6 +84,8 @@ class ChatModel:
         self.limits = Limits("summary", 1, settings.concurrency, settings.max_calls)
         self.overhead = estimated_tokens(instructions) + _USUAL_REPLY_TOKENS
         self._settings, self._instructions = settings, instructions
+        self._most_bytes = _BYTES_PER_TOKEN * settings.max_tokens
+        self._limit_name = _NEW_LIMIT if re.search(_REASONING_MODEL, settings.model) else ""
 
     @contextmanager
     def connect(self) -> Iterator[Callable[[list[str]], Reply]]:
@@ -88,27 +99,48 @@ class ChatModel:
 
     def _ask_openai(self, server: "Server", question: str) -> Reply:
         messages = [{"role": "system", "content": self._instructions}, {"role": "user", "content": question}]
-        # OpenAI's newer models refuse the old name, and some compatible servers know only the old one.
-        limit = "max_completion_tokens" if server.is_own_host else "max_tokens"
-        reply = server.post("chat/completions", {"messages": messages, limit: self._settings.max_tokens}, _OpenAiReply)
+
+        def post(limit_name: str) -> _OpenAiReply:
+            body = {"messages": messages, limit_name: self._settings.max_tokens}
+            return server.post("chat/completions", body, _OpenAiReply, self._most_bytes + _BYTES_BESIDE_TEXT)
+
+        limit_name = self._limit_name or (_NEW_LIMIT if server.is_own_host else _OLD_LIMIT)
+        try:
+            reply = post(limit_name)
+        except CallRejected as error:
+            if _NEW_LIMIT not in str(error):
+                raise
+            other_name = _OLD_LIMIT if limit_name == _NEW_LIMIT else _NEW_LIMIT
+            reply, self._limit_name = post(other_name), other_name
         if not reply.choices:
             raise CallFailed("the server's reply has no answer in it")
         choice = reply.choices[0]
         stop_reason = "refusal" if choice.message.refusal else choice.finish_reason
-        return _checked(choice.message.content or "", stop_reason, reply.usage)
+        return _checked(choice.message.content or "", stop_reason, reply.usage, self._most_bytes)
 
     def _ask_anthropic(self, server: "Server", question: str) -> Reply:
         messages = [{"role": "user", "content": question}]
         body = {"system": self._instructions, "messages": messages, "max_tokens": self._settings.max_tokens}
-        reply = server.post("messages", body, _AnthropicReply)
-        text = "".join(block.text for block in reply.content if block.type == "text")
-        return _checked(text, reply.stop_reason, reply.usage)
+        reply = server.post("messages", body, _AnthropicReply, self._most_bytes + _BYTES_BESIDE_TEXT)
+        return _checked(reply.content, reply.stop_reason, reply.usage, self._most_bytes)
 
 
-def _checked(text: str, stop_reason: str | None, usage: Usage | None) -> Reply:
+def without_reasoning(text: str) -> str:
+    """Return a reply without the reasoning before it, whose opening mark is missing if the server's prompt had it."""
+    while closing := re.search(_CLOSES, text):
+        if not re.match(rf"\s*{_OPENS}", text) and re.match(_MENTION, text[closing.start() - 1 : closing.end() + 1]):
+            break
+        text = text[closing.end() :]
+    return text.strip()
+
+
+def _checked(content: str | list[_Block], stop_reason: str | None, usage: Usage | None, most_bytes: int) -> Reply:
     """Return the reply without reasoning and control characters, or raise if it is no whole answer."""
     tokens = usage.tokens if usage else (0, 0)
-    text = re.sub(_CONTROLS, "", re.sub(_REASONING, "", text)).strip()
+    text = content if isinstance(content, str) else "".join(block.text for block in content if block.type == "text")
+    if len(text.encode()) > most_bytes:
+        raise CallFailed("the reply is far longer than summary.max_tokens allows", *tokens)
+    text = without_reasoning(re.sub(_CONTROLS, "", text))
     if stop_reason in _CUT_OFF:
         raise CallFailed("the reply was cut off; raise summary.max_tokens", *tokens)
     if stop_reason in _REFUSED or re.match(_DECLINING, text):
@@ -122,4 +154,5 @@ def _checked(text: str, stop_reason: str | None, usage: Usage | None) -> Reply:
 
 def _breaks_off(text: str) -> bool:
     """Tell whether a reply looks unfinished. Some servers give the usual stop reason whatever ended it."""
-    return text.startswith("<think>") or text.endswith(":") or (text.startswith("```") and text.count("```") == 1)
+    is_in_fence = text.startswith("```") and text.count("```") == 1
+    return is_in_fence or text.endswith(":") or bool(re.match(_OPENS, text))

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 WINDOW = 256  # tokens; what the small local models were trained on
 
 _MODEL_ADVICE = "embedding.model takes a model on the Hugging Face hub, or a folder with tokenizer.json and model.onnx"
+_BYTES_PER_VECTOR = 1_000_000  # as JSON, which is room for 30,000 components
 _TOKENIZER = "tokenizer.json"
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 
@@ -57,7 +58,7 @@ class RemoteEmbedder:
         from compiler.models.vectors import as_reply
 
         def embed(texts: list[str]) -> Reply:
-            reply = server.post("embeddings", {"input": texts}, _Embeddings)
+            reply = server.post("embeddings", {"input": texts}, _Embeddings, _BYTES_PER_VECTOR * len(texts))
             if len(reply.data) != len(texts):
                 raise CallFailed(f"the server returned {len(reply.data)} vectors for {len(texts)} texts")
             vectors = [item.embedding for item in sorted(reply.data, key=lambda item: item.index)]

@@ -3,11 +3,13 @@
 import re
 import ssl
 import time
+from contextlib import suppress
 from functools import cache
 from typing import Self, TypeVar
 
 import httpx
 import msgspec
+from msgspec import Struct
 
 from compiler.engine.model_calls import CallFailed, CallRejected
 from compiler.errors import SettingsError
@@ -17,6 +19,11 @@ from compiler.settings import ServerSettings
 T = TypeVar("T")
 
 _OWN_HOSTS = {"openai": ("api.openai.com", "OPENAI_API_KEY"), "anthropic": ("api.anthropic.com", "ANTHROPIC_API_KEY")}
+# Services disagree about the status for each of these faults, so their words count too.
+_BAD_KEY = re.compile(r"(?i)api[ _]key[ _](not valid|invalid|expired)|(invalid|incorrect)[ _]api[ _]key")
+_NO_CREDIT = re.compile(r"(?i)insufficient[ _](quota|credit|balance|funds)|balance is too low|API usage limits")
+_FLAGGED = re.compile(r"(?i)moderation|flagged|guardrail|content[ _](policy|filter)")
+_RETRY_DELAY = re.compile(r'"retryDelay":\s*"(\d+(?:\.\d+)?)s"')
 _NO_SUCH_MODEL = re.compile(r"(?i)model.*(not[ _]found|not exist)|(unknown|invalid|not a valid|no such)[ _]model")
 
 
@@ -24,6 +31,17 @@ _NO_SUCH_MODEL = re.compile(r"(?i)model.*(not[ _]found|not exist)|(unknown|inval
 def _trust(scheme: str) -> ssl.SSLContext:
     # Loading the certificates takes a tenth of a small build, so plain HTTP gets a context that trusts none.
     return httpx.create_ssl_context() if scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+
+
+class _Failure(Struct):
+    """Some servers report an error in a reply with the status 200, whose headers they had already sent."""
+
+    error: dict[str, object] | str | None = None
+
+    @property
+    def status(self) -> int:
+        code = self.error.get("code") if isinstance(self.error, dict) else None
+        return code if isinstance(code, int) and 400 <= code < 600 else 400
 
 
 class Server:
@@ -47,7 +65,15 @@ class Server:
         headers = {"anthropic-version": "2023-06-01"} if provider == "anthropic" else {}
         if self._key:
             headers |= {"x-api-key": self._key} if provider == "anthropic" else {"authorization": f"Bearer {self._key}"}
-        self._client = httpx.Client(base_url=url, headers=headers, timeout=settings.timeout, verify=_trust(url.scheme))
+        if self._key and "api-version" in url.params:  # Azure's own protocol
+            headers["api-key"] = self._key
+        self._client = httpx.Client(
+            base_url=url.copy_with(query=None),
+            params=url.params,
+            headers=headers,
+            timeout=settings.timeout,
+            verify=_trust(url.scheme),
+        )
         self._quiet_until = 0.0  # a server that asks for a pause means all calls, not one
 
     def __enter__(self) -> Self:
@@ -56,24 +82,39 @@ class Server:
     def __exit__(self, *_: object) -> None:
         self._client.close()
 
-    def post(self, route: str, body: dict[str, object], reply: type[T]) -> T:
-        """Send a request, again after passing failures, and return the decoded reply."""
+    def post(self, route: str, body: dict[str, object], reply: type[T], most_bytes: int) -> T:
+        """Send a request, again after passing failures, and return the decoded reply, which may have `most_bytes`."""
         body = {"model": self._model} | body
-        response = retry(lambda: self._send(route, body), httpx.HTTPError, self._classify)
+        content = retry(lambda: self._send(route, body, most_bytes), httpx.HTTPError, self._classify)
         try:
-            return msgspec.json.decode(response.content, type=reply)
+            return msgspec.json.decode(content, type=reply)
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             raise CallFailed(f"the server's reply is malformed ({error}); check {self._table}.base_url") from None
 
-    def _send(self, route: str, body: dict[str, object]) -> httpx.Response:
+    def _send(self, route: str, body: dict[str, object], most_bytes: int) -> bytes:
         self._keep_quiet()
-        return self._client.post(route, json=body).raise_for_status()
+        deadline, content = time.monotonic() + self._settings.timeout, bytearray()
+        with self._client.stream("POST", route, json=body) as response:
+            for piece in response.iter_bytes():  # httpx's own time-out starts again with each piece
+                content += piece
+                if time.monotonic() > deadline:
+                    raise httpx.ReadTimeout("the reply is still arriving")
+                if len(content) > most_bytes:
+                    raise CallFailed(f"the server's reply is longer than {most_bytes:,} bytes")
+        status = response.status_code
+        with suppress(msgspec.DecodeError, UnicodeDecodeError):
+            if response.is_success and (failure := msgspec.json.decode(content, type=_Failure)).error:
+                status = failure.status
+        headers = {name: response.headers[name] for name in ("location", "retry-after") if name in response.headers}
+        whole = httpx.Response(status, headers=headers, content=bytes(content), request=response.request)
+        return whole.raise_for_status().content
 
     def _classify(self, error: httpx.HTTPError, tries: Tries) -> BackOff | Wait:
         host, seconds = self._client.base_url.netloc.decode(), None
         if isinstance(error, httpx.HTTPStatusError):
             reason = self._passing_fault(error.response)
-            seconds = retry_after(error.response.headers)
+            delay = _RETRY_DELAY.search(error.response.text)
+            seconds = float(delay[1]) if delay else retry_after(error.response.headers)
         elif isinstance(error, httpx.TimeoutException):
             reason = f"no reply from {host} within {self._table}.timeout, {self._settings.timeout:g} s"
         else:
@@ -97,13 +138,15 @@ class Server:
         text = f"go to {response.headers['location']}" if response.has_redirect_location else response.text
         text = without(self._key, text)
         said = f"the server answered {status}: {quoted(text)}"
-        if status in (401, 403):
+        if status == 403 and _FLAGGED.search(text):
+            raise CallRejected(said)
+        if status in (401, 403) or (status == 400 and _BAD_KEY.search(text[:1000])):
             advice = f"check the key in {self._variable}" if self._variable else f"set {table}.api_key_env"
             raise SettingsError(f"{table}: {advice}; {said}")
         names_model = status in (400, 422) and _NO_SUCH_MODEL.search(text[:1000])
         if status == 404 or names_model or response.is_redirect:
             raise SettingsError(f"{table}: check {table}.model ({self._model}) and {table}.base_url; {said}")
-        if status == 402 or "insufficient_quota" in text:
+        if status == 402 or (status < 500 and _NO_CREDIT.search(text[:1000])):
             raise SettingsError(f"{table}: the account has no credit left; {said}")
         if status < 500 and status not in (408, 409, 429):
             raise CallRejected(said)

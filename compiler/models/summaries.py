@@ -8,7 +8,7 @@ from msgspec import Struct
 from compiler.engine.database import Table
 from compiler.engine.model_steps import Answered, ModelRequests, ModelStep, ModelStepRunner
 from compiler.markdown.stage import Pages
-from compiler.models.chat import ChatModel
+from compiler.models.chat import ChatModel, without_reasoning
 from compiler.models.chunks import is_very_short, page_text, parts
 from compiler.settings import SummarySettings
 from compiler.source.stage import Sources
@@ -56,5 +56,8 @@ def _condense(text: str, ask: Callable[[str], str | None], expect: Callable[[str
 
 
 def _one_line(answer: str) -> str:
-    """Join the lines of an answer, and drop any "Here is a summary:" on a line of its own."""
-    return " ".join(re.sub(r"\AHere\b.*:\n", "", answer).split())
+    """Join the lines of an answer, and drop any "Here is a summary:" on a line of its own.
+
+    An answer that was stored before its kind of reasoning was recognised loses that here.
+    """
+    return " ".join(re.sub(r"\AHere\b.*:\n", "", without_reasoning(answer)).split())

@@ -2,6 +2,7 @@
 
 import json
 import threading
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -22,7 +23,7 @@ class Request:
 @dataclass
 class Response:
     status: int
-    body: object  # bytes, or anything to be sent as JSON
+    body: object  # bytes, an iterator of bytes whose length is in `headers`, or anything to be sent as JSON
     headers: dict = field(default_factory=dict)
 
 
@@ -43,13 +44,15 @@ class LoopbackServer:
                 if response is None:
                     self.close_connection = True
                     return
-                body = response.body if isinstance(response.body, bytes) else json.dumps(response.body).encode()
+                is_raw = isinstance(response.body, bytes | Iterator)
+                body = response.body if is_raw else json.dumps(response.body).encode()
+                pieces, length = (body, None) if isinstance(body, Iterator) else ([body], len(body))
                 self.send_response(response.status)
-                usual = {"content-type": "application/json", "content-length": len(body)}
+                usual = {"content-type": "application/json", "content-length": length}
                 for name, value in (usual | response.headers).items():
                     self.send_header(name, str(value))
                 self.end_headers()
-                self.wfile.write(body)
+                self.wfile.writelines(pieces)
 
             do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = respond
 
