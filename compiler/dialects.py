@@ -119,8 +119,20 @@ OBSIDIAN = Dialect(
     any_task_mark=True,
     vault_line_breaks=True,
 )
-MKDOCS = Dialect()
-MDBOOK = Dialect()
+MKDOCS = Dialect(
+    math=True,
+    highlights=True,
+    emoji=True,
+    four_space_nesting=True,
+    rules="compiler.markdown.mkdocs.rules:rules",
+    heading_ids="compiler.markdown.mkdocs.ids:heading_ids",
+    includes="compiler.markdown.mkdocs.snippets:Snippets",
+)
+MDBOOK = Dialect(
+    rules="compiler.markdown.mdbook.rules:rules",
+    heading_ids="compiler.markdown.mdbook.rules:heading_ids",
+    includes="compiler.markdown.mdbook.links:Links",
+)
 DOCUSAURUS = Dialect()
 HUGO = Dialect()
 
@@ -139,15 +151,17 @@ class DialectChoice(Struct, frozen=True):
 
 @cache
 def _configured(choice: DialectChoice) -> Dialect:
+    options = msgspec.json.decode(choice.options)
     dialect = load_dialect(choice.name)
+    if options:
+        dialect = replace(dialect, options=options, **options.get("features", {}))
     if choice.guess == "in a vault":
         dialect = replace(dialect, **{name: True for name, value in asdict(OBSIDIAN).items() if value is True})
     if choice.guess:
         # These keep something private: a comment, a query, or the name of a note behind a link's label.
         hiding = {"percent_comments": True, "inline_queries": True, "wikilinks": not dialect.github_wikilinks}
         dialect = replace(dialect, is_guessed=True, **hiding)
-    options = msgspec.json.decode(choice.options)
-    return replace(dialect, options=options, **options.get("features", {})) if options else dialect
+    return dialect
 
 
 @cache

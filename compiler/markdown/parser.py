@@ -34,7 +34,7 @@ from compiler.markdown.rules import (
     queries,
 )
 
-_ANY_BLOCK = ("paragraph", "reference", "blockquote", "list")
+ANY_BLOCK = ("paragraph", "reference", "blockquote", "list")
 
 # The characters that the library's own rules can match at. A rule with none is tried by other means, or not at all.
 _LIBRARY_STARTS = {
@@ -84,7 +84,7 @@ def _rules(dialect: Dialect) -> list[Rule]:
         Rule("core", "block", redaction.redact),
         Rule("core", "block", _expand_includes, enabled=bool(dialect.includes)),
         *(resolve_name(dialect.rules)(dialect) if dialect.rules else ()),
-        Rule("block", "fence", math.math_block, "$", _ANY_BLOCK, enabled=dialect.math),
+        Rule("block", "fence", math.math_block, "$", ANY_BLOCK, enabled=dialect.math),
         Rule("block", "fence", callouts.admonition_fence, "`~"),
         Rule("block", "fence", queries.logseq_query, "#{", ("paragraph",), enabled=dialect.inline_queries),
         Rule("block", "hr", blocks.plain_list, "-*1", enabled=shortcuts),

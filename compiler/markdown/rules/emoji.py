@@ -6,6 +6,7 @@ from markdown_it.rules_core import StateCore
 
 from compiler.document.page import slug
 from compiler.document.tree import Token, visible_text
+from compiler.markdown.rules.inlines import text_tokens
 from compiler.patterns import deferred
 
 # Not within a word or a number, as in `1:100:2` and `std::bug::Kind`.
@@ -20,18 +21,16 @@ def replace_shortcodes(state: StateCore) -> None:
         if block.children and ":" in block.content:
             opening = state.tokens[index - 1]
             typed = visible_text(block.children) if opening.type == "heading_open" else ""
-            if _replace(block.children) and typed:  # GitHub makes a heading's id of the shortcode's name
+            if _replace(text_tokens(block)) and typed:  # GitHub makes a heading's id of the shortcode's name
                 opening.meta.setdefault("id", slug(typed))
 
 
 def _replace(tokens: list[Token]) -> bool:
     """Replace the shortcodes in these tokens, and tell whether there were any."""
     has_changed = False
-    for index, token in enumerate(tokens):
-        is_url = tokens[index - 1].type == "link_open" and tokens[index - 1].markup == "autolink"
-        if token.type == "text" and not is_url:
-            typed, token.content = token.content, _SHORTCODE.sub(lambda m: _emoji().get(m[0], m[0]), token.content)
-            has_changed |= typed != token.content
+    for token in tokens:
+        typed, token.content = token.content, _SHORTCODE.sub(lambda m: _emoji().get(m[0], m[0]), token.content)
+        has_changed |= typed != token.content
     return has_changed
 
 

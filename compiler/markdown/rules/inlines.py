@@ -28,6 +28,13 @@ _LINK = re.compile(r"\[([^\[\]]++)\]\((https?://[^\0- \x7f()\\&]++)\)")
 _CODE = re.compile(r"`([^` \n][^`\n]*+)`(?!`)")
 
 
+def text_tokens(block: Token) -> list[Token]:
+    """Return the tokens of a block's own prose, which leaves out code and bare URLs."""
+    tokens = block.children or []
+    is_url = [token.type == "link_open" and token.markup in ("autolink", "linkify") for token in tokens]
+    return [token for index, token in enumerate(tokens) if token.type == "text" and not is_url[index - 1]]
+
+
 def line_break(state: StateInline, silent: bool) -> bool:
     """Read the end of a line. Two spaces before it make a break, and other space there changes nothing."""
     match = _NEWLINE.match(state.src, state.pos, state.posMax)

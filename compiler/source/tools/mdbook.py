@@ -1,10 +1,11 @@
 """Reads what mdBook hides: every note that `SUMMARY.md` does not list as a chapter."""
 
 import posixpath
+from collections.abc import Mapping
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 from urllib.parse import unquote
 
 from compiler.source.patterns import composed
@@ -12,6 +13,8 @@ from compiler.source.tools.settings_files import read_table, read_text, table, t
 from compiler.source.tools.tool import Reader, Rules, Source
 
 _SUMMARY = "SUMMARY.md"
+_SWITCHES = ("smart-punctuation", "mathjax-support", "definition-lists")
+_UNDERSTOOD_PREPROCESSORS = {"links", "index", "mermaid", "katex", "alerts"}
 
 
 def _read(project: Path, file: Path) -> list[Source]:
@@ -48,4 +51,15 @@ def _rules(source: Source) -> Rules:
     return BookRules(read_text(source.folder / _SUMMARY))
 
 
-MDBOOK = Reader(_read, _rules)
+def _markdown(settings: Mapping[str, Any]) -> dict[str, Any]:
+    html = table(table(settings.get("output"), "output").get("html"), "output.html")
+    prefixes = table(table(html.get("code"), "output.html.code").get("hidelines"), "output.html.code.hidelines")
+    preprocessors = table(settings.get("preprocessor"), "preprocessor").keys() - _UNDERSTOOD_PREPROCESSORS
+    return {name: bool(html[name]) for name in _SWITCHES if name in html} | {
+        "hidelines": {language: text(prefix, f"hidelines.{language}") for language, prefix in prefixes.items()},
+        "has_preprocessors": bool(preprocessors),
+        "features": {"math": "katex" in settings.get("preprocessor", {})},
+    }
+
+
+MDBOOK = Reader(_read, _rules, _markdown)

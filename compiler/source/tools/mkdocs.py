@@ -24,13 +24,15 @@ from compiler.source.tools.settings_files import (
 from compiler.source.tools.tool import Notes, Reader, Rules, Source
 
 _ALWAYS_EXCLUDED = "/templates/"  # unless exclude_docs takes it back
+_EXTENSIONS_BY_FEATURE = {"math": "arithmatex", "highlights": "mark", "emoji": "emoji"}
+_OTHER_INCLUDES = ("markdown_include.include", "mdx_include")
 _UNSUPPORTED_FILTERS = ("config", "exclude_tag")
 
 
 def _read(project: Path, file: Path) -> list[Source]:
     settings = table(read_table(file).get("project"), "project") if file.suffix == ".toml" else _inherited(file, ())
     folder = project / text(settings.get("docs_dir"), "docs_dir", "docs")
-    return [Source(folder, settings | {"project_dir": project})]
+    return [Source(folder, settings | {"project_dir": project, "is_zensical": file.suffix == ".toml"})]
 
 
 def _inherited(file: Path, heirs: tuple[Path, ...]) -> dict[str, Any]:
@@ -142,9 +144,32 @@ def _draft_folders(docs: Path, options: dict[str, Any]) -> tuple[str, ...]:
 
 
 def _markdown(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the options of each Markdown extension, by its name."""
-    key = "markdown_extensions"
-    return {key: enabled_by_name({key: plain(settings.get(key))}, key)}
+    """Return the options of each Markdown extension by its short name, and what else may rewrite a page."""
+    key, plugins = "markdown_extensions", enabled_by_name(settings, "plugins")
+    if settings.get("is_zensical") and key not in settings:  # its defaults are nearly all the extensions
+        return {}
+    extensions = _by_short_name(enabled_by_name({key: plain(settings.get(key))}, key))
+    if "extra" in extensions:
+        extensions = {name: {} for name in ("abbr", "attr_list", "def_list")} | extensions
+    return {
+        key: extensions,
+        "features": {feature: name in extensions for feature, name in _EXTENSIONS_BY_FEATURE.items()},
+        "has_hooks": bool(settings.get("hooks")) or not extensions.keys().isdisjoint(_OTHER_INCLUDES),
+        "has_macros": not plugins.keys().isdisjoint(("macros", "markdownextradata")),
+        "has_include_markdown": "include-markdown" in plugins,
+    }
+
+
+def _by_short_name(extensions: dict[str, Any], prefix: str = "") -> dict[str, dict[str, Any]]:
+    """Take the package off each name. In TOML, the parts of a dotted name are tables within tables."""
+    found: dict[str, dict[str, Any]] = {}
+    for name, options in extensions.items():
+        settings = options if isinstance(options, dict) else {}
+        if prefix + name in ("pymdownx", "pymdownx.blocks"):
+            found |= _by_short_name(settings, f"{prefix}{name}.")
+        else:
+            found[(prefix + name).removeprefix("pymdownx.").removeprefix("markdown.extensions.")] = settings
+    return found
 
 
 MKDOCS = Reader(_read, _rules, _markdown)

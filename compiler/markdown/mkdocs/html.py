@@ -1,0 +1,98 @@
+"""The rule for blocks of HTML. In Python-Markdown one runs to its end tag, and `markdown` says what it holds."""
+
+import re
+from collections import defaultdict
+
+from markdown_it.common.html_blocks import block_names
+from markdown_it.rules_block import StateBlock
+
+from compiler.markdown.rules.blocks import paragraph_tokens
+from compiler.markdown.rules.containers import line_text, read_blocks
+
+_ATTRIBUTES = r"""(?:"[^"<]*+"|'[^'<]*+'|[^<>])*+"""
+_START_TAG = re.compile(rf"<([a-zA-Z][a-zA-Z0-9]*+)(?=[\s>])({_ATTRIBUTES})>")
+_END_TAGS = re.compile(r"(?:</[a-zA-Z][a-zA-Z0-9]*+>[ \t]*+)++")
+_MARKDOWN = re.compile(r"""(?<!\S)markdown(?![\w-])(?!=["']?0)""")
+_QUOTED = re.compile(r"""(?<!markdown)=(?:"[^"]*+"|'[^']*+')""")
+_TAG = re.compile(r"`[^`]*+`|<(/?)([a-zA-Z][a-zA-Z0-9]*+)(?=[\s>]|$)")
+_FENCE = re.compile(r"[\s>]*+(`{3,}+(?!.*`)|~{3,}+)")
+_HOLDS_A_LINE = {*"p h1 h2 h3 h4 h5 h6 li dt dd td th summary figcaption legend address".split()}
+_BLOCKS = {*block_names, "video", "picture"}
+
+
+def html_element(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """Read an element that starts a block, or a line of end tags. Whatever this declines is read as in CommonMark."""
+    text = line_text(state, line)
+    if silent or _END_TAGS.fullmatch(text):
+        return not silent and text[2 : text.index(">")].lower() in _BLOCKS and _push_html(state, line, line + 1)
+    start = state.bMarks[line] + state.tShift[line]
+    tag = _START_TAG.match(state.src, start)
+    if not tag or (name := tag[1].lower()) not in _BLOCKS:
+        return False
+    closing = _closing_lines(state).get((line, name), end)
+    if closing >= end or any(0 <= state.sCount[at] < state.blkIndent for at in _filled(state, line, closing + 1)):
+        return False
+    if not _MARKDOWN.search(_QUOTED.sub("", tag[2])):
+        return _push_html(state, line, _end_of_raw_html(state, line, closing))
+    body = line + 1 + tag[0].count("\n")
+    if name in _HOLDS_A_LINE or (state.src[tag.end() : state.eMarks[body - 1]].strip() and closing < body):
+        _push_line(state, line, closing + 1)
+    elif state.src[tag.end() : state.eMarks[body - 1]].strip():
+        _push_line(state, line, body)
+    else:
+        _push_html(state, line, body)
+        indents = [state.sCount[at] for at in _filled(state, body, closing)]
+        if indents and min(indents) > state.blkIndent and line_text(state, closing).startswith("</"):
+            read_blocks(state, body, closing, min(indents))
+    return True
+
+
+def _filled(state: StateBlock, first: int, end: int) -> list[int]:
+    return [line for line in range(first, end) if not state.isEmpty(line)]
+
+
+def _end_of_raw_html(state: StateBlock, first: int, closing: int) -> int:
+    """Return the line after an element. Markdown after a blank line ends it early, as its author surely meant."""
+    for line in range(first + 1, closing + 1):
+        if not state.isEmpty(line):
+            text, is_indented = line_text(state, line), state.sCount[line] > state.sCount[first]
+            if _FENCE.match(text) or (state.isEmpty(line - 1) and not (text[0] == "<" or is_indented)):
+                return line
+            if (tag := _START_TAG.match(text)) and _MARKDOWN.search(_QUOTED.sub("", tag[2])) and not is_indented:
+                return line
+    return closing + 1
+
+
+def _push_html(state: StateBlock, first: int, end: int) -> bool:
+    token = state.push("html_block", "", 0)
+    token.map, token.content = [first, end], state.getLines(first, end, state.blkIndent, True)
+    state.line = end
+    return True
+
+
+def _push_line(state: StateBlock, first: int, end: int) -> None:
+    """Push lines as inline Markdown that has no paragraph around it."""
+    text = state.getLines(first, end, state.blkIndent, False)
+    state.tokens += paragraph_tokens(text, [first, end], state.level, hidden=True)
+    state.line = end
+
+
+def _closing_lines(state: StateBlock) -> dict[tuple[int, str], int]:
+    """Return where each element is closed, by the line where it opens and its name. One pass serves the whole note."""
+    if "closing_lines" not in state.env:
+        found = state.env["closing_lines"] = {}
+        opened, fence = defaultdict[str, list[int]](list), ""
+        for number, text in enumerate(state.src.split("\n")):
+            if marks := _FENCE.match(text):
+                fence = (
+                    ("" if marks[1].startswith(fence) and marks.end() == len(text.rstrip()) else fence)
+                    if fence
+                    else marks[1]
+                )
+            for slash, name in _TAG.findall(text) if "<" in text and not fence else ():
+                if not slash:
+                    opened[name.lower()].append(number)
+                elif opened[name.lower()]:
+                    found[opened[name.lower()].pop(), name.lower()] = number
+    lines: dict[tuple[int, str], int] = state.env["closing_lines"]
+    return lines

@@ -1,0 +1,95 @@
+"""The inline rules for keys, carets, tildes and CriticMarkup. Each makes the HTML that its extension would."""
+
+import re
+
+from markdown_it.rules_inline import StateInline
+
+from compiler.markdown.mkdocs.extensions import setting
+
+_KEY = r"""[\w-]++|"(?:\\.|[^\\"])++"|'(?:\\.|[^\\'])++'"""
+_KEYS = re.compile(rf"\+\+((?:{_KEY})(?:\+(?:{_KEY}))*+)\+\+")
+# Any other key shows its own name, with capitals.
+_KEY_NAMES = dict(
+    pair.split(":", 1)
+    for pair in r"""
+        command:Cmd control:Ctrl delete:Del escape:Esc windows:Win opt:Option insert:Ins return:Enter spc:Space
+        plus:+ minus:- equal:= comma:, period:. slash:/ backslash:\ semicolon:; colon:: grave:` tilde:~ question:?
+        pipe:| bracket-left:[ bracket-right:] brace-left:{ brace-right:} less:< greater:>
+    """.split()
+)
+
+_INSERTED = re.compile(r"(?<!\w)\^\^(?=[^\s^])((?:[^^]|\^(?!\^)){1,1000}?)(?<!\s)\^\^(?!\w)")
+_SUPERSCRIPT = re.compile(r"(?<![\[^])\^((?:\\ |[^\s^\[\]`])++)\^")
+_SUBSCRIPT = re.compile(r"(?<!~)~((?:\\ |[^\s~\[\]`])++)~(?!~)")
+_CRITIC = re.compile(r"\{(\+\+|--|==|~~)((?:(?!\{\1).){1,2000}?)\1\}", re.DOTALL)
+_CRITIC_TAGS = {"++": "ins", "--": "del", "==": "mark", "~~": "del"}
+_LEFT_OUT = {"accept": "del", "reject": "ins"}  # by mode
+
+
+def keys(state: StateInline, silent: bool) -> bool:
+    """Read `++ctrl+alt+del++`."""
+    found = _KEYS.match(state.src, state.pos, state.posMax)
+    if not found:
+        return False
+    for number, key in enumerate(() if silent else re.findall(_KEY, found[1])):
+        name = key.lower().removeprefix("arrow-")
+        state.pending += "+" if number else ""
+        _push_html(state, "<kbd>")
+        state.pending += key[1:-1] if key[0] in "\"'" else _KEY_NAMES.get(name) or name.replace("-", " ").title()
+        _push_html(state, "</kbd>")
+    state.pos = found.end()
+    return True
+
+
+def caret(state: StateInline, silent: bool) -> bool:
+    """Read `^^inserted^^` and `^superscript^`."""
+    return _element(state, _INSERTED, "ins", silent) or _element(state, _SUPERSCRIPT, "sup", silent)
+
+
+def tilde(state: StateInline, silent: bool) -> bool:
+    """Read `~subscript~`."""
+    return _element(state, _SUBSCRIPT, "sub", silent)
+
+
+def critic(state: StateInline, silent: bool) -> bool:
+    """Read an insertion, a deletion, a highlight or a substitution, and show it as `critic.mode` says."""
+    found = _CRITIC.match(state.src, state.pos, state.posMax)
+    if not found:
+        return False
+    start, end = found.span(2)
+    arrow = state.src.find("~>", start, end) if found[1] == "~~" else -1
+    parts = [(_CRITIC_TAGS[found[1]], start, end)] if arrow < 0 else [("del", start, arrow), ("ins", arrow + 2, end)]
+    left_out = _LEFT_OUT.get(str(setting(state.md.options["dialect"].options, "critic", "mode")))
+    for tag, first, last in () if silent else parts:
+        if tag != left_out:
+            _push_element(state, "" if left_out else tag, first, last)
+    state.pos = found.end()
+    return True
+
+
+def _element(state: StateInline, pattern: re.Pattern[str], tag: str, silent: bool) -> bool:
+    found = pattern.match(state.src, state.pos, state.posMax)
+    if not found:
+        return False
+    if not silent and tag != "ins" and "\\ " in found[1]:
+        _push_html(state, f"<{tag}>")
+        state.pending += found[1].replace("\\ ", " ")
+        _push_html(state, f"</{tag}>")
+    elif not silent:
+        _push_element(state, tag, *found.span(1))
+    state.pos = found.end()
+    return True
+
+
+def _push_element(state: StateInline, tag: str, start: int, end: int) -> None:
+    """Push the Markdown between two positions, inside an element unless `tag` is empty."""
+    _push_html(state, tag and f"<{tag}>")
+    outer_end, state.pos, state.posMax = state.posMax, start, end
+    state.md.inline.tokenize(state)
+    state.posMax = outer_end
+    _push_html(state, tag and f"</{tag}>")
+
+
+def _push_html(state: StateInline, html: str) -> None:
+    if html:
+        state.push("html_inline", "", 0).content = html
