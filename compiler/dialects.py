@@ -71,6 +71,9 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     percent_comments: bool = False  # %% comment %%
     inline_queries: bool = False  # Dataview's in backticks, and Logseq's; a query in a fence is one in every dialect
     diagram_links: bool = False  # a Mermaid node of the class `internal-link` leads to a note
+    vault_blocks: bool = False  # a callout goes on in lines without `>`, and any indentation nests a list
+    loose_marks: bool = False  # **, == and ~~ pair up beside punctuation too, as in **Note:**text
+    loose_urls: bool = False  # a bare URL is a link after a tag, a quote or a colon too
     any_task_mark: bool = False  # any character between a task's brackets means done, and not only x
     vault_line_breaks: bool = False  # a line ending is a break, unless the Obsidian vault's settings say otherwise
     hyphens_for_spaces: bool = False  # Get-Started.md is the page "Get Started"
@@ -104,7 +107,9 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
 
 
 COMMONMARK = Dialect()
-GITHUB_WIKI = Dialect(github_wikilinks=True, math=True, emoji=True, hyphens_for_spaces=True, wiki_frame=True)
+GITHUB_WIKI = Dialect(
+    github_wikilinks=True, math=True, emoji=True, loose_urls=True, hyphens_for_spaces=True, wiki_frame=True
+)
 OBSIDIAN = Dialect(
     wikilinks=True,
     math=True,
@@ -116,6 +121,9 @@ OBSIDIAN = Dialect(
     percent_comments=True,
     inline_queries=True,
     diagram_links=True,
+    vault_blocks=True,
+    loose_marks=True,
+    loose_urls=True,
     any_task_mark=True,
     vault_line_breaks=True,
 )

@@ -5,13 +5,14 @@ from collections.abc import Callable, Mapping
 from html import escape
 
 from compiler.document.code import code_html
-from compiler.document.holes import Hole, hole
-from compiler.document.kinds import UnknownKind, callout_family, closing_type
+from compiler.document.holes import Hole, hole, url_attributes
+from compiler.document.kinds import UnknownKind, callout_family, closing_type, is_checked
 from compiler.document.media import remote_medium, youtube_id
 from compiler.document.page import Syntax
 from compiler.document.tree import Token, Tree, fence_language
 from compiler.document.typesetting import highlight, mathml
 
+_TASK_STATES = {" ": "Open", "/": "In progress", "-": "Cancelled"}
 _ID = hole(Hole.ID)
 # No text has a `<` and no attribute's value has a quote, so neither stand-in can be forged.
 _STAND_IN = re.compile(r'<wikic-kept data-wikic="(\d+)"></wikic-kept>|(<\w+) data-wikic="(\d+)"')
@@ -163,7 +164,7 @@ class HtmlRenderer:
         if "task" not in token.meta:
             return self._element(token)
         mark = token.meta["task"]
-        state = 'aria-label="Open"' if mark == " " else 'aria-label="Done" checked'
+        state = f'aria-label="{_TASK_STATES.get(mark, "Done")}"' + (" checked" if is_checked(mark) else "")
         item = self._opening("li", token, f' class="task" data-task="{escape(mark)}"')
         return item + self._keep(f'<input type="checkbox" disabled {state}> ')
 
@@ -183,10 +184,15 @@ class HtmlRenderer:
         return self._opening("section", token, ' class="tab" data-selected' if token.markup else ' class="tab"')
 
     def _callout_title_open(self, token: Token) -> str:
-        return self._opening("summary" if token.markup else "p", token, f' class="{token.info or "callout"}-title"')
+        css_class = f' class="{token.info or "callout"}-title"'
+        if token.tag == "p":
+            return self._opening("summary" if token.markup else "p", token, css_class)
+        return self._opening("summary" if token.markup else "div", token, css_class) + f"<{token.tag}>"
 
     def _callout_title_close(self, token: Token) -> str:
-        return "</summary>\n" if token.markup else "</p>\n"
+        if token.tag == "p":
+            return "</summary>\n" if token.markup else "</p>\n"
+        return f"</{token.tag}></{'summary' if token.markup else 'div'}>\n"
 
     def _footnote_ref(self, token: Token) -> str:
         number = token.meta["id"] + 1
@@ -218,9 +224,10 @@ class HtmlRenderer:
     def _html_tag(self, token: Token) -> str:
         if token.info:
             return f"</{token.tag}>"
+        references = token.meta["references"]
         made = "".join(
-            hole(Hole.OPEN, number) if name == "href" else f' {name}="{hole(Hole.URL, number)}"'
-            for name, number in token.meta["references"].items()
+            hole(Hole.OPEN, references[name]) if name == "href" else f' {name}="{value}"'
+            for name, value in url_attributes(references, token.meta.get("srcset", ())).items()
         )
         typed = dict(token.attrs)
         if name := typed.pop("id", "") or typed.pop("name", ""):

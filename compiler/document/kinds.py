@@ -12,6 +12,7 @@ BLOCK_KINDS = (
     # Each of these six holds one `inline` token.
     "paragraph_open",  # `hidden` in a tight list, where it has no element of its own
     "heading_open",  # `tag` is h1 to h6; a `^block-id` is in `meta["block_id"]`
+    # A title that was typed as a heading has that heading's `tag`.
     "callout_title_open",  # comes first in each callout, and with the `info` "tab" in each tab
     "term_open",
     "th_open",
@@ -59,6 +60,7 @@ INLINE_KINDS = (
     "embed",  # `meta["reference"]` is a file or a note of the wiki
     "tag",  # `content` is the name, and `meta["reference"]` leads to its page
     "footnote_ref",  # citation `meta["subId"]` of footnote `meta["id"]`
+    # A tag's `meta["srcset"]` is described at `holes.url_attributes`.
     "html_tag",  # an allowed `tag` with its `attrs`; `info` is / if it closes; `meta["references"]` by attribute
 )
 
@@ -73,6 +75,11 @@ class UnknownKind(Exception):
 def closing_type(kind: str) -> str:
     """Return the type of the token that closes a node of this kind."""
     return kind.removesuffix("_open") + "_close"
+
+
+def is_checked(task_mark: str) -> bool:
+    """Tell whether a task with this character in its brackets has a tick: any does but an open or a started one."""
+    return task_mark not in " /"
 
 
 _CALLOUT_ALIASES = {

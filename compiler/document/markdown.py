@@ -8,9 +8,9 @@ from markdown_it.common.html_blocks import block_names
 from msgspec import Struct
 
 from compiler.document.escaping import escape_block_starts, escape_text, escape_title
-from compiler.document.holes import HOLES, Hole, hole
+from compiler.document.holes import HOLES, Hole, hole, url_attributes
 from compiler.document.kinds import UnknownKind, callout_family, closing_type
-from compiler.document.media import remote_medium
+from compiler.document.media import remote_medium, stretched_image
 from compiler.document.page import Syntax
 from compiler.document.tree import Token, fence_language
 from compiler.patterns import deferred
@@ -87,11 +87,15 @@ class MarkdownRenderer:
                 container.blocks.append(_anchor(opening.meta["id"]))
             container.blocks.append(f"{'#' * int(opening.tag[1])} {text}")
         elif opening.type == "callout_title_open":
-            container.heading = _bold(children)
+            level = opening.tag[1:]
+            container.heading = f"{'#' * int(level)} {_inline(children, ' ', ' ')}" if level else _bold(children)
         elif opening.type == "term_open":
             _add(container, opening, _bold(children))
         else:
-            container.blocks.append(_inline(children, "<br>", "<br>").replace("|", "\\|"))
+            cell = _inline(children, "<br>", "<br>").replace("|", "\\|")
+            for number in (child.meta["reference"] for child in children if child.type == "embed"):
+                cell = cell.replace(hole(Hole.EMBED, number), hole(Hole.CELL, number))
+            container.blocks.append(cell)
             if opening.tag == "th":
                 container.heading += f"| {_COLUMN_RULES.get(str(opening.attrs.get('style')), '---')} "
 
@@ -147,7 +151,8 @@ def _item(item: _Container, number: int) -> str:
     if meta:
         lead = ""
         if "task" in meta:
-            lead = "[ ] " if meta["task"] == " " else "[x] "
+            # GFM has only two states, and shows any other as it is typed.
+            lead = f"[{'x' if meta['task'] == 'X' else escape_text(meta['task'])}] "
         if "id" in meta:
             lead += _anchor(meta["id"])
         if item.blocks and not item.starts_with_text:
@@ -225,7 +230,7 @@ def _backticks_around(code: str, at_least: int = 1) -> str:
 
 def _raw_tag(token: Token) -> str:
     values = {name: escape(" ".join(str(value).split())) for name, value in token.attrs.items()}
-    values |= {name: hole(Hole.URL, number) for name, number in token.meta.get("references", {}).items()}
+    values |= url_attributes(token.meta.get("references", {}), token.meta.get("srcset", ()))
     return f"<{token.info}{token.tag}" + "".join(f' {name}="{value}"' for name, value in values.items()) + ">"
 
 
@@ -336,6 +341,8 @@ def _leaf(token: Token) -> str:
             return hole(Hole.EMBED, token.meta["reference"])
         case "image":
             url, label = str(token.attrs["src"]), str(token.attrs["alt"])
+            if remote_medium(url) == "image" and "height" in token.attrs:
+                return stretched_image(url, label, token.attrs["width"], token.attrs["height"])
             if remote_medium(url) == "image":
                 return f"![{escape_text(label)}{_destination(token, 'src')}"
             return f"[{escape_text(label or url)}{_destination(token, 'src')}"

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from html import escape
 from typing import Literal
 
 Medium = Literal["image", "audio", "video", "pdf"]
@@ -22,7 +23,16 @@ def medium(name: str) -> Medium | None:
 
 def size_attributes(size: str) -> dict[str, str]:
     """Return the HTML attributes for a size such as "100" or "100x145", which may be empty."""
-    return dict(zip(("width", "height"), size.split("x"), strict=False)) if size else {}
+    width, _, height = size.partition("x")
+    if height:  # the style sheet lets an image shrink with the page, and so overrules `height`
+        return {"width": width, "height": height, "style": f"aspect-ratio:{width}/{height}"}
+    return {"width": width} if width else {}
+
+
+def stretched_image(url: str, label: str, width: object, height: object) -> str:
+    """Return an image of a given shape for a Markdown copy. A lone `<img>` would take the next lines for HTML."""
+    alt = escape(label).replace("|", "&#124;")
+    return f'<picture><img src="{escape(url)}" alt="{alt}" width="{width}" height="{height}"></picture>'
 
 
 def youtube_id(url: str) -> str | None:

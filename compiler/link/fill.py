@@ -6,13 +6,15 @@ from collections.abc import Callable, Iterator
 from html import escape
 from itertools import count
 
-from compiler.document.escaping import escape_block_starts, escape_name
+from compiler.document.escaping import escape_block_starts, escape_name, escape_title
 from compiler.document.holes import Hole, pieces
-from compiler.document.media import medium, size_attributes
+from compiler.document.media import medium, size_attributes, stretched_image
 from compiler.link.addresses import as_url
 from compiler.link.embeds import ExpandedPage
 from compiler.link.resolver import Target
 
+_LINE_ENDS = re.compile(r"\\?\n+")
+_BAR = re.compile(r"(?<!\\)\|")
 _FOOTNOTE_LABEL = re.compile(r"\[\^[^\]]*\]: ")
 
 
@@ -39,11 +41,18 @@ def _html(page: ExpandedPage, root: str, id_prefix: str, numbers: Iterator[int])
         elif kind and number in page.embeds:
             target = page.targets[number]
             inner = _html(page.embeds[number], root, f"e{next(numbers)}:", numbers)
-            source = f'<a class="embed-source" href="{root}{as_url(target.address, target.anchor)}"'
-            parts.append(f'<div class="embed">{inner}{source} aria-label="Open {escape(target.label)}"></a></div>\n')
+            parts.append(f'<div class="embed">{_with_source(inner, target, root)}</div>\n')
         elif kind:
             parts.append(_embedded_file(page.targets[number], root))
     return "".join(parts)
+
+
+def _with_source(html: str, target: Target, root: str) -> str:
+    """Add the link to where an embed comes from: the note's title above it, or else an icon."""
+    url = root + as_url(target.address, target.anchor)
+    if target.title:
+        return f'<p class="embed-title"><a href="{url}">{escape(target.title)}</a></p>\n{html}'
+    return f'{html}<a class="embed-source" href="{url}" aria-label="Open {escape(target.label)}"></a>'
 
 
 def link_attributes(target: Target, root: str) -> str:
@@ -89,9 +98,16 @@ def _markdown(
         parts.append(finished)
         if kind == Hole.ID:
             parts.append(id_prefix)
-        elif number in page.embeds and kind == Hole.EMBED:
+        elif number in page.embeds and kind in (Hole.EMBED, Hole.CELL):
+            target = page.targets[number]
             inner = _markdown(page.embeds[number], locate, f"e{next(numbers)}-", numbers)
-            parts.append(inner.replace("\n", "\n" + _indentation(parts)))
+            if target.title:
+                title, url = escape_title(target.title), locate(target)
+                inner = (f"**{title}**" if url is None else f"**[{title}]({url})**") + f"\n\n{inner}"
+            if kind == Hole.CELL:
+                parts.append(_BAR.sub(r"\\|", _LINE_ENDS.sub("<br>", inner)))
+            else:
+                parts.append(inner.replace("\n", "\n" + _indentation(parts)))
         elif kind:
             target = page.targets[number]
             if number not in urls:
@@ -105,10 +121,12 @@ def _markdown_hole(kind: str, target: Target, url: str | None) -> str:
         return "" if url is None else "["
     if kind == Hole.CLOSE:
         return "" if url is None else f"]({url})"
-    if kind == Hole.EMBED:
+    if kind in (Hole.EMBED, Hole.CELL):
         name = escape_name(_name(target))
         if url is None:
             return escape_block_starts(name)
+        if "x" in target.size and medium(target.path) == "image":
+            return stretched_image(url, _name(target), *target.size.split("x"))
         return f"![{name}]({url})" if medium(target.path) == "image" else f"[{name}]({url})"
     return url or ""
 

@@ -1,6 +1,7 @@
 """Resolves any reference on any page to what it means. No other code does."""
 
 import posixpath
+import re
 from typing import Literal
 
 from msgspec import Struct
@@ -21,6 +22,9 @@ from compiler.source.switches import alias_digest
 # It is not drawn, and as a raw file it would give away the notes that it names.
 _UNSUPPORTED_SUFFIXES = (".base", ".canvas")
 
+# On GitHub, all of a wiki's pages lie side by side under /owner/repository/wiki, whatever folder they are in.
+_IN_GITHUB_WIKI = re.compile(r"(?:\.\.?/|/[^/]+/[^/]+/)*wiki(?:/(.*?))?/?|\./(.+?)/?")
+
 # An embed's author sees what it embeds, never the name that was typed, which may be that of a private note.
 NOT_AVAILABLE = "[not available]"
 
@@ -36,7 +40,7 @@ class Target(Struct, array_like=True, gc=False, omit_defaults=True):
     size: str = ""
     shows_note: bool = False
     block: bool = False  # it stands where a paragraph could
-    title: str = ""
+    title: str = ""  # of an image, or of a whole note that does not open with its own
 
 
 class Unresolved(Exception):
@@ -53,6 +57,7 @@ class Resolver:
         files = self._files = sources.files
         self._visibility = sources.visibility
         self._pages, self._routes = pages, catalog.routes
+        self._meta = catalog.meta
         self._by_name, self._by_path = files.table.index(BY_NAME), files.table.index(BY_PATH)
         self._contenders, self._aliases, self._folders = catalog.contenders, aliases, catalog.folders
         self._is_note = files.scan.formats.is_note
@@ -71,7 +76,7 @@ class Resolver:
         is_embeddable = target.kind == "page"
         if target.kind == "page" and reference.anchor:
             anchors = self._anchors(target.path)
-            target.anchor = anchors.find(reference.anchor) or ""
+            target.anchor = anchors.find(reference.anchor) or anchors.find(_without_prefix(reference)) or ""
             # With its anchor broken, an embed must not show more than its author chose.
             is_embeddable = bool(target.anchor) and anchors.is_embeddable(target.anchor)
             if not target.anchor and reference.anchor.lower() != "top":
@@ -83,6 +88,11 @@ class Resolver:
         if reference.kind == "embed":
             target.size, target.title, target.block = reference.size, reference.title, reference.block
             target.shows_note = reference.block and is_embeddable
+            is_whole_note = target.shows_note and not target.anchor
+            if target.kind == "page":
+                is_titled = is_whole_note and reference.wiki and self._pages.dialect.wikilinks
+                is_titled = is_titled and not self._pages.brief(target.path).title
+                target.title = self._meta[target.path].title if is_titled else ""
             if target.kind == "nothing" and not target.label:
                 target.label = NOT_AVAILABLE
             elif target.kind != "file" and not target.label:
@@ -105,6 +115,8 @@ class Resolver:
         found = self._file(source, reference, problems) if reference.name else (source, "note")
         if found is None and "?" in reference.name and not reference.wiki:  # as in `logo.png?raw=true`
             return self._target(source, replace(reference, name=reference.name.partition("?")[0]), problems)
+        if found is None and self._pages.dialect.wiki_frame and (page := _IN_GITHUB_WIKI.fullmatch(reference.name)):
+            return self._target(source, replace(reference, name=page[1] or page[2] or "Home"), problems)
         if found is None:
             return self._by_other_name(source, reference, problems)
         path, kind = found
@@ -206,6 +218,11 @@ def _nearest(source: str, name: str, reference: Reference, paths: list[str], pro
         message = f"{_spelled(reference)} could also mean {ranked[1][-1]}; it leads to {ranked[0][-1]}"
         problems.append(Problem("ambiguous-link", message, reference.line))
     return ranked[0][-1] if ranked else None
+
+
+def _without_prefix(reference: Reference) -> str:
+    """Return the anchor without the prefix that GitHub puts before every id, and that is copied along with links."""
+    return reference.anchor.removeprefix("user-content-").removeprefix("wiki-")
 
 
 def _spelled(reference: Reference) -> str:

@@ -30,9 +30,13 @@ from compiler.markdown.rules import (
     four_spaces,
     inlines,
     links,
+    lookalikes,
     math,
     queries,
+    quotes,
 )
+from compiler.markdown.spaceless import with_word_breaks
+from compiler.markdown.unread import warn_of_unread_marks
 
 ANY_BLOCK = ("paragraph", "reference", "blockquote", "list")
 
@@ -87,6 +91,7 @@ def _rules(dialect: Dialect) -> list[Rule]:
         Rule("block", "fence", math.math_block, "$", ANY_BLOCK, enabled=dialect.math),
         Rule("block", "fence", callouts.admonition_fence, "`~"),
         Rule("block", "fence", queries.logseq_query, "#{", ("paragraph",), enabled=dialect.inline_queries),
+        Rule("block", "blockquote", quotes.vault_quote, ">", enabled=dialect.vault_blocks),
         Rule("block", "hr", blocks.plain_list, "-*1", enabled=shortcuts),
         Rule("block", "reference", footnotes.footnote_definition, "[", ("paragraph", "reference")),
         Rule("block", "heading", blocks.plain_heading, "#", enabled=shortcuts),
@@ -94,6 +99,7 @@ def _rules(dialect: Dialect) -> list[Rule]:
         Rule("core", "inline", callouts.callouts),
         Rule("core", "inline", blocks.tasks),
         Rule("core", "inline", embeds.block_ids, enabled=dialect.block_ids),
+        Rule("core", "linkify", lookalikes.keep_lookalikes),
         Rule("core", "linkify", fields.show_fields, enabled=dialect.inline_fields),
         Rule("core", "linkify", emoji.replace_shortcodes, enabled=dialect.emoji),
         Rule("inline", "newline", inlines.line_break, "\n"),
@@ -106,6 +112,7 @@ def _rules(dialect: Dialect) -> list[Rule]:
         Rule("inline", "link", inlines.highlight_marks, "=", enabled=dialect.highlights),
         Rule("inline", "link", inlines.plain_link, "[", enabled=span_shortcuts),
         Rule("inline", "link", tokenizer.link_if_possible, "["),
+        Rule("inline", "autolink", links.link_with_spaces, "[!"),
         Rule("inline", "autolink", footnotes.inline_footnote, "^", enabled=dialect.inline_footnotes),
         Rule("inline", "autolink", footnotes.footnote_citation, "["),
         Rule("pairs", "emphasis", inlines.pair_highlights, enabled=dialect.highlights),
@@ -148,6 +155,7 @@ def parse(syntax: Syntax, note: Note) -> Tree:
         if kinds & tree.kinds:
             finish(tree)
     collect_facts(tree, heading_ids(dialect))
+    warn_of_unread_marks(tree)
     return tree
 
 
@@ -161,6 +169,9 @@ def parser(dialect: Dialect) -> MarkdownIt:
     markdown.inline = inline = tokenizer.InlineParser()
     markdown.configure("commonmark", {"maxNesting": MAX_NESTING, "dialect": dialect})
     markdown.enable(["table", "strikethrough"]).use(gfm_autolink_plugin)
+    for name, function in zip(inline.ruler.get_active_rules(), inline.ruler.getRules(""), strict=True):
+        if name.startswith("gfm_autolink"):
+            inline.ruler.at(name, with_word_breaks(function, is_loose=dialect.loose_urls))
     rulers: dict[str, Any] = {
         "core": markdown.core.ruler,
         "block": block.ruler,

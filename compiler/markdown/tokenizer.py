@@ -14,9 +14,11 @@ from markdown_it.parser_inline import ParserInline
 from markdown_it.rules_block import StateBlock, code
 from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline, fragments_join, link
+from markdown_it.rules_inline.state_inline import Scanned
 from markdown_it.utils import EnvType
 
 from compiler.document.tree import MAX_ELEMENTS, MAX_NESTING, Token, too_deep, too_many_elements
+from compiler.markdown.spaceless import is_spaceless
 
 _INTERRUPTIBLE = ("paragraph", "reference", "blockquote", "list")
 
@@ -156,6 +158,16 @@ class _InlineState(StateInline):
         if self.delimiters:
             return True
         return bool(self.tokens_meta) and any(meta and meta["delimiters"] for meta in self.tokens_meta)
+
+    def scanDelims(self, start: int, canSplitWord: bool) -> Scanned:
+        """Tell whether a run of marks can open or close. Beside punctuation, CommonMark asks for a space outside."""
+        run = super().scanDelims(start, canSplitWord)
+        end = start + run.length
+        before, after = self.src[start - 1] if start else " ", self.src[end] if end < self.posMax else " "
+        is_loose = run.length > 1 and self.md.options["dialect"].loose_marks
+        if canSplitWord and (is_loose or is_spaceless(before + after)):
+            return Scanned(not after.isspace(), not before.isspace(), run.length)
+        return run
 
     def append_pending(self, text: str) -> None:
         self.waiting.append(text)

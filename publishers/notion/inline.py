@@ -15,6 +15,7 @@ from compiler.document.tree import token_text
 from compiler.link.resolver import Target
 from publishers.notion.document import Block, TextRun
 from publishers.notion.limits import MAX_EQUATION, MAX_TEXT, block_type, utf16_length
+from publishers.notion.toggles import MARKERS
 
 _STYLES = {
     "bold": ("strong", "b", "summary", "dt", "th"),
@@ -26,7 +27,7 @@ _STYLES = {
 _STYLE_TOKENS = {f"{style}_{end}" for style in ("em", "strong", "s", "mark") for end in ("open", "close")}
 _HTML_BLOCKS = {"li": "bulleted_list_item", "blockquote": "quote"} | {f"h{n}": f"heading_{min(n, 4)}" for n in range(7)}
 _HTML_MEDIA = {"img": "image", "audio": "audio", "video": "video", "source": "embed", "iframe": "embed"}
-_FLATTENED = ("table", "details", "sub", "sup", "svg")
+_FLATTENED = ("table", "sub", "sup", "svg")
 _HOST = re.compile(r"[\w-]+(\.[\w-]+)*\.?|[0-9a-f:]+")
 _REMOTE_BLOCKS = {"youtube": "video", "post": "embed"}
 
@@ -181,6 +182,8 @@ class InlineLowering:
             self._close_link()
         elif tag == "a":
             self._open_link(references.get("href"), str(token.attrs.get("href", "")))
+        elif tag == "input" and not closes:
+            self._write("☑ " if "checked" in token.attrs else "☐ ")
         elif tag in _HTML_MEDIA:
             caption = str(token.attrs.get("alt", ""))
             if "src" in references:
@@ -203,6 +206,8 @@ class InlineLowering:
             self._type = around if closes else _HTML_BLOCKS.get(tag, around)
             if tag == "hr" and not closes:
                 self._blocks.append(Block("divider"))
+            elif marker := MARKERS.get((tag, closes)):
+                self._blocks.append(Block(marker))
 
     def _end_line(self, separator: str) -> None:
         if self._media:

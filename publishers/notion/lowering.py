@@ -7,7 +7,7 @@ from itertools import groupby
 from markdown_it.token import Token
 from msgspec.structs import replace
 
-from compiler.document.kinds import UnknownKind, callout_family
+from compiler.document.kinds import UnknownKind, callout_family, is_checked
 from compiler.document.page import Piece, Property, Syntax
 from compiler.document.tree import Parts, Tree, block_end, fence_language
 from compiler.engine.hashing import digest
@@ -37,6 +37,7 @@ from publishers.notion.document import (
 )
 from publishers.notion.inline import InlineLowering, link_to, usable_url
 from publishers.notion.limits import MAX_EQUATION, MAX_ITEMS, MAX_OPTION, fit_blocks, language, split_runs, utf16_length
+from publishers.notion.toggles import nest_toggles
 
 _COLUMN_BYTES = 25_000  # so that a page's columns fit in one request together
 _CALLOUT_COLORS = {
@@ -170,7 +171,7 @@ class BlockLowering:
         for first, inside in _siblings(tokens):
             self._line = first.map[0] if first.map else self._line
             blocks += _with_anchors(first, self._branch(first, inside) if first.nesting else self._leaf(first))
-        return blocks
+        return nest_toggles(blocks)
 
     def _branch(self, opening: Token, inside: list[Token]) -> list[Block]:
         """Lower a node that holds others. A list lowers its own items, and a table its own rows."""
@@ -231,13 +232,15 @@ class BlockLowering:
         if part is None:
             return self.inline().lower([token])
         blocks = BlockLowering(part, self._tree_of, self._soft_break).lower()
+        if (target := self._page.targets[token.meta["reference"]]).title:
+            blocks.insert(0, Block("paragraph", [replace(link_to(target), text=target.title, styles=("bold",))]))
         for block in walk_blocks(blocks):
             block.anchors, block.origin = [], block.origin or part.path
         return blocks
 
     def _text_and_media(self, inline: Token) -> tuple[list[TextRun], list[Block]]:
         """Lower tokens for a place that holds only text. Return that text, and the blocks to follow it."""
-        blocks = self._leaf(inline)
+        blocks = nest_toggles(self._leaf(inline))
         text = [run for block in blocks if block.type == "paragraph" for run in (TextRun("\n"), *block.text)]
         return text[1:], [block for block in blocks if block.type != "paragraph"]
 
@@ -272,12 +275,38 @@ class BlockLowering:
         for number, (item, content) in enumerate(_siblings(inside), start):
             blocks = self._blocks(content)
             if "task" in item.meta:
-                block = replace(_container("to_do", blocks), options={"checked": item.meta["task"] != " "})
+                block = _to_do(item.meta["task"], blocks)
             elif start != 1:
                 block = _labelled(f"{number}. ", blocks)
             else:
                 block = _container("numbered_list_item" if opening.tag == "ol" else "bulleted_list_item", blocks)
             yield from _with_anchors(item, [block])
+
+    def _cell(self, inline: Token, row: Block) -> tuple[list[TextRun], list[Block]]:
+        """Lower a cell. A row has one origin, so it takes one note's text, and other embeds follow the table."""
+        text: list[TextRun] = []
+        following: list[Block] = []
+        media: list[Block]
+        for is_note, run in groupby(inline.children or [], self._shows_note):
+            tokens = list(run)
+            blocks = [block for token in tokens for block in self._embed(token)] if is_note else []
+            origins = {block.origin for block in blocks} | ({row.origin} - {""})
+            if (
+                blocks
+                and len(origins) == 1
+                and all(block.type == "paragraph" and not block.children for block in blocks)
+            ):
+                row.origin = blocks[0].origin
+                more, media = [run for block in blocks for run in (TextRun("\n"), *block.text)][1:], []
+            else:
+                more, media = self._text_and_media(inline.copy(children=tokens))
+                media += blocks
+            text += [TextRun(" "), *more] if text and more else more
+            following += media
+        return text, following
+
+    def _shows_note(self, token: Token) -> bool:
+        return token.type == "embed" and token.meta["reference"] in self._page.embeds
 
     def _table(self, inside: list[Token]) -> list[Block]:
         rows: list[Block] = []
@@ -286,7 +315,7 @@ class BlockLowering:
             if token.type == "tr_open":
                 rows.append(Block("table_row"))
             elif token.type == "inline":
-                text, media = self._text_and_media(token)
+                text, media = self._cell(token, rows[-1])
                 rows[-1].cells.append(text or [TextRun(", ".join(map(_name, media)))])
                 following += media
         options = {"table_width": len(rows[0].cells), "has_column_header": True}
@@ -325,6 +354,13 @@ def _container(kind: str, content: list[Block]) -> Block:
     if content and content[0].type == "paragraph" and not content[0].children and not content[0].origin:
         return replace(content[0], type=kind, children=content[1:])
     return Block(kind, children=content)
+
+
+def _to_do(mark: str, content: list[Block]) -> Block:
+    """Return a task. Notion has only two states, so any other is written before the text."""
+    block = _container("to_do", content)
+    state = [] if mark in " xX" else [TextRun(f"[{mark}] ")]
+    return replace(block, text=state + block.text, options={"checked": is_checked(mark)})
 
 
 def _labelled(label: str, content: list[Block]) -> Block:

@@ -84,7 +84,7 @@ def test_hosts_follow_their_embeds(vault):
     vault.write({"a.md": "![[b]]", "b.md": "![[c]]", "c.md": "STALE", "z.md": "z"}).build()
     before = write_marks(vault.site / "z")
     vault.write({"c.md": "NEW"}).build()
-    assert [article(vault, page).text for page in "abc"] == ["NEW"] * 3
+    assert [article(vault, page).text for page in "abc"] == ["b c NEW", "c NEW", "NEW"]
     assert not any(b"STALE" in data for data in files_in(vault.site).values())
     assert (write_marks(vault.site / "z"), files_in(vault.site)) == (before, vault.clean_build())
 

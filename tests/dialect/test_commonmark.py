@@ -38,7 +38,7 @@ def test_the_specifications_examples():
     assert (len(examples), different) == (652, sorted(number for some in DIFFERENCES.values() for number in some))
 
 
-PIECES = [*"*_`[]()<>|\\&#!~:-=+.\n\n\n   aé中", "**", "**", "**a**", "~~", "```", "1. ", "- ", "> ", "    ", "\n\n"]
+PIECES = [*"*_`[]()<>|\\&#!~:-=+.\n\n\n   aéж", "**", "**", "**a**", "~~", "```", "1. ", "- ", "> ", "    ", "\n\n"]
 PIECES += ["![", "](u)", "](https://a.bc/d_e?f=g#h)", "`a`", "\n- a\n", "* a\n", "1. a\n", "2. a\n", "\n# a"]
 PIECES += ["[a]: u\n", "[a]", "<b>", "<div>", "&amp;", "www.a.bc", "http://a.bc", "a@b.cd", "\n-|-\n", "\n===\n", "---"]
 

@@ -46,7 +46,7 @@ def test_what_a_browser_hides_is_cut(hidden):
         '<p style="opacity: 0.5; font-size: 0.8em">a</p><dialog open>b</dialog>',
         '<p style="font-size: 0"><i style="font-size: 9px">a b</i></p>',
         "<style>p:hover, a::after { display: none } @media print { p { display: none } }</style>\n\na b",
-        "a <desc> <plaintext> <b hidden>x</b> b",
+        "a <plaintext> <b hidden>x</b> b",
     ],
 )
 def test_what_its_author_sees_stays(typed):
@@ -56,7 +56,7 @@ def test_what_its_author_sees_stays(typed):
 
 def test_a_tag_in_backticks_within_a_block_of_html_is_text():
     page = compiled("<Note>\nUse `<script>` here.\n</Note>\n\nb")
-    assert (seen(page), warnings(page)) == ("Use `<script>` here. b", [])
+    assert (seen(page), warnings(page)) == ("<Note> Use `<script>` here. </Note> b", [])
 
 
 def test_a_player_keeps_its_sources():

@@ -116,12 +116,12 @@ def test_ids_stay_unique_when_a_note_is_embedded_twice(show):
 
 def test_links_in_an_embedded_note_start_from_that_note(show, vault):
     show("![[a/inner]]", {"a/inner.md": "[x](x.md)", "a/x.md": "near", "x.md": "far"})
-    assert links(vault, "page") == ["a/x/"]
+    assert links(vault, "page") == ["a/inner/", "a/x/"]
 
 
 def test_an_embed_loop_is_cut_and_reported_with_its_path(show, vault):
     page = show("start\n\n![[b]]", {"b.md": "middle ![[page]]"})
-    assert page.text == "start middle page"
+    assert page.text == "start b middle page"
     assert faults(vault.report) == [("embed-loop", "b.md", 1), ("embed-loop", "page.md", 3)]
     assert vault.report.problems[1].message.endswith("page.md → b.md → page.md")
 

@@ -112,5 +112,5 @@ def test_a_copy_keeps_an_embedded_note_inside_its_list_and_quote(vault):
     vault.write({"a.md": "> - [x] ![[b]]\n> - last[^1]\n\n[^1]: own", "b.md": inner}).build()
     copy = (vault.site / "a/index.md").read_text()
     tags = [tag for tag, _ in Html(GFM.render(copy.partition("[^e1-1]:")[0])).elements]
-    assert tags == ["h1", "blockquote", "ul", "li", "p", "h2", "p", "pre", "code"]
+    assert tags == ["h1", "blockquote", "ul", "li", "p", "p", "strong", "a", "h2", "p", "pre", "code"]
     assert ">   [^e1-1]: note\n" in copy and "\n[^1]: own\n" in copy

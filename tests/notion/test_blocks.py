@@ -136,7 +136,7 @@ def test_links_follow_a_heading_that_had_to_be_made_again(publish, notion):
 def test_embedded_notes_are_shown_and_follow_their_source(publish, notion):
     publish({"a.md": "x\n\n![[b#H]]\n\ny", "b.md": "no\n\n## H\n\n![[c]]", "c.md": "old"})
     publish({"c.md": "new"})
-    assert notion.page("a").texts == ["x", "H", "new", "y"]
+    assert notion.page("a").texts == ["x", "H", "c", "new", "y"]
 
 
 def test_files_are_uploaded_once_per_content(publish, notion):

@@ -15,6 +15,8 @@ from compiler.document.tree import MAX_ELEMENTS, Token, too_many_elements
 
 _UNDERLINE = re.compile(r"(?:=+|-+)[ \t]*")
 
+_ITEM = re.compile(r"(?:[-*+]|\d{1,9}[.)])[ \t]+\S")
+
 _BAR = re.compile(r"\|(?<!\\\|)")
 _ALIGNMENTS = {":-": "left", "::": "center", "-:": "right"}  # by the ends of the rule under a column's head
 # An unescaped bar in a wikilink is the usual cause.
@@ -36,10 +38,15 @@ _PLAIN_LIST = re.compile(
 def paragraph(state: StateBlock, first: int, end: int, _silent: bool) -> bool:
     """Read a paragraph, or a heading with a line under it. markdown-it would read the lines once for each."""
     line, underline = first + 1, ""
+    nests_loosely = state.listIndent >= 0 and state.blkIndent > 0 and state.md.options["dialect"].vault_blocks
+    is_before_sublist = False
     while line < state.lineMax and (start := state.bMarks[line] + state.tShift[line]) < state.eMarks[line]:
         indent = state.sCount[line] - state.blkIndent
         if line < end and 0 <= indent < 4 and _UNDERLINE.fullmatch(state.src, start, state.eMarks[line]):
             underline = state.src[start]
+            break
+        if nests_loosely and line < end and indent >= 0 and _ITEM.match(state.src, start, state.eMarks[line]):
+            is_before_sublist = indent >= 4
             break
         # A quote gives its lazy lines a negative count, having found already that they interrupt nothing.
         if state.sCount[line] >= 0 and _is_interrupted(state, line):
@@ -55,6 +62,10 @@ def paragraph(state: StateBlock, first: int, end: int, _silent: bool) -> bool:
     else:
         state.tokens += paragraph_tokens(text, [first, line], state.level)
         state.line = line
+    if is_before_sublist:  # which CommonMark would take for more text, as it is indented too far
+        outer, state.blkIndent = state.blkIndent, state.sCount[line]
+        rules_block.list_block(state, line, end, silent=False)
+        state.blkIndent = outer
     return True
 
 

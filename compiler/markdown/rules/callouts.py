@@ -12,6 +12,8 @@ from compiler.patterns import deferred
 # A quote that opens with a linked image, `[![alt](src)](href)`, is no callout.
 _FIRST_LINE = deferred(r"\[!([^\[\]\n|]+)(?:\|[^\]\n]*)?\](?!\()([+-]?)([^\n]*)\s*")
 
+_HEADING = deferred(r"(#{1,6})[ \t]++(.+)")
+
 # A private one stays a fence, which is cut before the page is parsed.
 _OPENER = deferred(r"(?i)(?:`{3,}+|~{3,}+)[ \t]*+(?:ad-(?!private(?![^\W_]))([\w-]++)|col(?:-md)?[ \t]*+$)")
 _OPTION = deferred(r"(title|collapse|icon|color):(.*)")
@@ -43,7 +45,11 @@ def _convert(opening: Token, inline: Token, match: re.Match[str]) -> list[Token]
     """Take the first line off the quote's text, and return it as a title."""
     kind, fold = match[1].strip().lower(), match[2]
     opening.type, opening.info, opening.markup = "callout_open", kind, fold
-    title = title_tokens(match[3].strip() or kind.capitalize(), fold, inline.map, opening.level + 1)
+    text = match[3].strip() or kind.capitalize()
+    heading = _HEADING.fullmatch(text)
+    title = title_tokens(heading[2] if heading else text, fold, inline.map, opening.level + 1)
+    if heading:
+        title[0].tag = title[-1].tag = f"h{len(heading[1])}"
     inline.content = inline.content[match.end() :]
     if inline.map:
         inline.map = [inline.map[0] + 1, inline.map[1]]

@@ -7,9 +7,14 @@ from markdown_it.rules_core import StateCore
 
 from compiler.document.media import medium
 from compiler.document.tree import Token, Tree, lines_in
+from compiler.markdown.spaceless import SPACELESS
 from compiler.patterns import deferred
 
-_AT_END = deferred(r"(?:^|(?<=\s)|(?<=\]\]))(\^[A-Za-z0-9-]+)$")
+# Without a space before it, a short number is a power.
+_AT_END = deferred(rf"(?:^|(?<=\s)|(?<=\]\])|(?<=[{SPACELESS}])(?!\^-?(?:\d{{1,3}}|\w)$))(\^[A-Za-z0-9-]+)$")
+_AT_LINE_END = deferred(
+    rf"(?:(?<=\S)[ \t]++|(?<=\]\])|(?<=[{SPACELESS}]))(\^(?!-?(?:\d{{1,3}}|\w)\s)[A-Za-z0-9-]++)(?=[ \t]*+\n)"
+)
 _ENDS_A_LINE = deferred(r"\^[A-Za-z0-9-]+[ \t#]*$", re.MULTILINE)
 _QUOTES = ("blockquote_open", "callout_open")
 
@@ -20,7 +25,10 @@ def lift_embeds(tree: Tree) -> None:
     lifted: list[Token] = []
     copied = 0
     for index, inline in enumerate(tokens):
-        if "[" in inline.content and tokens[index - 1].type == "paragraph_open" and _holds_note(inline):
+        if inline.children and tokens[index - 1].type in ("th_open", "td_open"):
+            for child in filter(_may_be_note, inline.children):  # a cell can hold blocks as it is
+                child.meta["reference"].block = True
+        elif "[" in inline.content and tokens[index - 1].type == "paragraph_open" and _holds_note(inline):
             end = next(i for i in range(index, len(tokens)) if tokens[i].type == "paragraph_close")
             blocks = list(_split(tokens[index - 1], inline, tokens[end]))
             blocks[0].meta |= tokens[index - 1].meta
@@ -79,9 +87,9 @@ def block_ids(state: StateCore) -> None:
                 dropping = ""
             continue
         kept.append(token)
-        if token.type == "inline" and "^" in token.content and (match := _AT_END.search(token.content)):
+        if token.type == "inline" and "^" in token.content and (match := _find_id(token.content)):
             if opened[-1].tag not in ("td", "th"):
-                token.content = token.content[: match.start()].rstrip()
+                token.content = (token.content[: match.start()] + token.content[match.end() :]).rstrip()
                 dropping = _assign(match[1].lower(), token, opened, previous, kept)
             elif not match.start() and _is_under_table(state.tokens, index):
                 opened[-4].meta.setdefault("id", match[1].lower())
@@ -96,6 +104,15 @@ def block_ids(state: StateCore) -> None:
             if token.nesting:
                 opened.append(token)
     state.tokens = kept
+
+
+def _find_id(text: str) -> re.Match[str] | None:
+    """Find the id at the end of a text, or at the end of one of its lines if that is not within code or a formula."""
+    if match := _AT_END.search(text):
+        return match
+    match = _AT_LINE_END.search(text)
+    is_outside = match and not any(text.count(mark, 0, match.start()) % 2 for mark in ("`", "$", "$$"))
+    return match if is_outside else None
 
 
 def _is_under_table(tokens: list[Token], cell: int) -> bool:

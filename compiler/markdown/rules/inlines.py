@@ -10,6 +10,7 @@ from markdown_it.rules_inline.state_inline import Delimiter
 
 from compiler.document.page import Reference
 from compiler.document.tree import Token
+from compiler.markdown.spaceless import WIDE_PUNCTUATION
 from compiler.markdown.tokenizer import MARK, add_span
 from compiler.source.front_matter_syntax import MAX_TAG_CHARACTERS
 
@@ -18,10 +19,8 @@ _NEWLINE = re.compile(r"\n[ \t]*")
 _EQUALS = ord("=")
 
 # Anything but space and punctuation, so letters of every script and emoji count.
-_PUNCTUATION = (
-    r"!-,.:-@\[-^`{-~\u00a1\u00ab\u00bb\u00bf\u060c\u061f\u2010-\u2027\u2030-\u205e\u3001-\u3003\u3008-\u3011"
-)
-_TAG = re.compile(rf"(?<!\S)#([^\s{_PUNCTUATION}\uff01\uff08\uff09\uff0c\uff1a\uff1b\uff1f]+)")
+_PUNCTUATION = r"!-,.:-@\[-^`{-~\u00a1\u00ab\u00bb\u00bf\u060c\u061b\u061f\u06d4\u0964\u0965\u2010-\u2027\u2030-\u205e"
+_TAG = re.compile(rf"(?<![^\s{WIDE_PUNCTUATION}])#([^\s{_PUNCTUATION}{WIDE_PUNCTUATION}]+)")
 
 _STRONG = re.compile(r"(?<!\*)\*\*([^\W_][^*]*+)(?:(?<=[^\W_])\*\*(?!\*)|(?<!\s)\*\*(?!\S))")
 _LINK = re.compile(r"\[([^\[\]]++)\]\((https?://[^\0- \x7f()\\&]++)\)")

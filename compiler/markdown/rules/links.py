@@ -13,6 +13,7 @@ from compiler.document.page import Reference
 from compiler.document.tree import Token, Tree, text_token, visible_text
 from compiler.errors import Withheld
 from compiler.markdown.tokenizer import add_span
+from compiler.patterns import deferred
 
 _EXTERNAL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:|//")
 _SIZE = re.compile(r"(?:^|\|)\s*(\d{1,5}(?:x\d{1,5})?)\s*$")
@@ -21,6 +22,11 @@ _SIZE = re.compile(r"(?:^|\|)\s*(\d{1,5}(?:x\d{1,5})?)\s*$")
 WIKILINK = re.compile(r"(!?)\[\[((?:[^\[\]\n]++|\[[^\[\]\n]*+\])++)\]\]")
 # Not an empty one, nor a search that was left in the editor. A Markdown link's destination may follow.
 _IN_TEXT = re.compile(r"(?!!?\[\[(?:##|\^\^|[| \t]*+\]\]))" + WIKILINK.pattern + r"(\((?:[a-z]+:|[#./])[^\s()]*\))?")
+# A path to a file, which may hold pairs of round brackets, and perhaps a title.
+_WITH_SPACES = deferred(
+    r"(?P<image>!?)\[(?P<label>[^\[\]\n]*+)\]\( *+(?P<path>(?:[^()<>\"\n]|\([^()\n]*+\)){1,300}?\.[a-zA-Z]\w{1,4}"
+    r"""(?:#[^()"\n]*?)?)(?: +"(?P<title>[^"\n]*+)")? *+\)"""
+)
 
 
 def is_external(url: str) -> bool:
@@ -82,6 +88,15 @@ def split_wikilink(inside: str) -> tuple[str, str]:
     return target.removesuffix("\\").strip(), label.strip()
 
 
+def link_text(target: str) -> str:
+    """Return what a wikilink without a label shows, which is `Note > Heading` for `Note#Heading`."""
+    return (
+        target
+        if is_external(target) and "://" in target
+        else " > ".join(filter(None, map(str.strip, target.split("#"))))
+    )
+
+
 def wiki_reference(target: str) -> Reference:
     """Return the reference for a wikilink's target."""
     name, _, anchor = target.partition("#")
@@ -98,7 +113,7 @@ def wikilink(state: StateInline, silent: bool) -> bool:
         if match[1]:
             _push_embed(state, target, label)
         else:
-            _push_link(state, target, label)
+            _push_link(state, target, label or link_text(target))
     state.pos = match.end(2) + 2
     return True
 
@@ -122,6 +137,29 @@ def github_wikilink(state: StateInline, silent: bool) -> bool:
     return True
 
 
+def link_with_spaces(state: StateInline, silent: bool) -> bool:
+    """Read an image or a link whose file has spaces in its path. Many editors do not encode them."""
+    match = None if silent else _WITH_SPACES.match(state.src, state.pos, state.posMax)
+    if not match or " " not in match["path"] or (state.linkLevel and not match["image"]):
+        return False
+    if is_external(match["path"]) and not match["path"].startswith(("http://", "https://")):
+        return False
+    url, title = state.md.normalizeLink(match["path"]), {"title": match["title"]} if match["title"] else {}
+    if match["image"]:
+        image = state.push("image", "img", 0)
+        image.attrs, image.children = {"src": url, **title}, [text_token(match["label"])]
+    else:
+        state.push("link_open", "a", 1).attrs = {"href": url, **title}
+        end, (state.pos, state.posMax) = state.posMax, match.span("label")
+        state.linkLevel += 1
+        state.md.inline.tokenize(state)
+        state.linkLevel -= 1
+        state.posMax = end
+        state.push("link_close", "a", -1)
+    state.pos = match.end()
+    return True
+
+
 def _match(state: StateInline, silent: bool) -> re.Match[str] | None:
     match = _IN_TEXT.match(state.src, state.pos, state.posMax)
     # `[[1]](https://example.org)` is an ordinary link, as is one whose label holds double brackets.
@@ -133,6 +171,7 @@ def _push_link(state: StateInline, target: str, label: str) -> None:
         opening = Token("link_open", "a", 1, attrs={"href": state.md.normalizeLink(target)})
     else:
         opening = Token("link_open", "a", 1, meta={"reference": wiki_reference(target)})
+    opening.markup = "wikilink"
     add_span(state, opening, label or target.removeprefix("#"), "link_close")
 
 

@@ -1,5 +1,6 @@
 """Read raw HTML into `html_tag` and `text` tokens, keeping only the tags and attributes that are allowed.
 
+What is removed and would have made a difference is named in a warning.
 What is hidden has been cut out before, by `privacy.hidden_html`.
 """
 
@@ -17,6 +18,7 @@ from compiler.document.tree import (
     Token,
     Tree,
     is_lone_comment,
+    lines_in,
     text_token,
     too_deep,
     too_many_elements,
@@ -25,22 +27,31 @@ from compiler.markdown.rules.links import complete_url, is_external, url_referen
 
 _TRAILING_SPACE = re.compile(r"(?<![ \t])[ \t]++$", re.MULTILINE)
 _IGNORED_IN_URLS = re.compile("[\0-\x1f]")
+_CANDIDATE = re.compile(r"([^\s,]\S*+(?<!,)|[^\s,]++)\s*+([\d.]++[wx](?![^\s,]))?")  # of a `srcset`
+_END_TAG = re.compile(r"</([a-zA-Z]++)")
+_STYLE_NAME = re.compile(r"[a-z][a-z-]{,40}")
+# Attributes that a reader would miss. The others are hints to scripts and browsers, or the remains of pasting.
+_MISSED = re.compile(r"on[a-z]{3,30}|srcdoc|autoplay|usemap|background|contenteditable")
 
-_WITHIN_A_LINE = {*"a abbr b code del em font i ins kbd mark q s small span strong sub sup u var".split()}
+_WITHIN_A_LINE = {*"big button input label meter progress time".split()}
+_WITHIN_A_LINE |= {*"a abbr b code del em font i ins kbd mark q s small span strong sub sup u var".split()}
 _CLOSED_BY_THE_NEXT = {"a", "p", "li", "dt", "dd", "tr", "td", "th"}
 
 
 def tokenize_raw_html(tree: Tree) -> None:
     """Turn raw HTML into tokens, so that its links are resolved and its text is read like any other."""
     tree.tokens = [token for token in tree.tokens if token.type != "html_block" or not is_lone_comment(token)]
-    reader = _Reader()
+    reader = _Reader({name.lower() for block in tree.tokens for name in _END_TAG.findall(block.content)})
     for block in tree.tokens:
+        reader.line = block.map[0] if block.map else reader.line
         if block.type == "html_block":
             block.children, block.content = reader.block(block.content), ""
             tree.has_raw_html = True
         elif block.children and (tree.has_plugins or "<" in block.content) and _has_tags(block.children):
             block.children = reader.inline(block.children)
             tree.has_raw_html = True
+    for name, line in reader.removed.items():
+        tree.warn("removed-html", f"{name} is removed from raw HTML, as it could run code or upset the page", line)
 
 
 def _has_tags(children: list[Token]) -> bool:
@@ -50,8 +61,12 @@ def _has_tags(children: list[Token]) -> bool:
 class _Reader:
     """Reads the raw HTML of one whole page, since an element can open in one block and close in another."""
 
-    def __init__(self) -> None:
+    def __init__(self, closed: set[str]) -> None:
+        self._closed = closed  # the names that have an end tag somewhere
+        self.line = 0
+        self.removed: dict[str, int] = {}  # the line at which each thing was first removed, by its name
         self._tokens: list[Token] = []
+        self._components: set[str] = set()
         self._open: Counter[str] = Counter()
         self._depth = self._count = 0
 
@@ -68,6 +83,7 @@ class _Reader:
                 self._read(token.content)
             else:
                 self._tokens.append(token)
+                self.line += lines_in(token)
         return self._tokens
 
     def _read(self, html: str) -> None:
@@ -75,26 +91,53 @@ class _Reader:
         for match in MARKUP.finditer(html):
             self._text(html[position : match.start()])
             position = match.end()
+            name = (match["name"] or "").lower()
+            if name and self._is_text(name, match["attributes"]):
+                self._text(match[0])
+                continue
             if match["slash"]:
-                self._push(match["name"].lower(), "/")
-            elif match["name"]:
-                self._start(match["name"].lower(), match["attributes"], is_empty=match["end"] == "/>")
+                self._push(name, "/")
+            elif name:
+                self._start(name, read_attributes(match["attributes"]), match[0])
+            self.line += match[0].count("\n")
         self._text(html[position:])
+
+    def _is_text(self, name: str, attributes: str) -> bool:
+        """Tell whether a tag is no element, as in `Vec<String>`. With values, it is some framework's component."""
+        if name in policy.TAGS or name in policy.WRAPPERS or name in policy.DROPPED_WITH_CONTENT:
+            return False
+        if "=" in attributes or ":" in name or (name in policy.REMOVED and name in self._closed):
+            self._components.add(name)
+        return name not in self._components
+
+    def _remove(self, names: list[str]) -> None:
+        for name in names:
+            self.removed.setdefault(name, self.line)
 
     def _text(self, html: str) -> None:
         if html:
+            self.line += html.count("\n")
             self._tokens.append(text_token(decode_entities(html)))
 
-    def _start(self, tag: str, attributes: str, *, is_empty: bool) -> None:
-        if token := self._push(tag, ""):
-            token.content = "\n" * attributes.count("\n")  # so that later lines are counted right
+    def _start(self, tag: str, attributes: dict[str, str], typed: str) -> None:
+        is_field = tag == "input" and attributes.get("type", "").lower() not in ("checkbox", "radio")
+        if is_field and not attributes:  # a placeholder, as in `cat <input>`
+            self._tokens.append(text_token(typed))
+        elif token := None if is_field else self._push(tag, ""):
+            token.content = "\n" * typed.count("\n")  # so that later lines are counted right
             allowed = policy.allowed_attributes(tag)
-            for name, value in read_attributes(attributes).items():
+            for name, value in attributes.items():
                 if name in allowed:
-                    _set_attribute(token, allowed[name], value)
+                    self._remove(_set_attribute(token, allowed[name], value))
+                elif _MISSED.fullmatch(name):
+                    self._remove([f"`{name}`"])
             if tag == "iframe":
                 _confine(token)
-        if is_empty and tag not in policy.VOID_TAGS:
+            elif tag == "input":
+                token.attrs["disabled"] = ""
+        elif tag not in policy.WRAPPERS and ":" not in tag:  # Word's <o:p> and the like show nothing
+            self._remove([f"<{tag[:40]}>"])
+        if typed.endswith("/>") and tag not in policy.VOID_TAGS:
             self._push(tag, "/")
 
     def _push(self, tag: str, slash: str) -> Token | None:
@@ -112,15 +155,32 @@ class _Reader:
         return self._tokens[-1]
 
 
-def _set_attribute(token: Token, name: str, value: str) -> None:
+def _set_attribute(token: Token, name: str, value: str) -> list[str]:
+    """Give the tag what it may keep of an attribute, and return the names of what it may not."""
+    if name == "style":
+        token.attrs[name], removed = policy.split_style(value)
+        return [f"the style `{each}`" for each in removed if _STYLE_NAME.fullmatch(each)]
+    if name == "srcset":
+        found = enumerate(_CANDIDATE.findall(value))
+        candidates = [(_read_url(token, f"srcset {number}", url), size) for number, (url, size) in found]
+        token.meta["srcset"] = [(url, size) for url, size in candidates if url and not url.startswith("data:")]
+        return [] if len(token.meta["srcset"]) == len(candidates) else ["a URL in `srcset`"]
     if name not in policy.URL_ATTRIBUTES:
-        token.attrs.setdefault(name, policy.allowed_style(value) if name == "style" else value)
-        return
-    url = complete_url(_IGNORED_IN_URLS.sub("", value).strip())
-    if not is_external(url):
-        token.meta.setdefault("references", {})[name] = url_reference("link" if name == "href" else "source", url)
-    elif _is_allowed(token.tag, url):
+        token.attrs[name] = value
+    elif not (url := _read_url(token, name, value)):
+        return [f"the URL in `{name}`"]
+    elif url != name:
         token.attrs[name] = url
+    return []
+
+
+def _read_url(token: Token, name: str, value: str) -> str:
+    """Return an allowed URL of another site, or nothing. For one in the wiki, add a reference and return its name."""
+    url = complete_url(_IGNORED_IN_URLS.sub("", value).strip())
+    if is_external(url):
+        return url if _is_allowed(token.tag, url) else ""
+    token.meta.setdefault("references", {})[name] = url_reference("link" if name == "href" else "source", url)
+    return name
 
 
 def _is_allowed(tag: str, url: str) -> bool:

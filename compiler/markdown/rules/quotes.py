@@ -1,0 +1,115 @@
+"""The rule for quotes in a vault, which Obsidian reads more loosely than CommonMark does.
+
+A formula or a fence may go on in lines that lack the `>`, and a callout takes in such lines up to a blank one, whatever
+blocks they form. Under a list item, a tab is a whole level of indentation, as it is outside a quote.
+"""
+
+from collections.abc import Iterator
+
+from markdown_it.parser_block import RuleFuncBlockType
+from markdown_it.rules_block import StateBlock
+
+from compiler.markdown.rules.containers import line_text
+from compiler.patterns import deferred
+
+_FARTHEST_CLOSER = 300  # lines; without a limit, a run of unclosed fences would take quadratic time
+
+_CALLOUT = deferred(r">[ \t]*+\[!")
+_ITEM = deferred(r"(?:[-*+]|\d{1,9}[.)])(?!\S)")
+_OPENER = deferred(r"[>\s]*+(?:(?P<fence>`{3,}+(?!.*`)|~{3,}+)|(?!.*\$\$.*\$\$).*?\$\$)")
+# A heading, a rule, a footnote or raw HTML belongs to the page, however closely it follows a callout.
+_BLOCK_OF_CALLOUT = deferred(rf"{_ITEM.pattern}(?![-*\s]++$)|\||\$\$.*\$\$")
+
+
+def vault_quote(state: StateBlock, first: int, end: int, silent: bool) -> bool:
+    """Read a quote, by taking the marks off its lines and reading what is left as blocks."""
+    if silent:
+        return True
+    lines = list(_lines(state, first, end))
+    after = first + len(lines)
+    tables = state.bMarks, state.tShift, state.sCount, state.bsCount
+    saved = [table[first:after] for table in tables], state.blkIndent, state.lineMax, state.parentType
+    is_in_list = False
+    for line, indent in enumerate(lines, first):
+        if indent is not None:
+            state.sCount[line] = indent
+            continue
+        _take_off_mark(state, line, is_in_list)
+        text = line_text(state, line)
+        is_in_list = bool(_ITEM.match(text)) or (is_in_list and (not text or state.sCount[line] > 0))
+    state.blkIndent, state.lineMax, state.parentType = 0, after, "blockquote"
+
+    opening = state.push("blockquote_open", "blockquote", 1)
+    state.md.block.tokenize(state, first, after)
+    opening.markup, opening.map = ">", [first, state.line]
+    state.push("blockquote_close", "blockquote", -1).markup = ">"
+
+    rows, state.blkIndent, state.lineMax, state.parentType = saved
+    for table, row in zip(tables, rows, strict=True):
+        table[first:after] = row
+    return True
+
+
+def _lines(state: StateBlock, first: int, end: int) -> Iterator[int | None]:
+    """Yield None for each line of the quote that has its mark, and for any other line its indentation.
+
+    As in markdown-it, -1 stands for a line that can only continue a paragraph.
+    """
+    (interrupts,) = state.md.block.ruler.getRules("blockquote")
+    is_callout = bool(_CALLOUT.match(line_text(state, first)))
+    closer: int | None = -1  # the last line of the latest fence or formula; None once one is left open
+    is_after_gap = is_after_block = False
+    for line in range(first, end):
+        text, indent = line_text(state, line), state.sCount[line] - state.blkIndent
+        if not text:
+            return
+        if closer is not None and line > closer and (opener := _OPENER.match(text)):
+            closer = _closing_line(state, line, end, opener["fence"])
+            is_enclosed = is_callout and closer is not None
+        else:
+            is_enclosed = closer is not None and line <= closer
+        if text[0] == ">" and indent >= 0:
+            if is_after_block and _CALLOUT.match(text):  # the next callout, with no blank line before it
+                return
+            is_after_gap, is_after_block = not text[1:].strip(), False
+            yield None
+        elif indent >= 0 and (is_enclosed or (is_callout and _continues_callout(state, line, interrupts))):
+            is_after_gap, is_after_block = False, True
+            yield indent
+        elif is_after_gap or interrupts(state, line, end, True):
+            return
+        else:
+            yield -1
+
+
+def _continues_callout(state: StateBlock, line: int, interrupts: RuleFuncBlockType) -> bool:
+    """Tell whether a line without the mark is part of the callout. One with the mark of an outer quote is not."""
+    if ">" in state.src[state.eMarks[line - 1] : state.bMarks[line]]:
+        return False
+    text = line_text(state, line)
+    return bool(_BLOCK_OF_CALLOUT.match(text)) or not interrupts(state, line, state.lineMax, True)
+
+
+def _closing_line(state: StateBlock, opener: int, end: int, fence: str | None) -> int | None:
+    """Return the line that closes a fence, or else a formula, if it comes before any blank line."""
+    for line in range(opener + 1, min(end, opener + _FARTHEST_CLOSER)):
+        if state.isEmpty(line):
+            break
+        text = line_text(state, line).strip("> \t")
+        if text.startswith(fence) and not text.strip(fence[0]) if fence else "$$" in text:
+            return line
+    return None
+
+
+def _take_off_mark(state: StateBlock, line: int, has_whole_tabs: bool) -> None:
+    """Move a line's start past its `>` and the one space that belongs to that."""
+    start = state.bMarks[line] + state.tShift[line] + 1
+    column = state.bsCount[line] + state.sCount[line] + 1
+    following = state.src[start : start + 1]
+    if following == " " or (following == "\t" and column % 4 == 3 and not has_whole_tabs):
+        start += 1
+    rest = state.src[start : state.eMarks[line]]
+    space = rest[: len(rest) - len(rest.lstrip(" \t"))]
+    column = 0 if has_whole_tabs else column + (following in (" ", "\t"))
+    state.bMarks[line], state.tShift[line], state.bsCount[line] = start, len(space), column
+    state.sCount[line] = len((" " * (column % 4) + space).expandtabs(4)) - column % 4
