@@ -20,7 +20,7 @@ from compiler.build import build
 from compiler.markdown.rules.links import WIKILINK, split_wikilink, wiki_reference
 from compiler.models.chunks import page_text
 from compiler.search.corpus import read_corpus
-from compiler.search.search import search
+from compiler.search.search import Searcher
 from compiler.search.suggest import missing_links
 from compiler.settings import Options
 from compiler.words import terms
@@ -145,7 +145,8 @@ def search_quality(source, work, descriptions):
         assert not links_and_descriptions(wiki)[1], "a description is still in the index"
         print(f"\n{len(descriptions)} descriptions as queries, with their page in the top {TOP_HITS}")
         for method in ("words", "vectors", "both"):
-            hits = {path: search(wiki, text, TOP_HITS, method) for path, text in descriptions.items()}
+            with Searcher(wiki) as searcher:
+                hits = {path: searcher.search(text, TOP_HITS, method) for path, text in descriptions.items()}
             count = sum(hit.path == path for path in hits for hit in hits[path])
             print(f"  {method:36} {count:4} {count / len(descriptions):6.1%}")
 

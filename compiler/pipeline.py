@@ -99,7 +99,7 @@ def _compile_and_link(engine: Engine, settings: Settings, sources: Sources) -> t
     pages = compile_pages(engine, settings, sources)
     catalog = catalog_pages(engine, sources, pages)
     # Linking is all lookups, which only this process can make, so the workers index words meanwhile.
-    start_search_index(engine, sources, pages, catalog)
+    start_search_index(engine, settings.site.language, sources, pages, catalog)
     links = link_pages(engine, sources, pages, catalog)
     return pages, catalog, links
 

@@ -1,7 +1,4 @@
-"""Splits text into the words that a search matches, and into terms, which are words in the singular.
-
-templates/assets/search/words.js splits a reader's query into words in the same way.
-"""
+"""Splits text into words, and into terms, which are words in the singular. Search builds on this in fulltext/."""
 
 import re
 import unicodedata
@@ -40,7 +37,17 @@ def words(text: str) -> list[str]:
 
     Where a script has no spaces, each character starts a word, made of itself and the character after it.
     """
-    spaced = unicodedata.normalize("NFC", text.translate(_FOLDED))
+    return split_spaced(spaced_and_folded(text))
+
+
+def spaced_and_folded(text: str) -> str:
+    """Return the text folded, with a space for each character that is no part of a word."""
+    return text.translate(_FOLDED)
+
+
+def split_spaced(text: str) -> list[str]:
+    """Return the words of a text that has only words and spaces."""
+    spaced = unicodedata.normalize("NFC", text)
     if spaced.isascii() or not re.search(_MAY_BE_UNSPACED, spaced):
         return spaced.split()
     return re.findall(_ANY_WORD, spaced)
@@ -67,11 +74,6 @@ def singular(word: str) -> str:
     if len(word) < 4 or word[-1] != "s" or word[-2] == "s":
         return word
     return f"{word[:-3]}y" if word.endswith("ies") else word[:-1]
-
-
-def spellings(term: str) -> list[str]:
-    """Return the words that have this term as their singular."""
-    return [word for word in (term, f"{term}s", f"{term[:-1]}ies") if singular(word) == term]
 
 
 def terms(text: str) -> list[str]:

@@ -173,10 +173,13 @@ class Project:
 
     def search(self, query: str, *, limit: int = 10, by: "Method" = "both") -> "list[Hit]":
         """Return the public pages that match the query, the best first."""
-        from compiler.search.search import search
+        from compiler.search.search import Searcher
 
-        text = query.strip()
-        return self._dry_run(lambda _, wiki: search(wiki, text, limit, by) if text else [])
+        def hits(_: Config, wiki: Wiki) -> "list[Hit]":
+            with Searcher(wiki) as searcher:
+                return searcher.search(query, limit, by)
+
+        return self._dry_run(hits)
 
     def pages(self, *, now: datetime | None = None) -> list[PageEntry]:
         """Return the public pages, in the order of their paths."""

@@ -363,7 +363,18 @@ _PACKAGES = ("compiler", "publishers")
 # The libraries that shape a step's result, as the names of their folders of metadata start.
 _LIBRARIES = (
     *("bracex-", "emoji-", "jinja2-", "latex2mathml-", "markdown_it_py-", "markupsafe-", "mdit_py_plugins-", "mdurl-"),
-    *("msgspec-", "nh3-", "numpy-", "pathspec-", "pygments-", "pyyaml-", "selectolax-", "tinycss2-"),
+    *(
+        "msgspec-",
+        "nh3-",
+        "numpy-",
+        "pathspec-",
+        "pygments-",
+        "pystemmer-",
+        "pyyaml-",
+        "selectolax-",
+        "stopwords-",
+        "tinycss2-",
+    ),
     *("tree_sitter-", "tree_sitter_typescript-", "tzdata-", "wcmatch-", "webencodings-"),
 )
 

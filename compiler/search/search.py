@@ -1,36 +1,37 @@
 """Ranks pages for a query, by its words and by its vector. docs/search.md measures each way."""
 
-import math
-import re
-from bisect import bisect_left
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
+from functools import cached_property
 from heapq import nsmallest
-from typing import Literal
+from itertools import islice
+from typing import TYPE_CHECKING, Literal, Self, TypeVar
 
-import numpy as np
 from msgspec import Struct
-from numpy.typing import NDArray
 
-from compiler.document.page import Compiled, Heading
 from compiler.engine.model_calls import CallFailed
 from compiler.errors import SettingsError, WikicError
+from compiler.fulltext.matches import Match
+from compiler.fulltext.query import has_phrases, parse
+from compiler.fulltext.ranking import rank
 from compiler.link.addresses import as_url
-from compiler.models.chunks import Chunk, chunks, page_text
-from compiler.models.embeddings import Embeddings
-from compiler.models.vectors import LEAST_SIMILARITY, cosines, matrix, unpack
+from compiler.models.chunks import Chunk, chunks
 from compiler.pipeline import Wiki
-from compiler.words import ends_openly, spellings, terms, words
+from compiler.search.snippets import closeness, heading_of, snippet_around
+from compiler.site.search import finish_search_index
+
+if TYPE_CHECKING:
+    from compiler.search.meaning import Vector, Vectors
+
+K = TypeVar("K")
 
 Method = Literal["words", "vectors", "both"]
 
 _VECTOR_WEIGHTS = {"words": 0, "both": 0.5, "vectors": 1}
-_NAME_REPEATS = 3  # a word counts so many times in a title, an alias or a tag
 _CANDIDATES = 50  # pages whose chunks are looked at, from each of the two rankings
+_TITLES = 30  # of the best of those, whose titles are embedded
 _CHUNK_BYTES = 1000
-_SNIPPET_CHARACTERS = 200
-_LEAD = 60  # characters shown up to the end of the match
-_SATURATION, _LENGTH_WEIGHT = 1.2, 0.75  # k1 and b of BM25
+# The least cosine of a page that has none of the words, if some other page has them and if none has.
+_LEAST_COSINE, _LEAST_COSINE_ALONE = 0.2, 0.3
 
 
 class Hit(Struct):
@@ -44,154 +45,133 @@ class Hit(Struct):
     score: float
 
 
-class WordQuery:
-    """A query's words, which score texts by Okapi BM25."""
+class Results(Struct, frozen=True):
+    """The pages that match a query, and what is needed to tell which of their chunks do."""
 
-    def __init__(self, text: str) -> None:
-        self._term_of = {word: term for term in terms(text) for word in spellings(term)}
-        self._beginnings = {term for term in self._term_of.values() if len(term) == 1 and ends_openly(term)}
-
-    def found_in(self, text: str) -> bool:
-        """Tell whether the text has any of the query's words."""
-        return bool(self._count(text))
-
-    def scores(self, texts: Iterable[str]) -> list[float]:
-        """Return how well each text matches. A word weighs by its rarity among these texts."""
-        counted = [(self._count(text), len(text)) for text in texts]
-        total_length = sum(length for _, length in counted)
-        usual_length = total_length / len(counted) if total_length else 1
-        spread = Counter(term for counts, _ in counted for term in counts)
-        rarity = {term: math.log(1 + (len(counted) - n + 0.5) / (n + 0.5)) for term, n in spread.items()}
-
-        def score(counts: Counter[str], length: int) -> float:
-            damping = _SATURATION * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * length / usual_length)
-            return sum(rarity[term] * count / (count + damping) for term, count in counts.items())
-
-        return [score(*each) for each in counted]
-
-    def _count(self, text: str) -> Counter[str]:
-        found = words(text)
-        counts = Counter(filter(None, map(self._term_of.get, found)))
-        if self._beginnings:
-            counts.update(word[0] for word in found if word[0] in self._beginnings and word not in self._term_of)
-        return counts
+    scores: dict[str, float]  # by path, the best first
+    matches: list[Match]
+    vector: "Vector | None" = None
+    vector_weight: float = 0
 
 
-class VectorQuery(Struct):
-    """A query's vector, made by the same model as the stored vectors that it is compared with."""
+class Searcher:
+    """Searches one built wiki. Within its `with` block, it keeps the shards, vectors and model that it has loaded."""
 
-    embeddings: Embeddings
-    vector: NDArray[np.int64]
-    page_cosines: dict[str, float]  # by path
+    def __init__(self, wiki: Wiki) -> None:
+        self._wiki, self._connections = wiki, ExitStack()
+        self._index = finish_search_index(wiki.engine, wiki.sources, wiki.pages, wiki.catalog)
+        self._words, self._paths = self._index.words(), self._index.paths_by_id()
 
-    def chunk_cosines(self, path: str) -> dict[Chunk, float]:
-        """Return the query's cosine with each chunk of the page that has a vector."""
-        stored = self.embeddings.chunk_vectors(path) if path in self.page_cosines else {}
-        return dict(zip(stored, cosines(unpack(list(stored.values())), self.vector), strict=True)) if stored else {}
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._connections.close()
+
+    def search(self, text: str, limit: int = 10, method: Method = "both") -> list[Hit]:
+        """Return the pages that match the query, the best first."""
+        results = self.rank(text, limit, method)
+        return [self._hit(path, results) for path in results.scores]
+
+    def rank(self, text: str, limit: int = 10, method: Method = "both") -> Results:
+        """Score the pages that match the query, without looking for snippets."""
+        query = parse(text)
+        ranking = rank(self._words, query)
+        by_words = _scaled_to_best({path: score for key, score in ranking.scores.items() for path in self._paths[key]})
+        results = Results(by_words, ranking.matches)
+        if method != "words" and query.runs:
+            allowed = None if ranking.allowed is None else [p for key in ranking.allowed for p in self._paths[key]]
+            results = self._with_meaning(query.text, results, allowed, limit, method)
+        phrases = query.phrases
+        paths = (p for p in results.scores if not phrases or has_phrases(self._index.document(p).text(), phrases))
+        scores = {path: results.scores[path] for path in islice(paths, limit)}
+        return Results(scores, results.matches, results.vector, results.vector_weight)
+
+    def chunk_scores(self, path: str, results: Results) -> dict[Chunk, float]:
+        """Return how well each chunk of a page matches, against the others of that page."""
+        cosines: dict[Chunk, float] = {}
+        if results.vector is not None and self._vectors:
+            cosines = self._vectors.chunk_cosines(path, results.vector)
+        cosines = cosines or dict.fromkeys(chunks(self._wiki.pages.compiled[path], _CHUNK_BYTES), 0.0)
+        by_words = _scaled_to_best({chunk: float(closeness(chunk.text, results.matches)) for chunk in cosines})
+        weight = results.vector_weight
+        return {chunk: (1 - weight) * by_words[chunk] + weight * cosine for chunk, cosine in cosines.items()}
+
+    @cached_property
+    def _vectors(self) -> "Vectors | None":
+        if not (embeddings := self._wiki.enrichment.embeddings):
+            return None
+        from compiler.search.meaning import Vectors, page_vectors
+
+        listed = set(self._wiki.catalog.listed)
+        by_path = {path: vector for path, vector in page_vectors(self._wiki).items() if path in listed}
+        return Vectors(embeddings, by_path, self._connections) if by_path else None
+
+    def _with_meaning(
+        self, text: str, words: Results, allowed: list[str] | None, limit: int, method: Method
+    ) -> Results:
+        """Mix the scores by words with those by vectors. If there are none, words decide where `method` lets them."""
+        if not (vectors := self._vectors):
+            if method == "vectors":
+                raise SettingsError("no page has a vector; add [embedding] to wikic.toml, and run `wikic build`")
+            return words
+        weight = _VECTOR_WEIGHTS[method]
+        by_words = words.scores if weight < 1 else {}
+        try:
+            vector = vectors.embed(text)
+            least = _LEAST_COSINE if words.scores else _LEAST_COSINE_ALONE
+            by_vector = self._by_vector(vectors, vector, by_words, allowed, limit, least)
+        except (CallFailed, WikicError) as error:
+            if method == "vectors":
+                raise WikicError(f"the query has no vector: {error}") from None
+            self._wiki.engine.progress.say(f"searching by words alone, since the query has no vector: {error}")
+            return words
+        mixed = {p: (1 - weight) * by_words.get(p, 0) + weight * by_vector.get(p, 0) for p in by_words | by_vector}
+        return Results({path: mixed[path] for path in _best(mixed, len(mixed))}, words.matches, vector, weight)
+
+    def _by_vector(
+        self,
+        vectors: "Vectors",
+        vector: "Vector",
+        by_words: dict[str, float],
+        allowed: list[str] | None,
+        limit: int,
+        least: float,
+    ) -> dict[str, float]:
+        """Score each page as a whole and by its nearest chunk. A far page with none of the words is no hit."""
+        whole = vectors.page_cosines(vector)
+        if allowed is not None:
+            whole = {path: whole[path] for path in allowed if path in whole}
+        candidates = {*_best(whole, limit + _CANDIDATES), *islice(by_words, limit + _CANDIDATES)}
+        nearest = {path: max(vectors.chunk_cosines(path, vector).values(), default=0) for path in candidates}
+
+        likely = {path: by_words.get(path, 0) + whole.get(path, 0) + nearest[path] for path in candidates}
+        titles = {path: self._wiki.catalog.meta[path].title for path in _best(likely, _TITLES)}
+        titles = {path: title for path, title in titles.items() if title != self._wiki.pages.compiled[path].title}
+        vectors.embed_titles(titles.values())
+        for path, title in titles.items():
+            page, chunk = vectors.titled_cosines(path, title, vector)
+            whole[path], nearest[path] = max(whole.get(path, 0), page), max(nearest[path], chunk)
+
+        near = [path for path in candidates if nearest[path] >= least or path in by_words]
+        return _scaled_to_best({path: max(0, nearest[path] + whole.get(path, 0)) for path in near})
+
+    def _hit(self, path: str, results: Results) -> Hit:
+        wiki, matches = self._wiki, results.matches
+        meta, document = wiki.catalog.meta[path], self._index.document(path)
+        scores = self.chunk_scores(path, results)
+        best = max(scores, key=scores.__getitem__, default=Chunk(-1, "", ""))
+        above = [Chunk(-1, "", text) for text in (*document.names[1:], *document.properties.split("\n"))]
+        best = max([best, *above], key=lambda chunk: closeness(chunk.text, matches))
+        heading = heading_of(wiki.pages.compiled[path], best.section)
+        url, shown = as_url(meta.address, heading.id), snippet_around(best.body, matches)
+        return Hit(path, meta.title, heading.text, url, shown, round(results.scores[path], 3))
 
 
-def search(wiki: Wiki, text: str, limit: int = 10, method: Method = "both") -> list[Hit]:
-    """Return the pages that match the query, the best first."""
-    query, paths, vector_query = WordQuery(text), wiki.pages.paths, _vector_query(wiki, text, method)
-    weight = _VECTOR_WEIGHTS[method] if vector_query else 0
-
-    by_words: dict[str, float] = {}
-    if weight < 1:
-        scored = zip(paths, _scaled_to_best(query.scores(_searchable_text(wiki, path) for path in paths)), strict=True)
-        by_words = {path: score for path, score in scored if score}
-    by_vector = _by_vector(vector_query, by_words, limit) if vector_query else {}
-    scores = {
-        path: (1 - weight) * by_words.get(path, 0) + weight * by_vector.get(path, 0) for path in by_words | by_vector
-    }
-    return [_hit(wiki, path, scores[path], query, vector_query, weight) for path in _best(scores, limit)]
-
-
-def page_vectors(wiki: Wiki) -> dict[str, bytes]:
-    """Return the vector of each page that has one, and tell the wiki's `Progress` if some are still missing."""
-    embeddings = wiki.enrichment.embeddings
-    if not embeddings:
-        return {}
-    if embeddings.pages_waiting:
-        wiki.engine.progress.say(f"not yet embedded: {embeddings.pages_waiting:,} of the pages; run `wikic build`")
-    return embeddings.page_vectors()
-
-
-def _vector_query(wiki: Wiki, text: str, method: Method) -> VectorQuery | None:
-    """Embed the query. Return None if that cannot be done and words may decide instead."""
-    embeddings = wiki.enrichment.embeddings
-    vectors = {} if method == "words" else page_vectors(wiki)
-    if not (embeddings and vectors):
-        if method == "vectors":
-            raise SettingsError("no page has a vector; add [embedding] to wikic.toml, and run `wikic build`")
-        return None
-    try:
-        with embeddings.model.connect() as call:
-            vector = unpack(call([text]).answers)[0]
-        page_cosines = dict(zip(vectors, cosines(matrix(list(vectors.values())), vector), strict=True))
-        return VectorQuery(embeddings, vector, page_cosines)
-    except (CallFailed, WikicError) as error:
-        if method == "vectors":
-            raise WikicError(f"the query has no vector: {error}") from None
-        wiki.engine.progress.say(f"searching by words alone, since the query has no vector: {error}")
-        return None
-
-
-def _searchable_text(wiki: Wiki, path: str) -> str:
-    meta, metadata = wiki.catalog.meta[path], wiki.sources.front_matter[path].metadata
-    names = [meta.title, *metadata.aliases, *meta.tags] * _NAME_REPEATS
-    return "\n".join([*names, metadata.description, page_text(wiki.pages.compiled[path])])
-
-
-def _by_vector(vector_query: VectorQuery, by_words: dict[str, float], limit: int) -> dict[str, float]:
-    """Score each page as a whole and by its nearest chunk. A far page with none of the words is no hit."""
-    scores = {}
-    for path in {*_best(vector_query.page_cosines, limit + _CANDIDATES), *_best(by_words, limit + _CANDIDATES)}:
-        if chunk_cosines := vector_query.chunk_cosines(path):
-            nearest = max(chunk_cosines.values())
-            if nearest >= LEAST_SIMILARITY or path in by_words:
-                scores[path] = max(0, nearest + vector_query.page_cosines[path])
-    return dict(zip(scores, _scaled_to_best(list(scores.values())), strict=True))
-
-
-def _hit(wiki: Wiki, path: str, score: float, query: WordQuery, vector_query: VectorQuery | None, weight: float) -> Hit:
-    page, meta = wiki.pages.compiled[path], wiki.catalog.meta[path]
-    cosine_of = vector_query.chunk_cosines(path) if vector_query else {}
-    if not cosine_of:
-        cosine_of = dict.fromkeys(chunks(page, _CHUNK_BYTES), 0.0)
-    by_words = _scaled_to_best(query.scores(chunk.text for chunk in cosine_of))
-    fused = {
-        chunk: (1 - weight) * word_score + weight * cosine
-        for (chunk, cosine), word_score in zip(cosine_of.items(), by_words, strict=True)
-    }
-    best = max(fused, key=fused.__getitem__, default=Chunk(-1, "", ""))
-    heading = heading_of(page, best.section)
-    url, shown = as_url(meta.address, heading.id), snippet(best.body, query.found_in)
-    return Hit(path, meta.title, heading.text, url, shown, round(score, 3))
-
-
-def _scaled_to_best(scores: Sequence[float]) -> list[float]:
-    best = max(scores, default=0) or 1
-    return [score / best for score in scores]
+def _scaled_to_best(scores: dict[K, float]) -> dict[K, float]:
+    best = max(scores.values(), default=0) or 1
+    return {key: score / best for key, score in scores.items()}
 
 
 def _best(scores: dict[str, float], most: int) -> list[str]:
     return nsmallest(most, scores, key=lambda path: (-scores[path], path))
-
-
-def heading_of(page: Compiled, section: int) -> Heading:
-    """Return a section's heading. The text above a page's first heading has an empty one."""
-    return page.outline.headings[section] if section >= 0 else Heading(0, "", "")
-
-
-def snippet(text: str, holds_match: Callable[[str], bool]) -> str:
-    """Return the text around the first match, or its opening if nothing matches."""
-    text = " ".join(text.split())
-    start, starts = 0, range(len(text) - _SNIPPET_CHARACTERS)
-    if starts and not holds_match(text[:_LEAD]) and holds_match(text):
-        start = bisect_left(starts, True, key=lambda at: holds_match(text[: at + _LEAD]))
-    shown = text[start : start + _SNIPPET_CHARACTERS]
-    if start:
-        shown = re.sub(r"^(\S{0,20} )?", "…", shown)
-    if start + _SNIPPET_CHARACTERS < len(text):
-        shown = re.sub(r"( \S{0,20})?$", "…", shown, count=1)
-    return shown

@@ -11,7 +11,8 @@ from compiler.models.tfidf import Numbers, Weights
 from compiler.models.vectors import LENGTH, highest, matrix, similarities
 from compiler.pipeline import Wiki
 from compiler.search.corpus import Corpus, WordLikeness, read_corpus
-from compiler.search.search import heading_of, page_vectors, snippet
+from compiler.search.meaning import page_vectors
+from compiler.search.snippets import heading_of, snippet
 from compiler.words import ends_openly, mentions, phrase, terms
 
 # A page that is not named must be this alike in one of the two ways.

@@ -1,31 +1,41 @@
-"""Emits the search index as static files, each with the terms that start alike. postings.py has the format."""
+"""Keeps the search index, and emits it as static files. compiler/fulltext/format.py has the format."""
 
-from collections import defaultdict
+from typing import TYPE_CHECKING
 
 from msgspec import Raw, Struct
 
 from compiler.document.page import unpack_passages
-from compiler.engine.database import EVERYTHING, IndexSpec
+from compiler.engine.database import EVERYTHING, Index, IndexSpec
 from compiler.engine.runner import Engine
 from compiler.engine.step import Step
-from compiler.link.addresses import RESERVED
+from compiler.link.addresses import RESERVED, folders_of
 from compiler.link.catalog import Catalog
 from compiler.markdown.stage import Pages
 from compiler.site.output import Output, emitting_step
 from compiler.site.output_folder import SiteFiles
-from compiler.site.postings import PostingsBatch
 from compiler.site.sharding import batches_of, page_id, shard_counts
 from compiler.source.stage import Sources
+
+if TYPE_CHECKING:
+    from compiler.fulltext.index import WordIndex
 
 
 class SearchDocument(Struct, array_like=True, gc=False):
     """The text of one page, by field."""
 
     id: str
-    title: str
-    headings: str  # with its aliases and tags
+    names: list[str]  # its title, then its aliases
+    tags: tuple[str, ...]
+    folder: str
+    headings: str
     properties: str  # what is shown of its front matter
+    opens_with_title: bool
     passages: Raw
+
+    def text(self) -> str:
+        """Return all that a search can find in the page."""
+        passages = [passage.text for passage in unpack_passages(self.passages)]
+        return "\n".join([*self.names[self.opens_with_title :], *self.tags, self.properties, *passages])
 
 
 class Postings(Struct, array_like=True, gc=False):
@@ -42,17 +52,60 @@ WORDS = Step("words", Postings, SHARDS)
 SEARCH = emitting_step("search")
 
 
-def start_search_index(engine: Engine, sources: Sources, pages: Pages, catalog: Catalog) -> None:
-    """Have the workers start on the words of the pages. `emit_search_index` waits for them.
+class SearchIndex(Struct, frozen=True):
+    """The index of the pages' words. A step that searches it depends on the shards that it reads."""
+
+    sources: Sources
+    pages: Pages
+    catalog: Catalog
+    shards: Index[bytes]
+
+    def words(self) -> "WordIndex":
+        """Return a reader of the same shards that the site has."""
+        from compiler.fulltext.index import WordIndex, join_lines
+
+        count = shard_counts(len(self.pages.paths)).search
+        return WordIndex(count, lambda name: join_lines(b"".join(self.shards[name].values())))
+
+    def paths_by_id(self) -> dict[str, list[str]]:
+        """Return the pages that each id stands for. Two very rarely share one."""
+        paths: dict[str, list[str]] = {}
+        for path, address in self.catalog.addresses().items():
+            paths.setdefault(page_id(address), []).append(path)
+        return paths
+
+    def document(self, path: str) -> SearchDocument:
+        """Return what is indexed of a page."""
+        return _document(self.sources, self.pages, self.catalog, path)
+
+    def find(self, text: str, *, every_word: bool = False) -> list[str]:
+        """Return the paths of the pages that match, the best first. With `every_word`, each word must be there."""
+        from compiler.fulltext.query import has_phrases, parse
+        from compiler.fulltext.ranking import rank
+
+        query, paths = parse(text), self.paths_by_id()
+        found = [path for key in rank(self.words(), query, every_word=every_word).scores for path in paths[key]]
+        return [path for path in found if not query.phrases or has_phrases(self.document(path).text(), query.phrases)]
+
+
+def start_search_index(engine: Engine, language: str, sources: Sources, pages: Pages, catalog: Catalog) -> None:
+    """Have the workers start on the words of the pages. `finish_search_index` waits for them.
 
     Pages are indexed in batches, so that a shard has few parts to join and the cache holds no index of each page.
     """
     batches = engine.derive(BATCHES, [EVERYTHING], lambda _: batches_of(catalog.routes.keys())).index(MEMBERS)
 
     def documents(batch: str) -> list[SearchDocument]:
-        return [_document(sources, pages, catalog, path) for path in batches[batch][EVERYTHING]]
+        listed = [path for path in batches[batch][EVERYTHING] if not catalog.meta[path].unlisted]
+        return [_document(sources, pages, catalog, path) for path in listed]
 
-    engine.start(WORDS, batches.keys(), documents, _index_batch, settings=shard_counts(len(pages.paths)).search)
+    settings = (shard_counts(len(pages.paths)).search, language)
+    engine.start(WORDS, batches.keys(), documents, _index_batch, settings=settings)
+
+
+def finish_search_index(engine: Engine, sources: Sources, pages: Pages, catalog: Catalog) -> SearchIndex:
+    """Wait for the index, and return it."""
+    return SearchIndex(sources, pages, catalog, engine.finish(WORDS).index(SHARDS))
 
 
 def emit_search_index(engine: Engine, output: Output, pages: Pages) -> None:
@@ -64,26 +117,35 @@ def emit_search_index(engine: Engine, output: Output, pages: Pages) -> None:
 
 def _document(sources: Sources, pages: Pages, catalog: Catalog, path: str) -> SearchDocument:
     meta, compiled, metadata = catalog.meta[path], pages.compiled[path], sources.front_matter[path].metadata
-    headings = [*metadata.aliases, *meta.tags, *(heading.text for heading in compiled.outline.headings)]
     values = [piece.text for each in compiled.properties for value in each.values for piece in value]
-    properties = "\n".join([metadata.description, *values])
-    return SearchDocument(page_id(meta.address), meta.title, "\n".join(headings), properties, compiled.packed_passages)
+    return SearchDocument(
+        id=page_id(meta.address),
+        names=[meta.title, *metadata.aliases],
+        tags=meta.tags,
+        folder=path.rpartition("/")[0],
+        headings="\n".join(heading.text for heading in compiled.outline.headings),
+        properties="\n".join([metadata.description, *values]),
+        opens_with_title=compiled.title == meta.title,
+        passages=compiled.packed_passages,
+    )
 
 
-def _index_batch(shards: int, documents: list[SearchDocument]) -> Postings:
-    batch = PostingsBatch()
+def _index_batch(settings: tuple[int, str], documents: list[SearchDocument]) -> Postings:
+    from compiler.fulltext.format import filter_term
+    from compiler.fulltext.postings import PostingsBatch
+    from compiler.fulltext.tokens import words
+
+    (shards, language), batch = settings, PostingsBatch()
     for each in documents:
-        text = "\n".join([each.properties, *[passage.text for passage in unpack_passages(each.passages)]])
-        batch.add(each.id, each.title, each.headings, text)
+        folders = [*folders_of(each.folder), each.folder, *each.folder.split("/")]
+        filters = [filter_term("folder", words(name)) for name in set(folders) if name]
+        filters += [filter_term("tag", words(name)) for tag in each.tags for name in (*folders_of(tag), tag)]
+        batch.add(each.id, each.text(), language, each.names, "\n".join([each.headings, *each.tags]), filters)
     return Postings(batch.lines_by_shard(shards))
 
 
 def _shard_file(_: None, shard: tuple[str, bytes]) -> SiteFiles:
-    """Make a shard's file, joining the lines that several batches have for one term."""
+    from compiler.fulltext.index import join_lines
+
     name, lines = shard
-    fields = lines.split()
-    postings: defaultdict[bytes, list[bytes]] = defaultdict(list)
-    for term, some in zip(fields[::2], fields[1::2], strict=True):
-        postings[term].append(some)
-    joined = [b"%b\t%b\n" % (term, b"".join(postings[term])) for term in sorted(postings)]
-    return {f"{RESERVED}search/{name}.txt": b"".join(joined)}
+    return {f"{RESERVED}search/{name}.txt": join_lines(lines)}

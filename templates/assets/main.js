@@ -2,7 +2,7 @@
 
 import { enhanceArticle, followContents } from "./article.js";
 import { offerPreviews } from "./previews.js";
-import { openSearch } from "./search/dialog.js";
+import { openSearch, resumeSearch } from "./search/dialog.js";
 import { enhanceTabs } from "./tabs.js";
 import { showTree } from "./tree.js";
 
@@ -17,6 +17,7 @@ withElement("article", enhanceTabs);
 withElement(".page-contents", followContents);
 withElement("main", offerPreviews);
 withElement(".open-search", (button) => button.addEventListener("click", openSearch));
+resumeSearch();
 
 withElement("article .canvas > .canvas-plane", async () => {
   const { showBoard } = await import("./canvas.js");

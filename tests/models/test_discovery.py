@@ -1,10 +1,7 @@
 """`wikic search` and `wikic suggest`."""
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from compiler.words import singular, spellings
 from tests.core.looking import look, look_json
 from tests.support.loopback import Response
 from tests.support.notes import long_note, paragraph
@@ -41,11 +38,6 @@ def test_search_by_words(vault, query, paths):
     assert found(vault.write(NOTES), query) == paths
 
 
-@given(st.text("aiesy", min_size=1, max_size=7))
-def test_a_query_finds_every_spelling_of_its_terms(word):
-    assert word in spellings(singular(word))
-
-
 def test_search_fuses_words_and_vectors(vault, models):
     def embed(request):
         """Fruit means apples, and the rest is far from both."""
@@ -58,7 +50,7 @@ def test_search_fuses_words_and_vectors(vault, models):
     assert found(vault, "fruit café", "--by", "words") == ["Misc.md"]
     assert found(vault, "fruit café", "--by", "vectors") == ["Orchard.md"]
     assert sorted(found(vault, "fruit café")) == ["Misc.md", "Orchard.md"]
-    assert models.take_counts() == (0, 2)
+    assert models.take_counts() == (0, 2 * 4)  # the query and three titles
 
 
 def test_vectors_of_another_model_are_not_used(vault, models):

@@ -88,3 +88,13 @@ class Reader:
         self.page.get_by_role("combobox").fill(query)
         expect(self.page.locator("[role=listbox][aria-busy]")).to_have_count(0)
         return self.page.locator("[role=option] strong").all_text_contents()
+
+    def rankings(self, queries, most):
+        """For each query, the addresses of the first pages, from the dialog's own code but without its pauses."""
+        script = """async ([url, queries, most]) => {
+          const { findPages } = await import(`${url}-/assets/search/results.js`);
+          const found = [];
+          for (const query of queries) found.push((await (await findPages(query)).next(most)).map((p) => p.address));
+          return found;
+        }"""
+        return self.page.evaluate(script, [self.url, queries, most])

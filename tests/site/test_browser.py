@@ -6,7 +6,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
-from compiler.words import words
+from compiler.fulltext.tokens import words
 from tests.site.browsing import hosted, web_tool
 from tests.support.notes import long_note
 from tests.support.vault import Vault

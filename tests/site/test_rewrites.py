@@ -33,11 +33,11 @@ def rewritten(vault, notes):
     return changed
 
 
-def test_a_word_rewrites_its_page_and_two_shards_at_most(big):
+def test_a_word_rewrites_its_page_and_a_few_shards(big):
     changed = rewritten(big, {"few/Long.md": long_note("apples").replace("2003", "kumquat")})
     others = {path for path in changed if not path.startswith("-/search/")}
     assert others == {"few/long/index.html", "few/long/index.md"}
-    assert 1 <= len(changed.keys() - others) <= 2
+    assert 1 <= len(changed.keys() - others) <= 4  # of the old word, the new one and the two before it
 
 
 @pytest.mark.parametrize("path", ["Newcomer.md", "few/Newcomer.md", "flat/Note 7 Newcomer.md"])

@@ -1,29 +1,31 @@
 // The search dialog. It comes with the page, so that no key is lost; what does the searching comes on first use.
 
 import { element } from "../site.js";
-
-const HINT = "↑ ↓ to choose, Enter to open, Esc to close";
+import { labels } from "./labels.js";
 
 // Milliseconds without a key. What the next key would replace should cost no request, least of all a page per snippet.
 const PAUSE_FOR_ROWS = 200;
 const FURTHER_PAUSE_FOR_SNIPPETS = 500;
+// Milliseconds without an answer, until the dialog says that it is waiting, and until it gives up.
+const SLOW = 400;
+const TOO_SLOW = 10_000;
 
 const input = element("input", {
   role: "combobox",
-  placeholder: "Search this wiki",
+  placeholder: labels.placeholder,
   dir: "auto",
   autocomplete: "off",
   spellcheck: false,
   enterkeyhint: "go",
-  "aria-label": "Search",
+  "aria-label": labels.search,
   "aria-controls": "-results",
   "aria-expanded": false,
 });
-const close = element("button", { class: "icon-button", type: "button", "aria-label": "Close" });
+const close = element("button", { class: "icon-button", type: "button", "aria-label": labels.close });
 const form = element("form", { role: "search" }, input, close);
-const list = element("div", { role: "listbox", id: "-results", tabindex: 0, "aria-label": "Results" });
-const status = element("p", { role: "status" }, HINT);
-const dialog = element("dialog", { class: "search-dialog", "aria-label": "Search" }, form, list, status);
+const list = element("div", { role: "listbox", id: "-results", tabindex: 0, "aria-label": labels.results });
+const status = element("p", { role: "status" }, labels.hint);
+const dialog = element("dialog", { class: "search-dialog", "aria-label": labels.search }, form, list, status);
 
 let edits = 0;
 let searching; // settles once the latest query's rows are shown
@@ -66,16 +68,29 @@ async function showMore() {
   if (edit !== edits) return;
   append(rows);
   watch(rows);
+  status.textContent = shown.summary();
 }
 
+const only = (label) => ({ summary: () => label, rows: [] });
+
 async function resultsFor(query) {
-  if (!query.trim()) return { summary: HINT, rows: [] };
+  if (!query.trim()) return only(labels.hint);
   try {
     const results = await (await import("./results.js")).search(query);
     return { ...results, rows: await results.nextRows() };
   } catch {
-    return { summary: "The search index could not be loaded", rows: [] };
+    return only(labels.failed);
   }
+}
+
+function show(results) {
+  shown = results;
+  list.replaceChildren();
+  append(results.rows);
+  input.removeAttribute("aria-activedescendant");
+  input.setAttribute("aria-expanded", results.rows.length > 0);
+  choose(results.rows[0]);
+  status.textContent = results.summary();
 }
 
 async function update() {
@@ -84,15 +99,12 @@ async function update() {
   inView.disconnect();
   list.setAttribute("aria-busy", true);
   await pause(PAUSE_FOR_ROWS);
-  const results = edit === edits && (await resultsFor(input.value));
   if (edit !== edits) return;
-  shown = results;
-  list.replaceChildren();
-  append(results.rows);
-  input.removeAttribute("aria-activedescendant");
-  input.setAttribute("aria-expanded", results.rows.length > 0);
-  choose(results.rows[0]);
-  status.textContent = results.summary;
+  const waiting = setTimeout(() => edit === edits && show(only(labels.waiting)), SLOW);
+  const results = await Promise.race([resultsFor(input.value), pause(TOO_SLOW).then(() => only(labels.failed))]);
+  clearTimeout(waiting);
+  if (edit !== edits) return;
+  show(results);
   list.removeAttribute("aria-busy");
   pause(FURTHER_PAUSE_FOR_SNIPPETS).then(() => edit === edits && watch(results.rows));
 }
@@ -118,13 +130,41 @@ form.addEventListener("submit", async (event) => {
 
 list.addEventListener("pointermove", (event) => choose(event.target.closest("a")));
 
-dialog.addEventListener("click", (event) => {
-  if (event.target === dialog || event.target.closest("a, button")) dialog.close();
+/** The history keeps the query of an open dialog, so that Back returns to its results. */
+const remember = (query) => history.replaceState({ ...history.state, query }, "");
+
+list.addEventListener("click", () => remember(input.value));
+dialog.addEventListener("close", () => remember(undefined));
+close.addEventListener("click", () => dialog.close());
+
+// A drag that starts in the dialog and ends outside is a click on the backdrop too, so it is the press that counts.
+let isPressOutside = false;
+dialog.addEventListener("pointerdown", (event) => {
+  isPressOutside = event.target === dialog;
 });
+dialog.addEventListener("click", (event) => isPressOutside && event.target === dialog && dialog.close());
 
 export function openSearch() {
   if (!dialog.isConnected) document.body.append(dialog);
   if (!dialog.open) dialog.showModal();
   input.select();
   import("./results.js");
+}
+
+/** Goes on with a search that led to this page, or away from it. */
+export async function resumeSearch() {
+  if (history.state?.query) {
+    input.value = history.state.query;
+    openSearch();
+    searching = update();
+  }
+  const url = new URL(location);
+  const query = url.searchParams.get("found");
+  if (query === null) return;
+  try {
+    await (await import("./arrival.js")).showMatch(query);
+  } finally {
+    url.searchParams.delete("found");
+    history.replaceState(history.state, "", url);
+  }
 }

@@ -1,109 +1,105 @@
-// Finds and ranks pages. compiler/site/postings.py describes the index.
+// Ranks pages for a query by its words, as compiler/fulltext/ranking.py does, which explains the numbers.
 
-import { load, loadData, shardOf } from "../site.js";
-import { isUnspaced, words } from "./words.js";
+import { isHan } from "./format.js";
+import { gather, lengths, postings, sortedSet } from "./index.js";
+import { isFollowedBy, match, shareOfName } from "./matches.js";
+import { MOST_KEYWORDS } from "./query.js";
+import { halves } from "./variants.js";
 
-const LENGTHS = "#";
-const LONGEST_TERM = 40;
-const FIRST_HAN = "\u3400";
-const ID_LENGTH = 6;
-const FIRST_MARK = 40;
-const IN_HEADING = 1;
-const COUNT_AT_LEVEL = [0, 1, 2, 3, 5, 8, 16, 32];
+const WORTH_OF_STOP_WORD = 0.1;
+const WORTH_OF_PAIR = 0.3;
+const WORTH_OF_CHARACTER = 0.3;
+const PHRASE_FACTORS = [1, 1.5, 3, 10, 100];
+const NAME_BONUS = 10;
+const MOST_DOUBTED = 6;
+const ENOUGH_WORDS = 2;
 
-const MOST_WORDS = 24;
-const SATURATION = 1.2; // BM25's k1
-const LENGTH_WEIGHT = 0.6; // BM25's b
-const HEADING_COUNTS_AS = 4;
-const WORTH_OF_PREFIX = 0.7;
+const common = (sets) => [...sets[0].keys()].filter((key) => sets.every((set) => set.has(key)));
 
-function lettersPerShard(word) {
-  if (word >= FIRST_HAN) return 1;
-  return isUnspaced(word) ? 2 : 3;
+/** The pages in which each word is somewhere followed by the next two. */
+function pagesWithPhrase(run) {
+  const hasPhrase = (key) =>
+    run.slice(0, -1).every((each, at) => isFollowedBy(each.uses.get(key), run[at + 1].hashes, run[at + 2]?.hashes));
+  return new Set(common(run.map((each) => each.uses)).filter(hasPhrase));
 }
 
-const isShort = (word) => [...word].length < lettersPerShard(word);
-
-/** The terms that start with `word`, each with a page's id and a mark for every page that has it. */
-async function* termsFrom(word) {
-  const key = [...word].slice(0, isShort(word) ? 1 : lettersPerShard(word)).join("");
-  const shard = await load(`-/search/${shardOf(key, (await loadData("site")).search)}.txt`);
-  for (const line of shard.split("\n").filter((each) => each.startsWith(word))) {
-    const [term, packed] = line.split("\t");
-    const postings = [];
-    for (let at = 0; at < packed.length; at += ID_LENGTH + 1) {
-      postings.push([packed.slice(at, at + ID_LENGTH), packed.charCodeAt(at + ID_LENGTH) - FIRST_MARK]);
-    }
-    yield [term, postings];
-  }
+async function allowedPages({ filters, phrases }) {
+  const withPhrase = async (phrase) => pagesWithPhrase(await gather(phrase, (word) => match(word, { exact: true })));
+  const sets = await Promise.all([...filters.map(postings), ...phrases.map(withPhrase)]);
+  return sets.length ? new Set(common(sets)) : null;
 }
 
-let knownLengths;
-
-/** Each page's length against the average. */
-async function loadLengths() {
-  if (!knownLengths) {
-    const [, bits] = (await termsFrom(LENGTHS).next()).value ?? [LENGTHS, []];
-    const average = bits.reduce((sum, [, size]) => sum + 2 ** size, 0) / bits.length;
-    knownLengths = new Map(bits.map(([id, size]) => [id, 2 ** size / average]));
-  }
-  return knownLengths;
+function matchRuns({ runs, phrases }, doubt) {
+  const matchRun = (words) =>
+    gather(words, async (word, at) => {
+      const exact = phrases.some((phrase) => phrase.join() === words.join());
+      const found = await match(word, { isLast: words === runs.at(-1) && at === words.length - 1, exact, doubt });
+      const parts = found.uses.size || exact ? [] : await halves(word);
+      return parts.length ? gather(parts, (part) => match(part)) : [found];
+    });
+  return Promise.all(runs.map(matchRun));
 }
 
-/** For each page that has the word, or a word that starts with it: how often, and what share of the title it is. */
-async function usesOf(word) {
-  const uses = new Map();
-  for await (const [term, postings] of termsFrom(word)) {
-    if (isShort(word) && term !== word && term !== `${word}*`) continue;
-    const worth = term === word ? 1 : WORTH_OF_PREFIX;
-    for (const [id, mark] of postings) {
-      const place = mark >> 3;
-      const use = uses.get(id) ?? { count: 0, ofTitle: 0 };
-      use.count += worth * (COUNT_AT_LEVEL[mark & 7] + (place ? HEADING_COUNTS_AS : 0));
-      if (place > IN_HEADING) use.ofTitle = Math.max(use.ofTitle, worth / (place - IN_HEADING));
-      uses.set(id, use);
-    }
-  }
-  return uses;
+/** The words that are no stop words, or all if there is no other. */
+function mainWords(matches) {
+  const main = matches.filter((each) => !each.isStopWord);
+  return main.length ? main : matches;
 }
 
-/** A run of characters without spaces ends in one alone, which the pair before it has already asked for. */
-export function wordsOf(query) {
-  const all = words(query).map((word) => [...word].slice(0, LONGEST_TERM).join(""));
-  const needed = all.filter((word, at) => !(isUnspaced(word) && [...(all[at - 1] ?? "")][1] === word));
-  return [...new Set(needed)].slice(0, MOST_WORDS);
-}
-
-/**
- * The ids of the pages that have the most of the words, which is usually all of them.
- * Those with every word in the title come first, the closest title at the top. The rest is BM25.
- */
-export async function rank(wanted) {
-  const [lengths, ...usesByWord] = await Promise.all([loadLengths(), ...wanted.map(usesOf)]);
+/** What each page has of the query. */
+function tally(runs, allowed) {
+  const main = mainWords(runs.flat());
   const pages = new Map();
-  for (const uses of usesByWord) {
-    const rarity = Math.log(1 + (lengths.size - uses.size + 0.5) / (uses.size + 0.5));
-    for (const [id, { count, ofTitle }] of uses) {
-      const page = pages.get(id) ?? { id, words: 0, inTitle: 0, ofTitle: 0, score: 0 };
-      const damping = SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * (lengths.get(id) ?? 1));
-      const bm25 = (count * (SATURATION + 1)) / (count + damping);
+  for (const each of runs.flat()) {
+    const isMain = main.includes(each);
+    for (const [key, use] of each.uses) {
+      const page = pages.get(key) ?? { key, score: 0, words: 0, certain: 0, named: 0, shareOfName: 0 };
+      pages.set(key, page);
+      page.score += (isMain ? 1 : WORTH_OF_STOP_WORD) * use.score;
+      page.shareOfName += shareOfName(use);
+      if (!isMain) continue;
       page.words += 1;
-      page.inTitle += ofTitle ? 1 : 0;
-      page.ofTitle += ofTitle;
-      page.score += rarity * (bm25 + (ofTitle ? 1 : 0));
-      pages.set(id, page);
+      page.certain += each.isKnown ? 1 : 0.5;
+      page.named += shareOfName(use) > 0 ? 1 : 0;
     }
   }
-  const found = [...pages.values()];
-  const most = found.reduce((best, page) => Math.max(best, page.words), 0);
-  const titled = (page) => (page.inTitle === wanted.length ? page.ofTitle : 0);
-  const ranked = found.filter((page) => page.words === most).sort((a, b) => titled(b) - titled(a) || b.score - a.score);
-  return { ids: ranked.map((page) => page.id), hasEveryWord: most === wanted.length };
+  for (const pair of runs.flatMap((run) => run.slice(1).map((second, at) => [run[at], second]))) {
+    for (const key of pagesWithPhrase(pair)) {
+      pages.get(key).score += WORTH_OF_PAIR * Math.min(...pair.map((each) => each.uses.get(key).score));
+    }
+  }
+  const found = [...pages.values()].filter((page) => page.words && (!allowed || allowed.has(page.key)));
+  return { runs, main, found, complete: found.filter((page) => page.words === main.length) };
 }
 
-/** Two pages very rarely share an id. Both are then shown. */
-export async function pagesWith(ids) {
-  const { titles } = await loadData("site");
-  const rows = ids.map(async (id) => (await loadData(`titles/${shardOf(id, titles)}`)).filter((row) => row[0] === id));
-  return (await Promise.all(rows)).flat().map(([, title, address, folder]) => ({ title, address, folder }));
+/** Whether the wiki knows half of the words, or some page has enough of them to be more than chance. */
+function fits(main, pages) {
+  const enough = Math.min(main.length / 2, ENOUGH_WORDS);
+  return 2 * main.filter((each) => each.isKnown).length >= main.length || pages.some((page) => page.certain >= enough);
+}
+
+/** The ids of the pages that match, the best first, and the query's words as they were matched. */
+export async function rank(query) {
+  const [allowed, asTyped] = await Promise.all([allowedPages(query), matchRuns(query, false), lengths()]);
+  const count = asTyped.flat().length;
+  if (!count) return { ids: sortedSet(allowed ?? []), matches: [], hasEveryWord: true };
+  let tallied = tally(asTyped, allowed);
+  if (count > 1 && count <= MOST_DOUBTED && !tallied.complete.length) {
+    tallied = tally(await matchRuns(query, true), allowed);
+  }
+  const { runs, main, found, complete } = tallied;
+  const matches = runs.flat();
+  const kept = complete.length && count <= MOST_KEYWORDS ? complete : found;
+  const pages = fits(main, kept) ? kept : [];
+
+  const characters = await gather(sortedSet(matches.flatMap((each) => [...each.word]).filter(isHan)), (c) => match(c));
+  const withPhrase = new Set(common(runs.map(pagesWithPhrase)));
+  for (const page of pages) {
+    for (const { uses } of characters) page.score += WORTH_OF_CHARACTER * (uses.get(page.key)?.score ?? 0);
+    if (withPhrase.has(page.key)) page.score *= PHRASE_FACTORS[matches.length - runs.length] ?? PHRASE_FACTORS.at(-1);
+    if (page.named === main.length) page.score *= 1 + NAME_BONUS * Math.min(page.shareOfName, 1) ** 2;
+    page.score = Math.round(1e6 * page.score);
+  }
+  pages.sort((one, other) => other.score - one.score || (one.key < other.key ? -1 : 1));
+  return { ids: pages.map((page) => page.key), matches, hasEveryWord: complete.length > 0 };
 }

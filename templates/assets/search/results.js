@@ -1,37 +1,63 @@
 // Turns a query into rows for the search dialog.
 
-import { addressOf, counted, element, urlOf } from "../site.js";
-import { pagesWith, rank, wordsOf } from "./ranking.js";
-import { highlight, snippet } from "./snippets.js";
+import { addressOf, element, loadData, shardOf, urlOf } from "../site.js";
+import { gather } from "./index.js";
+import { labels } from "./labels.js";
+import { highlight } from "./marks.js";
+import { hasPhrases, parse } from "./query.js";
+import { rank } from "./ranking.js";
+import { snippet, textsOf } from "./snippets.js";
 
 const ROWS_AT_ONCE = 8;
 
-function row({ title, address, folder }, wanted) {
+/** Two pages very rarely share an id. Both are then shown. */
+async function pagesWith(id) {
+  const rows = await loadData(`titles/${shardOf(id, (await loadData("site")).titles)}`);
+  return rows.filter((row) => row[0] === id).map(([, title, address, folder]) => ({ title, address, folder }));
+}
+
+/** The index has only hashes of the words that follow each other, so the page itself must show a quoted phrase. */
+async function confirmed(page, phrases) {
+  if (!phrases.length) return [page];
+  const texts = (await textsOf(page.address)).map((block) => block.text);
+  return hasPhrases([page.title, ...texts].join("\n"), phrases) ? [page] : [];
+}
+
+/** The pages that match, which `next` loads a few at a time. `count` falls if some turn out to lack a phrase. */
+export async function findPages(text) {
+  const query = parse(text);
+  const { ids, matches, hasEveryWord } = await rank(query);
+  let given = 0;
+  async function next(count) {
+    const pages = [];
+    while (ids.length && pages.length < count) {
+      const some = await gather(ids.splice(0, count - pages.length), pagesWith);
+      pages.push(...(await gather(some, (page) => confirmed(page, query.phrases))));
+    }
+    given += pages.length;
+    return pages;
+  }
+  return { matches, hasEveryWord, next, count: () => given + ids.length };
+}
+
+function row({ title, address, folder }, text, matches) {
   return element(
     "a",
-    { role: "option", href: urlOf(address), tabindex: -1 },
-    element("strong", {}, ...highlight(title, wanted)),
+    { role: "option", href: `${urlOf(address)}?${new URLSearchParams({ found: text })}`, tabindex: -1 },
+    element("strong", {}, ...highlight(title, matches)),
     element("small", {}, folder.replaceAll("/", " / ")),
     element("p", { dir: "auto" }),
   );
 }
 
-/** A row whose title has none of the words then leads to the snippet's section. */
-async function addSnippet(link, wanted) {
-  const { nodes, section } = await snippet(addressOf(link.href), wanted).catch(() => ({ nodes: [] }));
-  link.querySelector("p").append(...nodes);
-  if (section && !link.querySelector("strong mark")) link.hash = section;
-}
-
-/** A line that sums the results up, a function that gives the next few rows, and one that completes a row. */
-export async function search(query) {
-  const wanted = wordsOf(query);
-  const { ids, hasEveryWord } = await rank(wanted);
-  const count = counted(ids.length, "page");
-  const some = hasEveryWord ? count : `No page has every word; ${count} with some`;
+/** Functions that sum the results up in a line, give the next few rows, and complete a row. */
+export async function search(text) {
+  const { matches, hasEveryWord, next, count } = await findPages(text);
   return {
-    summary: ids.length ? some : "No page matches",
-    nextRows: async () => (await pagesWith(ids.splice(0, ROWS_AT_ONCE))).map((page) => row(page, wanted)),
-    addSnippet: (link) => addSnippet(link, wanted),
+    summary: () => (count() ? (hasEveryWord ? labels.found : labels.foundSome)(count()) : labels.none),
+    nextRows: async () => (await next(ROWS_AT_ONCE)).map((page) => row(page, text, matches)),
+    async addSnippet(link) {
+      link.querySelector("p").append(...(await snippet(addressOf(link.href), matches).catch(() => [])));
+    },
   };
 }
