@@ -26,7 +26,7 @@ from compiler.markdown.compile import compile_note
 from compiler.markdown.privacy.redaction import may_have_private_parts
 from compiler.private_text import HiddenText, Phrases, phrases, phrases_in_source
 from compiler.progress import Progress
-from compiler.settings import Options, Revision, Settings
+from compiler.settings import Options, PropertyKeys, Revision, Settings
 from compiler.source.copies import is_mostly_in
 from compiler.source.files import link_key, peek_text
 from compiler.source.front_matter import Reading, read_front_matter
@@ -89,7 +89,7 @@ class _Reading(NamedTuple):
     """The settings that decide what the page of a note shows."""
 
     syntax: Syntax
-    properties: tuple[str, ...]
+    properties: PropertyKeys
 
 
 class _Versions(NamedTuple):

@@ -40,6 +40,8 @@ LOCAL_MODEL = "Xenova/all-MiniLM-L6-v2"
 _ADDED_KEYS = frozenset({"content.include", "content.ignore_tools", "content.formats", "steps.plugins"})
 
 
+PropertyKeys = tuple[str, ...] | Literal["all"]
+
 ToolKey = Literal[
     "git",
     "obsidian-publish",
@@ -67,7 +69,7 @@ class ContentSettings(Section, frozen=True):
     include: tuple[str, ...] = ()  # public although git or another tool hides the path
     ignore_tools: tuple[ToolKey, ...] = ()  # their settings are not read
     publish: Literal["all", "marked"] | None = None  # unset works as "all", unless a note is marked
-    properties: tuple[str, ...] = ()
+    properties: PropertyKeys = ()
     formats: tuple[str, ...] = ()  # the source formats that are read besides Markdown
     dialect: str | None = None  # one of compiler.dialects, or a plugin's; unset follows another tool's settings file
     strict_line_breaks: bool | None = None  # unset follows the vault's own setting

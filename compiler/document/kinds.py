@@ -41,7 +41,7 @@ BLOCK_KINDS = (
     "code_block",
     "math_block",  # `content` is TeX
     "hr",
-    "embed",  # `meta["reference"]` is a note, or a part of one
+    "embed",  # `meta["reference"]` is a note, a part of one, or a query
     "html_block",  # its `children` are `html_tag` and `text` tokens
 )
 
@@ -57,7 +57,7 @@ INLINE_KINDS = (
     "code_inline",
     "math_inline",  # `content` is TeX; `markup` is $$ for display
     "image",  # is always on another site, and may have a `width` and a `height`
-    "embed",  # `meta["reference"]` is a file or a note of the wiki
+    "embed",  # `meta["reference"]` is a file or a note of the wiki, or an inline query
     "tag",  # `content` is the name, and `meta["reference"]` leads to its page
     "footnote_ref",  # citation `meta["subId"]` of footnote `meta["id"]`
     # A tag's `meta["srcset"]` is described at `holes.url_attributes`.

@@ -26,9 +26,12 @@ class Syntax(Struct, frozen=True):
 
 
 class Reference(Struct, array_like=True, gc=False):
-    """A reference is something that a page names and the linker must find."""
+    """A reference is something that a page names and the linker must find.
 
-    kind: Literal["link", "embed", "source", "tag"]  # a source is a file that is loaded, as by `src`
+    A query is one too. Its `name` is its language, and its `anchor` is its key in `Tree.queries`.
+    """
+
+    kind: Literal["link", "embed", "source", "tag", "query"]  # a source is a file that is loaded, as by `src`
     name: str  # as typed, less percent-encoding; empty for the page itself
     anchor: str = ""  # what followed the first `#`
     wiki: bool = False  # in double brackets, so a path starts at the root rather than beside the page
@@ -39,6 +42,7 @@ class Reference(Struct, array_like=True, gc=False):
     sentence: str = ""  # the text around it, for backlinks
     title: str = ""  # of an image, shown on hover
     node: str = ""  # the name of the diagram's node that is this link
+    needs_lists: bool = False  # a query that may read list items or tasks
     origin: tuple[str, int] | None = None  # the file and line that it stands in, if that is an included file
 
 

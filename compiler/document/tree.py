@@ -70,6 +70,7 @@ class Tree(Struct):
     headings: list[Heading] = []
     ids: list[str] = []
     problems: list[Problem] = []
+    queries: dict[str, str] = {}  # the source of each, by its digest
     kinds: set[str] = set()  # the type of each token that a rule has pushed, except for blocks that hold others
     has_raw_html: bool = False
     has_plugins: bool = False  # if so, a block's source does not tell which tokens it may have

@@ -1,11 +1,11 @@
-"""Expands a page with the notes that it embeds, and those that they embed."""
+"""Expands a page with the results of its queries, the notes that it embeds, and what those embed."""
 
 from collections.abc import Callable
 
-from msgspec import Struct
+from msgspec import Raw, Struct
 
 from compiler.document.holes import Hole, pieces
-from compiler.document.page import Body
+from compiler.document.page import Body, pack
 from compiler.link.resolver import Target
 from compiler.problems import OverLimit, Problem
 
@@ -18,14 +18,15 @@ _BYTES_PER_TARGET = 30  # even a short part brings all of its page's targets alo
 Part = tuple[str, str]  # a page's path, and the id of a section or block of it, or nothing for all of it
 
 
-class ExpandedPage(Struct, array_like=True):
-    """All that filling the holes of a page, or of an embedded part of one, reads."""
+class ExpandedPage(Struct, array_like=True, omit_defaults=True):
+    """All that filling the holes of a page, of an embedded part of one, or of a query's result reads."""
 
     path: str
     anchor: str
     body: Body
     targets: list[Target]
     embeds: dict[int, "ExpandedPage"]  # by reference; an embed of a note that is missing here is shown as a link
+    packed_tokens: Raw = pack([])  # of a result, which has no note to parse again
 
     def features(self) -> set[str]:
         """Return the features that the page or any of its embeds uses, such as math or diagrams."""
@@ -40,27 +41,48 @@ class Expansion(Struct):
     over_limit: Problem | None = None
 
 
-def expand(path: str, body: Callable[[Part], Body], targets: Callable[[str], list[Target]]) -> Expansion:
-    """Expand a page's embeds. `body` and `targets` look up those of any page."""
-    expander = _Expander(body, targets)
+FindResult = Callable[[str, Target], ExpandedPage | None]  # takes a page's path and one of its queries
+
+
+def expand(
+    path: str, body: Callable[[Part], Body], targets: Callable[[str], list[Target]], result: FindResult
+) -> Expansion:
+    """Expand a page's embeds. `body`, `targets` and `result` look up those of any page."""
+    expander = _Expander(body, targets, result)
     try:
         return Expansion(expander.expand([(path, "")], None), expander.loops)
     except OverLimit as limit:
-        return Expansion(ExpandedPage(path, "", body((path, "")), targets(path), {}), {}, limit.problem)
+        return Expansion(expander.with_results((path, "")), {}, limit.problem)
 
 
 class _Expander:
-    def __init__(self, body: Callable[[Part], Body], targets: Callable[[str], list[Target]]) -> None:
-        self._body, self._targets = body, targets
+    def __init__(
+        self, body: Callable[[Part], Body], targets: Callable[[str], list[Target]], result: FindResult
+    ) -> None:
+        self._body, self._targets, self._result = body, targets, result
         self._embeds = self._bytes = 0
         self.loops: dict[int, list[Part]] = {}
 
+    def with_results(self, part: Part) -> ExpandedPage:
+        """Return a part with the results of its queries, and no note embedded."""
+        path, anchor = part
+        page = ExpandedPage(path, anchor, self._body(part), self._targets(path), {})
+        if any(target.kind == "query" for target in page.targets):
+            for _, kind, number in pieces(page.body.html):
+                is_query = kind == Hole.EMBED and page.targets[number].kind == "query"
+                if is_query and (result := self._result(path, page.targets[number])):
+                    page.embeds[number] = result
+        return page
+
     def expand(self, trail: list[Part], entry: int | None) -> ExpandedPage:
         """Expand the last part of the trail. `entry` is the outermost page's reference that led to it."""
-        path, anchor = trail[-1]
-        page = ExpandedPage(path, anchor, self._body(trail[-1]), self._targets(path), {})
+        page = self.with_results(trail[-1])
         if entry is not None:
-            self._count(len(page.body.packed_html) + _BYTES_PER_TARGET * len(page.targets), len(trail))
+            sizes = (
+                len(each.body.packed_html) + _BYTES_PER_TARGET * len(each.targets)
+                for each in (page, *page.embeds.values())
+            )
+            self._count(sum(sizes), len(trail))
         if not any(target.shows_note for target in page.targets):
             return page
         for _, kind, number in pieces(page.body.html):

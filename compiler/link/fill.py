@@ -39,9 +39,8 @@ def _html(page: ExpandedPage, root: str, id_prefix: str, numbers: Iterator[int])
             url = root + as_url(target.address, target.anchor)
             parts.append("" if target.kind == "nothing" else f'click {target.label} "{url}"\n')
         elif kind and number in page.embeds:
-            target = page.targets[number]
             inner = _html(page.embeds[number], root, f"e{next(numbers)}:", numbers)
-            parts.append(f'<div class="embed">{_with_source(inner, target, root)}</div>\n')
+            parts.append(_around_embed(inner, page.targets[number], root))
         elif kind:
             parts.append(_embedded_file(page.targets[number], root))
     return "".join(parts)
@@ -53,6 +52,13 @@ def _with_source(html: str, target: Target, root: str) -> str:
     if target.title:
         return f'<p class="embed-title"><a href="{url}">{escape(target.title)}</a></p>\n{html}'
     return f'{html}<a class="embed-source" href="{url}" aria-label="Open {escape(target.label)}"></a>'
+
+
+def _around_embed(html: str, target: Target, root: str) -> str:
+    if target.kind == "query":
+        attribute = f'data-query="{target.label}"'
+        return f"<div {attribute}>{html}</div>\n" if target.block else f"<span {attribute}>{html}</span>"
+    return f'<div class="embed">{_with_source(html, target, root)}</div>\n'
 
 
 def link_attributes(target: Target, root: str) -> str:

@@ -30,9 +30,12 @@ NOT_AVAILABLE = "[not available]"
 
 
 class Target(Struct, array_like=True, gc=False, omit_defaults=True):
-    """What a reference leads to. A private page and a missing one give the same, so no output tells them apart."""
+    """What a reference leads to. A private page and a missing one give the same, so no output tells them apart.
 
-    kind: Literal["page", "file", "folder", "tag", "nothing"]
+    A query's `label` is its language. Its `anchor` is the digest of its source or, if `path` is a base, a view's name.
+    """
+
+    kind: Literal["page", "file", "folder", "tag", "query", "nothing"]
     address: str = ""
     path: str = ""  # of the page, file or folder among the sources
     anchor: str = ""
@@ -67,6 +70,11 @@ class Resolver:
         """Return the target of a reference on the page `source`, and add what is wrong with it to `problems`."""
         if reference.kind == "tag":
             return Target("tag", tag_address(reference.name))
+        if reference.kind == "query":
+            return Target("query", anchor=reference.anchor, label=reference.name, block=reference.block)
+        base = self._file(source, reference, problems) if _embeds_base(reference) else None
+        if base and base[0].lower().endswith(".base"):  # a note may be named so too
+            return Target("query", path=base[0], anchor=reference.anchor, label="base", block=True)
         try:
             target = self._target(source, reference, problems)
         except Unresolved as error:
@@ -101,7 +109,8 @@ class Resolver:
 
     def linked_file(self, source: str, reference: Reference) -> str | None:
         """Return the file in `LINKED_FORMATS` that a reference names, whether or not that is a page yet."""
-        found = self._file(source, reference, []) if needs_link(reference.name) and reference.kind != "tag" else None
+        is_named = needs_link(reference.name) and reference.kind != "tag" and not _embeds_base(reference)
+        found = self._file(source, reference, []) if is_named else None
         return found[0] if found and needs_link(found[0]) else None
 
     def _anchors(self, path: str) -> Anchors:
@@ -208,6 +217,10 @@ class Resolver:
     def _has_page(self, address: str) -> bool:
         contenders = self._contenders[address]
         return bool(contenders) and self._routes[winner(contenders)].address == address
+
+
+def _embeds_base(reference: Reference) -> bool:
+    return reference.block and reference.name.lower().endswith(".base")
 
 
 def _nearest(source: str, name: str, reference: Reference, paths: list[str], problems: list[Problem]) -> str | None:

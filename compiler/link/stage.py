@@ -11,7 +11,7 @@ from compiler.engine.runner import Engine
 from compiler.engine.step import Step
 from compiler.errors import Incomplete, Withheld
 from compiler.link.catalog import Catalog
-from compiler.link.embeds import ExpandedPage, Expansion, Part, expand
+from compiler.link.embeds import ExpandedPage, Expansion, FindResult, Part, expand
 from compiler.link.resolver import NOT_AVAILABLE, Resolver, Target
 from compiler.markdown.stage import Pages
 from compiler.problems import Problem, Reporting
@@ -58,6 +58,9 @@ ATTACHMENTS: IndexSpec[Linked, bool] = IndexSpec(
 EMBEDDING: IndexSpec[Linked, bool] = IndexSpec(
     "embedding", bool, lambda path, page: {path: True} if any(target.shows_note for target in page.targets) else {}
 )
+QUERYING: IndexSpec[Linked, bool] = IndexSpec(
+    "querying", bool, lambda _, page: {EVERYTHING: True} if any(each.kind == "query" for each in page.targets) else {}
+)
 LINKED_FILES: IndexSpec[Linked, list[str]] = IndexSpec(
     "linked files", list[str], lambda _, page: {EVERYTHING: page.linked_files} if page.linked_files else {}
 )
@@ -67,7 +70,7 @@ REASONS: IndexSpec[str, str] = IndexSpec("reasons", str, lambda path, reason: {p
 WITHHELD: IndexSpec[str, bool] = IndexSpec("withheld", bool, lambda _, reason: {EVERYTHING: True} if reason else {})
 
 ALIAS = Step("alias", list[str], ALIASES)
-LINK = Step("link", Linked, BACKLINKS, ATTACHMENTS, EMBEDDING, EXCERPTS, LINKED_FILES)
+LINK = Step("link", Linked, BACKLINKS, ATTACHMENTS, EMBEDDING, EXCERPTS, QUERYING, LINKED_FILES)
 INSPECT = Step("inspect", str, REASONS, WITHHELD)
 WITHHOLD = Step("withhold", Reporting)
 EXCERPT = Step("excerpt", Excerpts)
@@ -84,6 +87,8 @@ class Links(Struct, frozen=True):
     _reasons: Index[str]
     _compiled: Table[Compiled]
     _excerpts: Table[Excerpts]
+    resolver: Resolver
+    result: FindResult = lambda *_: None  # until the queries have run
 
     def expanded(self, path: str) -> ExpandedPage:
         """Return a page with all that it embeds, ready for its holes to be filled."""
@@ -91,7 +96,7 @@ class Links(Struct, frozen=True):
 
     def expansion(self, path: str) -> Expansion:
         """Return the expanded page together with the loops and the limit that it ran into."""
-        return expand(path, self._body, self._targets)
+        return expand(path, self._body, self._targets, self.result)
 
     def withheld_because(self, path: str) -> str:
         """Return the reason for which a used file is not published, or nothing if it is."""
@@ -102,12 +107,15 @@ class Links(Struct, frozen=True):
         return self._excerpts[path].bodies[anchor] if anchor else self._compiled[path].body
 
     def _targets(self, path: str) -> list[Target]:
-        return [self._as_published(target) if target.kind == "file" else target for target in self.linked[path].targets]
+        targets = self.linked[path].targets
+        return [self._as_published(path, each) if each.kind in ("file", "query") else each for each in targets]
 
-    def _as_published(self, file: Target) -> Target:
-        if self.withheld_because(file.path):
-            return Target("nothing", label=file.label or NOT_AVAILABLE, block=file.block)
-        return file
+    def _as_published(self, page: str, target: Target) -> Target:
+        if target.kind == "query":
+            return target if self.result(page, target) else Target("nothing", label=NOT_AVAILABLE, block=True)
+        if self.withheld_because(target.path):
+            return Target("nothing", label=target.label or NOT_AVAILABLE, block=target.block)
+        return target
 
 
 def link_pages(engine: Engine, sources: Sources, pages: Pages, catalog: Catalog) -> Links:
@@ -122,9 +130,14 @@ def link_pages(engine: Engine, sources: Sources, pages: Pages, catalog: Catalog)
     engine.derive(WITHHOLD, reasons.keys(), partial(_warn_of_withheld, pages, linked, reasons))
 
     excerpts = _cut_excerpts(engine, pages, linked.index(EXCERPTS))
-    links = Links(catalog, linked, linked.index(BACKLINKS), attachments, reasons, pages.compiled, excerpts)
-    engine.derive(EMBED, linked.index(EMBEDDING).keys(), partial(_check_embeds, pages, links))
+    links = Links(catalog, linked, linked.index(BACKLINKS), attachments, reasons, pages.compiled, excerpts, resolver)
+    check_embeds(engine, pages, links)
     return links
+
+
+def check_embeds(engine: Engine, pages: Pages, links: Links) -> None:
+    """Report the embeds that loop or are past a limit. The results of queries count, so they must be in."""
+    engine.derive(EMBED, links.linked.index(EMBEDDING).keys(), partial(_check_embeds, pages, links))
 
 
 def reachable_files(sources: Sources, links: Links) -> set[str]:
@@ -200,7 +213,7 @@ def _compile_excerpts(syntax: Syntax, wanted: tuple[Note, list[str]]) -> Excerpt
 def _check_embeds(pages: Pages, links: Links, path: str) -> Reporting:
     expansion, references = links.expansion(path), pages.compiled[path].references
     if expansion.over_limit:
-        first = next(reference for reference in references if reference.block)
+        first = next(reference for reference in references if reference.block and reference.kind == "embed")
         return Reporting(problems=[replace(expansion.over_limit, line=first.line)])
     problems = []
     for number, trail in expansion.loops.items():

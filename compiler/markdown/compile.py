@@ -22,7 +22,7 @@ def compile_note(syntax: Syntax, note: Note) -> Compiled:
 
 def _compile(syntax: Syntax, note: Note) -> Compiled:
     tree = parse(syntax, note)
-    body = _render(tree, tree.tokens, syntax)
+    body = render_body(tree, tree.tokens, syntax)
     # These three add references of their own.
     tags, properties, cover = all_tags(tree, note), properties_of(tree, note), cover_of(tree, note)
     prose = " ".join([passage.text for passage in tree.passages[:8] if passage.kind != "code"])
@@ -46,12 +46,13 @@ def compile_excerpts(syntax: Syntax, note: Note, anchors: list[str]) -> Excerpts
     try:
         tree = parse(syntax, note)
         parts = Parts(tree.tokens)
-        return Excerpts({anchor: _render(tree, parts.select(anchor), syntax) for anchor in anchors})
+        return Excerpts({anchor: render_body(tree, parts.select(anchor), syntax) for anchor in anchors})
     except Exception as error:
         return Excerpts(dict.fromkeys(anchors, Body()), problems=[refusal(error)])
 
 
-def _render(tree: Tree, tokens: list[Token], syntax: Syntax) -> Body:
+def render_body(tree: Tree, tokens: list[Token], syntax: Syntax) -> Body:
+    """Render some of a tree's tokens as HTML and as Markdown."""
     html = HtmlRenderer(tree, syntax)
     return Body(pack(html.render(tokens)), pack(MarkdownRenderer(syntax).render(tokens)), tuple(sorted(html.features)))
 

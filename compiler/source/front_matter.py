@@ -1,11 +1,13 @@
 """Says what the keys of a public note's front matter mean, and drops those that wikic does not use."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from msgspec import Struct
 
 from compiler.problems import Problem, Reporting
+from compiler.settings import PropertyKeys
 from compiler.source.front_matter_repair import read_with_repairs
 from compiler.source.front_matter_syntax import BadFrontMatter, Pairs, RawFrontMatter, ValueReader, fold_key
 from compiler.source.switches import is_switch
@@ -64,10 +66,16 @@ _FIELDS: dict[str, tuple[Callable[[ValueReader, list[object]], Any], tuple[str, 
 _FIELD_OF = {key: field for field, (_, keys) in _FIELDS.items() for key in keys}
 
 
+@lru_cache(maxsize=4096)
+def is_public_key(key: str, properties: PropertyKeys) -> bool:
+    """Return whether a key's values may be shown, given `content.properties`."""
+    return properties == "all" or fold_key(key) in _FIELD_OF or fold_key(key) in map(fold_key, properties)
+
+
 class Reading(Struct, frozen=True):
     """The settings that decide how front matter is read."""
 
-    properties: tuple[str, ...] = ()  # the other keys to keep
+    properties: PropertyKeys = ()  # the other keys to keep
     tags_are_words: bool = False  # a tag cannot hold a space, as in a vault
     tool_keys: tuple[str, ...] = ()  # folded
 
@@ -100,7 +108,9 @@ def _from_pairs(reading: Reading, pairs: Pairs, reader: ValueReader) -> FrontMat
         if field:
             read, keys = _FIELDS[field]
             fields[field] = read(reader, [value for key in keys if key in values for value in values[key]])
-    shown = {name: texts for name in reading.properties if (texts := reader.texts(values.get(fold_key(name), [])))}
+    others = {key: typed for key, typed in spellings.items() if not (key in _FIELD_OF or is_switch(key))}
+    listed = tuple(others.values()) if reading.properties == "all" else reading.properties
+    shown = {name: texts for name in listed if (texts := reader.texts(values.get(fold_key(name), [])))}
     metadata = Metadata(**fields, properties=tuple(shown.items()))
     tool_fields = {key: text for key in reading.tool_keys if (text := reader.text(values.get(key, [])))}
 
@@ -109,8 +119,6 @@ def _from_pairs(reading: Reading, pairs: Pairs, reader: ValueReader) -> FrontMat
         for text in texts:
             if text in reader.lines:
                 front_matter.lines[text] = reader.lines[text]
-    properties = {*map(fold_key, reading.properties), *tool_fields}
-    front_matter.unused_keys = tuple(
-        [typed for key, typed in spellings.items() if not (key in _FIELD_OF or key in properties or is_switch(key))]
-    )
+    properties = {*map(fold_key, listed), *tool_fields}
+    front_matter.unused_keys = tuple([typed for key, typed in others.items() if key not in properties])
     return front_matter

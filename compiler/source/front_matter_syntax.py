@@ -93,6 +93,7 @@ class Scalar(str):
     """A value as it was typed, which knows its line."""
 
     line = 0  # within the front matter
+    is_plain = True  # it has no quotes, so it may stand for a number, a boolean or null
 
 
 class BadFrontMatter(Exception):
@@ -145,7 +146,7 @@ def _from_toml(value: object, depth: int = 0) -> Any:
         return Pairs((key, _from_toml(item, depth + 1)) for key, item in value.items())
     if isinstance(value, list):
         return [_from_toml(item, depth + 1) for item in value]
-    return str(value).lower() if isinstance(value, bool) else str(value)
+    return value if isinstance(value, str) else Scalar(str(value).lower() if isinstance(value, bool) else value)
 
 
 def _load_yaml(text: str) -> Any:
@@ -184,7 +185,7 @@ class _YamlValues:
         kind, size_before = _kind(event), self._size
         if kind == "ScalarEvent":
             value = Scalar("" if event.value in _NULLS and not event.style else event.value)
-            value.line = event.start_mark.line
+            value.line, value.is_plain = event.start_mark.line, not event.style
             self._size += 1 + len(value) // 20
         elif kind != "AliasEvent":
             value = self._collection(event, depth)
@@ -225,6 +226,13 @@ def _pairs(keys_and_values: list[Any], line: int) -> Pairs:
         elif isinstance(value, list) and all(isinstance(part, Pairs) for part in value):
             pairs += [pair for part in value for pair in part]
     return pairs
+
+
+def public_text(value: str) -> str:
+    """Return a value without its comments, its control characters and the space around it."""
+    if "%%" in value or "<!--" in value:
+        value = re.sub(_COMMENT, "", value)
+    return (value if value.isprintable() else re.sub(_CONTROL, "", value)).strip()
 
 
 class ValueReader:
@@ -308,9 +316,7 @@ class ValueReader:
         return [text for item in value for text in self._scalars(item)]
 
     def _cleaned(self, text: str, value: object) -> list[str]:
-        """Return the text without its comments and control characters, in a list that is empty if nothing is left."""
-        if "%%" in text or "<!--" in text:
-            text = re.sub(_COMMENT, "", text)
-        if text := (text if text.isprintable() else re.sub(_CONTROL, "", text)).strip():
+        """Return the public text of a value, in a list that is empty if nothing is left."""
+        if text := public_text(text):
             self.lines[text] = self.line(value)
         return [text] if text else []

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from publishers.log import Journal
 from publishers.notion.connection import Connection, Failed, retry_unconfirmed
+from publishers.notion.desired_tree import property_names
 from publishers.notion.document import TAGS, column_for, label, schema
 from publishers.notion.limits import MAX_ITEMS, MAX_TEXT, split_text
 from publishers.notion.log import DATABASE, LABEL, SENT, LoggedDatabase, encrypt_labels, encrypt_page
@@ -25,7 +26,7 @@ def prepare_database(notion: Connection, remote: RemoteState, journal: Journal, 
     settings, database = remote.context.wiki.settings, remote.database
     labels = remote.desired.labels
     log_labels(remote, journal, remote.labels | labels)
-    listed = [name for name in settings.content.properties if label(column_for(name)) in labels]
+    listed = [name for name in property_names(remote.context.wiki) if label(column_for(name)) in labels]
     types = schema(remote.context.project, listed)
     wanted: Json = {name: {kind: {}} for name, kind in types.items()}
     version = remote.cipher.fingerprint(types)

@@ -118,6 +118,14 @@ def desired_tree(wiki: Wiki, layout: NotionLayout) -> DesiredTree:
     return DesiredTree(layout, manifests, labels, anchors, index_notes, folders, pages, wiki)
 
 
+def property_names(wiki: Wiki) -> tuple[str, ...]:
+    """Return the keys of front matter that pages may show as their properties."""
+    if (listed := wiki.settings.content.properties) != "all":
+        return listed
+    front_matter = wiki.sources.front_matter
+    return tuple(sorted({name for path in wiki.pages.paths for name, _ in front_matter[path].metadata.properties}))
+
+
 def _lower_pages(wiki: Wiki, layout: NotionLayout) -> Table[LoweredPage]:
     """Run lowering as a cached step, so that only changed pages are parsed again."""
 

@@ -16,6 +16,7 @@ NotionLayout = Literal["tree", "database"]
 
 TITLE = "title"  # the key of a page's title among its columns, whatever a database calls it
 SUMMARY_ORIGIN = "/summary"
+RESULT_ORIGIN = "/result"  # of a query
 
 
 def property_origin(name: str) -> str:
@@ -45,7 +46,7 @@ class Block(Struct, omit_defaults=True):
     cells: list[list[TextRun]] = []
     file: str = ""  # the source path of the file to upload
     anchors: list[str] = []  # the heading ids and block ids that lie in this block
-    origin: str = ""  # what may turn private: the path of an embedded note, `SUMMARY_ORIGIN` or a `property_origin`
+    origin: str = ""  # what may turn private: an embedded note's path, a `property_origin`, or one of the two above
 
 
 class Column(Struct, frozen=True, array_like=True):

@@ -11,7 +11,9 @@ from msgspec.structs import replace
 
 from compiler.document.kinds import UnknownKind
 from compiler.document.media import remote_medium
+from compiler.document.packing import unpack_tokens
 from compiler.document.tree import token_text
+from compiler.link.embeds import ExpandedPage
 from compiler.link.resolver import Target
 from publishers.notion.document import Block, TextRun
 from publishers.notion.limits import MAX_EQUATION, MAX_TEXT, block_type, utf16_length
@@ -57,8 +59,8 @@ def link_to(target: Target) -> TextRun:
 class InlineLowering:
     """Collects the blocks that one sequence of inline tokens turns into."""
 
-    def __init__(self, targets: list[Target], soft_break: str, warn: Callable[[str], None]) -> None:
-        self._targets, self._soft_break, self._warn = targets, soft_break, warn
+    def __init__(self, page: ExpandedPage, soft_break: str, warn: Callable[[str], None]) -> None:
+        self._targets, self._results, self._soft_break, self._warn = page.targets, page.embeds, soft_break, warn
         self._blocks: list[Block] = []
         self._type = "paragraph"
         self._runs: list[TextRun] = []
@@ -92,6 +94,8 @@ class InlineLowering:
                 self._open_link(token.meta.get("reference"), str(token.attrs.get("href", "")))
             case "link_close":
                 self._close_link()
+            case "embed" if self._targets[token.meta["reference"]].kind == "query":
+                self._result(self._results[token.meta["reference"]])
             case "embed":
                 self._embed(self._targets[token.meta["reference"]])
             case "image":
@@ -157,6 +161,13 @@ class InlineLowering:
             around, self._link = self._link, link_to(target)
             self._write(target.label or posixpath.basename(target.path))
             self._link = around
+
+    def _result(self, result: ExpandedPage) -> None:
+        """Go on with the result of an inline query, whose references are its own."""
+        around, self._targets = self._targets, result.targets
+        for token in unpack_tokens(result.packed_tokens)[0].children or ():
+            self._take(token)
+        self._targets = around
 
     def _external_media(self, kind: str, source: str, caption: str) -> None:
         url = usable_url(source, ("http", "https"))

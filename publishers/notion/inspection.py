@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from compiler.link.addresses import file_address
 from compiler.problems import Problem
 from publishers.notion.connection import Connection, Failed, Refused
+from publishers.notion.desired_tree import property_names
 from publishers.notion.diff import (
     BlockDiff,
     BlockEdit,
@@ -296,7 +297,7 @@ class PageInspector:
     def _schema(self) -> set[str]:
         if self._remote.desired.layout == "tree":
             return {TITLE}
-        columns = schema(self._context.project, self._context.wiki.settings.content.properties)
+        columns = schema(self._context.project, property_names(self._context.wiki))
         return {TITLE, *columns} - {NAME, marker_column(self._context.project)}
 
 

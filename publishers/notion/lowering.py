@@ -8,6 +8,7 @@ from markdown_it.token import Token
 from msgspec.structs import replace
 
 from compiler.document.kinds import UnknownKind, callout_family, is_checked
+from compiler.document.packing import unpack_tokens
 from compiler.document.page import Piece, Property, Syntax
 from compiler.document.tree import Parts, Tree, block_end, fence_language
 from compiler.engine.hashing import digest
@@ -17,6 +18,7 @@ from compiler.problems import Problem
 from publishers.notion.document import (
     DATE,
     PATH,
+    RESULT_ORIGIN,
     SUMMARY,
     SUMMARY_ORIGIN,
     TAGS,
@@ -40,6 +42,7 @@ from publishers.notion.limits import MAX_EQUATION, MAX_ITEMS, MAX_OPTION, fit_bl
 from publishers.notion.toggles import nest_toggles
 
 _COLUMN_BYTES = 25_000  # so that a page's columns fit in one request together
+_LINE_STARTS = {"paragraph": [], "bulleted_list_item": [TextRun("• ")]}  # of blocks that become lines of a text
 _CALLOUT_COLORS = {
     "green": ("success", "tip"),
     "yellow": ("question",),
@@ -161,7 +164,7 @@ class BlockLowering:
 
     def inline(self) -> InlineLowering:
         """Return a fresh lowering for inline tokens of this page."""
-        return InlineLowering(self._page.targets, self._soft_break, self._warn)
+        return InlineLowering(self._page, self._soft_break, self._warn)
 
     def _warn(self, message: str) -> None:
         self.problems.append(Problem("not-in-notion", message, self._tree.source_line(self._line)))
@@ -231,18 +234,22 @@ class BlockLowering:
         part = self._page.embeds.get(token.meta["reference"])
         if part is None:
             return self.inline().lower([token])
-        blocks = BlockLowering(part, self._tree_of, self._soft_break).lower()
-        if (target := self._page.targets[token.meta["reference"]]).title:
+        target = self._page.targets[token.meta["reference"]]
+        lowering = BlockLowering(part, self._tree_of, self._soft_break)
+        is_result = target.kind == "query"
+        blocks = lowering._blocks(unpack_tokens(part.packed_tokens)) if is_result else lowering.lower()
+        if target.title:
             blocks.insert(0, Block("paragraph", [replace(link_to(target), text=target.title, styles=("bold",))]))
         for block in walk_blocks(blocks):
-            block.anchors, block.origin = [], block.origin or part.path
+            block.anchors, block.origin = [], RESULT_ORIGIN if is_result else block.origin or part.path
         return blocks
 
     def _text_and_media(self, inline: Token) -> tuple[list[TextRun], list[Block]]:
         """Lower tokens for a place that holds only text. Return that text, and the blocks to follow it."""
         blocks = nest_toggles(self._leaf(inline))
-        text = [run for block in blocks if block.type == "paragraph" for run in (TextRun("\n"), *block.text)]
-        return text[1:], [block for block in blocks if block.type != "paragraph"]
+        lines = [block for block in blocks if block.type in _LINE_STARTS]
+        text = [run for block in lines for run in (TextRun("\n"), *_LINE_STARTS[block.type], *block.text)]
+        return text[1:], [block for block in blocks if block.type not in _LINE_STARTS]
 
     def _bold(self, inline: Token) -> tuple[list[TextRun], list[Block]]:
         text, media = self._text_and_media(inline)

@@ -8,7 +8,7 @@ from compiler.private_text import HiddenText, phrases
 from compiler.source.files import BY_NAME, link_key
 from publishers.notion.desired_tree import is_page_key
 from publishers.notion.diff import BlockEdit
-from publishers.notion.document import SUMMARY_ORIGIN, paths_in, property_origin
+from publishers.notion.document import RESULT_ORIGIN, SUMMARY_ORIGIN, paths_in, property_origin
 from publishers.notion.wire import MARKER, BlockNode, HumanEdit, urls_in, walk_nodes
 from publishers.planner.moves import still_exists
 from publishers.planner.plan import Context
@@ -56,6 +56,9 @@ class PrivacyCheck:
         return any(self._is_private(node) or (node.is_unlogged and not edit.undoes) for node in _replaced_by(edit))
 
     def _is_private(self, node: BlockNode) -> bool:
+        # A result does not tell which notes it came from, so any block that it has lost may have turned private.
+        if node.origin == RESULT_ORIGIN:
+            return node.block_hash not in self._wanted_blocks
         if self._is_withdrawn(node.origin) or (node.is_unlogged and node.block_hash in self._withdrawn_blocks):
             return True
         is_url_hidden = any(map(self._hidden.has_url, _urls([node]) - self._wanted_urls))
@@ -64,10 +67,11 @@ class PrivacyCheck:
     def _is_withdrawn(self, origin: str) -> bool:
         """Tell whether the note, file or property that a block came from still exists, but is not public."""
         wiki = self._context.wiki
-        if not origin:
+        if origin in ("", RESULT_ORIGIN):
             return False
         if origin.startswith("/"):
-            return origin not in (SUMMARY_ORIGIN, *map(property_origin, wiki.settings.content.properties))
+            listed = wiki.settings.content.properties
+            return listed != "all" and origin not in (SUMMARY_ORIGIN, *map(property_origin, listed))
         if origin in self._context.fingerprints or origin in wiki.links.attachments:
             return False
         return still_exists(wiki, origin) or _has_unpublished_namesake(self._context, origin)
@@ -75,6 +79,10 @@ class PrivacyCheck:
     @cached_property
     def _withdrawn_blocks(self) -> set[str]:
         return {node.block_hash for node in walk_nodes(self._logged) if self._is_withdrawn(node.origin)}
+
+    @cached_property
+    def _wanted_blocks(self) -> set[str]:
+        return {node.block_hash for node in walk_nodes(self._wanted)}
 
     @cached_property
     def _wanted_urls(self) -> set[str]:

@@ -42,7 +42,8 @@ def _holds_note(inline: Token) -> bool:
 
 
 def _may_be_note(token: Token) -> bool:
-    return token.type == "embed" and token.level == 0 and not medium(token.meta["reference"].name)
+    reference = token.meta["reference"] if token.type == "embed" and token.level == 0 else None
+    return reference is not None and reference.kind != "query" and not medium(reference.name)
 
 
 def _split(opening: Token, inline: Token, closing: Token) -> Iterator[Token]:
