@@ -31,6 +31,7 @@ class Page(Struct, gc=False):
     updated: str
     headings: list[Heading]
     tags: list[Link]
+    aliases: tuple[str, ...]
     css_classes: tuple[str, ...]
     backlinks: list[Backlink]
     all_backlinks: str

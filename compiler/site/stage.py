@@ -118,6 +118,7 @@ def _page_inputs(
         updated=meta.updated,
         headings=compiled.outline.headings,
         tags=[Link(name, expanded.targets[number].address) for name, number in compiled.tags.items()],
+        aliases=sources.front_matter[path].metadata.aliases,
         css_classes=sources.front_matter[path].metadata.css_classes,
         backlinks=backlinks[:MOST_BACKLINKS],
         all_backlinks=BACKLINKS + meta.address if len(backlinks) > MOST_BACKLINKS else "",
