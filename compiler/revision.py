@@ -29,10 +29,12 @@ from compiler.progress import Progress
 from compiler.settings import Options, PropertyKeys, Revision, Settings
 from compiler.source.copies import is_mostly_in
 from compiler.source.files import link_key, peek_text
+from compiler.source.formats import needs_link
 from compiler.source.front_matter import Reading, read_front_matter
 from compiler.source.front_matter_syntax import split
 from compiler.source.scan import OUTSIDE, Scan, scan_folder
 from compiler.source.stage import Sources, read_sources
+from compiler.source.switches import gather_evidence, read_switches
 from compiler.source.tools.sites import TOOLS
 from compiler.source.visibility import has_marked_notes
 
@@ -110,10 +112,11 @@ def _private_today(reading: _Reading, old: Scan, today: Sources) -> frozenset[st
     """Return the revision's notes that are private today, wholly or in part."""
     scan = today.files.scan
     versions = _Versions(
-        {path: "" if old.stamps[path] == OUTSIDE else peek_text(old, path) for path in old.notes()},
-        {path: "" if scan.stamps[path] == OUTSIDE else today.files.peek(path) for path in scan.notes()},
+        {path: "" if old.stamps[path] == OUTSIDE else peek_text(old, path) for path in _possible_notes(old)},
+        {path: "" if scan.stamps[path] == OUTSIDE else today.files.peek(path) for path in _possible_notes(scan)},
         set(today.public),
     )
+    versions.public.update(path for path, text in versions.current.items() if _lacks_only_a_link(today, path, text))
     private = versions.former.keys() & (versions.current.keys() - versions.public)
     unknown = {path for path in versions.gone() if any(problem.covers(path) for problem in scan.problems)}
     return frozenset().union(
@@ -123,6 +126,18 @@ def _private_today(reading: _Reading, old: Scan, today: Sources) -> frozenset[st
         _hidden_in_place(reading, versions),
         _hidden_elsewhere(reading, versions),
     )
+
+
+def _possible_notes(scan: Scan) -> set[str]:
+    return scan.notes().union(filter(needs_link, scan.stamps))
+
+
+def _lacks_only_a_link(today: Sources, path: str, text: str) -> bool:
+    """Return whether this is a canvas, a drawing or the like that a link to it would show today."""
+    if visibility := today.visibility.get(path):
+        return visibility.is_drawing
+    is_attachment = today.files.table[path].kind == "attachment"
+    return is_attachment and not read_switches(True, gather_evidence(text)).private_because
 
 
 def _renamed_to_private(versions: _Versions) -> set[str]:

@@ -16,6 +16,7 @@ from compiler.engine.step import Step
 from compiler.link.addresses import address_of, folders_of, short_digest
 from compiler.markdown.stage import Pages
 from compiler.problems import Problem, Reporting
+from compiler.source.formats import needs_link
 from compiler.source.front_matter import FrontMatter
 from compiler.source.stage import Sources
 
@@ -120,6 +121,8 @@ def winner(contenders: dict[str, Rank]) -> str:
 def candidates_of(path: str, front_matter: FrontMatter, *, is_generated: bool) -> Candidates:
     """Return the addresses that a page could have, by its permalink, its name and its aliases."""
     metadata, stem = front_matter.metadata, path.rpartition(".")[0]
+    if needs_link(path):  # a note often has the same name
+        stem = f"{stem}-{path.rpartition('.')[2]}"
     if is_generated:
         return Candidates({address_of(stem): Rank.GENERATED}, {})
     folder, _, name = stem.rpartition("/")

@@ -2,6 +2,7 @@
 
 import posixpath
 
+from compiler.errors import Withheld
 from compiler.source.files import PICTURE_MARK, Files
 
 _EXPORTS = (".svg", ".png", ".light.svg", ".light.png", ".dark.svg", ".dark.png")
@@ -15,3 +16,13 @@ def picture_of(files: Files, drawing: str) -> str:
         if (file := files.table.get(export)) and file.kind == "attachment":
             return export
     return f"{drawing}{PICTURE_MARK}{posixpath.basename(stem).removesuffix('.excalidraw')}.svg"
+
+
+def count_missing(files: Files, picture: str) -> int:
+    """Return how many elements are missing from an image that wikic draws."""
+    from compiler.attachments.drawing import draw
+
+    try:
+        return draw(files.locate(picture).read_bytes()).missing
+    except (OSError, Withheld):  # the step that copies the file reports these
+        return 0

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from compiler.document.page import Anchors, Reference
-from compiler.engine.database import Index
+from compiler.engine.database import Index, Input
 from compiler.link.addresses import address_of, file_address, tag_address
 from compiler.link.catalog import Catalog, winner
 from compiler.link.drawings import picture_of
@@ -20,7 +20,7 @@ from compiler.source.stage import Sources
 from compiler.source.switches import alias_digest
 
 # It is not drawn, and as a raw file it would give away the notes that it names.
-_UNSUPPORTED_SUFFIXES = (".base", ".canvas")
+_UNSUPPORTED_SUFFIXES = (".base",)
 
 # On GitHub, all of a wiki's pages lie side by side under /owner/repository/wiki, whatever folder they are in.
 _IN_GITHUB_WIKI = re.compile(r"(?:\.\.?/|/[^/]+/[^/]+/)*wiki(?:/(.*?))?/?|\./(.+?)/?")
@@ -56,7 +56,10 @@ class Unresolved(Exception):
 class Resolver:
     """Looks references up by file name, path, alias and address, as Obsidian does."""
 
-    def __init__(self, sources: Sources, pages: Pages, catalog: Catalog, aliases: Index[bool]) -> None:
+    def __init__(
+        self, sources: Sources, pages: Pages, catalog: Catalog, aliases: Index[bool], content_folder: Input[str]
+    ) -> None:
+        self._content_folder = content_folder  # as `Vault` has it
         files = self._files = sources.files
         self._visibility = sources.visibility
         self._pages, self._routes = pages, catalog.routes
@@ -103,6 +106,8 @@ class Resolver:
                 target.title = self._meta[target.path].title if is_titled else ""
             if target.kind == "nothing" and not target.label:
                 target.label = NOT_AVAILABLE
+            elif target.kind != "file" and reference.is_card:
+                target.label = f"{posixpath.basename(target.path).rpartition('.')[0]}#{reference.anchor}".strip("#")
             elif target.kind != "file" and not target.label:
                 target.label = f"{reference.name}#{reference.anchor}".strip("#")
         return target
@@ -126,6 +131,8 @@ class Resolver:
             return self._target(source, replace(reference, name=reference.name.partition("?")[0]), problems)
         if found is None and self._pages.dialect.wiki_frame and (page := _IN_GITHUB_WIKI.fullmatch(reference.name)):
             return self._target(source, replace(reference, name=page[1] or page[2] or "Home"), problems)
+        if found is None and reference.is_card:
+            raise Unresolved("broken-link", "names no file in the content folder")
         if found is None:
             return self._by_other_name(source, reference, problems)
         path, kind = found
@@ -156,6 +163,10 @@ class Resolver:
     def _file(self, source: str, reference: Reference, problems: list[Problem]) -> tuple[str, str] | None:
         """Return a file's path and kind. Private files take part, so that a link to one never leads to a namesake."""
         typed = reference.name
+        if reference.is_card and (folder := self._content_folder.get()):
+            if not typed.startswith(folder):
+                return None
+            typed = f"/{typed.removeprefix(folder)}"
         if "." in typed.rpartition("/")[2]:
             spellings = [typed, f"{typed}.md"]
         else:  # `[[keys]]` means a note, and must not publish a file that has no suffix

@@ -11,6 +11,7 @@ from compiler.engine.runner import Engine
 from compiler.engine.step import Step
 from compiler.errors import Incomplete, Withheld
 from compiler.link.catalog import Catalog
+from compiler.link.drawings import count_missing
 from compiler.link.embeds import ExpandedPage, Expansion, FindResult, Part, expand
 from compiler.link.resolver import NOT_AVAILABLE, Resolver, Target
 from compiler.markdown.stage import Pages
@@ -122,12 +123,13 @@ def link_pages(engine: Engine, sources: Sources, pages: Pages, catalog: Catalog)
     """Resolve each page's references, inspect the files that they use, and compile the parts that they embed."""
     # Private notes have aliases too, so that a link to one of those never leads to a public page.
     aliases = engine.derive(ALIAS, sources.switches.keys(), partial(_aliases, sources)).index(ALIASES)
-    resolver = Resolver(sources, pages, catalog, aliases)
+    resolver = Resolver(sources, pages, catalog, aliases, engine.input("place in vault", sources.vault.content_folder))
     linked = engine.derive(LINK, pages.paths, partial(_link, resolver, pages, catalog))
 
     inspected = engine.derive(INSPECT, linked.index(ATTACHMENTS).keys(), partial(_inspect, engine, sources.files))
     reasons, attachments = inspected.index(REASONS), inspected.keys_outside(WITHHELD, EVERYTHING)
-    engine.derive(WITHHOLD, reasons.keys(), partial(_warn_of_withheld, pages, linked, reasons))
+    doubtful = sorted([*reasons.keys(), *(path for path in attachments if PICTURE_MARK in path)])
+    engine.derive(WITHHOLD, doubtful, partial(_warn_of_withheld, sources.files, pages, linked, reasons))
 
     excerpts = _cut_excerpts(engine, pages, linked.index(EXCERPTS))
     links = Links(catalog, linked, linked.index(BACKLINKS), attachments, reasons, pages.compiled, excerpts, resolver)
@@ -184,14 +186,20 @@ def _inspect(engine: Engine, files: Files, path: str) -> str:
         return ""
 
 
-def _warn_of_withheld(pages: Pages, linked: Table[Linked], reasons: Index[str], file: str) -> Reporting:
-    """Report a withheld file at each line that uses it."""
-    message = f"{file.partition(PICTURE_MARK)[0]} is not published: {reasons[file][file]}"
+def _warn_of_withheld(files: Files, pages: Pages, linked: Table[Linked], reasons: Index[str], file: str) -> Reporting:
+    """Report a withheld file, or a drawing that is not drawn whole, at each line that uses it."""
+    name = file.partition(PICTURE_MARK)[0]
+    if reason := reasons[file].get(file):
+        code, message = "withheld-attachment", f"{name} is not published: {reason}"
+    elif missing := count_missing(files, file):
+        code, message = "unsupported", f"wikic cannot draw {missing} of the elements of {name}; export it as SVG or PNG"
+    else:
+        return Reporting()
     problems = []
     for page in linked.index(ATTACHMENTS)[file]:
         pairs = zip(pages.compiled[page].references, linked[page].targets, strict=True)
         lines = sorted({reference.line for reference, target in pairs if target.path == file})
-        problems += [Problem("withheld-attachment", message, line, page) for line in lines]
+        problems += [Problem(code, message, line, page) for line in lines]
     return Reporting(problems=problems)
 
 

@@ -37,6 +37,7 @@ from compiler.markdown.rules import (
 )
 from compiler.markdown.spaceless import with_word_breaks
 from compiler.markdown.unread import warn_of_unread_marks
+from compiler.source.formats import CANVAS_START
 
 ANY_BLOCK = ("paragraph", "reference", "blockquote", "list")
 
@@ -139,7 +140,18 @@ def parse(syntax: Syntax, note: Note) -> Tree:
     """Return a note's tree, in which nothing private is left. Raise `OverLimit` if it is too large or too deep."""
     dialect = syntax.dialect.load()
     tree = Tree(lines_above=note.lines_above, has_plugins=bool(dialect.plugins or dialect.rules), files=note.files)
-    state = StateCore(note.body, parser(dialect), {"tree": tree})
+    if note.body.startswith(CANVAS_START):
+        from compiler.markdown.canvas import parse_canvas
+
+        parse_canvas(note.body, tree, partial(_parse_text, dialect, tree), partial(_finish, dialect, tree))
+    else:
+        _parse_text(dialect, tree, note.body)
+        _finish(dialect, tree)
+    return tree
+
+
+def _parse_text(dialect: Dialect, tree: Tree, text: str) -> None:
+    state = StateCore(text, parser(dialect), {"tree": tree})
     try:
         state.md.core.process(state)
         if dialect.plugins:
@@ -154,9 +166,11 @@ def parse(syntax: Syntax, note: Note) -> Tree:
     for finish, kinds in _passes(dialect):
         if kinds & tree.kinds:
             finish(tree)
+
+
+def _finish(dialect: Dialect, tree: Tree) -> None:
     collect_facts(tree, heading_ids(dialect))
     warn_of_unread_marks(tree)
-    return tree
 
 
 @cache

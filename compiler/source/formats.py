@@ -17,7 +17,7 @@ from compiler.errors import SettingsError
 
 BUILT_IN_FORMATS = {"markdown": "compiler.source.formats:MARKDOWN"}
 # A file in one of these formats is an attachment, and is not read, until a public page links to it. Then it is a note.
-LINKED_FORMATS: dict[str, str] = {}
+LINKED_FORMATS = {".canvas": "compiler.source.canvas:CANVAS"}
 CANVAS_START = "\x1ecanvas"  # how the text of a canvas begins
 
 

@@ -15,6 +15,7 @@ class Vault(msgspec.Struct, frozen=True):
 
     strict_line_breaks: bool = True  # as in any folder of Markdown that is no vault
     template_folders: tuple[str, ...] = ()  # relative to the content folder, in lower case, each ending in a slash
+    content_folder: str = ""  # its path in the vault with a slash at the end, or nothing if it is the vault
 
 
 def vault_root(content: Path) -> Path | None:
@@ -28,7 +29,8 @@ def read_vault(content: Path) -> Vault:
     if root is None:
         return Vault()
     strict = _read(root / ".obsidian/app.json").get("strictLineBreaks") is True
-    return Vault(strict, template_folders(root, content))
+    inner = "".join(f"{name}/" for name in content.relative_to(root).parts)
+    return Vault(strict, template_folders(root, content), unicodedata.normalize("NFC", inner))
 
 
 def template_folders(vault: Path, content: Path) -> tuple[str, ...]:
