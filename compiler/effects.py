@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from functools import partial
 
-from compiler.engine.answers import Answers, Question, seal_plain_answers
+from compiler.engine.answers import Answers, Question, seal_plain_answers, write_sealed
 from compiler.engine.disk import project_lock
 from compiler.engine.model_calls import CallDispatcher, CallResults, Model
 from compiler.engine.model_steps import Dispatch, ModelStepRunner
@@ -66,6 +66,12 @@ class Effects:
         """Yield the function that puts questions to a model, if this build may."""
         with closing(CallDispatcher(progress)) as dispatcher:
             yield partial(self._call_model, dispatcher) if self._calls_models else None
+
+    def store_answers(self, answers: Answers, new: list[tuple[Question, str]]) -> None:
+        """Store answers that no model gave, in place of any that their questions have."""
+        if lines := [answers.new_line(question, value) for question, value in new if answers.get(question) != value]:
+            self.sync.before_model_calls([line.key for line in lines])
+            write_sealed(answers.folder, lines)
 
     def _call_model(
         self,

@@ -46,7 +46,8 @@ class Wiki(Struct, frozen=True):
 
     def problems(self) -> list[Problem]:
         """Return the problems of all phases, in the order of their files and lines."""
-        return sorted(_problems(self.sources, self.model_steps), key=attrgetter("path", "line", "code", "message"))
+        found = _problems(self.sources, self.model_steps) + (self.concepts.problems if self.concepts else [])
+        return sorted(found, key=attrgetter("path", "line", "code", "message"))
 
     def unknowns(self) -> list[Problem]:
         """Return why some sources are missing from the build, or incomplete in it, against their authors' wishes."""
@@ -119,7 +120,8 @@ def _find_concepts(
     def existing_pages() -> list[str]:
         return [*output.owned().values(), *settings.live_pages()]
 
-    return find_concepts(model_steps, wanted, chat, authored(sources, pages), pages, links, existing_pages)
+    paths, files = authored(sources, pages), sources.files.scan.stamps
+    return find_concepts(model_steps, wanted, chat, paths, pages, links, existing_pages, files)
 
 
 def _problems(sources: Sources, model_steps: ModelStepRunner) -> list[Problem]:

@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from wikic.explain import Explanation
     from wikic.log import LoggedPublish, PublishDiff
     from wikic.plan import ProjectPlan
+    from wikic.review import Action, ConceptReview
     from wikic.status import Status
 
 T = TypeVar("T")
@@ -145,6 +146,15 @@ class Project:
         with self._call():
             config = read_config(self.root)
             return collect_garbage(config.settings, config.state.branch, self._progress, answers=answers)
+
+    def review(self, page: str | None = None, *, action: "Action | None" = None) -> "list[ConceptReview]":
+        """Return the concept pages that wait for a decision, or the named one. With `action`, decide on them."""
+        from wikic.review import decide, reviews
+
+        if action is None:
+            return self._dry_run(lambda _, wiki: reviews(wiki, page))
+        with self._call():
+            return decide(read_config(self.root), page, action, self._progress)
 
     # The methods from here on change nothing.
 

@@ -177,6 +177,23 @@ class ModelStepRunner:
         self.tables[step.name] = table
         return table
 
+    def derive_from_stored(
+        self, step: ModelStep[R], subjects: list[str], compute: Callable[[str, Callable[[Question], str | None]], R]
+    ) -> Table[Answered[R]]:
+        """Run a step that looks up stored answers, such as a person's, and asks no model for those that are missing."""
+
+        def answered(subject: str) -> Answered[R]:
+            keys: list[str] = []
+
+            def lookup(question: Question) -> str | None:
+                keys.append(question.key)
+                return self.answers.get(question)
+
+            return Answered(compute(subject, lookup), keys)
+
+        table = self.tables[step.name] = self.engine.derive(step, subjects, answered)
+        return table
+
     def keys_in_use(self) -> set[str]:
         """Return the keys of the answers that the present results rest on."""
         return {key for table in self.tables.values() for subject in table.keys() for key in table[subject].keys}

@@ -17,7 +17,13 @@ class Description(Struct, frozen=True, array_like=True, gc=False):
     """A line about a page: its summary, or else its `description`, or else its opening."""
 
     text: str
-    is_summary: bool = False  # a model wrote the text
+    is_summary: bool = False  # a model wrote the text, as a summary
+    is_by_model: bool = False  # it is a summary, or the opening of a page that a model wrote
+
+    @property
+    def labelled(self) -> str:
+        """Return the text for a place that has no other way to say who wrote it."""
+        return f"{self.text} (written by a model)" if self.is_by_model and self.text else self.text
 
 
 DESCRIPTION = Step("description", Description)
@@ -65,7 +71,8 @@ def enrich(
 
     def describe(path: str) -> Description:
         summary, own = _summary(tracked_summaries.get(), path), sources.front_matter[path].metadata.description
-        return Description(summary.text or own or pages.brief(path).opening, bool(summary.text))
+        is_by_model = bool(summary.text) or sources.is_generated(path)
+        return Description(summary.text or own or pages.brief(path).opening, bool(summary.text), is_by_model)
 
     descriptions = engine.derive(DESCRIPTION, pages.paths, describe)
     embeddings = related = None

@@ -51,7 +51,7 @@ def emit_feeds(
     """Emit llms.txt and, if the site's URL is known, the sitemap and the feed."""
 
     def described(paths: list[str]) -> list[Described]:
-        return [Described(catalog.meta[path], enrichment.descriptions[path].text) for path in paths]
+        return [Described(catalog.meta[path], enrichment.descriptions[path].labelled) for path in paths]
 
     def llms_part(first: str) -> LlmsPart:
         if first != EVERYTHING:

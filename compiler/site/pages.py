@@ -27,6 +27,7 @@ class Page(Struct, gc=False):
     opens_with_title: bool
     description: str
     is_summary: bool
+    labelled_description: str  # says so if a model wrote it
     created: str
     updated: str
     headings: list[Heading]

@@ -114,6 +114,7 @@ def _page_inputs(
         opens_with_title=compiled.title == meta.title,
         description=description.text,
         is_summary=description.is_summary,
+        labelled_description=description.labelled,
         created=meta.created,
         updated=meta.updated,
         headings=compiled.outline.headings,

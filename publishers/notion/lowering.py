@@ -104,7 +104,7 @@ def _front_matter(source: LoweringInput) -> list[Block]:
     if tags := source.notes[source.page.path].tags:  # the others are in the text
         lines.append(_property_line(TAGS, [TextRun(" ".join(f"#{tag}" for tag in tags))]))
     if source.description.is_summary:
-        text = [TextRun(f"{SUMMARY}: ", ("bold",)), TextRun(source.description.text)]
+        text = [TextRun(f"{SUMMARY}: ", ("bold",)), TextRun(source.description.labelled)]
         lines.append(replace(_callout_block("quote", text, []), origin=SUMMARY_ORIGIN))
     return lines
 
@@ -116,7 +116,7 @@ def _columns(source: LoweringInput) -> dict[str, Column]:
         PATH: Column("rich_text", [TextRun(source.page.path)]),
         TAGS: Column("multi_select", list(map(TextRun, tags))),
         DATE: Column("date", [TextRun(source.meta.created[:10])]),
-        SUMMARY: Column("rich_text", [TextRun(source.description.text)]),
+        SUMMARY: Column("rich_text", [TextRun(source.description.labelled)]),
         **{column_for(each.name): Column("rich_text", _values(source, each)) for each in source.properties},
     }
 

@@ -82,6 +82,9 @@ CHANGES_THE_SITE = {
     "summary.prompt": "Be brief.",
     "concepts.folder": "ideas",
     "concepts.min_pages": 3,
+    "concepts.skip": ["iron"],
+    "concepts.always": ["line"],
+    "concepts.review": True,
     "steps.modules": ["steps.py"],
     "steps.plugins": ["size"],
 }
@@ -98,6 +101,7 @@ MAY_LEAVE_THE_SITE = {
     "site.project": "metals",
     "summary.provider": "anthropic",
     "summary.max_tokens": 500,
+    "concepts.prompt": "Be brief.",
     "embedding.provider": "local",
     "embedding.model": "embed-2",
     "embedding.batch_size": 1,

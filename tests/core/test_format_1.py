@@ -50,6 +50,11 @@ def old(vault, models, notion, mirror):
 
 def test_it_is_complete_as_it_stands(old, models, notion, mirror):
     before = mirror.head("wiki"), files_in(old.state / "answers")
+    assert old.publish().problems == []
+    # The two summaries are now labelled, and the parent page gets its record.
+    labels = [write for write in notion.writes if b"(written by a model)" in write.body]
+    assert len(labels) == 2 and all(notion.root.id in write.path for write in notion.writes if write not in labels)
+    notion.requests.clear()
     for deep in (False, True):
         assert old.publish(deep=deep).problems == []
     assert (models.requests, notion.writes) == ([], [])
