@@ -11,7 +11,7 @@ from xml.etree.ElementTree import Element
 import html5lib
 
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
-_NEVER_SEEN = ("script", "style", "template", "button", "svg", "math")
+_NEVER_SEEN = ("script", "style", "template", "svg", "math")
 _WITHIN_A_WORD = {*"a abbr b code del em i ins kbd mark s small span strong sub sup u".split()}
 
 

@@ -90,7 +90,7 @@ TOOLS = (
         ("mkdocs.yml", "mkdocs.yaml"),
         _prepare_mkdocs,
         lambda element: element.tag == "article",
-        ("headerlink", "md-content__button", "md-source-file", "linenos", "footnote-backref"),
+        ("headerlink", "md-content__button", "md-source-file", "linenos", "footnote-backref", "arithmatex"),
         ("404.html",),
     ),
     RealTool(
