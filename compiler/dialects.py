@@ -79,6 +79,7 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     hyphens_for_spaces: bool = False  # Get-Started.md is the page "Get Started"
     wiki_frame: bool = False  # _Sidebar.md, _Header.md and _Footer.md are no pages
     four_space_nesting: bool = False  # a list item's content may be indented by four spaces, as in Python-Markdown
+    bars_in_code: bool = False  # a | between backticks does not end a table's cell
 
     # Each of these is a `"module:name"`, which is imported only when it is needed.
     rules: str = ""  # a function from the dialect to its further `Rule`s, which make wikic's own node kinds
@@ -132,6 +133,7 @@ MKDOCS = Dialect(
     highlights=True,
     emoji=True,
     four_space_nesting=True,
+    bars_in_code=True,
     rules="compiler.markdown.mkdocs.rules:rules",
     heading_ids="compiler.markdown.mkdocs.ids:heading_ids",
     includes="compiler.markdown.mkdocs.snippets:Snippets",

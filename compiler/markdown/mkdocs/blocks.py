@@ -1,4 +1,4 @@
-"""The block rules for admonitions, details, tabs, PyMdown's `///` blocks, and headings with no space after the `#`."""
+"""The block rules for admonitions, details, tabs, PyMdown's `///` blocks, math, and Python-Markdown's laxer forms."""
 
 import re
 from contextlib import AbstractContextManager, nullcontext
@@ -12,8 +12,9 @@ _TAB = re.compile(r'===([+!]{,2}) ++"(.*)" *+')
 _BLOCK = re.compile(r"(/{3,}+) *+([\w-]++) *+(?:\| *+(.*))?")
 _OPTION = re.compile(r"""([\w-]++): *+["']?(.*?)["']? *+""")
 _FENCE = re.compile(r"`{3,}+(?!.*`)|~{3,}+")
-_HEADING = re.compile(r"(#{1,6})([^\s#].*?)#*+")
+_HEADING = re.compile(r"(#{1,6})([^ \t#].*)")
 _LINK_DEFINITION = re.compile(r"""\[[^\[\]]++\]: *+\S++(?: ++["'(].*["')])? *+""")
+_MATH_OPENER = re.compile(r"\\\[|\\begin(\{[a-z]++\*?\})")
 _HIDES = re.compile(r"(?i)\bhidden\b|display\W++none|^(?:script|style|template)\b")
 
 _FOLD_MARKS = {"!!!": "", "???": "-", "???+": "+"}
@@ -109,6 +110,21 @@ def _closing_line(state: StateBlock, first: int, end: int, slashes: str) -> int:
     return end
 
 
+def display_math(state: StateBlock, first: int, end: int, _silent: bool) -> bool:
+    r"""Read a paragraph that is `\[ … \]`, or a TeX environment."""
+    opener = _MATH_OPENER.match(line_text(state, first))
+    if not opener:
+        return False
+    after = next((line for line in range(first, end) if state.isEmpty(line)), end)
+    tex = state.getLines(first, after, state.blkIndent, False).strip()
+    if not tex.endswith(rf"\end{opener[1]}" if opener[1] else r"\]"):
+        return False
+    token = state.push("math_block", "math", 0)
+    token.content, token.markup, token.map = tex if opener[1] else tex[2:-2], "$$", [first, after]
+    state.line = after
+    return True
+
+
 def tight_heading(state: StateBlock, line: int, _end: int, silent: bool) -> bool:
     """Read `##Heading`, which needs no space in Python-Markdown."""
     found = _HEADING.fullmatch(line_text(state, line).rstrip()) if state.sCount[line] == state.blkIndent else None
@@ -116,7 +132,7 @@ def tight_heading(state: StateBlock, line: int, _end: int, silent: bool) -> bool
         tag, state.line = f"h{len(found[1])}", line + 1
         opening = state.push("heading_open", tag, 1)
         inline = state.push("inline", "", 0)
-        opening.markup, inline.content, inline.children = found[1], found[2].strip(), []
+        opening.markup, inline.content, inline.children = found[1], found[2].rstrip("#").strip(), []
         opening.map = inline.map = [line, line + 1]
         state.push("heading_close", tag, -1)
     return bool(found)

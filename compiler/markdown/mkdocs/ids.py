@@ -40,7 +40,7 @@ def _toc_slug(text: str, *, separator: str, is_ascii: bool) -> str:
 
 def _pymdown_slug(text: str, *, separator: str, case: str) -> str:
     cased = {"lower": text.lower(), "lower-ascii": text.lower(), "fold": text.casefold()}.get(case, text)
-    return _NOT_KEPT.sub("", cased).strip().replace(" ", separator)
+    return _NOT_KEPT.sub("", cased).replace(" ", separator)
 
 
 def name_tabs(state: StateCore) -> None:

@@ -1,9 +1,10 @@
-"""The inline rules for keys, carets, tildes and CriticMarkup. Each makes the HTML that its extension would."""
+"""The inline rules for math, links with spaces, keys, carets, tildes and CriticMarkup."""
 
 import re
 
 from markdown_it.rules_inline import StateInline
 
+from compiler.document.tree import text_token
 from compiler.markdown.mkdocs.extensions import setting
 
 _KEY = r"""[\w-]++|"(?:\\.|[^\\"])++"|'(?:\\.|[^\\'])++'"""
@@ -18,12 +19,45 @@ _KEY_NAMES = dict(
     """.split()
 )
 
+_FORMULA = re.compile(r"\\\(((?:\\[^()]|[^\\])++)\\\)")
+_SPACED_LINK = re.compile(r"""(!?)\[([^\[\]`]*+)\]\(([^\s()<>"']++(?: [^\s()<>"']++)++)\)""")
 _INSERTED = re.compile(r"(?<!\w)\^\^(?=[^\s^])((?:[^^]|\^(?!\^)){1,1000}?)(?<!\s)\^\^(?!\w)")
 _SUPERSCRIPT = re.compile(r"(?<![\[^])\^((?:\\ |[^\s^\[\]`])++)\^")
 _SUBSCRIPT = re.compile(r"(?<!~)~((?:\\ |[^\s~\[\]`])++)~(?!~)")
 _CRITIC = re.compile(r"\{(\+\+|--|==|~~)((?:(?!\{\1).){1,2000}?)\1\}", re.DOTALL)
 _CRITIC_TAGS = {"++": "ins", "--": "del", "==": "mark", "~~": "del"}
 _LEFT_OUT = {"accept": "del", "reject": "ins"}  # by mode
+
+
+def formula(state: StateInline, silent: bool) -> bool:
+    r"""Read `\(inline\)` math."""
+    found = _FORMULA.match(state.src, state.pos, state.posMax)
+    if not found:
+        return False
+    if not silent:
+        token = state.push("math_inline", "math", 0)
+        token.content, token.markup = found[1], "$"
+    state.pos = found.end()
+    return True
+
+
+def spaced_link(state: StateInline, silent: bool) -> bool:
+    """Read `[label](a file.md)`, whose destination may have spaces in Python-Markdown, or such an image."""
+    found = _SPACED_LINK.match(state.src, state.pos, state.posMax)
+    if not found or (state.linkLevel and not found[1]) or not state.md.validateLink(found[3]):
+        return False
+    url = state.md.normalizeLink(found[3].strip())
+    if not silent and found[1]:
+        image = state.push("image", "img", 0)
+        image.attrs, image.content, image.children = {"src": url}, found[2], [text_token(found[2])]
+    elif not silent:
+        state.push("link_open", "a", 1).attrs = {"href": url}
+        state.linkLevel += 1
+        _push_element(state, "", *found.span(2))
+        state.linkLevel -= 1
+        state.push("link_close", "a", -1)
+    state.pos = found.end()
+    return True
 
 
 def keys(state: StateInline, silent: bool) -> bool:

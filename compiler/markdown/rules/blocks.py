@@ -18,6 +18,7 @@ _UNDERLINE = re.compile(r"(?:=+|-+)[ \t]*")
 _ITEM = re.compile(r"(?:[-*+]|\d{1,9}[.)])[ \t]+\S")
 
 _BAR = re.compile(r"\|(?<!\\\|)")
+_CODE = re.compile(r"(?<![\\`])(`{1,3}+)(?!`).+?(?<!`)\1(?!`)")
 _ALIGNMENTS = {":-": "left", "::": "center", "-:": "right"}  # by the ends of the rule under a column's head
 # An unescaped bar in a wikilink is the usual cause.
 _EXTRA_CELLS = "this row has more cells than the table, so its last are left out; write a | in a cell as \\|"
@@ -129,7 +130,10 @@ def _table_end(state: StateBlock, line: int, end: int) -> int:
 
 
 def _push_row(state: StateBlock, line: int, tag: str, alignments: list[str | None]) -> None:
-    cells, lines = _cells(_row(state, line)), [line, line + 1]
+    row, lines = _row(state, line), [line, line + 1]
+    if tag == "td" and "`" in row and state.md.options["dialect"].bars_in_code:
+        row = _CODE.sub(lambda code: _BAR.sub(r"\\|", code[0]), row)
+    cells = _cells(row)
     if any(cells[len(alignments) :]):
         state.env["tree"].warn("extra-cells", _EXTRA_CELLS, line)
     state.push("tr_open", "tr", 1).map = lines

@@ -7,18 +7,16 @@ from compiler.markdown.rules.containers import INDENT
 
 
 def definition(state: StateBlock, line: int, end: int, silent: bool) -> bool:
-    """Read one definition. The paragraph above it turns into its terms."""
+    """Read one definition. The paragraph above it turns into its terms. It has none if they were comments."""
     start = state.bMarks[line] + state.tShift[line] + 1
     rest = state.src[start : state.eMarks[line]]
     text = rest.lstrip(" \t")
-    if not text or text == rest:
+    if text == rest:
         return False
     if silent:
         return True
     tokens = state.tokens
-    if not tokens or tokens[-1].type not in ("paragraph_close", "definition_list_close"):
-        return False
-    terms = _take_terms(tokens) if tokens[-1].type == "paragraph_close" else []
+    terms = _take_terms(tokens) if tokens and tokens[-1].type == "paragraph_close" else []
     if tokens and tokens[-1].type == "definition_list_close":
         tokens.pop()
         state.level += 1
