@@ -138,6 +138,14 @@ def tight_heading(state: StateBlock, line: int, _end: int, silent: bool) -> bool
     return bool(found)
 
 
+def table_of_contents(state: StateBlock, line: int, _end: int, _silent: bool) -> bool:
+    """Pass over `[TOC]`, since every page has a table of contents already."""
+    is_marker = line_text(state, line).rstrip() == "[TOC]"
+    if is_marker:
+        state.line = line + 1
+    return is_marker
+
+
 def link_definition(state: StateBlock, line: int, _end: int, silent: bool) -> bool:
     """Let `[name]: url` end a paragraph, as it does in Python-Markdown. CommonMark's own rule then reads it."""
     return silent and bool(_LINK_DEFINITION.fullmatch(line_text(state, line)))

@@ -6,17 +6,19 @@ from collections import defaultdict
 from markdown_it.common.html_blocks import block_names
 from markdown_it.rules_block import StateBlock
 
-from compiler.markdown.rules.blocks import paragraph_tokens
+from compiler.markdown.rules.blocks import paragraph, paragraph_tokens
 from compiler.markdown.rules.containers import line_text, read_blocks
 
 _ATTRIBUTES = r"""(?:"[^"<]*+"|'[^'<]*+'|[^<>])*+"""
 _START_TAG = re.compile(rf"<([a-zA-Z][a-zA-Z0-9]*+)(?=[\s>])({_ATTRIBUTES})>")
 _END_TAGS = re.compile(r"(?:</[a-zA-Z][a-zA-Z0-9]*+>[ \t]*+)++")
 _MARKDOWN = re.compile(r"""(?<!\S)markdown(?![\w-])(?!=["']?0)""")
+_SPAN_MODE, _BLOCK_MODE = (re.compile(rf"""markdown=["']?{mode}""") for mode in ("span", "block"))
 _QUOTED = re.compile(r"""(?<!markdown)=(?:"[^"]*+"|'[^']*+')""")
 _TAG = re.compile(r"`[^`]*+`|<(/?)([a-zA-Z][a-zA-Z0-9]*+)(?=[\s>]|$)")
 _FENCE = re.compile(r"[\s>]*+(`{3,}+(?!.*`)|~{3,}+)")
 _HOLDS_A_LINE = {*"p h1 h2 h3 h4 h5 h6 li dt dd td th summary figcaption legend address".split()}
+_WITHIN_A_LINE = {*"a b br em font i img small span strong sub sup u".split()}
 _BLOCKS = {*block_names, "video", "picture"}
 
 
@@ -27,15 +29,18 @@ def html_element(state: StateBlock, line: int, end: int, silent: bool) -> bool:
         return not silent and text[2 : text.index(">")].lower() in _BLOCKS and _push_html(state, line, line + 1)
     start = state.bMarks[line] + state.tShift[line]
     tag = _START_TAG.match(state.src, start)
-    if not tag or (name := tag[1].lower()) not in _BLOCKS:
+    if not tag:
         return False
+    if (name := tag[1].lower()) not in _BLOCKS:  # such as <br>, after which CommonMark would read no Markdown
+        is_before_text = line + 1 < end and line_text(state, line + 1)[:1] not in ("", "<")
+        return is_before_text and name in _WITHIN_A_LINE and paragraph(state, line, end, silent)
     closing = _closing_lines(state).get((line, name), end)
     if closing >= end or any(0 <= state.sCount[at] < state.blkIndent for at in _filled(state, line, closing + 1)):
         return False
     if not _MARKDOWN.search(_QUOTED.sub("", tag[2])):
         return _push_html(state, line, _end_of_raw_html(state, line, closing))
     body = line + 1 + tag[0].count("\n")
-    if name in _HOLDS_A_LINE or (state.src[tag.end() : state.eMarks[body - 1]].strip() and closing < body):
+    if _SPAN_MODE.search(tag[2]) or (name in _HOLDS_A_LINE and not _BLOCK_MODE.search(tag[2])):
         _push_line(state, line, closing + 1)
     elif state.src[tag.end() : state.eMarks[body - 1]].strip():
         _push_line(state, line, body)

@@ -27,6 +27,7 @@ def rules(dialect: Dialect) -> list[Rule]:
         Rule("block", "fence", text.abbreviation, "*", ("paragraph", "reference"), enabled=on("abbr")),
         Rule("block", "fence", blocks.tight_heading, "#", ("paragraph",), enabled=has_tight_headings),
         Rule("block", "fence", blocks.display_math, "\\", enabled=on("arithmatex")),
+        Rule("block", "fence", blocks.table_of_contents, "["),
         Rule("block", "html_block", html.html_element, "<"),
         Rule("block", "html_block", blocks.link_definition, "[", ("paragraph",)),
         Rule("core", "inline", ids.name_tabs),
