@@ -45,10 +45,10 @@ def formulas_of(folder):
 
 def content(mathml):
     """Return the visible characters of MathML, each letter with its alphabet, and its number of further rows."""
-    root = fromstring(f"<math>{mathml.replace('&ApplyFunction;', '')}</math>")
+    root = fromstring("<math>" + re.sub(r'&ApplyFunction;| xmlns="[^"]*"', "", mathml) + "</math>")
     tables = [[row for row in table if "".join(characters(row))] for table in root.iter("mtable")]
     breaks = sum(each.get("linebreak") == "newline" for each in root.iter("mspace"))
-    return "".join(characters(root)), sum(max(len(rows) - 1, 0) for rows in tables), breaks
+    return "".join(characters(root)).replace("⋅⋅⋅", "..."), sum(max(len(rows) - 1, 0) for rows in tables), breaks
 
 
 def characters(element):

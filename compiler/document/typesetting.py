@@ -1,24 +1,23 @@
 """Colour code and convert TeX to MathML, at build time.
 
-Pygments and latex2mathml are slow to import, so each is imported only when a page needs it.
+Pygments and the TeX parser are slow to import, so each is imported only when a page needs it.
 """
 
-import re
 from functools import cache, lru_cache
-from html import escape, unescape
+from html import escape
 from typing import TYPE_CHECKING
+
+from compiler.document.tree import Token
 
 if TYPE_CHECKING:
     from pygments.lexer import Lexer
     from pygments.token import _TokenType
 
+    from compiler.document.tex.formulas import Formula
+
 # Longer code is shown plain, as some lexers take quadratic time over it.
 MAX_HIGHLIGHTED_CHARACTERS = 25_000
 MAX_HIGHLIGHTED_LINE = 2_000
-MAX_TEX_CHARACTERS = 20_000
-
-_ACTIVE_ATTRIBUTES = ("href", "style", "class", "id", "src", "xmlns")
-_PERCENT = re.compile(r"(\\.)|%")
 
 
 @lru_cache(maxsize=2048)
@@ -64,24 +63,19 @@ def _css_class(kind: "_TokenType") -> str:
     return "" if name in (None, "w", "n", "p", "err") else str(name)
 
 
-@lru_cache(maxsize=1024)
-def mathml(tex: str, *, display: bool) -> str | None:
-    """Return the formula as a `<math>` element, or None if the TeX cannot be converted."""
-    from xml.etree.ElementTree import tostring
+def typeset_tokens(tokens: list[Token], preamble: str) -> None:
+    """Typeset the formulas of one note together, and keep each in its token."""
+    from compiler.document.tex.formulas import Formula, typeset
 
-    from latex2mathml.converter import convert_to_element
+    for token in tokens:
+        is_block = token.type != "math_inline"
+        token.meta["formula"] = Formula(token.content.strip(), is_block or token.markup != "$", is_block)
+    typeset([token.meta["formula"] for token in tokens], preamble)
 
-    if len(tex) > MAX_TEX_CHARACTERS:
-        return None
-    escaped = _PERCENT.sub(lambda match: match[1] or r"\%", tex)  # its comments have been cut already
-    try:
-        root = convert_to_element(escaped.strip() or "{}", display="block" if display else "inline")
-    except Exception:  # its errors have no common base
-        return None
-    # The library's own serializer unescapes all text, which would let \text{<script>} through as markup.
-    for element in root.iter():
-        if element.text:
-            element.text = unescape(element.text).replace("\0", "").replace("\\%", "%")
-        element.attrib = {name: value for name, value in element.attrib.items() if name not in _ACTIVE_ATTRIBUTES}
-    html = tostring(root, encoding="unicode", short_empty_elements=False)
-    return html.replace("<math", f'<math alttext="{escape(tex)}"', 1)
+
+def formula_of(token: Token) -> "Formula":
+    """Return a token's formula. One that was made outside a note is typeset by itself."""
+    if "formula" not in token.meta:
+        typeset_tokens([token], "")
+    formula: Formula = token.meta["formula"]
+    return formula

@@ -21,10 +21,10 @@ def tokenize(tex: str) -> Tokens:
 
 
 def join(tokens: Tokens) -> str:
-    """Return the TeX of these tokens, or of longer pieces, with a space wherever a command would run into a letter."""
+    """Return the TeX of these tokens, or of longer pieces, with a space where a command would run into what follows."""
     parts: list[str] = []
     for token in filter(None, tokens):
-        if parts and token[0].isalpha() and parts[-1][-1].isalpha() and _ends_in_command(parts[-1]):
+        if parts and (token[0].isalpha() or token[0] == "*") and _ends_in_command(parts[-1]):
             parts.append(" ")
         parts.append(token)
     return "".join(parts)

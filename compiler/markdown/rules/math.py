@@ -6,6 +6,7 @@ from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 
 from compiler.document.tree import Token, Tree, fence_language, lines_in
+from compiler.document.typesetting import formula_of, typeset_tokens
 from compiler.patterns import deferred
 
 INLINE_MATH = deferred(
@@ -49,6 +50,26 @@ def _cut(tokens: list[Token], tree: Tree, line: int) -> None:
         elif token.children:  # an image's label
             _cut(token.children, tree, line)
         line += lines
+
+
+def typeset_formulas(tree: Tree, preamble: str) -> None:
+    """Typeset the tree's formulas in their order, so that each has the macros of those before it."""
+    found: list[tuple[Token, int]] = []
+    line = 0
+    for block in tree.tokens:
+        line = block.map[0] if block.map else line
+        if block.type == "math_block" or (block.type == "fence" and fence_language(block) == "math"):
+            found.append((block, line))
+        elif "math_inline" in tree.kinds:
+            for token in block.children or ():
+                if token.type == "math_inline":
+                    found.append((token, line))
+                line += lines_in(token)
+    if found:
+        typeset_tokens([token for token, _ in found], preamble)
+    for token, line in found:
+        if warning := formula_of(token).warning:
+            tree.warn("bad-math", warning, line)
 
 
 def math_inline(state: StateInline, silent: bool) -> bool:
