@@ -13,7 +13,7 @@ import re
 import subprocess
 import unicodedata
 from collections import Counter
-from html import escape
+from html import escape, unescape
 from pathlib import Path
 from xml.etree.ElementTree import fromstring
 
@@ -27,6 +27,7 @@ from compiler.source.front_matter_syntax import split
 ALIKE = "-−– |∣ ‖∥ ⋅·∙•⬝ *∗ \\∖ '′’ \"” `‘ ~∼ →⟶ ←⟵ ↔⟷ ∅⌀ ⊥⟂ ⊨⊧ △▵ ℏħ ∘°◦ ⋄◇◊ □◻ ■◼ ○◯ ⪯≼ ⪰≽ <⟨ >⟩ .…⋯ :∶"
 SAME = {ord(each): group[0] for group in ALIKE.split() for each in group[1:] if each not in "…⋯⟨⟩"}
 SAME |= {ord("⋯"): "...", ord("…"): "...", ord("∥"): "||", ord("‖"): "||"}
+COMPOSITES = {"⋅⋅⋅": "...", "↽--⇀": "⇌", "⧸": ""}  # the slashes of negations are counted instead
 ALPHABETS = {"BOLD": "bold", "DOUBLE-STRUCK": "double", "SCRIPT": "script", "FRAKTUR": "fraktur", "BLACK-": "fraktur"}
 # An accent, line or brace over or under something is a character in one program and a border in the other.
 MARKS = set("^ˆ~˜¯‾_―˙¨ˇ˘´`ˊˋ˚→←↔⏞⏟⎴⎵⏜⏝⌢⌣")
@@ -48,7 +49,11 @@ def content(mathml):
     root = fromstring("<math>" + re.sub(r'&ApplyFunction;| xmlns="[^"]*"', "", mathml) + "</math>")
     tables = [[row for row in table if "".join(characters(row))] for table in root.iter("mtable")]
     breaks = sum(each.get("linebreak") == "newline" for each in root.iter("mspace"))
-    return "".join(characters(root)).replace("⋅⋅⋅", "..."), sum(max(len(rows) - 1, 0) for rows in tables), breaks
+    text = "".join(characters(root))
+    for composite, single in COMPOSITES.items():
+        text = text.replace(composite, single)
+    slashes = len(re.findall('[\u0338⧸]|class="not"', unicodedata.normalize("NFD", unescape(mathml))))
+    return text + "⧸" * slashes, sum(max(len(rows) - 1, 0) for rows in tables), breaks
 
 
 def characters(element):
@@ -57,7 +62,9 @@ def characters(element):
         return
     if element.tag == "mlabeledtr":
         children = [*children[1:], children[0]]
-    if element.tag in ("mover", "munder") and set("".join(characters(children[1]))) <= MARKS:
+    if element.tag == "munder" and (over := children[0].find(".//mover")) is not None and "↽" in "".join(over[0].itertext()):
+        children = [over[0], children[1], over[1]]  # mhchem stacks its labels one at a time
+    elif element.tag in ("mover", "munder") and set("".join(characters(children[1]))) <= MARKS:
         children = children[:1]
     for typed in element.text or "":
         style = element.get("mathvariant", "") + unicodedata.name(typed, "").replace("SUBSCRIPT", "").replace("SUPERSCRIPT", "")

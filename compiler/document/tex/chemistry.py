@@ -24,15 +24,16 @@ _BONDS = {
 # How many arguments of a command are chemistry again. The arguments of any other are left as they are.
 _NESTING = {r"\frac": 2, r"\overset": 2, r"\underset": 2, r"\underbrace": 1}
 
-_ENDS = r"(?=$|[\s,;)\]}/]|\([a-z]{1,3}\))"  # what may follow a charge
-_NUMBER = r"\d+(?:[.,]\d+)?"
+_SEPARATES = r"\\(?:x|c?dot|q?quad|times|to$|.*arrow|.*harpoon)"  # after such a command, a new formula begins
+_ENDS = r"(?=$|[\s,;)\]}/]|->|<=|\([a-z]{1,3}\))"  # what may follow a charge
+_NUMBER = r"\d++(?:[.,]\d++)?+"
 
 
 class _Equation:
     """Translates chemistry from left to right. What a character means depends on whether a formula has begun."""
 
     def __init__(self, source: str) -> None:
-        self._rest = source.strip()
+        self._rest = re.sub("[−–‐]", "-", source.strip())
         self._out: list[str] = []
         self._in_formula = False  # if so, a number counts atoms, and a sign is a charge or a bond
 
@@ -96,13 +97,13 @@ class _Equation:
         """Read what clings to a part of a formula: its counts and its charge."""
         below = above = ""
         while True:
-            if not below and not above and (match := self._match(r"\d+")):
+            if not below and (match := self._match(r"\d+")):
                 below = match[0]
             elif not below and self._match("_"):
                 below = self._script(r"-?\d+|\\?[a-zA-Z]+(?<=[a-z]{2})|.")
             elif not above and self._match(r"\^(?!$| )"):
-                above = self._script(r"[-+]?\d*[-+.]+|[-+]?\d+|[IVX]+|\\[a-zA-Z]+|.")
-            elif not above and (match := self._match(rf"\++|-+(?!>){_ENDS}")):
+                above = self._script(r"\d*(?:[+.]|-(?!>))+|[IVX]+|\d+|\\[a-zA-Z]+|.")
+            elif not above and (match := self._match(rf"\++|-+{_ENDS}")):
                 above = match[0]
             else:
                 break
@@ -155,6 +156,8 @@ class _Equation:
             self._write(symbol, in_formula=symbol not in ("(", "[", r"\{", ",", ";", "/", "&", "\\\\", "+", r"\ "))
 
     def _command(self, name: str) -> None:
+        option = self._enclosed("[", "]") if name.startswith(r"\x") else None
+        name += "" if option is None else rf"[\ce{{{option}}}]"
         arguments: list[str] = []
         while (argument := self._enclosed("{", "}")) is not None:
             is_chemistry = len(arguments) < _NESTING.get(name, 0) or (name == r"\color" and bool(arguments))
@@ -163,7 +166,7 @@ class _Equation:
             name = r"\textcolor"
         if name == r"\underbrace" and self._match("_"):
             arguments.append(rf"_{{\ce{{{self._enclosed('{', '}') or ''}}}}}")
-        self._write(name + "".join(arguments), in_formula=True)
+        self._write(name + "".join(arguments), in_formula=not re.match(_SEPARATES, name))
 
 
 def _quantity(source: str) -> str:

@@ -8,14 +8,11 @@ from functools import cache, lru_cache
 from msgspec import Struct
 
 from compiler.document.tex import aliases, chemistry, physics
-from compiler.document.tex.reader import Reader, TexError, Tokens, is_command, join, tokenize
+from compiler.document.tex.reader import ORIGINAL, Reader, TexError, Tokens, is_command, join, tokenize
 
 # The tokens that macros may yield. A macro can use itself, and would then never end.
 MAX_EXPANSION_IN_FORMULA = 50_000
 MAX_EXPANSION_IN_NOTE = 2_000_000
-
-# `\let` puts this before a command's name, to mean that command even after it has been redefined.
-ORIGINAL = "\0"
 
 _COMMENT = re.compile(r"(\\.)|%.*\n?[ \t]*")
 _DIGITS = frozenset("123456789")

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from compiler.document.tex.colors import read_color
-from compiler.document.tex.macros import ORIGINAL, Macros
+from compiler.document.tex.macros import Macros
 from compiler.document.tex.nodes import FONTS, LAYOUTS, SIZES, TEXT_STYLES, Call, Node, Row, Scripts, Table
-from compiler.document.tex.reader import Reader, TexError, in_ems, is_command, join, tokenize
+from compiler.document.tex.reader import ORIGINAL, Reader, TexError, in_ems, is_command, join, tokenize
 from compiler.document.tex.vocabulary import (
     DELIMITERS,
     ENVIRONMENTS,
@@ -157,6 +157,8 @@ class Parser:
             return Call(FONT_SWITCHES.get(token, token), [self._cell()])
         if special := _SPECIAL.get(token):
             return special(self)
+        if token.startswith(r"\text") and token in TEXT_SYMBOLS:
+            return Call(r"\text", [[TEXT_SYMBOLS[token]]])
         if token in ("#", "\\", r"\hline"):
             raise TexError(f"a {token} is out of place")
         return r"\%" if token == "%" else token  # comments have been cut already
@@ -205,6 +207,12 @@ class Parser:
         fraction: list[Node] = [Call(r"\frac", [above, below])] if has_rule else [above, r"\atop", below]
         return [*[r"\displaystyle"] * (style == "0"), Call(r"\left", [[fraction]], [left, right])]
 
+    def _verbatim(self) -> Call:
+        mark, text = self._reader.take(), ""
+        while (token := self._reader.pop()) not in (mark, ""):
+            text += token
+        return Call(r"\texttt", [[text]])
+
     def _link(self) -> list[Node]:
         self._reader.argument()
         self.has_link = True
@@ -247,7 +255,9 @@ class Parser:
             while (token := self._reader.pop()) != "}":
                 if is_command(token):
                     self._reader.peek()  # the space after a command only ends its name
-                if token[:1] != "\\" or not self._macros.expand(token, self._reader):
+                if token in (r"\ce", r"\pu"):
+                    self._reader.push(["$", token, "{", *self._reader.argument(), "}", "$"])
+                elif token[:1] != "\\" or not self._macros.expand(token, self._reader):
                     for part in self._text_part(token.removeprefix(ORIGINAL)):
                         if isinstance(part, str) and parts and isinstance(parts[-1], str):
                             part = parts.pop() + part  # type: ignore[operator]
@@ -292,6 +302,7 @@ _SPECIAL: dict[str, Callable[[Parser], Node]] = {
     r"\left": Parser._left,
     r"\begin": Parser._environment,
     r"\genfrac": Parser._general_fraction,
+    r"\verb": Parser._verbatim,
     r"\href": Parser._link,
     r"\ref": Parser._reference,
     r"\eqref": lambda parser: parser._reference("()"),

@@ -1,17 +1,16 @@
 """The commands of the physics package. Many take a varying number of arguments, which a macro cannot."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 
-from compiler.document.tex.reader import Reader, Tokens, join, tokenize
+from compiler.document.tex.reader import ORIGINAL, Reader, TexError, Tokens, join, tokenize
 
 DEFINITIONS = r"""
 \def\vdot{\cdot} \def\dotproduct{\cdot} \def\cross{\times} \def\crossproduct{\times} \def\cp{\times}
 \def\grad{\boldsymbol{\nabla}} \def\gradient{\grad} \def\divergence{\grad\cdot} \def\curl{\grad\times}
-\def\laplacian{\nabla^2} \def\flatfrac#1#2{\left.#1\middle/#2\right.} \def\order#1{\mathcal{O}\left(#1\right)}
+\def\laplacian{\nabla^2} \def\flatfrac#1#2{\left.#1\middle/#2\right.}
 \def\pqty#1{\left(#1\right)} \def\bqty#1{\left[#1\right]} \def\vqty#1{\left|#1\right|} \def\Bqty#1{\left\{#1\right\}}
-\def\comm#1#2{\left[#1,#2\right]} \def\commutator{\comm} \def\acomm#1#2{\left\{#1,#2\right\}}
-\def\anticommutator{\acomm} \def\pb{\acomm} \def\poissonbracket{\acomm}
 \def\pmqty{\pmatrix} \def\bmqty#1{\mqty[#1]} \def\vmqty#1{\mqty|#1|} \def\mdet{\vmqty} \def\smqty{\mqty}
 \def\qq#1{\quad\text{#1}\quad} \def\qqtext{\qq} \def\qc{,\quad} \def\qcomma{\qc} \def\qcc{\qq{c.c.}}
 \def\pv{\mathcal{P}} \def\PV{\operatorname{P.V.}}
@@ -21,24 +20,49 @@ _WORDS = "if then else otherwise unless given using assume since let for all eve
 DEFINITIONS += "".join(rf"\DeclareMathOperator\{name}{{{name}}}" for name in _OPERATORS.split())
 DEFINITIONS += r"\def\trace{\tr} \def\Trace{\Tr}" + "".join(rf"\def\q{word}{{\qq{{{word}}}}}" for word in _WORDS.split())
 
+_LARGEST_MATRIX = 99
 _CLOSERS = {"(": ")", "[": "]", "|": "|"}
 
 
-def _by_count(*forms: str, reader: Reader) -> Tokens:
-    """Read one argument and as many more in braces as there are forms, and fill in the form for that many."""
-    reader.take("*")
-    order = reader.option()
-    arguments = [reader.argument()]
-    while len(arguments) < len(forms) and reader.peek() == "{":
-        arguments.append(reader.argument())
-    values = {f"#{number}": each for number, each in enumerate(arguments, 1)}
-    values["#n"] = ["^", "{", *order, "}"] if order else []
-    tokens = iter(tokenize(forms[len(arguments) - 1]))
-    return [each for token in tokens for each in (values[token + next(tokens)] if token == "#" else [token])]
-
-
 def _forms(*forms: str) -> Callable[[Reader], Tokens]:
-    return lambda reader: _by_count(*forms, reader=reader)
+    """Return a macro with a form for each number of arguments. In a form, `#n` is the optional power."""
+
+    def expand(reader: Reader) -> Tokens:
+        while reader.take("*"):  # a star only changes the size of brackets
+            pass
+        power = reader.option()
+        values = {"n": ["^", "{", *power, "}"] if power else [], "1": reader.argument()}
+        while len(values) <= len(forms) and (reader.peek() == "{" or not forms[len(values) - 2]):
+            values[str(len(values))] = reader.argument()
+        tokens = iter(tokenize(forms[len(values) - 2]))
+        return [each for token in tokens for each in (values[next(tokens)] if token == "#" else [token])]
+
+    return expand
+
+
+def _function(name: str, reader: Reader) -> Tokens:
+    """Read the power in `\\sin[2](x)`. Any other square brackets are the function's argument."""
+    option = reader.option()
+    if option is None:
+        return [ORIGINAL + name]
+    return [ORIGINAL + name, *(["^", "{", *option, "}"] if len(option) == 1 and reader.peek() == "(" else ["[", *option, "]"])]
+
+
+def _diagonal(entries: list[str], rest: str) -> Tokens:
+    places = range(len(entries))
+    return tokenize(r"\\".join("&".join(entries[row] if row == column else rest for column in places) for row in places))
+
+
+def _identity(reader: Reader) -> Tokens:
+    size = reader.word()
+    if not re.fullmatch("[0-9]{1,2}", size):
+        raise TexError(r"\imat needs a size")
+    return _diagonal(["1"] * int(size), "0")
+
+
+def _diagonal_matrix(reader: Reader) -> Tokens:
+    rest = join(reader.option() or [])
+    return _diagonal(reader.word().split(",", _LARGEST_MATRIX), rest[:_LARGEST_MATRIX])
 
 
 def _derivative(d: str) -> Callable[[Reader], Tokens]:
@@ -85,6 +109,11 @@ _BY_NAMES: dict[str, Callable[[Reader], Tokens]] = {
     r"\mqty \matrixquantity": partial(_quantity, inside=[r"\matrix"], braces=(".", ".")),
     r"\eval \evaluated": _evaluated,
     r"\abs \absolutevalue": _forms(r"\left|#1\right|"),
+    r"\order": _forms(r"\mathcal{O}\left(#1\right)"),
+    r"\comm \commutator": _forms("", r"\left[#1,#2\right]"),
+    r"\acomm \anticommutator \pb \poissonbracket": _forms("", r"\left\{#1,#2\right\}"),
+    r"\imat \identitymatrix": _identity,
+    r"\dmat \diagonalmatrix": _diagonal_matrix,
     r"\norm": _forms(r"\left\|#1\right\|"),
     r"\vb \vectorbold": partial(_vector, []),
     r"\va \vectorarrow": partial(_vector, [r"\vec"]),
@@ -92,13 +121,14 @@ _BY_NAMES: dict[str, Callable[[Reader], Tokens]] = {
     r"\ip \innerproduct": _INNER_PRODUCT,
     r"\op \outerproduct \dyad \ketbra": _forms(r"\Ket{#1}\!\Bra{#1}", r"\Ket{#1}\!\Bra{#2}"),
     r"\ev \expval \expectationvalue": _forms(r"\left\langle#1\right\rangle", r"\mel{#2}{#1}{#2}"),
-    r"\mel \matrixel \matrixelement": _forms("#1", "#1#2", r"\left\langle#1\middle|#2\middle|#3\right\rangle"),
+    r"\mel \matrixel \matrixelement": _forms("", "", r"\left\langle#1\middle|#2\middle|#3\right\rangle"),
 }
 # In Obsidian, one note that requires the package loads it for all. So these work without being asked for.
 MACROS = {name: macro for names, macro in _BY_NAMES.items() for name in names.split()}
 
 # These have another meaning without the package.
 REDEFINED: dict[str, Callable[[Reader], Tokens]] = {
+    **{name: partial(_function, name) for name in r"\sin \cos \tan \cot \sinh \cosh \tanh \log \ln".split()},
     r"\braket": _INNER_PRODUCT,
     r"\bra": _forms(r"\Bra{#1}"),
     r"\ket": _forms(r"\Ket{#1}"),

@@ -5,6 +5,9 @@ import re
 # A token is a command with its backslash, one space for any run of them, or one other character.
 Tokens = list[str]
 
+# Before a command's name, this means that command even where a macro has taken the name, as after `\let`.
+ORIGINAL = "\0"
+
 _TOKEN = re.compile(r"\\[a-zA-Z]+|\\?\s+|\\?.")
 _DIMENSION = re.compile(r"\s*([-+]?)\s*(\d{1,4}(?:[.,]\d*)?|[.,]\d+)\s*(em|ex|mu|pt|pc|px|in|cm|mm)")
 _EMS = {"em": 1, "ex": 0.43, "mu": 1 / 18, "pt": 0.1, "pc": 1.2, "px": 0.1, "in": 7.2, "cm": 2.83, "mm": 0.283}

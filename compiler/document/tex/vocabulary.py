@@ -60,5 +60,9 @@ TEXT_SYMBOLS = {
     **dict.fromkeys(("~", r"\,", r"\:", r"\;", r"\space", "\\\\"), " "),
     **{r"\!": "", r"\-": "", r"\textbackslash": "\\", r"\textasciitilde": "~", r"\textasciicircum": "^"},
     **{r"\ldots": "…", r"\dots": "…", r"\textdegree": "°", r"\textendash": "–", r"\textemdash": "—", r"\ss": "ß"},
+    **{r"\textbar": "|", r"\textless": "<", r"\textgreater": ">", r"\textunderscore": "_", r"\textdollar": "$"},
+    **{r"\texteuro": "€", r"\textsterling": "£", r"\textmu": "µ", r"\textbullet": "•", r"\textcelsius": "°C"},
 }
-TEXT_ACCENTS = {r"\`": "\u0300", r"\'": "\u0301", r"\^": "\u0302", r"\~": "\u0303", r"\"": "\u0308"}
+TEXT_ACCENTS = {
+    f"\\{name}": mark for name, mark in zip("`'^~=u.\"vc", "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030c\u0327", strict=True)
+}
