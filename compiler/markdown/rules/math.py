@@ -15,10 +15,11 @@ INLINE_MATH = deferred(
     r"|\$(?!\s)(?P<inline>(?:\\.|[^\\$`])++)(?<!\s)\$(?!\d)",
     re.DOTALL,
 )
-# A percent sign is text if it is escaped, in `\text{…}`, or clings to a word as in `50%`.
-# A comment takes along a line that it has to itself.
+# A percent sign is text if it is escaped, in `\text{…}`, or clings to a number as in `50%`. In a formula of one line,
+# so is one that clings to what follows it, as in a path. A comment takes along a line that it has to itself.
 _COMMENT = deferred(
-    r"(?P<kept>\\(?:text[a-z]*+|[hm]box)\{[^{}\n]*+\}|\\.)|(?:\n[ \t]*+|(?<=[ \t])|(?<=\\\\)|^(?=.*+\n))%.*+"
+    r"(?P<kept>\\(?:text[a-z]*+|[hm]box)\{[^{}\n]*+\}|\\.|(?<![\^_\d])\d++\u202f?%)"
+    r"|(?:\n[ \t]*+|(?<=[ \t])|(?<=\\\\)|(?=.*+\n)|(?=%\s))%.*+"
 )
 _CUT_SHORT = "this % starts a comment, so it hides the rest of the formula; write a percent sign as \\%"
 
