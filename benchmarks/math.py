@@ -19,8 +19,7 @@ from xml.etree.ElementTree import fromstring
 
 from compiler.document.page import Note, Syntax
 from compiler.markdown.parser import parse
-from compiler.site.math_font import FONT, font_file
-from compiler.site.theme import DEFAULT_THEME
+from compiler.site.theme import DEFAULT_THEME, MATH_STYLES, math_font_file
 from compiler.source.front_matter_syntax import split
 
 # Characters that look alike, or are the same mark at another width. The first of each stands for the rest.
@@ -62,13 +61,21 @@ def characters(element):
         return
     if element.tag == "mlabeledtr":
         children = [*children[1:], children[0]]
-    if element.tag == "munder" and (over := children[0].find(".//mover")) is not None and "↽" in "".join(over[0].itertext()):
+    if (
+        element.tag == "munder"
+        and (over := children[0].find(".//mover")) is not None
+        and "↽" in "".join(over[0].itertext())
+    ):
         children = [over[0], children[1], over[1]]  # mhchem stacks its labels one at a time
     elif element.tag in ("mover", "munder") and set("".join(characters(children[1]))) <= MARKS:
         children = children[:1]
     for typed in element.text or "":
-        style = element.get("mathvariant", "") + unicodedata.name(typed, "").replace("SUBSCRIPT", "").replace("SUPERSCRIPT", "")
-        for character in unicodedata.normalize("NFKD", typed if typed not in MARKS else "").translate(SAME) or typed.translate(SAME):
+        style = element.get("mathvariant", "") + unicodedata.name(typed, "").replace("SUBSCRIPT", "").replace(
+            "SUPERSCRIPT", ""
+        )
+        for character in unicodedata.normalize("NFKD", typed if typed not in MARKS else "").translate(
+            SAME
+        ) or typed.translate(SAME):
             if unicodedata.category(character)[0] not in "ZCM":
                 alphabets = {name for word, name in ALPHABETS.items() if word in style.upper()}
                 is_styled = alphabets and character.isascii() and character.isalpha() and element.tag != "mtext"
@@ -89,7 +96,9 @@ def verdict(formula, judged):
 
 def judge(judges, request):
     script = Path(__file__).with_suffix(".cjs")
-    result = subprocess.run(["node", script, judges], input=json.dumps(request), stdout=subprocess.PIPE, text=True, check=True)
+    result = subprocess.run(
+        ["node", script, judges], input=json.dumps(request), stdout=subprocess.PIPE, text=True, check=True
+    )
     return json.loads(result.stdout)
 
 
@@ -104,7 +113,7 @@ def write_gallery(file, judges, cases):
         theirs = judge(judges, [note])[0][0]["svg"]
         ours = f'<div class="math"><math display="block">{formula.mathml}</math></div>'
         rows.append(f'<tr title="{escape(formula.tex)}"><td>{len(rows) + 1}<td>{ours}<td>{theirs}')
-    styles = (DEFAULT_THEME / "styles/4-math.css").read_text().replace(FONT.removeprefix("assets/"), font_file().as_uri())
+    styles = (DEFAULT_THEME / MATH_STYLES).read_text().replace(math_font_file().name, math_font_file().as_uri())
     table = f'<table border style="width:100%;border-collapse:collapse">{"".join(rows)}</table>'
     file.write_text(f'<!doctype html><meta charset="utf-8"><style>{styles}</style>{table}')
 
@@ -118,7 +127,11 @@ def main():
     arguments = parser.parse_args()
     seen, notes = set(), []
     for preamble, formulas in (note for folder in arguments.folders for note in formulas_of(folder)):
-        fresh = {each.tex: each for each in formulas if each.tex not in seen or re.search(r"\\(re)?new|\\def|\\let|\\Decl|\\require", each.tex)}
+        fresh = {
+            each.tex: each
+            for each in formulas
+            if each.tex not in seen or re.search(r"\\(re)?new|\\def|\\let|\\Decl|\\require", each.tex)
+        }
         seen.update(fresh)
         notes.append((preamble, list(fresh.values())))
     request = [
@@ -148,7 +161,9 @@ def main():
                 if counts[name] <= arguments.show:
                     print(f"{name}: {formula.tex[:300]!r}\n    {detail[:400]}")
     accepted = counts["drawn"] + counts["differs"] + counts["warned"]
-    print(f"{len(seen):,} distinct formulas; MathJax accepts {accepted:,}, of which {counts['drawn'] / accepted:.2%} are drawn")
+    print(
+        f"Of {len(seen):,} distinct formulas MathJax accepts {accepted:,}; {counts['drawn'] / accepted:.2%} are drawn"
+    )
     for name, number in counts.most_common():
         print(f"{number:8,}  {name}")
     if arguments.gallery:

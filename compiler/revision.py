@@ -32,6 +32,7 @@ from compiler.source.files import link_key, peek_text
 from compiler.source.formats import needs_link
 from compiler.source.front_matter import Reading, read_front_matter
 from compiler.source.front_matter_syntax import split
+from compiler.source.preamble import PREAMBLE
 from compiler.source.scan import OUTSIDE, Scan, scan_folder
 from compiler.source.stage import Sources, read_sources
 from compiler.source.switches import gather_evidence, read_switches
@@ -75,7 +76,7 @@ def at_revision(settings: Settings, options: Options, name: str) -> Iterator[Set
 def _check_out(revision: Revision, settings: Settings) -> bool:
     """Lay out the files that a build reads, through an index of their own. Return whether git could."""
     ask = partial(Checkout(revision.repository).ask, environment={"GIT_INDEX_FILE": f"{revision.tree}.index"})
-    vaults = [folder / ".obsidian" for folder in settings.content_folder.parents]
+    vaults = [folder / name for folder in settings.content_folder.parents for name in (".obsidian", PREAMBLE)]
     wanted = [settings.content_folder, settings.templates_folder, *vaults]
     paths = [f":(literal){path}" for path in wanted if path.is_relative_to(revision.repository)]
     ask("read-tree", revision.commit)

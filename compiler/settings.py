@@ -47,6 +47,7 @@ _ADDED_KEYS = frozenset(
         "content.include",
         "content.ignore_tools",
         "content.formats",
+        "content.math_macros",
         "steps.plugins",
         "concepts.prompt",
         "concepts.skip",
@@ -89,6 +90,7 @@ class ContentSettings(Section, frozen=True):
     formats: tuple[str, ...] = ()  # the source formats that are read besides Markdown
     dialect: str | None = None  # one of compiler.dialects, or a plugin's; unset follows another tool's settings file
     strict_line_breaks: bool | None = None  # unset follows the vault's own setting
+    math_macros: str = ""  # TeX, read after the vault's preamble
 
 
 class SiteSettings(Section, frozen=True):

@@ -10,10 +10,11 @@ from compiler.document.kinds import UnknownKind, callout_family, closing_type, i
 from compiler.document.media import remote_medium, youtube_id
 from compiler.document.page import Syntax
 from compiler.document.tree import Token, Tree, fence_language
-from compiler.document.typesetting import highlight, mathml
+from compiler.document.typesetting import formula_of, highlight
 
 _TASK_STATES = {" ": "Open", "/": "In progress", "-": "Cancelled"}
 _ID = hole(Hole.ID)
+_LONG_FORMULA = 16  # in characters; a shorter one fits on any screen
 # No text has a `<` and no attribute's value has a quote, so neither stand-in can be forged.
 _STAND_IN = re.compile(r'<wikic-kept data-wikic="(\d+)"></wikic-kept>|(<\w+) data-wikic="(\d+)"')
 
@@ -31,7 +32,7 @@ class HtmlRenderer:
         self._line_break = "\n" if syntax.strict_line_breaks else "<br>\n"
         self._kept: list[str] = []
         self._citations: set[str] = set()
-        self._line = 0
+        self._is_whole_page = False
 
     def render(self, tokens: list[Token]) -> str:
         """Return the HTML of the tree's tokens, or of a part of them."""
@@ -40,6 +41,7 @@ class HtmlRenderer:
 
             self.features.add("canvas")
             return canvas_html(tokens, self.render)
+        self._is_whole_page = tokens is self._tree.tokens
         html = self._render(tokens)
         if not self._tree.has_raw_html:
             return html
@@ -89,8 +91,6 @@ class HtmlRenderer:
         return f"</{token.tag}>\n" if token.block else f"</{token.tag}>"
 
     def _children(self, token: Token) -> str:
-        if token.map:
-            self._line = token.map[0]
         place = self._place(token) if token.meta else ""
         return place + self._render(token.children or [])
 
@@ -150,15 +150,24 @@ class HtmlRenderer:
         return self._place(token) + self._keep(code_html(token, language, code))
 
     def _math_inline(self, token: Token) -> str:
+        formula = formula_of(token)
+        if formula.is_blank:
+            return ""
         self.features.add("math")
-        converted = mathml(token.content, display=token.markup != "$")
-        if converted is None:
-            line = token.map[0] if token.map else self._line
-            self._tree.warn("bad-math", "this TeX cannot be converted, so it is shown as typed", line)
-        return self._keep(converted or f'<code class="math-source">{escape(token.content)}</code>')
+        if formula.mathml is None:
+            return self._keep(f'<code class="math-source">{escape(token.content)}</code>')
+        display = "block" if formula.is_display else "inline"
+        anchor = f' id="{_ID}{formula.anchor}"' if formula.anchor else ""
+        html = f'<math alttext="{escape(formula.for_katex())}" display="{display}"{anchor}>{formula.mathml}</math>'
+        if formula.target and self._is_whole_page:  # a part of it may lack the target
+            html = f'<a href="#{_ID}{formula.target}">{html}</a>'
+        if not formula.is_block and (formula.is_display or formula.size > _LONG_FORMULA):
+            html = f'<span class="{"math" if formula.is_display else "math-long"}">{html}</span>'
+        return self._keep(html)
 
     def _math_block(self, token: Token) -> str:
-        return self._opening("div", token, ' class="math"') + self._math_inline(token) + "</div>\n"
+        html = self._math_inline(token)
+        return self._opening("div", token, ' class="math"') + html + "</div>\n" if html else self._place(token)
 
     def _list_item_open(self, token: Token) -> str:
         if "task" not in token.meta:

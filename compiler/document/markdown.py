@@ -13,6 +13,7 @@ from compiler.document.kinds import UnknownKind, callout_family, closing_type
 from compiler.document.media import remote_medium, stretched_image
 from compiler.document.page import Syntax
 from compiler.document.tree import Token, fence_language
+from compiler.document.typesetting import formula_of, is_formula
 from compiler.patterns import deferred
 
 _TEXT_BLOCKS = ("paragraph_open", "heading_open", "callout_title_open", "term_open", "th_open", "td_open")
@@ -178,8 +179,9 @@ def _leaf_block(token: Token) -> str:
             return _raw_block(token.children or [])
         case "hr":
             return "___"  # the other two spellings can underline a heading, or join a list's marker
-        case "math_block":
-            return _fence("math", token.content)
+        case "math_block" | "fence" if is_formula(token):
+            formula = formula_of(token)
+            return "" if formula.is_blank else _fence("math", formula.for_github())
         case "fence" | "code_block":
             return _code(token)
     raise UnknownKind(token.type)
@@ -336,7 +338,8 @@ def _leaf(token: Token) -> str:
             return f"{ticks}{space}{code}{space}{ticks}"
         case "math_inline":
             # The backticks keep a renderer without math from reading the TeX as Markdown or HTML.
-            return f"$`{' '.join(token.content.replace('`', ' ').split()) or ' '}`$"
+            formula = formula_of(token)
+            return "" if formula.is_blank else f"$`{' '.join(formula.for_github().replace('`', '‘').split())}`$"
         case "embed":
             return hole(Hole.EMBED, token.meta["reference"])
         case "image":

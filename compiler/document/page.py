@@ -53,6 +53,7 @@ class Heading(Struct, frozen=True, array_like=True, gc=False):
     level: int
     text: str
     id: str
+    label: str = ""  # if it has math, its text as a table of contents shows it
 
 
 class Outline(Struct, frozen=True, array_like=True, gc=False):
@@ -137,6 +138,7 @@ class Note(Struct, frozen=True, gc=False):
     properties: tuple[tuple[str, tuple[str, ...]], ...] = ()
     lines: dict[str, int] = {}  # where in the front matter each of those values stands
     files: dict[str, IncludedFile] = {}  # if it has includes, those files by path, and under "" the note itself
+    preamble: str = ""  # the TeX macros that its formulas start with
 
 
 class Compiled(Reporting, gc=False):

@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from html import escape
 from typing import TYPE_CHECKING
 
-from compiler.document.tree import Token
+from compiler.document.tree import Token, fence_language, token_text
 
 if TYPE_CHECKING:
     from pygments.lexer import Lexer
@@ -63,6 +63,11 @@ def _css_class(kind: "_TokenType") -> str:
     return "" if name in (None, "w", "n", "p", "err") else str(name)
 
 
+def is_formula(token: Token) -> bool:
+    """Tell whether a token holds TeX."""
+    return token.type in ("math_inline", "math_block") or (token.type == "fence" and fence_language(token) == "math")
+
+
 def typeset_tokens(tokens: list[Token], preamble: str) -> None:
     """Typeset the formulas of one note together, and keep each in its token."""
     from compiler.document.tex.formulas import Formula, typeset
@@ -79,3 +84,12 @@ def formula_of(token: Token) -> "Formula":
         typeset_tokens([token], "")
     formula: Formula = token.meta["formula"]
     return formula
+
+
+def readable_text(token: Token) -> str:
+    """Return what a reader sees of an inline token, with a formula as it is drawn rather than as it is typed."""
+    if token.type != "math_inline" or (mathml := formula_of(token).mathml) is None:
+        return token_text(token)
+    from compiler.document.tex.linear import linear
+
+    return linear(mathml)

@@ -362,8 +362,9 @@ class SavedCache(Cache):
 _PACKAGES = ("compiler", "publishers")
 # The libraries that shape a step's result, as the names of their folders of metadata start.
 _LIBRARIES = (
-    *("bracex-", "emoji-", "jinja2-", "latex2mathml-", "markdown_it_py-", "markupsafe-", "mdit_py_plugins-", "mdurl-"),
+    *("bracex-", "emoji-", "jinja2-", "markdown_it_py-", "markupsafe-", "mdit_py_plugins-", "mdurl-"),
     *(
+        "math_core-",
         "msgspec-",
         "nh3-",
         "numpy-",
@@ -375,7 +376,7 @@ _LIBRARIES = (
         "stopwords-",
         "tinycss2-",
     ),
-    *("tree_sitter-", "tree_sitter_typescript-", "tzdata-", "wcmatch-", "webencodings-"),
+    *("tree_sitter-", "tree_sitter_typescript-", "tzdata-", "wcmatch-", "webencodings-", "ziamath-"),
 )
 
 

@@ -5,6 +5,7 @@ from typing import Literal
 
 from compiler.document.page import Heading, Note, Passage, Piece, Property, Reference
 from compiler.document.tree import Token, Tree, lines_in, one_line, token_text, visible_text
+from compiler.document.typesetting import readable_text
 from compiler.markdown.heading_ids import GITHUB_IDS, HeadingIds
 from compiler.markdown.rules.links import WIKILINK, is_external, split_wikilink, url_reference, wiki_reference
 from compiler.markdown.sentences import add_sentences
@@ -72,7 +73,9 @@ class _Walk:
             self.captions = []
 
     def _name_heading(self, opening: Token, inline: Token) -> None:
-        text = visible_text([child for child in inline.children or () if "stand_in" not in child.meta])
+        children = [child for child in inline.children or () if "stand_in" not in child.meta]
+        text = visible_text(children)
+        label = one_line("".join(map(readable_text, children))) if "math_inline" in self.tree.kinds else text
         name = opening.meta.pop("own_id", "") or self._unique_id(text)
         if self.tree.has_plugins and name != GITHUB_IDS.slug(text):
             opening.meta["needs_anchor"] = True
@@ -80,7 +83,7 @@ class _Walk:
             self.tree.ids.append(block_id)
             opening.meta["block_id"] = block_id
         opening.meta["id"] = name
-        self.tree.headings.append(Heading(int(opening.tag[1]), text, name))
+        self.tree.headings.append(Heading(int(opening.tag[1]), text, name, "" if label == text else label))
 
     def _unique_id(self, text: str) -> str:
         name = base = self.ids.slug(text)

@@ -143,10 +143,10 @@ def parse(syntax: Syntax, note: Note) -> Tree:
     if note.body.startswith(CANVAS_START):
         from compiler.markdown.canvas import parse_canvas
 
-        parse_canvas(note.body, tree, partial(_parse_text, dialect, tree), partial(_finish, dialect, tree))
+        parse_canvas(note.body, tree, partial(_parse_text, dialect, tree), partial(_finish, dialect, tree, note))
     else:
         _parse_text(dialect, tree, note.body)
-        _finish(dialect, tree)
+        _finish(dialect, tree, note)
     return tree
 
 
@@ -168,7 +168,9 @@ def _parse_text(dialect: Dialect, tree: Tree, text: str) -> None:
             finish(tree)
 
 
-def _finish(dialect: Dialect, tree: Tree) -> None:
+def _finish(dialect: Dialect, tree: Tree, note: Note) -> None:
+    if not tree.kinds.isdisjoint(("fence", "math_block", "math_inline")):
+        math.typeset_formulas(tree, note.preamble)
     collect_facts(tree, heading_ids(dialect))
     warn_of_unread_marks(tree)
 

@@ -13,6 +13,7 @@ from compiler.engine.runner import Engine
 from compiler.engine.step import Step
 from compiler.settings import Settings
 from compiler.source.front_matter_syntax import split
+from compiler.source.preamble import read_preamble
 from compiler.source.stage import Sources
 
 if TYPE_CHECKING:
@@ -28,7 +29,11 @@ BRIEFS: IndexSpec[Compiled, PageBrief] = IndexSpec(
     "gist", PageBrief, lambda path, page: {path: PageBrief(page.title, tuple(page.tags), page.opening)}
 )
 
-COMPILE = Step("compile", Compiled, REFUSED, OUTLINES, BRIEFS)
+WITH_MATH: IndexSpec[Compiled, bool] = IndexSpec(
+    "math", bool, lambda _, page: {EVERYTHING: True} if "math" in page.body.features else {}
+)
+
+COMPILE = Step("compile", Compiled, REFUSED, WITH_MATH, OUTLINES, BRIEFS)
 
 
 class Pages(Struct, frozen=True):
@@ -46,6 +51,11 @@ class Pages(Struct, frozen=True):
     def dialect(self) -> Dialect:
         """Return the wiki's dialect. A step that reads it runs again when it changes."""
         return self.syntax.get().dialect.load()
+
+    @property
+    def has_math(self) -> bool:
+        """Tell whether any page has a formula."""
+        return bool(self.compiled.index(WITH_MATH)[EVERYTHING])
 
     def note(self, path: str) -> Note:
         """Return what a page was compiled from. Its text still has the private parts, so it must never be shown."""
@@ -71,13 +81,16 @@ def compile_pages(engine: Engine, settings: Settings, sources: Sources) -> Pages
         from compiler.markdown.includes.gathering import Includes
 
         includes = Includes(engine, settings, sources)
-    read = partial(_read_note, sources, syntax, includes)
+    preamble = engine.input("math preamble", read_preamble(settings, sources.files))
+    read = partial(_read_note, sources, syntax, preamble, includes)
     compiled = engine.run(COMPILE, sources.public, read, _compile, settings=syntax.get())
     outlines, briefs = compiled.index(OUTLINES), compiled.index(BRIEFS)
     return Pages(syntax, compiled, compiled.keys_outside(REFUSED, EVERYTHING), includes, read, outlines, briefs)
 
 
-def _read_note(sources: Sources, syntax: Input[Syntax], includes: "Includes | None", path: str) -> Note:
+def _read_note(
+    sources: Sources, syntax: Input[Syntax], preamble: Input[str], includes: "Includes | None", path: str
+) -> Note:
     syntax.get()  # the dialect decides what is included
     text = sources.files.text(path)
     parts = split(text)
@@ -85,7 +98,9 @@ def _read_note(sources: Sources, syntax: Input[Syntax], includes: "Includes | No
     files = includes.gather(path, text) if includes and not sources.is_generated(path) else {}
     front_matter = sources.front_matter[path]
     tags, cover, properties = front_matter.metadata.tags, front_matter.metadata.cover, front_matter.metadata.properties
-    return Note(parts.body, parts.lines_above_body, tags, cover, properties, front_matter.lines, files)
+    # A note that can have no formula does not depend on the macros.
+    macros = preamble.get() if files or "$" in text or "math" in text or "\\" in text else ""
+    return Note(parts.body, parts.lines_above_body, tags, cover, properties, front_matter.lines, files, preamble=macros)
 
 
 def _compile(syntax: Syntax, note: Note) -> Compiled:

@@ -86,7 +86,11 @@ def _contents(page: Page) -> list[tuple[int, str, str]]:
     below_title = page.headings[1:] if page.opens_with_title else page.headings
     headings = [heading for heading in below_title if heading.text]
     top = min((heading.level for heading in headings), default=0)
-    return [(heading.level - top, heading.id, heading.text) for heading in headings if heading.level < top + 3]
+    return [
+        (heading.level - top, heading.id, heading.label or heading.text)
+        for heading in headings
+        if heading.level < top + 3
+    ]
 
 
 def _piece(piece: Piece, targets: list[Target], root: str) -> str:

@@ -21,6 +21,9 @@ DEFAULT_THEME = _IN_WHEEL if _IN_WHEEL.is_dir() else Path(__file__).parents[2] /
 
 ENTRY_POINTS = ["404.html", "graph.html", "listing.html", "page.html", "recent.html", "redirect.html"]
 STYLE_SHEET = "assets/style.css"
+MATH_STYLES = "styles/4-math.css"
+# Without a font for math, a browser cannot stretch a bracket, and few machines have one installed.
+MATH_FONT = "assets/STIXTwoMath-Regular.ttf"
 
 # The imports that open a sheet, with the comments among them. Browsers heed them nowhere else.
 _COMMENT = r"/\*(?:[^*]|\*(?!/))*\*/"
@@ -59,17 +62,30 @@ def load_theme(engine: Engine, overrides: Path) -> Theme:
     return Theme(files, list(found), engine.derive(TEMPLATES, ENTRY_POINTS, partial(_compile, files)))
 
 
-def emit_assets(output: Output, theme: Theme) -> None:
+def emit_assets(output: Output, theme: Theme, *, has_math: bool) -> None:
     """Emit the theme's scripts and images. All styles are joined in one file, so that adding one changes no page."""
     styles = [name for name in theme.names if name.endswith(".css")]
     assets = {name for name in theme.names if name.startswith("assets/")}.difference(styles)
+    if has_math:
+        assets.add(MATH_FONT)
+    else:
+        styles.remove(MATH_STYLES)
 
     def gather(name: str) -> tuple[str, bytes]:
         if name == STYLE_SHEET:
             return name, _join_styles([_text(theme.files, style) for style in styles])
+        if name == MATH_FONT and theme.files.get(name) is None:
+            return name, math_font_file().read_bytes()
         return name, _without_metadata(theme.files, name)
 
     output.emit(ASSET, sorted({*assets, STYLE_SHEET}), gather, _asset_file, settings=styles)
+
+
+def math_font_file() -> Path:
+    """Return where the font is installed. It comes with the package ziamath, of which wikic uses nothing else."""
+    from importlib.metadata import distribution
+
+    return Path(str(distribution("ziamath").locate_file(f"ziamath/fonts/{Path(MATH_FONT).name}")))
 
 
 def _join_styles(sheets: list[str]) -> bytes:

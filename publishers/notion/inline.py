@@ -13,6 +13,7 @@ from compiler.document.kinds import UnknownKind
 from compiler.document.media import remote_medium
 from compiler.document.packing import unpack_tokens
 from compiler.document.tree import token_text
+from compiler.document.typesetting import formula_of
 from compiler.link.embeds import ExpandedPage
 from compiler.link.resolver import Target
 from publishers.notion.document import Block, TextRun
@@ -102,7 +103,7 @@ class InlineLowering:
                 medium = remote_medium(source := str(token.attrs["src"]))
                 self._external_media(_REMOTE_BLOCKS.get(medium, medium), source, str(token.attrs.get("alt", "")))
             case "math_inline":
-                self._math(token.content)
+                self._math(token)
             case "footnote_ref":
                 self._write(f"[{token.meta['id'] + 1}]")
             case "html_tag":
@@ -131,11 +132,11 @@ class InlineLowering:
             self._label += text
         self._runs.append(replace(self._link, text=text, styles=styles, color=color))
 
-    def _math(self, tex: str) -> None:
-        if utf16_length(tex) > MAX_EQUATION:
-            self._warn(f"Notion holds equations of up to {MAX_EQUATION:,} characters, so this one is shown as code")
+    def _math(self, token: Token) -> None:
+        tex, is_equation = equation_of(token, self._warn)
+        if not is_equation:
             self._write(tex, is_code=True)
-        else:
+        elif tex:
             self._runs.append(TextRun(tex, is_math=True))
 
     def _open_link(self, reference: int | None, url: str) -> None:
@@ -236,3 +237,13 @@ class InlineLowering:
             self._blocks.append(Block(self._type, runs))
         self._blocks += self._media
         self._runs, self._media = [], []
+
+
+def equation_of(token: Token, warn: Callable[[str], None]) -> tuple[str, bool]:
+    """Return a formula's TeX, and whether Notion can draw it. If it cannot, the TeX is as it was typed."""
+    formula = formula_of(token)
+    tex = formula.for_katex()
+    if utf16_length(tex) > MAX_EQUATION:
+        warn(f"Notion holds equations of up to {MAX_EQUATION:,} characters, so this one is shown as code")
+        return formula.tex, False
+    return tex, formula.mathml is not None

@@ -11,6 +11,7 @@ from compiler.document.kinds import UnknownKind, callout_family, is_checked
 from compiler.document.packing import unpack_tokens
 from compiler.document.page import Piece, Property, Syntax
 from compiler.document.tree import Parts, Tree, block_end, fence_language
+from compiler.document.typesetting import is_formula
 from compiler.engine.hashing import digest
 from compiler.link.embeds import ExpandedPage
 from compiler.markdown.parser import parse
@@ -37,8 +38,8 @@ from publishers.notion.document import (
     runs_in,
     walk_blocks,
 )
-from publishers.notion.inline import InlineLowering, link_to, usable_url
-from publishers.notion.limits import MAX_EQUATION, MAX_ITEMS, MAX_OPTION, fit_blocks, language, split_runs, utf16_length
+from publishers.notion.inline import InlineLowering, equation_of, link_to, usable_url
+from publishers.notion.limits import MAX_ITEMS, MAX_OPTION, fit_blocks, language, split_runs, utf16_length
 from publishers.notion.toggles import nest_toggles
 
 _COLUMN_BYTES = 25_000  # so that a page's columns fit in one request together
@@ -210,10 +211,8 @@ class BlockLowering:
         match token.type:
             case "inline" | "html_block":
                 return self.inline().lower(token.children or [])
-            case "math_block":
-                return self._equation(token.content.strip())
-            case "fence" if fence_language(token) == "math":
-                return self._equation(token.content.strip())
+            case "math_block" | "fence" if is_formula(token):
+                return self._equation(token)
             case "fence" | "code_block":
                 return _code(token)
             case "embed":
@@ -224,9 +223,9 @@ class BlockLowering:
                 return []
         raise UnknownKind(token.type)
 
-    def _equation(self, tex: str) -> list[Block]:
-        if utf16_length(tex) > MAX_EQUATION:
-            self._warn(f"Notion holds equations of up to {MAX_EQUATION:,} characters, so this one is shown as code")
+    def _equation(self, token: Token) -> list[Block]:
+        tex, is_equation = equation_of(token, self._warn)
+        if not is_equation:
             return [Block("code", [TextRun(tex)], {"language": "latex"})]
         return [Block("equation", options={"expression": tex})] if tex else []
 

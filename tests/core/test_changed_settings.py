@@ -27,6 +27,7 @@ NOTES = {
     # These two compile alike in each dialect, so only the setting itself can change their title and their link.
     "Plain-name.md": "Plain text.",
     "link.md": "[A link](Plain%20name.md)",
+    "sum.md": r"$\total$",
     "tin.txt": "On tin.",
     "p.png": b"one",
 }
@@ -78,6 +79,7 @@ CHANGES_THE_SITE = {
     "content.formats": ["text"],
     "content.dialect": "github-wiki",
     "content.strict_line_breaks": True,
+    "content.math_macros": r"\def\total{x}",
     "summary.model": "chat-2",
     "summary.prompt": "Be brief.",
     "concepts.folder": "ideas",
@@ -115,6 +117,7 @@ CHANGED_FILES = {
     "vault-line-breaks": {".obsidian/app.json": '{"strictLineBreaks": true}'},
     "vault-templates": {".obsidian/templates.json": '{"folder": "forms"}'},
     "vault-templater": {".obsidian/plugins/templater-obsidian/data.json": '{"templates_folder": "forms"}'},
+    "preamble": {"preamble.sty": r"\def\total{y}"},
     "gitignore": {".gitignore": "zinc.md\n"},
     "template": {"../templates/footer.html": "Another footer"},
     "style": {"../templates/more.css": "p { color: red }"},

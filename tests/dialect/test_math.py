@@ -61,7 +61,7 @@ def wiki(tmp_path_factory):
         "preamble.sty": PREAMBLE,
         "macros.md": "$$\\def\\half{\\frac12}$$\n\n## Half $\\half x^2$\n\n$\\half$\n\n## More\n\n$\\operatorname{f}$",
         "embeds.md": "![[macros#More]]\n\n![[macros#Half half x 2]]",
-        "labels.md": "By $\\eqref{b}$ and $\\ref{a}$.\n\n$$x \\tag{1} \\label{a}$$\n\n$$y \\label{b}$$\n\n$$z \\label{c}$$",
+        "labels.md": r"By $\eqref{b}$ and $\ref{a}$. $$x \tag{1} \label{a}$$ $$y \label{b}$$ $$z \label{c}$$",
         "link.md": r"$\href{javascript:alert(1)}{x}$",
     }
     texts = [f"Text\n\n$$\n{tex}\n$$" for tex in (*DRAWN, *REFUSED)]
@@ -101,7 +101,7 @@ def test_a_reference_shows_the_number_of_its_equation_and_leads_there(wiki):
 
 
 def test_a_formula_holds_no_link(wiki):
-    assert "javascript" not in wiki.html("link") and ("bad-math", "link.md", 1) in faults(wiki.report)
+    assert "javascript" not in wiki.article("link") and ("bad-math", "link.md", 1) in faults(wiki.report)
 
 
 def test_comments_and_the_preamble_are_not_published(wiki):

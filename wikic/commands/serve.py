@@ -17,6 +17,7 @@ from compiler.errors import SettingsError, describe
 from compiler.problems import Problem
 from compiler.settings import SETTINGS_FILE, Options, Settings
 from compiler.site.context import identity_of
+from compiler.source.preamble import PREAMBLE
 from compiler.source.tools.sites import TOOLS
 from wikic.api import Project
 from wikic.commands import content_option, for_writing, out_option
@@ -30,7 +31,7 @@ _SECONDS_TO_FIRST_RETRY = 0.5
 _MOST_SECONDS_TO_RETRY = 30
 
 _VAULT_SETTINGS = ".obsidian"
-_RULE_FILES = {".gitignore", *(name for tool in TOOLS for name in tool.files)}
+_RULE_FILES = {".gitignore", PREAMBLE, *(name for tool in TOOLS for name in tool.files)}
 _MILLISECONDS_OF_QUIET = 15  # that end a save, which an editor may make in several writes
 _MILLISECONDS_BETWEEN_TICKS = 200
 

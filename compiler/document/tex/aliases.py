@@ -99,7 +99,12 @@ def _unicode(reader: Reader) -> Tokens:
     if re.fullmatch(r"\d{1,7}|[xX][\da-fA-F]{1,6}", code):
         number = int(code[1:], 16) if code[0] in "xX" else int(code)
         if number <= sys.maxunicode and chr(number).isprintable():
-            return [r"\text", "{", {"\\": r"\textbackslash", "{": r"\{", "}": r"\}", "$": r"\$"}.get(chr(number), chr(number)), "}"]
+            return [
+                r"\text",
+                "{",
+                {"\\": r"\textbackslash", "{": r"\{", "}": r"\}", "$": r"\$"}.get(chr(number), chr(number)),
+                "}",
+            ]
     raise TexError(r"\unicode needs the number of a character")
 
 

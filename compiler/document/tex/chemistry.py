@@ -18,8 +18,17 @@ _ARROWS = {
     "⇌": r"\xrightleftharpoons",
 }
 _BONDS = {
-    **{"-": "{-}", "1": "{-}", "=": "{=}", "2": "{=}", "#": r"{\equiv}", "3": r"{\equiv}", "~": r"{\sim}"},
-    **{"...": r"{\cdots}", "....": r"{\cdots\cdot}", "->": r"{\rightarrow}", "<-": r"{\leftarrow}"},
+    "-": "{-}",
+    "1": "{-}",
+    "=": "{=}",
+    "2": "{=}",
+    "#": r"{\equiv}",
+    "3": r"{\equiv}",
+    "~": r"{\sim}",
+    "...": r"{\cdots}",
+    "....": r"{\cdots\cdot}",
+    "->": r"{\rightarrow}",
+    "<-": r"{\leftarrow}",
 }
 # How many arguments of a command are chemistry again. The arguments of any other are left as they are.
 _NESTING = {r"\frac": 2, r"\overset": 2, r"\underset": 2, r"\underbrace": 1}
@@ -70,7 +79,7 @@ class _Equation:
         match = self._match(rf" ?({'|'.join(_ARROWS)})")
         if not match:
             return False
-        labels = []
+        labels: list[str] = []
         while len(labels) < 2 and (kind := self._match(r"([TMC]?)(?=\[)")):
             label = self._enclosed("[", "]") or ""
             labels.append({"T": rf"\text{{{label}}}", "M": label}.get(kind[1], rf"\ce{{{label}}}"))

@@ -14,6 +14,7 @@ from compiler.document.tex.reader import TexError, tokenize
 
 MAX_TEX_CHARACTERS = 20_000
 
+_TAG = re.compile("<[^>]*>")
 _UNPRINTABLE = re.compile(f"[\0-\x08\x0e-\x1f\ufffe\uffff{chr(FIRST_STAND_IN)}-\U0010ffff]")
 # Braces around a letter or a digit are the one difference that never matters to KaTeX.
 _OPTIONAL = re.compile(r"\{(\w|[-+*]|\\(?:infty|circ|prime|alpha|beta|gamma|theta|lambda|mu|nu|pi|sigma|omega))\}")
@@ -36,6 +37,11 @@ class Formula(Struct):
         """Tell whether it shows nothing, as one that only defines macros does."""
         return self.mathml == ""
 
+    @property
+    def size(self) -> int:
+        """Return about how many characters wide it is, counting a space as several."""
+        return len(_TAG.sub("", self.mathml or "")) + 3 * (self.mathml or "").count("<mspace width")
+
     def for_katex(self) -> str:
         """Return TeX without macros that KaTeX accepts."""
         return self._plain(TexWriter())
@@ -46,8 +52,8 @@ class Formula(Struct):
 
     def _plain(self, writer: TexWriter) -> str:
         """Keep the author's own spelling where it says the same."""
-        if self.mathml is None:
-            return self.tex
+        if not self.mathml:
+            return "" if self.is_blank else self.tex
         plain = writer.formula(self.nodes, is_block=self.is_block)
         return self.tex if plain == self.tex or _essence(plain) == _essence(self.tex) else plain
 

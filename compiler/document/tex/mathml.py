@@ -69,7 +69,9 @@ class _MathmlWriter(TexWriter):
         return self._draw(nodes)
 
     def write(self, nodes: list[Node]) -> str:
-        return super().write([self._symbol(node) if isinstance(node, str) and not node.isascii() else node for node in nodes])
+        return super().write(
+            [self._symbol(node) if isinstance(node, str) and not node.isascii() else node for node in nodes]
+        )
 
     def _symbol(self, symbol: str) -> str:
         return symbol if symbol[0] == "\\" or _is_known(symbol) else self._element(f"<mo>{symbol}</mo>")
@@ -124,7 +126,7 @@ class _MathmlWriter(TexWriter):
             negated = super()._call(call)
             return negated if _is_known(negated) else self._wrapped('class="not"', body)
         if name in (r"\mathop", r"\operatorname", r"\operatorname*"):
-            upright = body if name == r"\mathop" else [Call(r"\mathrm", [body])]
+            upright: list[Node] = body if name == r"\mathop" else [Call(r"\mathrm", [body])]
             command = r"\operatorname" if name == r"\operatorname" else r"\operatorname*"
             return self._element(f"<mrow>{self._draw(upright)}</mrow>", command)
         if attributes := _attributes(call):

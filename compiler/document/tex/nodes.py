@@ -20,8 +20,16 @@ FONTS = {
     *r"\mathrm \mathbf \mathit \mathsf \mathtt \mathbb \mathcal \mathscr \mathfrak \mathnormal \boldsymbol".split()
 }
 SIZES = {
-    **{r"\tiny": 0.5, r"\scriptsize": 0.7, r"\footnotesize": 0.8, r"\small": 0.85, r"\normalsize": 1},
-    **{r"\large": 1.2, r"\Large": 1.44, r"\LARGE": 1.73, r"\huge": 2.07, r"\Huge": 2.49},
+    r"\tiny": 0.5,
+    r"\scriptsize": 0.7,
+    r"\footnotesize": 0.8,
+    r"\small": 0.85,
+    r"\normalsize": 1,
+    r"\large": 1.2,
+    r"\Large": 1.44,
+    r"\LARGE": 1.73,
+    r"\huge": 2.07,
+    r"\Huge": 2.49,
 }
 
 

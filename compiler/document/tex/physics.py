@@ -18,7 +18,9 @@ DEFINITIONS = r"""
 _OPERATORS = "tr Tr rank erf Res sech csch arccsc arcsec arccot asin acos atan acsc asec acot"
 _WORDS = "if then else otherwise unless given using assume since let for all even odd integer and or as in"
 DEFINITIONS += "".join(rf"\DeclareMathOperator\{name}{{{name}}}" for name in _OPERATORS.split())
-DEFINITIONS += r"\def\trace{\tr} \def\Trace{\Tr}" + "".join(rf"\def\q{word}{{\qq{{{word}}}}}" for word in _WORDS.split())
+DEFINITIONS += r"\def\trace{\tr} \def\Trace{\Tr}" + "".join(
+    rf"\def\q{word}{{\qq{{{word}}}}}" for word in _WORDS.split()
+)
 
 _LARGEST_MATRIX = 99
 _CLOSERS = {"(": ")", "[": "]", "|": "|"}
@@ -45,12 +47,17 @@ def _function(name: str, reader: Reader) -> Tokens:
     option = reader.option()
     if option is None:
         return [ORIGINAL + name]
-    return [ORIGINAL + name, *(["^", "{", *option, "}"] if len(option) == 1 and reader.peek() == "(" else ["[", *option, "]"])]
+    return [
+        ORIGINAL + name,
+        *(["^", "{", *option, "}"] if len(option) == 1 and reader.peek() == "(" else ["[", *option, "]"]),
+    ]
 
 
 def _diagonal(entries: list[str], rest: str) -> Tokens:
     places = range(len(entries))
-    return tokenize(r"\\".join("&".join(entries[row] if row == column else rest for column in places) for row in places))
+    return tokenize(
+        r"\\".join("&".join(entries[row] if row == column else rest for column in places) for row in places)
+    )
 
 
 def _identity(reader: Reader) -> Tokens:

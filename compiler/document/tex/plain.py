@@ -4,8 +4,7 @@ from compiler.document.tex.nodes import LAYOUTS, SIZES, TEXT_STYLES, Call, Node,
 from compiler.document.tex.reader import join
 
 _IN_TEXT = str.maketrans(
-    {character: f"\\{character}" for character in "{}$%&#_"}
-    | {"\\": r"$\backslash$", "^": r"$\hat{}$", "~": r"$\sim$"}
+    {character: f"\\{character}" for character in "{}$%&#_"} | {"\\": r"$\backslash$", "^": r"$\hat{}$", "~": r"$\sim$"}
 )
 
 
@@ -68,7 +67,11 @@ class TexWriter:
 
     def _text(self, parts: list[Node]) -> str:
         return "".join(
-            part.translate(_IN_TEXT) if isinstance(part, str) else f"${self.write(part) or '{}'}$" if isinstance(part, list) else self._node(part)
+            part.translate(_IN_TEXT)
+            if isinstance(part, str)
+            else f"${self.write(part) or '{}'}$"
+            if isinstance(part, list)
+            else self._node(part)
             for part in parts
         )
 

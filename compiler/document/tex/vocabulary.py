@@ -45,7 +45,10 @@ DELIMITERS = {
     **{name: name for name in _GROWING.split()},
     **dict.fromkeys(("<", r"\lt", "⟨"), r"\langle"),
     **dict.fromkeys((">", r"\gt", "⟩"), r"\rangle"),
-    **{"\\\\": r"\backslash", r"\lparen": "(", r"\rparen": ")", r"\mid": "|"},
+    "\\\\": r"\backslash",
+    r"\lparen": "(",
+    r"\rparen": ")",
+    r"\mid": "|",
 }
 
 # Obsidian numbers no equation by itself, so these differ from the inner environments only in name.
@@ -58,11 +61,29 @@ ENVIRONMENTS = {
 TEXT_SYMBOLS = {
     **{f"\\{character}": character for character in "{}$%&#_ "},
     **dict.fromkeys(("~", r"\,", r"\:", r"\;", r"\space", "\\\\"), " "),
-    **{r"\!": "", r"\-": "", r"\textbackslash": "\\", r"\textasciitilde": "~", r"\textasciicircum": "^"},
-    **{r"\ldots": "…", r"\dots": "…", r"\textdegree": "°", r"\textendash": "–", r"\textemdash": "—", r"\ss": "ß"},
-    **{r"\textbar": "|", r"\textless": "<", r"\textgreater": ">", r"\textunderscore": "_", r"\textdollar": "$"},
-    **{r"\texteuro": "€", r"\textsterling": "£", r"\textmu": "µ", r"\textbullet": "•", r"\textcelsius": "°C"},
+    r"\!": "",
+    r"\-": "",
+    r"\textbackslash": "\\",
+    r"\textasciitilde": "~",
+    r"\textasciicircum": "^",
+    r"\ldots": "…",
+    r"\dots": "…",
+    r"\textdegree": "°",
+    r"\textendash": "–",
+    r"\textemdash": "—",
+    r"\ss": "ß",
+    r"\textbar": "|",
+    r"\textless": "<",
+    r"\textgreater": ">",
+    r"\textunderscore": "_",
+    r"\textdollar": "$",
+    r"\texteuro": "€",
+    r"\textsterling": "£",
+    r"\textmu": "µ",
+    r"\textbullet": "•",
+    r"\textcelsius": "°C",
 }
 TEXT_ACCENTS = {
-    f"\\{name}": mark for name, mark in zip("`'^~=u.\"vc", "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030c\u0327", strict=True)
+    f"\\{name}": mark
+    for name, mark in zip("`'^~=u.\"vc", "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030c\u0327", strict=True)
 }

@@ -6,7 +6,7 @@ from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 
 from compiler.document.tree import Token, Tree, fence_language, lines_in
-from compiler.document.typesetting import formula_of, typeset_tokens
+from compiler.document.typesetting import formula_of, is_formula, typeset_tokens
 from compiler.patterns import deferred
 
 INLINE_MATH = deferred(
@@ -59,7 +59,7 @@ def typeset_formulas(tree: Tree, preamble: str) -> None:
     line = 0
     for block in tree.tokens:
         line = block.map[0] if block.map else line
-        if block.type == "math_block" or (block.type == "fence" and fence_language(block) == "math"):
+        if is_formula(block):
             found.append((block, line))
         elif "math_inline" in tree.kinds:
             for token in block.children or ():
