@@ -53,12 +53,16 @@ _ADDED_KEYS = frozenset(
         "concepts.skip",
         "concepts.always",
         "concepts.review",
+        "embedding.pooling",
+        "embedding.query_prefix",
+        "embedding.passage_prefix",
     }
 )
 
 
 PropertyKeys = tuple[str, ...] | Literal["all"]
 
+Pooling = Literal["mean", "cls", "last"]  # which of the tokens' vectors stand for a text
 ToolKey = Literal[
     "git",
     "obsidian-publish",
@@ -164,6 +168,10 @@ class EmbeddingSettings(ServerSettings, frozen=True, kw_only=True):
     model: str = ""
     batch_size: Annotated[int, Meta(ge=1, le=2048)] = 32
     chunk_bytes: Annotated[int, Meta(ge=200)] = 1000
+    # Unless these are set, they follow a local model's own files or its name.
+    pooling: Pooling | None = None
+    query_prefix: str | None = None
+    passage_prefix: str | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -14,7 +14,7 @@ from compiler.engine.model_steps import Answered, ModelRequests, ModelStep, Mode
 from compiler.link.stage import Links
 from compiler.markdown.stage import Pages
 from compiler.models.chunks import Chunk, chunks
-from compiler.models.embedders import embedder
+from compiler.models.embedders import conventions, embedder
 from compiler.models.related import Neighbours, find_neighbours, relate
 from compiler.settings import EmbeddingSettings
 
@@ -35,6 +35,7 @@ class Embeddings(Struct, frozen=True):
     """The vectors of the pages and of their chunks, and the related pages that follow from them."""
 
     model: Model
+    query_prefix: str  # what the model expects before a query
     related: Table[list[str]]
     neighbours: Table[Neighbours]
     page_vectors: Callable[[], dict[str, bytes]]  # by path; a page with no text, or no answer yet, has none
@@ -48,18 +49,21 @@ def embed(
     """Embed each chunk of the pages, blend those into one vector for each page, and find the related pages."""
     engine, model = model_steps.engine, embedder(settings, root)
     chunk_bytes = engine.input("embedding.chunk_bytes", settings.chunk_bytes)
+    used_with = conventions(settings, root)
+    prefix = engine.input("embedding.passage_prefix", used_with.passage_prefix)
 
     def chunks_of(path: str) -> Iterator[Chunk]:
         return chunks(pages.compiled[path], chunk_bytes.get())
 
     def chunk_vectors(path: str) -> dict[Chunk, str]:
-        stored = {chunk: model_steps.answers.get(EMBEDDING.question(model, chunk.text)) for chunk in chunks_of(path)}
+        questions = {chunk: EMBEDDING.question(model, prefix.get() + chunk.text) for chunk in chunks_of(path)}
+        stored = {chunk: model_steps.answers.get(question) for chunk, question in questions.items()}
         return {chunk: vector for chunk, vector in stored.items() if vector}
 
     table = model_steps.derive(
         EMBEDDING,
         paths,
-        lambda path, requests: _page_vector(chunks_of(path), requests),
+        lambda path, requests: _page_vector(chunks_of(path), prefix.get(), requests),
         model,
         stored_size=lambda: _usual_size(paths, chunk_vectors),
     )
@@ -71,15 +75,15 @@ def embed(
     neighbours = find_neighbours(engine, table.index(DIGESTS), page_vectors)
     related = relate(engine, paths, pages, links, neighbours)
     waiting = model_steps.requests_by_step[EMBEDDING.name].waiting
-    return Embeddings(model, related, neighbours, page_vectors, chunk_vectors, len(waiting))
+    return Embeddings(model, used_with.query_prefix, related, neighbours, page_vectors, chunk_vectors, len(waiting))
 
 
-def _page_vector(page_chunks: Iterator[Chunk], requests: ModelRequests) -> bytes:
+def _page_vector(page_chunks: Iterator[Chunk], prefix: str, requests: ModelRequests) -> bytes:
     from compiler.models.vectors import blend
 
     vectors, weights = [], []
     for chunk in page_chunks:
-        if vector := requests.ask(chunk.text):
+        if vector := requests.ask(prefix + chunk.text):
             vectors.append(vector)
             weights.append(len(chunk.text))
     return blend(vectors, weights) if vectors and not requests.will_run_again else b""

@@ -38,7 +38,7 @@ class Vectors:
 
     def embed(self, text: str) -> Vector:
         """Ask the model for a query's vector."""
-        vector: Vector = unpack(self._call([text]).answers)[0]
+        vector: Vector = unpack(self._call([self._embeddings.query_prefix + text]).answers)[0]
         return vector
 
     def embed_titles(self, titles: Iterable[str]) -> None:

@@ -107,6 +107,9 @@ MAY_LEAVE_THE_SITE = {
     "embedding.provider": "local",
     "embedding.model": "embed-2",
     "embedding.batch_size": 1,
+    "embedding.pooling": "cls",
+    "embedding.query_prefix": "query: ",
+    "embedding.passage_prefix": "passage: ",
     "embedding.chunk_bytes": 200,
     **{f"{table}.{key}": value for table in ("summary", "embedding") for key, value in SERVER_SETTINGS.items()},
 }
