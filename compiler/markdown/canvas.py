@@ -14,12 +14,14 @@ from compiler.document.media import medium
 from compiler.document.tree import Token, Tree, one_line, text_token, visible_text
 from compiler.markdown.rules.links import wiki_reference
 from compiler.source.canvas import Canvas, Card, Edge, from_text
+from compiler.source.formats import MARKDOWN_ONLY
 from compiler.source.front_matter_syntax import split
 
 MAX_GROUP_DEPTH = 10  # in the outline, a group that lies deeper stands beside the one that holds it
 
 _NAME_CHARACTERS = 60
 _ARROWS = {(False, True): "→", (True, False): "←", (True, True): "↔", (False, False): "—"}
+_PAGE_SUFFIXES = (*MARKDOWN_ONLY.suffixes, ".canvas")
 _VOID_TAGS = ("br", "col", "hr", "img", "source", "track", "wbr")
 
 
@@ -72,8 +74,6 @@ class _Outline:
         if card.kind == "link":
             return self._markdown(f"<{card.content.strip().replace(' ', '%20')}>", card.line)
         embed = self._file(card)
-        if medium(embed.meta["reference"].name):
-            return _paragraph([embed], embed.map)
         embed.block = embed.meta["reference"].block = True
         return [embed]
 
@@ -115,11 +115,12 @@ class _Outline:
         lead = text_token(f"{one_line(edge.content)} {arrow} ".lstrip())
         card = self._cards[edge.end]
         if card.kind == "file":
-            if kind := medium(card.content.partition("#")[0]):
-                return _paragraph([lead, text_token(f"[{kind}]")])
+            path = card.content.partition("#")[0]
+            if not path.lower().endswith(_PAGE_SUFFIXES):
+                return _paragraph([lead, text_token(f"[{medium(path) or 'file'}]")])
             link = self._file(card)
             return _paragraph([lead, link], link.map)
-        name = next(_texts(self._contents[edge.end]), "[a card]")
+        name = next(_texts(self._contents[edge.end]), "[card]")
         if len(name) > _NAME_CHARACTERS:
             name = shorten(name[: 2 * _NAME_CHARACTERS], _NAME_CHARACTERS, placeholder="") or name[:_NAME_CHARACTERS]
             name += "…"

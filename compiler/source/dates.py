@@ -14,7 +14,7 @@ from compiler.engine.runner import Engine
 from compiler.engine.step import Step
 from compiler.errors import WikicError
 from compiler.git import Checkout
-from compiler.source.formats import Formats
+from compiler.source.formats import LINKED_FORMATS, Formats
 
 # How each month's name starts, in English, German, Dutch, French, Spanish, Portuguese, Italian and Russian.
 _MONTH_NAMES = (
@@ -102,8 +102,9 @@ def read_git_dates(engine: Engine, checkout: Checkout, formats: Formats) -> Inde
     # In a shallow clone every file seems to date from the first commit that was fetched.
     commit = None if checkout.shallow else checkout.head
     folder = checkout.folder.relative_to(checkout.root).as_posix() if checkout.root else None
-    head = engine.input("git head", commit, fingerprint=(commit, folder, formats.suffixes))
-    history = engine.derive(HISTORY, [EVERYTHING], lambda _: _read_history(checkout, head.get(), formats.suffixes))
+    suffixes = (*formats.suffixes, *LINKED_FORMATS)
+    head = engine.input("git head", commit, fingerprint=(commit, folder, suffixes))
+    history = engine.derive(HISTORY, [EVERYTHING], lambda _: _read_history(checkout, head.get(), suffixes))
     return history.index(_BY_PATH)
 
 

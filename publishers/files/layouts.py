@@ -227,7 +227,7 @@ def _flat_names(wiki: Wiki) -> Table[str]:
     """Return a distinct name for each page. Of namesakes, the one nearest the top keeps the plain name."""
 
     def wish(path: str) -> list[str]:
-        stem = posixpath.splitext(path)[0]
+        stem = path if needs_link(path) else posixpath.splitext(path)[0]
         folder, name = posixpath.split(stem)
         address = wiki.catalog.routes[path].address
         if name.lower() in FOLDER_PAGES and folder:

@@ -16,6 +16,7 @@ from compiler.engine.step import Step
 from compiler.link.addresses import file_address
 from compiler.link.catalog import FOLDER_PAGES
 from compiler.pipeline import Wiki
+from compiler.source.formats import needs_link
 from publishers.notion.document import (
     TITLE,
     Column,
@@ -147,7 +148,8 @@ def _lower(settings: tuple[Syntax, NotionLayout], source: LoweringInput) -> Lowe
 
 
 def _find_index_notes(paths: list[str]) -> dict[str, str]:
-    names = ((path.rpartition("/")[2].rpartition(".")[0].lower(), path) for path in paths if "/" in path)
+    notes = (path for path in paths if "/" in path and not needs_link(path))
+    names = ((path.rpartition("/")[2].rpartition(".")[0].lower(), path) for path in notes)
     ranked = sorted((FOLDER_PAGES[name], path) for name, path in names if name in FOLDER_PAGES)
     return {folder_of(path): path for _, path in reversed(ranked)}
 

@@ -115,7 +115,7 @@ class PageInspector:
         if self._remote.desired.upload_key(path) in self._remote.uploads:
             return True
         wiki = self._context.wiki
-        if wiki.sources.files.scan.location(path).stat().st_size <= self._notion.upload_limit:
+        if wiki.sources.files.locate(path).stat().st_size <= self._notion.upload_limit:
             return True
         published = wiki.output.folder / file_address(path)  # it may be smaller, without its metadata
         return published.exists() and published.stat().st_size <= self._notion.upload_limit

@@ -11,6 +11,7 @@ from zlib import crc32
 from hypothesis import event, given, settings
 from hypothesis import strategies as st
 
+from tests.canvas.boards import canvas, card, edge
 from tests.destinations.bare import Bare
 from tests.destinations.places import RECORD, FolderPlace
 from tests.support.model_server import ModelServer
@@ -21,7 +22,9 @@ EXAMPLES = int(os.environ.get("WIKIC_EXAMPLES", "6"))
 
 PATHS = ["a.md", "b.md", "c d.md", "c-d.md", "f.md", "f/a.md", "f/index.md", "f/g/B.md", "README.md", "hidden/b.md"]
 IMAGES = ["p.png", "f/p.png"]
+CANVASES = ["a.canvas", "f/k.canvas"]
 NAMES = ["a", "b", "c d", "f", "f/a", "g/B", "nickname", "missing", "../a", "", "Tides (concept)"]
+NAMES += ["a.canvas", "k.canvas"]
 TOPICS = ("tides", "bread", "chess")
 FEATURES = ["models", "concepts", "steps", "markdown", "exclude"]
 MARKDOWN = '[destinations.markdown]\ntype = "git"\nurl = "../markdown.git"\nbranch = "wiki"\nformat = "markdown"'
@@ -75,8 +78,9 @@ edits = st.one_of(
     st.tuples(st.just("set_header"), paths, headers),
     st.tuples(st.just("switch_draft"), paths),
     st.tuples(st.just("rename"), paths, paths),
-    st.tuples(st.just("delete"), st.sampled_from(PATHS + IMAGES)),
+    st.tuples(st.just("delete"), st.sampled_from(PATHS + IMAGES + CANVASES)),
     st.tuples(st.just("draw"), st.sampled_from(IMAGES), st.binary(max_size=2)),
+    st.tuples(st.just("lay_out"), st.sampled_from(CANVASES), st.lists(blocks, max_size=3), paths),
     st.tuples(st.just("configure"), st.sampled_from(["One", "Two"]), switched_off),
     st.tuples(st.just("rewrite_steps"), st.sampled_from(READINGS)),
     st.tuples(st.just("switch_template"), st.sampled_from(list(TEMPLATES))),
@@ -93,6 +97,8 @@ class Author:
         self.reading = READINGS[1]
         self.configure("One", switched_off)
         self.switch_template("footer.html")
+        self.lay_out("a.canvas", ["[[k.canvas]]"], "b.md")
+        self.lay_out("f/k.canvas", ["[[a.canvas]] #tag"], "f/a.md")
         vault.write({"always.md": f"[[a]] [[b#Part]]\n\n![[f/a]]\n\n{paragraph('tides', 9)}"})
 
     def write(self, path, header, body):
@@ -120,6 +126,10 @@ class Author:
 
     def draw(self, path, data):
         self.vault.write({path: data})
+
+    def lay_out(self, path, texts, file):
+        cards = [card(f"n{number}", text) for number, text in enumerate(texts)]
+        self.vault.write({path: canvas(*cards, card("file", file=file), edge("n0", "file"))})
 
     def configure(self, title, switched_off):
         self.features = on = set(FEATURES) - switched_off

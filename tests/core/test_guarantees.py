@@ -10,6 +10,7 @@ from itertools import count
 
 import pytest
 
+from tests.canvas.boards import HIDDEN
 from tests.support.loopback import Response
 from tests.support.notes import long_note, paragraph
 from tests.support.vault import WEBSITE, Vault, codes, files_in, git, write_marks
@@ -86,7 +87,7 @@ def test_3_nothing_is_paid_for_twice(live, models, monkeypatch):
 def test_4_private_stays_private(vault, models):
     header = "---\nsalary: SECRET\n---\n"
     hidden = "%% SECRET %%\n\n<!-- ![[SECRET.png]] -->\n\n> [!private]\n> SECRET\n\n![[draft]] ![[internal/b]]"
-    vault.write(
+    vault.write(HIDDEN).write(
         {
             "a.md": header + long_note("apples") + hidden,
             "draft.md": "---\ndraft: true\ntags: SECRET\n---\n[[a]] ![[SECRET.png]]\n\n" + long_note("SECRET"),
@@ -95,7 +96,7 @@ def test_4_private_stays_private(vault, models):
         }
     )
     content = '[content]\npublish = "all"\nexclude = ["internal/"]'
-    assert vault.configure(content, WEBSITE, models.summary_table(), models.embedding_table()).publish().pages == 1
+    assert vault.configure(content, WEBSITE, models.summary_table(), models.embedding_table()).publish().pages == 3
     outputs = [files_in(folder) for folder in (vault.site, vault.public, vault.public / ".wikic", vault.state / "log")]
     assert all(outputs) and models.chats and models.chunks
     assert "secret" not in repr([outputs, models.requests]).lower()

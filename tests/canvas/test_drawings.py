@@ -1,0 +1,39 @@
+"""An Excalidraw drawing is shown as its exported image, or drawn plainly."""
+
+import re
+from xml.etree import ElementTree
+
+from tests.canvas.boards import drawing, scene, words
+from tests.support.vault import files_in
+
+# From lz-string 1.5.0: a text "Packed 日本 😀", and a deleted one.
+PACKED = (
+    "N4IgpgNmC2YHYBcDOIBcBtUCCeAHMaICYAHgiADRGnmogAKAhgMYDWYAJgASCnpoDTmXQLwbgAD2QAXwpY8BOsTKVq8ugGUAogGEASqoAqCg\n\n"
+    "JZIAIpDDEOaBACcArmDEBdMUA==="
+)
+EXPORT = "<svg><!-- payload-start -->SECRET<!-- payload-end --><text>Exported</text></svg>"
+
+
+def pictures(vault):
+    sources = re.findall(r'<img src="([^"]+)"', vault.article(""))
+    return ["".join(ElementTree.parse(vault.site / source).getroot().itertext()).strip() for source in sources]
+
+
+def test_each_form_of_drawing_becomes_an_image(vault):
+    files = {
+        "index.md": "![[a.excalidraw]]\n\n![[b|200]]\n\n![[c.excalidraw]] ![[d.excalidraw]]\n\n![[e]] [[b]]",
+        "a.excalidraw.md": drawing(scene(words("<script> & co", strokeColor='"><a'))).replace("\n", "\r\n"),
+        "b.md": drawing(PACKED, language="compressed-json"),
+        "c.excalidraw": scene(words("Bare"), {"type": "image", "fileId": "elsewhere"}),
+        "d.excalidraw.md": drawing(scene(words("Plain"))),
+        "d.excalidraw.svg": EXPORT,
+        "e.md": drawing("{ cut short"),
+    }
+    report = vault.write(files).build()
+    assert pictures(vault) == ["<script> & co", "Packed 日本 😀", "Bare", "Exported"]
+    assert [(each.line, each.code) for each in report.problems] == [(5, "unsupported"), (7, "withheld-attachment")]
+    assert report.pages == 1 and "SECRET" not in repr(files_in(vault.site))
+
+    vault.write({"d.excalidraw.svg": None, "c.excalidraw": scene(words("New")), "b.svg": EXPORT}).build()
+    assert pictures(vault) == ["<script> & co", "Exported", "New", "Plain"]
+    assert files_in(vault.site) == vault.clean_build()
