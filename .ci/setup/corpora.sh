@@ -4,7 +4,7 @@ if [ -d "$archives" ]; then
   export WIKIC_CORPORA="$CI_TOOLS/corpora"
   rm -rf "$WIKIC_CORPORA"
   mkdir -p "$WIKIC_CORPORA"
-  for wiki in help-en help-all kepano; do
+  for wiki in help-en help-all kepano hub dv-example; do
     tar -xf "$archives/$wiki.tar.xz" -C "$WIKIC_CORPORA"
   done
 fi

@@ -48,14 +48,14 @@ _MARKS = (
         "this [[ makes no link; close it on its line and outside raw HTML, or write \\[",
     ),
     _mark(
-        r"\]\((?=[^()\n]{0,300}?(?:://|\.[a-z]{2,4}\)))",
+        r"\]\((?=\ufffc|[^()\n]{0,300}?(?:://|\.[a-z]{2,4}\)))",
         "[]()",
         "this […](…) makes no link; check its brackets and write a space as %20, or write \\[",
     ),
     _mark(r"\[\^\w++\](?![*+?{(:])", "[]^", "this footnote has no definition; add one, or write \\["),
     _mark(r"(?<=\s)\^[A-Za-z0-9-]{4,}+[ \t]*+$", "^", "this ^id names no block; put it at the block's end"),
     _mark(r"^\[![\w-]++\]", "[]!", "this callout's type is not at the start of a quote; put > before it"),
-    _mark(r"^ *+\|? *+:?--++:? *+\|[-:| ]*+$", "|-", "this table is not read; give its head one cell for each column"),
+    _mark(r"^ *+\|? *+:?-++:? *+\|[-:| ]++$", "|-", "this table is not read; give its head one cell for each column"),
     _mark(r"^#{2,6} \S", "#", "this heading is part of the raw HTML above it; put a blank line between them"),
     _mark(r"^ *+```", "`", "this fence opens no code block; put it at the start of a line of its own"),
     _mark(
@@ -65,7 +65,7 @@ _MARKS = (
     ),
 )
 # What any of the marks starts with, which is much quicker to look for.
-_ANY = re.compile(r"\$\$|\\[a-zA-Z]|\*\*|==|~~|\[[\[^!]|\]\(|\^[\w-]{4}|--:? ?\||```|## |:::|!!!|\?\?\?|\{\{")
+_ANY = re.compile(r"\$\$|\\[a-zA-Z]|\*\*|==|~~|\[[\[^!]|\]\(|\^[\w-]{4}|-:? ?\||```|## |:::|!!!|\?\?\?|\{\{")
 _VERBATIM = ("code", "pre", "kbd", "samp", "tt", "math")
 _NO_PROSE = "\ufffc"
 

@@ -97,7 +97,8 @@ def math_block(state: StateBlock, first: int, end: int, silent: bool) -> bool:
     last = first + state.src.count("\n", start, closer)
     if last >= end or state.src[closer + 2 : state.eMarks[last]].strip():
         return False
-    if any(state.sCount[line] < state.blkIndent and not state.isEmpty(line) for line in range(first, last + 1)):
+    indent = min(state.sCount[first], state.blkIndent)  # a formula that is not indented ends the list above it
+    if any(state.sCount[line] < indent and not state.isEmpty(line) for line in range(first, last + 1)):
         return False
     if not silent:
         token = state.push("math_block", "math", 0)
