@@ -47,6 +47,8 @@ class Wiki(Struct, frozen=True):
     def problems(self) -> list[Problem]:
         """Return the problems of all phases, in the order of their files and lines."""
         found = _problems(self.sources, self.model_steps) + (self.concepts.problems if self.concepts else [])
+        if self.pages.includes:  # each page that includes a file reports that file's problems
+            found = list(dict.fromkeys(found))
         return sorted(found, key=attrgetter("path", "line", "code", "message"))
 
     def unknowns(self) -> list[Problem]:

@@ -7,7 +7,7 @@ fingerprint, or a page whose private parts have been cut.
 import posixpath
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from functools import cached_property
 
@@ -100,13 +100,16 @@ class PrivateText:
         """Return the notes that are no pages, because they are private, excluded or unreadable."""
         return sorted(self._files.scan.notes().difference(self._pages.paths))
 
-    def hidden_in(self, page: str, notes: Iterable[str], shown: str) -> HiddenText:
+    def hidden_in(self, page: str, notes: Collection[str], shown: str) -> HiddenText:
         """Return what is hidden in a page that is made of these public notes, and that has the text `shown`."""
         from compiler.markdown.privacy.redaction import may_have_private_parts
 
-        bodies = (split(self._files.text(path)).body for path in notes)
+        bodies = [split(self._files.text(path)).body for path in notes]
+        included = self._pages.includes.texts_behind(notes) if self._pages.includes else []
         # The page's own note counts whole, for its front matter, its uncited footnotes and the like.
-        return HiddenText(shown, list(filter(may_have_private_parts, bodies)), [self._files.text(page)])
+        return HiddenText(
+            shown, list(filter(may_have_private_parts, bodies + included)), [self._files.text(page), *included]
+        )
 
     def has_most_of(self, note: str, shown: Phrases) -> bool:
         """Return whether a note has most of these phrases."""

@@ -71,6 +71,14 @@ class Resolver:
 
     def resolve(self, source: str, reference: Reference, problems: list[Problem]) -> Target:
         """Return the target of a reference on the page `source`, and add what is wrong with it to `problems`."""
+        if reference.origin is None:
+            return self._resolve(source, reference, problems)
+        found: list[Problem] = []
+        target, (path, line) = self._resolve(source, reference, found), reference.origin
+        problems += [replace(problem, path=path, line=line) for problem in found]
+        return target
+
+    def _resolve(self, source: str, reference: Reference, problems: list[Problem]) -> Target:
         if reference.kind == "tag":
             return Target("tag", tag_address(reference.name))
         if reference.kind == "query":

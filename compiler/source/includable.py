@@ -7,6 +7,7 @@ link qualifies only if its target does too.
 import os
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from compiler.engine.hashing import UNSTAMPED, stamp_to_keep
@@ -21,6 +22,7 @@ from compiler.source.stage import Sources
 from compiler.source.switches import gather_evidence, read_switches
 
 MISSING = "there is no such file"
+_OUTSIDE = "it is outside the repository"
 _PRIVATE = "it is private"
 _NEVER_SHOWN = (".base", ".canvas", ".excalidraw", ".excalidraw.md")
 
@@ -84,6 +86,12 @@ class IncludableFiles:
                 raise Refused(_PRIVATE)
         return text
 
+    def peek(self, path: str) -> str:
+        """Return the text of any file in the repository that can be read. This serves comparisons in memory."""
+        with suppress(Refused):
+            return "" if self.refusal(path) in (MISSING, _OUTSIDE) else _read(self._location(path))
+        return ""
+
     def text_today(self, path: str) -> str | None:
         """Return the text in the work tree, if an older revision is being built and the file is still there."""
         location = self._location(path)
@@ -98,7 +106,7 @@ class IncludableFiles:
             built = self._laid_out(location)
             target = self._in_work_tree(built.resolve())
             if not location.is_relative_to(self._top) or not target.is_relative_to(self._top):
-                return "it is outside the repository", ""
+                return _OUTSIDE, ""
             if not (self._laid_out(target) if target != location else built).is_file():
                 return MISSING, ""
             stamp = stamp_to_keep(built.stat(), self._began)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from compiler.dialects import DialectChoice
 from compiler.document.html import HtmlRenderer
 from compiler.document.kinds import BLOCK_KINDS, INLINE_KINDS, UnknownKind
 from compiler.document.markdown import MarkdownRenderer
@@ -49,8 +50,16 @@ $$
 
 <div>raw</div>
 
+=== "Label"
+
+    panel
+
+term
+:   meaning
+
 [^1]: footnote
 """
+ALL_SYNTAX = Syntax(DialectChoice("mkdocs", "in a vault"))  # has Obsidian's too
 
 
 def notion_blocks(tree):
@@ -70,16 +79,16 @@ def kinds_of(tokens):
 
 
 def test_the_sample_has_every_kind_and_no_other():
-    blocks = parse(Syntax(), Note(EVERY_KIND)).tokens
+    blocks = parse(ALL_SYNTAX, Note(EVERY_KIND)).tokens
     assert kinds_of(blocks) == set(BLOCK_KINDS)
     assert kinds_of(child for block in blocks for child in block.children or ()) == set(INLINE_KINDS)
 
 
 @pytest.mark.parametrize("renderer", RENDERERS)
 def test_each_renderer_shows_every_kind(renderer):
-    shown = RENDERERS[renderer](parse(Syntax(), Note(EVERY_KIND)))
+    shown = RENDERERS[renderer](parse(ALL_SYNTAX, Note(EVERY_KIND)))
     words = "Heading strong struck marked key quote Title callout bullet ordered head cell fence block raw footnote"
-    assert [word for word in words.split() if word not in shown] == []
+    assert [word for word in f"{words} Label panel term meaning".split() if word not in shown] == []
 
 
 @pytest.mark.parametrize("renderer", RENDERERS)

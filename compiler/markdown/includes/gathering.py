@@ -1,7 +1,8 @@
 """Read the files that a note's include directives name, and those that they name in turn."""
 
 import posixpath
-from functools import partial
+from collections.abc import Iterable
+from functools import cache, partial
 
 from compiler.document.page import IncludedFile
 from compiler.engine.runner import Engine
@@ -21,12 +22,14 @@ class Includes:
     """Gathers included files. The running step depends on each path that is tried, whether a file is there or not."""
 
     def __init__(self, engine: Engine, settings: Settings, sources: Sources) -> None:
-        self._syntax = include_syntax(sources.dialect.load())
-        content = settings.as_built(settings.content_folder)
+        self._syntax, self._notes = include_syntax(sources.dialect.load()), sources.files
+        self._content = content = settings.as_built(settings.content_folder)
         tools = [site.file.parent for site in sources.rules.sites if site.tool.dialect == sources.dialect.name]
         project = relative_path(tools[0] if tools else settings.as_built(settings.root), content)
         self._project = engine.input("folder of the tool's settings", project)
-        self.files = IncludableFiles(engine, settings, sources, partial(self._syntax.partials_folder, project=project))
+        self._in_project = cache(lambda path: self._shortest(posixpath.join(project, path)))
+        partials_folder = partial(self._syntax.partials_folder, in_project=self._in_project)
+        self.files = IncludableFiles(engine, settings, sources, partials_folder)
 
     def gather(self, path: str, text: str) -> dict[str, IncludedFile]:
         """Return `Note.files` for a note. Only the parser knows comments, so a directive in one counts here too."""
@@ -45,14 +48,23 @@ class Includes:
                     waiting.append((found, files[key], self._targets(files[key].text)))
         return files
 
+    def texts_behind(self, notes: Iterable[str]) -> list[str]:
+        """Return the text of each file that these notes ask for, even a private one. It must never be shown."""
+        paths = {key for note in notes for key in self.gather(note, self._notes.text(note)) if key}
+        return list(map(self.files.peek, sorted(paths)))
+
     def _targets(self, text: str) -> list[str]:
         return list(dict.fromkeys(each.target for each in self._syntax.directives(text) if each.target))
 
     def _find(self, target: str, includer: str) -> str:
         """Return the first path that exists of those that the target may mean, or else the first of all."""
-        candidates = self._syntax.candidates(composed(target), includer, self._project.get())
-        paths = [posixpath.normpath(each) for each in candidates]
+        self._project.get()  # where a target leads depends on it
+        paths = list(map(self._shortest, self._syntax.candidates(composed(target), includer, self._in_project)))
         return next((each for each in paths if self.files.refusal(each) != MISSING), paths[0])
+
+    def _shortest(self, path: str) -> str:
+        """Return the one spelling of a path, which may leave the content folder and come back."""
+        return relative_path(self._content / path, self._content)
 
     def _read(self, path: str, *, is_too_much: bool) -> IncludedFile:
         if is_too_much:

@@ -10,6 +10,8 @@ from compiler.dialects import Dialect
 
 # Given a file's lines, it returns the indexes of those that are wanted, or None if the file has no such part.
 Selector = Callable[[list[str]], Sequence[int] | None]
+# Given a path from the folder of the tool's settings, it returns that path from the content folder.
+InProject = Callable[[str], str]
 
 
 def every_line(lines: list[str]) -> range:
@@ -34,8 +36,7 @@ class Directive(NamedTuple):
 class IncludeSyntax:
     """A dialect's `includes` names a subclass of this. Its module must not import the parser.
 
-    Paths start at the content folder, and with `../` if they lie outside it. `project` is the path of the folder that
-    has the tool's settings.
+    Paths start at the content folder, and with `../` if they lie outside it.
     """
 
     def __init__(self, options: Mapping[str, Any]) -> None:
@@ -49,11 +50,11 @@ class IncludeSyntax:
         """Return the targets that are included at the end of every note."""
         return []
 
-    def candidates(self, target: str, includer: str, project: str) -> list[str]:
+    def candidates(self, target: str, includer: str, in_project: InProject) -> list[str]:
         """Return the paths that a target may mean in the file `includer`. The first that exists counts."""
         return [posixpath.join(posixpath.dirname(includer), target)]
 
-    def partials_folder(self, path: str, project: str) -> str | None:
+    def partials_folder(self, path: str, in_project: InProject) -> str | None:
         """Return a folder above a file that the tool takes for a partial, or None if it is no partial.
 
         A partial can be included although the tool builds no page of it, and although that folder's name is hidden.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from compiler.markdown.includes.syntax import Directive, IncludeSyntax, every_line
+from compiler.markdown.includes.syntax import Directive, IncludeSyntax, InProject, every_line
 
 _DIRECTIVE = re.compile(
     r"\\(\{\{#[^\n}]*+\}\})|\{\{\s*+#(include|rustdoc_include|playground|playpen|title)\s++([^{}]++)\}\}"
@@ -26,7 +26,7 @@ class Links(IncludeSyntax):
             directive = Directive(*found.span(), target, part, partial(_select, part, found[2] == "rustdoc_include"))
             yield directive._replace(before="```rust\n", after="\n```\n") if found[2].startswith("play") else directive
 
-    def partials_folder(self, path: str, project: str) -> str | None:
+    def partials_folder(self, path: str, in_project: InProject) -> str | None:
         """Take any file of the source folder for a partial, since a file that is no chapter is meant as one."""
         return ""
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from compiler.markdown.includes.syntax import Directive, IncludeSyntax, Selector, every_line
+from compiler.markdown.includes.syntax import Directive, IncludeSyntax, InProject, Selector, every_line
 from compiler.markdown.mkdocs.extensions import is_on, setting
 
 _SCISSORS = r"(?<!-)-++8<-++"
@@ -38,23 +38,23 @@ class Snippets(IncludeSyntax):
         """Return the files of `auto_append`."""
         return self._listed("auto_append", [])
 
-    def candidates(self, target: str, includer: str, project: str) -> list[str]:
+    def candidates(self, target: str, includer: str, in_project: InProject) -> list[str]:
         """Return the target in each base folder. A base that is a file offers only itself."""
-        bases = self._bases(project)
+        bases = self._bases(in_project)
         paths = [posixpath.join(base, target) for base in bases]
         paths += [base for base in bases if posixpath.basename(base) == target]
         if self.options.get("has_include_markdown"):
-            beside = super().candidates(target, includer, project)
+            beside = super().candidates(target, includer, in_project)
             return [*beside, *paths] if target.startswith(("./", "../")) else [*paths, target, *beside]
         return paths
 
-    def partials_folder(self, path: str, project: str) -> str | None:
+    def partials_folder(self, path: str, in_project: InProject) -> str | None:
         """Return a folder of `base_path`, unless it holds the pages as well."""
-        folders = (f"{base}/" for base in self._bases(project) if base.strip("./"))
+        folders = (f"{base}/" for base in self._bases(in_project) if base.strip("./"))
         return next((folder for folder in folders if path.startswith(folder)), None)
 
-    def _bases(self, project: str) -> list[str]:
-        return [posixpath.normpath(posixpath.join(project, base)) for base in self._listed("base_path", ["."])]
+    def _bases(self, in_project: InProject) -> list[str]:
+        return list(map(in_project, self._listed("base_path", ["."])))
 
     def _listed(self, key: str, default: list[str]) -> list[str]:
         value = setting(self.options, "snippets", key)
