@@ -103,7 +103,7 @@ class Resolver:
                 problems.append(
                     Problem("broken-anchor", message, reference.line, target=f"{target.path}#{reference.anchor}")
                 )
-        target.label = reference.label or reference.node
+        target.label = reference.label or reference.node or target.label
         if reference.kind == "embed":
             target.size, target.title, target.block = reference.size, reference.title, reference.block
             target.shows_note = reference.block and is_embeddable
@@ -114,7 +114,7 @@ class Resolver:
                 target.title = self._meta[target.path].title if is_titled else ""
             if target.kind == "nothing" and not target.label:
                 target.label = NOT_AVAILABLE
-            elif target.kind != "file" and reference.is_card:
+            elif target.kind == "page" and reference.is_card:
                 target.label = f"{posixpath.basename(target.path).rpartition('.')[0]}#{reference.anchor}".strip("#")
             elif target.kind != "file" and not target.label:
                 target.label = f"{reference.name}#{reference.anchor}".strip("#")
@@ -149,6 +149,8 @@ class Resolver:
         if self._is_drawing(path, kind):
             if reference.anchor and reference.kind != "link":  # the whole would show more than its author chose
                 raise Unresolved("unsupported", "is a part of a drawing, and wikic shows only whole ones")
+            if reference.is_card and not reference.block:  # the end of an edge, where it would be shown once more
+                return Target("nothing", label="[drawing]")
             picture = picture_of(self._files, path)
             return Target("file", file_address(picture), picture)
         if kind == "attachment" and not needs_link(path):
