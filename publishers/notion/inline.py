@@ -166,7 +166,7 @@ class InlineLowering:
     def _result(self, result: ExpandedPage) -> None:
         """Go on with the result of an inline query, whose references are its own."""
         around, self._targets = self._targets, result.targets
-        for token in unpack_tokens(result.packed_tokens)[0].children or ():
+        for token in unpack_tokens(result.packed_tokens)[1].children or ():  # it is one paragraph
             self._take(token)
         self._targets = around
 
