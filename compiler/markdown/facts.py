@@ -29,7 +29,7 @@ def collect_facts(tree: Tree, ids: HeadingIds = GITHUB_IDS) -> None:
 class _Walk:
     def __init__(self, tree: Tree, ids: HeadingIds) -> None:
         self.tree, self.ids = tree, ids
-        self.tabs: list[tuple[Token, str]] = []  # those that get an id after the headings have, each with its text
+        self.tabs: list[tuple[Token, str]] = []  # those that get an id after the headings have, each with its slug
         self.line = 0
         self.taken: dict[str, int] = {}
         self.captions: list[str] = []  # the current block's alternative texts and titles
@@ -60,8 +60,8 @@ class _Walk:
             if not depth:
                 self._add_passages(_PASSAGE_KINDS.get(top, "other"), text)
                 text = ""
-        for tab, label in self.tabs:
-            tab.meta["id"] = self._unique_id(label)
+        for tab, slug in self.tabs:
+            tab.meta["id"] = self._unique_id(slug)
             self.tree.ids.append(tab.meta["id"])
 
     def _add_passages(self, kind: Literal["heading", "prose", "code", "other"], text: str) -> None:
@@ -76,7 +76,7 @@ class _Walk:
         children = [child for child in inline.children or () if "stand_in" not in child.meta]
         text = visible_text(children)
         label = one_line("".join(map(readable_text, children))) if "math_inline" in self.tree.kinds else text
-        name = opening.meta.pop("own_id", "") or self._unique_id(text)
+        name = opening.meta.pop("own_id", "") or self._unique_id(self.ids.slug(text))
         if self.tree.has_plugins and name != GITHUB_IDS.slug(text):
             opening.meta["needs_anchor"] = True
         if (block_id := opening.meta.get("id")) and block_id != name:
@@ -85,8 +85,8 @@ class _Walk:
         opening.meta["id"] = name
         self.tree.headings.append(Heading(int(opening.tag[1]), text, name, "" if label == text else label))
 
-    def _unique_id(self, text: str) -> str:
-        name = base = self.ids.slug(text)
+    def _unique_id(self, base: str) -> str:
+        name = base
         while name in self.taken or not name:
             self.taken[base] = self.taken.get(base, 0) + 1
             name = f"{base}{self.ids.separator}{self.taken[base]}"
@@ -95,7 +95,8 @@ class _Walk:
 
     def _await_id(self, tab: Token, title: Token) -> None:
         with_heading = tab.meta.pop("id_from") == "heading and title" and self.tree.headings
-        self.tabs.append((tab, f"{self.tree.headings[-1].id if with_heading else ''} {visible_text(title.children)}"))
+        own = (self.ids.tab_slug or self.ids.slug)(visible_text(title.children))
+        self.tabs.append((tab, f"{self.tree.headings[-1].id}-{own}" if with_heading else own))
 
     def _name_block(self, token: Token) -> None:
         if token.meta["id"] in self.taken:

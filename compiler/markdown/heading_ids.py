@@ -14,6 +14,7 @@ class HeadingIds(NamedTuple):
 
     slug: Callable[[str], str]
     separator: str = "-"
+    tab_slug: Callable[[str], str] | None = None  # for a tab's title, if that has another
 
 
 GITHUB_IDS = HeadingIds(lambda text: slug(text) or "section")

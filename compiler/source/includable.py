@@ -65,8 +65,9 @@ class IncludableFiles:
         self._known = set(self._table.keys())
 
     def locations(self) -> set[Path]:
-        """Return each place in the repository where a file was looked for."""
-        return {each for each in map(self._location, self._known) if each.is_relative_to(self._top)}
+        """Return each place in the repository where a file was looked for, or that a link there leads to."""
+        found = [self._location(path) for path in self._known if self.refusal(path) != _OUTSIDE]
+        return {*found, *(Path(os.path.realpath(each)) for each in found if os.path.islink(each))}
 
     def refusal(self, path: str) -> str:
         """Return why the file at a path may not be included whatever it holds, or nothing."""

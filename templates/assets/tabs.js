@@ -48,7 +48,7 @@ function addButton(panel) {
 }
 
 /** Opens every tab that holds the element, and tells whether one was closed. */
-export function reveal(target) {
+function reveal(target) {
   const closed = [...buttons.keys()].filter((panel) => panel.hidden && panel.contains(target));
   closed.forEach(show);
   return closed.length > 0;

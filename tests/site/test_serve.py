@@ -40,6 +40,14 @@ def test_the_page_reloads_at_each_save_and_shows_its_problems(vault, visit):
         page.close()
 
 
+def test_it_follows_included_files_outside_the_content_folder(vault, get):
+    vault.write({"index.md": "{{#include ../code/deep/a.rs}}"}).configure('[content]\ndialect = "mdbook"')
+    with served(vault) as (url, _):
+        for text in ("one", "two"):
+            vault.write({"../code/deep/a.rs": f"text {text}"})
+            eventually(lambda text=text: f"text {text}" in get(url).text)
+
+
 def test_it_follows_new_folders_templates_and_other_runs(vault, get):
     vault.write({"index.md": "x"}).configure('[content]\npath = "."')
     with served(vault) as (url, _):

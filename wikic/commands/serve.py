@@ -64,6 +64,7 @@ class _Session:
     def __init__(self, project: Project, *, content: str | None, out: str | None, spend: bool) -> None:
         self._project, self._content, self._out, self._spend = project, content, out, spend
         self._settings = self._read_settings()
+        self._included: set[Path] = set()
         self._preview = Preview(self._outcome([], {}))
         self._retry_at, self._retry_delay = math.inf, _SECONDS_TO_FIRST_RETRY
 
@@ -72,7 +73,7 @@ class _Session:
         check_request(self._settings, Options())
         with Server(port, self._preview) as server:
             self._rebuild(is_first=True)  # before any thread starts, so that workers can be forked
-            saves = _ticks(lambda: self._settings)
+            saves = _ticks(lambda: self._settings, lambda: self._included)
             next(saves)  # the watch has begun
             self._rebuild()  # for what was saved before it did
             threading.Thread(target=server.serve_forever, daemon=True).start()
@@ -90,7 +91,9 @@ class _Session:
         self._retry_at = math.inf
         try:
             self._settings = self._read_settings()
-            report, addresses = self._project.preview(content=self._content, out=self._out, call_models=self._spend)
+            report, addresses = self._project.preview(
+                content=self._content, out=self._out, call_models=self._spend, on_included=self._watch
+            )
         except Exception as error:  # whatever went wrong, the next save may fix it
             self._fail(error)
             return
@@ -101,6 +104,9 @@ class _Session:
             known = set(before.problems)
             show_problems([problem for problem in report.problems if problem not in known])
             say(summary_lines(report)[0])
+
+    def _watch(self, included: set[Path]) -> None:
+        self._included = included
 
     def _fail(self, error: Exception) -> None:
         reason = describe(error)
@@ -118,7 +124,7 @@ class _Session:
         return Outcome(self._settings.output_folder, identity_of(self._settings.site).base_path, problems, addresses)
 
 
-def _ticks(current_settings: Callable[[], Settings]) -> Iterator[bool]:
+def _ticks(current_settings: Callable[[], Settings], current_included: Callable[[], set[Path]]) -> Iterator[bool]:
     """Yield True when a source may have changed, and False several times a second otherwise, without end.
 
     Folders are watched one by one, so that the output and the likes of .venv cost nothing. The list is made anew
@@ -127,10 +133,12 @@ def _ticks(current_settings: Callable[[], Settings]) -> Iterator[bool]:
     while True:
         settings = current_settings()
         with suppress(FileNotFoundError):  # a folder went between being listed and being watched
-            yield from _ticks_until_folders_change(settings, current_settings)
+            yield from _ticks_until_folders_change(settings, current_settings, current_included)
 
 
-def _ticks_until_folders_change(settings: Settings, current_settings: Callable[[], Settings]) -> Iterator[bool]:
+def _ticks_until_folders_change(
+    settings: Settings, current_settings: Callable[[], Settings], current_included: Callable[[], set[Path]]
+) -> Iterator[bool]:
     trees = {settings.content_folder, settings.templates_folder}
     products = {str(path) for path in settings.never_sources - trees - {settings.root / SETTINGS_FILE}}
     sources = {folder for tree in trees for folder in _folders(tree, products)}
@@ -138,10 +146,14 @@ def _ticks_until_folders_change(settings: Settings, current_settings: Callable[[
     # Other tools keep their settings in the notes' folder, or in one above it.
     above = {str(folder) for folder in settings.content_folder.parents if folder.is_relative_to(settings.root)}
     folders = sources | above | {str(path.parent) for path in (*files, *trees) if path.parent.is_dir()}
+    # An included file may lie anywhere in the repository, and it or its folder may not be there yet.
+    included = current_included()
+    ways = {str(each) for file in included for each in (file, *file.parents)}
+    folders |= {str(next(filter(os.path.isdir, file.parents))) for file in included}
 
     def matters(_: watchfiles.Change, path: str) -> bool:
         folder, name = os.path.split(path)
-        if name in _RULE_FILES and (folder in sources or folder in above):
+        if path in ways or (name in _RULE_FILES and (folder in sources or folder in above or folder in ways)):
             return True
         if path in products or _is_hidden(name) or (folder.endswith(_VAULT_SETTINGS) and name.startswith("workspace")):
             return False
@@ -161,7 +173,7 @@ def _ticks_until_folders_change(settings: Settings, current_settings: Callable[[
         came_or_went = [path for change, path in changes if change != watchfiles.Change.modified]
         if any(path in folders or os.path.isdir(path) for path in came_or_went):
             return
-        if _watch_settings(current_settings()) != _watch_settings(settings):
+        if _watch_settings(current_settings()) != _watch_settings(settings) or current_included() != included:
             return
 
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -15,13 +16,19 @@ _NOT_KEPT = re.compile(r"[^\w\s-]")
 
 
 def heading_ids(dialect: Dialect) -> HeadingIds:
-    """Return the way that `toc.slugify` names. The function is known by its name, and never run."""
-    separator = str(setting(dialect.options, "toc", "separator", "-"))
-    named = setting(dialect.options, "toc", "slugify", "")
+    """Return the ways that the extensions' `slugify` settings name."""
+    tabs = "blocks.tab" if setting(dialect.options, "blocks.tab", "slugify") else "tabbed"
+    return HeadingIds(_slug(dialect, "toc"), "_", _slug(dialect, tabs))
+
+
+def _slug(dialect: Dialect, extension: str) -> Callable[[str], str]:
+    """Return the like of an extension's function, which is known by its name and never run."""
+    separator = str(setting(dialect.options, extension, "separator", "-"))
+    named = setting(dialect.options, extension, "slugify", "")
     function = str(named.get("tag", named.get("object")) if isinstance(named, dict) else named)
     if "pymdownx.slugs" in function:
-        return HeadingIds(partial(_pymdown_slug, separator=separator, case=_case(function, named)), "_")
-    return HeadingIds(partial(_toc_slug, separator=separator, is_ascii="unicode" not in function), "_")
+        return partial(_pymdown_slug, separator=separator, case=_case(function, named))
+    return partial(_toc_slug, separator=separator, is_ascii="unicode" not in function)
 
 
 def _case(function: str, named: Any) -> str:
