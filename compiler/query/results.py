@@ -10,18 +10,18 @@ from typing import Generic, NamedTuple, TypeVar
 
 from compiler.query.values import Date, Link, Value
 
-Content = TypeVar("Content", covariant=True)
+_Covariant = TypeVar("_Covariant", covariant=True)
 
 
 @dataclass(frozen=True)
-class Result(Generic[Content]):
+class Result(Generic[_Covariant]):
     """What a query shows, and the keys of front matter that it wanted to show.
 
     `shown_keys` are public. `hidden_keys` are not: a column that read one is left out, and a group or `FLATTEN` took
     it as missing. `warnings` tell the author of anything else that is left out.
     """
 
-    content: Content
+    content: _Covariant
     shown_keys: frozenset[str] = frozenset()
     hidden_keys: frozenset[str] = frozenset()
     warnings: Sequence[str] = ()

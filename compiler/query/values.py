@@ -8,9 +8,15 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple, TypeAlias
 
+_NOTE_SUFFIXES = (".md", ".markdown", ".mdx")
+
 
 class QueryError(Exception):
     """A query does not parse or cannot be run. The message quotes no value that was read from a note."""
+
+
+class ParseError(QueryError):
+    """A query is not written as its language wants."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +52,7 @@ class Link:
     subpath: str = ""
     display: str | None = None
     embed: bool = False
-    written: str | None = None
+    written: str | None = None  # the whole target as it was written, which Bases prints
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,7 +99,47 @@ class Pattern:
     flags: str = ""
 
 
+class Tag(str):
+    """A tag in Bases, which equals a text whatever its letter case and with or without `#`."""
+
+
 Value: TypeAlias = (
     "bool | float | str | Date | Duration | Link | ExternalLink | File | Image | Html | Icon | Pattern"
     " | list[Value] | Mapping[str, Value] | Callable[..., Value] | None"
 )
+
+_TYPE_NAMES: dict[type, str] = {
+    type(None): "null",
+    bool: "boolean",
+    int: "number",
+    float: "number",
+    str: "string",
+    Tag: "string",
+    list: "list",
+    Date: "date",
+    Duration: "duration",
+    Link: "link",
+    ExternalLink: "url",
+    Image: "image",
+    Html: "html",
+    Icon: "icon",
+    Pattern: "regexp",
+}
+
+
+def type_of(value: Value) -> str:
+    """Return the name of a value's type."""
+    if name := _TYPE_NAMES.get(type(value)):
+        return name
+    return "file" if isinstance(value, File) else "function" if callable(value) else "object"
+
+
+def is_note(path: str) -> bool:
+    """Return whether a file is a note, and not an attachment."""
+    return path.lower().endswith(_NOTE_SUFFIXES)
+
+
+def file_title(path: str) -> str:
+    """Return a file's name, without the extension if it is a note."""
+    name = path.rpartition("/")[2]
+    return name.rpartition(".")[0] if is_note(name) else name

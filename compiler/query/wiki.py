@@ -10,7 +10,10 @@ from typing import NamedTuple, Protocol
 
 
 class Field(NamedTuple):
-    """One key of a note's front matter with its value as YAML gave it, or one inline field with its text."""
+    """One key of a note's front matter with its value, or one inline field with its text.
+
+    A value of front matter is made of what JSON has, so a date is still a text.
+    """
 
     key: str
     value: object
@@ -24,6 +27,11 @@ class WrittenLink(NamedTuple):
     display: str | None = None
     embed: bool = False
     key: str | None = None
+
+    @property
+    def shown_text(self) -> str:
+        """The text that Obsidian shows for the link."""
+        return self.display or self.target.replace("#", " > ").removeprefix(" > ")
 
 
 class ListItem(NamedTuple):
@@ -49,6 +57,9 @@ class Wiki(Protocol):
 
     def now(self) -> datetime:
         """Return the build's clock, with a time zone."""
+
+    def today(self) -> datetime:
+        """Return the start of the clock's day in UTC. A query that reads only this stays current until midnight."""
 
     def is_public(self, key: str) -> bool:
         """Return whether a result may show this key of front matter."""

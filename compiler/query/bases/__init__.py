@@ -1,0 +1,1 @@
+"""The Bases of Obsidian: `.base` files, with their filters, formulas and views."""

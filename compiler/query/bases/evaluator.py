@@ -1,0 +1,169 @@
+"""What names, members and calls mean in Bases."""
+
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from compiler.query import dates, javascript
+from compiler.query.bases import moments, operators
+from compiler.query.bases.display import target_of
+from compiler.query.bases.files import FACTS, Properties, ThisFile
+from compiler.query.bases.functions import FUNCTIONS, METHODS
+from compiler.query.bases.syntax import parse_expression
+from compiler.query.evaluation import Evaluator, Record, Scope
+from compiler.query.expressions import Call, Expression, Literal, Member, Name, Operation
+from compiler.query.overloads import apply, fits
+from compiler.query.values import Date, Duration, File, Link, ParseError, QueryError, Value, type_of
+from compiler.query.wiki import Wiki
+
+_LOOPS = {"filter": 1, "map": 1, "reduce": 2}  # with how many arguments each takes
+
+
+class BasesEvaluator(Evaluator):
+    """Evaluates the formulas and filters of one base. `origin` is the file that `this` stands for."""
+
+    def __init__(self, wiki: Wiki, origin: str, formulas: Mapping[str, str]) -> None:
+        super().__init__(wiki, origin)
+        self.formulas = formulas
+        self._parsed: dict[str, Expression | ParseError] = {}
+        self._running: set[tuple[str, str]] = set()
+        self._random_calls = 0
+
+    def formula(self, name: str, path: str) -> Value:
+        """Return the value of a formula for a file."""
+        if name not in self.formulas:
+            return None
+        if (name, path) in self._running:
+            raise QueryError(f"the formula `{name}` depends on itself")
+        if name not in self._parsed:
+            try:
+                self._parsed[name] = parse_expression(self.formulas[name] or "null")
+            except ParseError as error:
+                self._parsed[name] = error
+        if isinstance(expression := self._parsed[name], ParseError):
+            raise QueryError(f"the formula `{name}` does not parse: {expression}")
+        self._running.add((name, path))
+        try:
+            return self.evaluate(expression, FileScope(self, path))
+        finally:
+            self._running.remove((name, path))
+
+    def name(self, name: str, scope: Scope) -> Value:
+        return ThisFile(self.origin) if name == "this" else scope.get(name)
+
+    def member(self, owner: Value, key: Value) -> Value:
+        if owner is None or key is None:
+            return None
+        if isinstance(owner, list) and isinstance(key, int | float):
+            position = javascript.item_at(owner, key + len(owner) if key < 0 else key)
+            return None if position is None else owner[position]
+        match owner, key:
+            case ThisFile(path), str():
+                return FileScope(self, path)[key]
+            case File(path), str() if key in FACTS:
+                return self.measured(FACTS[key](self, path))
+            case Mapping(), str():
+                return owner.get(key)
+            case Date(moment), str() if key in dates.PARTS:
+                return dates.PARTS[key](moment)
+            case Duration(), str() if key in dates.UNITS:
+                return moments.length_in(owner, key)
+            case ((list() | str()), "length"):
+                self.measured(owner)
+                return len(javascript.to_units(owner) if isinstance(owner, str) else owner)
+        # The key is not named, since it may come from front matter.
+        raise QueryError(f"a value of the type {type_of(owner)} lacks a member that is wanted")
+
+    def call(self, call: Call, scope: Scope) -> Value:
+        match call.function:
+            case Name("if") if len(call.arguments) in (2, 3):
+                condition, yes, no = (*call.arguments, Literal(None))[:3]
+                return self.evaluate(yes if self.is_true(self.evaluate(condition, scope)) else no, scope)
+            case Name("random"):
+                # A build must give the same result each time.
+                self._random_calls += 1
+                return zlib.crc32(f"{self._random_calls**3} {self.origin}".encode(errors="replace")) / 2**32
+            case Name(name) if name in FUNCTIONS:
+                return apply(self, name, FUNCTIONS[name], [self.evaluate(each, scope) for each in call.arguments])
+            case Member(owner, Literal(str(name))) if name in _LOOPS:
+                return self._loop(name, self.evaluate(owner, scope), call.arguments, scope)
+            case Member(owner, Literal(str(name))) if name in METHODS:
+                return self._call_method(name, [self.evaluate(each, scope) for each in (owner, *call.arguments)])
+            case Name(name) | Member(_, Literal(str(name))):
+                raise QueryError(f"there is no function `{name}` with such arguments")
+        raise QueryError("something that is no function is called")
+
+    def _call_method(self, name: str, arguments: list[Value]) -> Value:
+        """Call a method. One that has no use for a link takes its target, and one that has none for null gives null."""
+        types = list(map(type_of, arguments))
+        if not any(fits(signature, types) for signature in METHODS[name]):
+            if "null" in types:
+                return None
+            arguments = [target_of(each) if isinstance(each, Link) else each for each in arguments]
+        return apply(self, name, METHODS[name], arguments)
+
+    def _loop(self, name: str, items: Value, arguments: Sequence[Expression], scope: Scope) -> Value:
+        if items is None:
+            return None
+        if not isinstance(items, list) or len(arguments) != _LOOPS[name]:
+            raise QueryError(f"`{name}` wants a list and {_LOOPS[name]} in its brackets")
+        if name == "reduce":
+            total = self.evaluate(arguments[1], scope)
+            for index, item in enumerate(items):
+                total = self.evaluate(arguments[0], self.bind({"value": item, "index": index, "acc": total}, scope))
+            return total
+        scopes = (self.bind({"value": item, "index": index}, scope) for index, item in enumerate(items))
+        results = [self.evaluate(arguments[0], each) for each in scopes]
+        return (
+            results
+            if name == "map"
+            else [item for item, kept in zip(items, results, strict=True) if self.is_true(kept)]
+        )
+
+    def operation(self, operation: Operation, scope: Scope) -> Value:
+        value = self.evaluate(operation.first, scope)
+        for symbol, operand in operation.rest:
+            if symbol == "&":
+                value = self.is_true(value) and self.is_true(self.evaluate(operand, scope))
+            elif symbol == "|":
+                value = self.is_true(value) or self.is_true(self.evaluate(operand, scope))
+            else:
+                value = operators.operate(self, symbol, value, self.evaluate(operand, scope))
+        return value
+
+    def is_true(self, value: Value) -> bool:
+        return operators.is_true(value)
+
+    def order(self, value: Value, descending: bool = False) -> Any:
+        """Return a key that puts empty values last in either direction."""
+        is_empty = operators.is_empty(value)
+        return is_empty != descending, operators.order(self, None if is_empty else value)
+
+
+class FileScope(Record):
+    """The names of one row: `file`, `note`, `formula`, and the note's properties."""
+
+    def __init__(self, evaluator: BasesEvaluator, path: str) -> None:
+        self._evaluator, self.path = evaluator, path
+
+    def __getitem__(self, name: str) -> Value:
+        if name == "file":
+            return File(self.path)
+        if name == "formula":
+            return _Formulas(self._evaluator, self.path)
+        properties = Properties(self._evaluator, self.path)
+        return properties if name == "note" else properties[name]
+
+    def names(self) -> Iterable[str]:
+        return ("file", "note", "formula")
+
+
+class _Formulas(Record):
+    def __init__(self, evaluator: BasesEvaluator, path: str) -> None:
+        self._evaluator, self._path = evaluator, path
+
+    def __getitem__(self, name: str) -> Value:
+        return self._evaluator.formula(name, self._path)
+
+    def names(self) -> Iterable[str]:
+        return self._evaluator.formulas

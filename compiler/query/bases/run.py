@@ -1,0 +1,177 @@
+"""Runs the views of a base."""
+
+import re
+from collections.abc import Mapping
+from functools import partial
+
+from compiler.query.bases.base import (
+    Base,
+    filter_expression,
+    list_in,
+    mapping_in,
+    property_expression,
+    read_base,
+    text_in,
+    whole_name,
+)
+from compiler.query.bases.evaluator import BasesEvaluator, FileScope
+from compiler.query.bases.files import link_to
+from compiler.query.bases.operators import bare_tag, to_number
+from compiler.query.bases.summaries import SUMMARIES
+from compiler.query.bases.syntax import parse_expression
+from compiler.query.candidates import Candidates, constant, find_candidates
+from compiler.query.clauses import Group, Limit, Row, Sort, Where, compute_columns, run_clause
+from compiler.query.expressions import Attempt, Call, Expression, Literal, Member, Name, Operation
+from compiler.query.fields import ANY_VALUE, field_name
+from compiler.query.limits import check_rows
+from compiler.query.results import Result, View, ViewGroup, ViewRow
+from compiler.query.values import ExternalLink, File, Image, Link, ParseError, Value
+from compiler.query.wiki import Wiki
+
+__all__ = ["Base", "read_base", "run_view"]
+
+_READ_HERE = ("name", "type", "filters", "order", "sort", "groupBy", "limit", "summaries", "image")
+_NOT_PROPERTIES = ("file", "note", "formula", "this")
+_COLOUR = re.compile(r"#(?:[0-9a-fA-F]{3,4}){1,2}")
+_FILE = Name("file")
+_FOLDER, _LINKS = Member(_FILE, Literal("folder")), Member(_FILE, Literal("links"))
+
+
+def run_view(base: Base, position: int, wiki: Wiki, this: str) -> Result[View]:
+    """Run one view of a base. `this` is the file that shows it."""
+    view, evaluator = base.views[position], BasesEvaluator(wiki, this, base.formulas)
+    rows = _rows(evaluator, base, view)
+    columns = [whole_name(name) for name in list_in(view, "order") if isinstance(name, str)] or ["file.name"]
+    kept, computed = compute_columns(evaluator, [_cell(column) for column in columns], rows)
+    columns = [columns[position] for position in kept]
+    covers = _covers(evaluator, text_in(view, "image"), rows)
+    shown = {row.id: ViewRow(str(row.id), cells, cover) for (row, cells), cover in zip(computed, covers, strict=True)}
+    grouped_by, keys = _groups(evaluator, view, rows)
+    groups = []
+    for key, members in keys:
+        group_rows = [shown[row.id] for row in members]
+        groups.append(ViewGroup(key, group_rows, _summaries(evaluator, base, view, columns, group_rows)))
+    return evaluator.result(
+        View(
+            base.view_names[position],
+            text_in(view, "type") or "table",
+            columns,
+            [base.header(column) for column in columns],
+            grouped_by and base.header(grouped_by),
+            groups,
+            {key: value for key, value in view.items() if key not in _READ_HERE},
+        )
+    )
+
+
+def _rows(evaluator: BasesEvaluator, base: Base, view: Mapping[str, object]) -> list[Row]:
+    """Return the files that the view shows, in its order. Each row's id is its path."""
+    try:
+        condition = filter_expression([base.filters, view.get("filters")])
+    except ParseError as error:
+        evaluator.warnings[f"a filter does not parse, so nothing matches: {error}"] = None
+        return []
+    likely = find_candidates(condition, partial(_look_up, evaluator))
+    paths = evaluator.wiki.files("") if likely is None else likely
+    check_rows(len(paths))
+    rows = run_clause(evaluator, Where(condition), [Row(path, FileScope(evaluator, path)) for path in sorted(paths)])
+    orders = [_ordering(each) for each in list_in(view, "sort")]
+    keys = [(property_expression(name), descending) for name, descending in [*orders, ("file.name", False)] if name]
+    rows = run_clause(evaluator, Sort(tuple(keys)), rows)
+    limit = to_number(text_in(view, "limit"))
+    return run_clause(evaluator, Limit(Literal(limit)), rows) if limit and limit > 0 else rows
+
+
+def _ordering(written: object) -> tuple[str, bool]:
+    """Return the property of a `sort` or a `groupBy`, and whether it is descending."""
+    if not isinstance(written, dict):
+        return written if isinstance(written, str) else "", False
+    return text_in(written, "property") or text_in(written, "column"), text_in(written, "direction").upper() == "DESC"
+
+
+def _look_up(evaluator: BasesEvaluator, condition: Expression) -> Candidates:
+    """Return at least the files that pass a simple condition, if an index can tell."""
+    match condition:
+        case Call(Member(subject, Literal(str(method))), (other,)):
+            pass
+        case Operation(subject, (("=", other),)):
+            method = "="
+        case _:
+            return None
+    wiki, value = evaluator.wiki, constant(evaluator, other)
+    if isinstance(value, str) and (subject, method) in ((_FILE, "inFolder"), (_FOLDER, "=")):
+        return wiki.files(value.strip("/"))
+    if isinstance(value, str) and (subject, method) == (_FILE, "hasTag"):
+        return wiki.tagged(bare_tag(value))
+    if isinstance(value, str | File | Link) and (subject, method) == (_FILE, "hasLink"):
+        link = link_to(evaluator, value)
+        is_relative = isinstance(value, str) and "./" in value  # to each row's own folder
+        return wiki.linking_to(link.path, False) if isinstance(link, Link) and not is_relative else None
+    if isinstance(value, File | Link) and (subject, method) == (_LINKS, "contains"):
+        return wiki.linking_to(value.path, False)
+    if value and method in ("=", "contains") and (name := _property_name(subject)):
+        return wiki.having(field_name(name), ANY_VALUE)
+    return None
+
+
+def _property_name(expression: Expression) -> str | None:
+    match expression:
+        case Name(name) | Call(Name("list"), (Name(name),)) if name not in _NOT_PROPERTIES:
+            return name
+        case Member(Name("note"), Literal(str(name))):
+            return name
+    return None
+
+
+def _cell(column: str) -> Expression:
+    if column != "file.name":
+        return property_expression(column)
+    return Call(Member(_FILE, Literal("asLink")), (Member(_FILE, Literal("name")),))
+
+
+def _covers(evaluator: BasesEvaluator, column: str, rows: list[Row]) -> list[Value]:
+    """Return the image or the colour on each row's card."""
+    _, computed = compute_columns(evaluator, [property_expression(column)] if column else [], rows)
+    return [_cover(evaluator, cells[0], str(row.id)) if cells else None for row, cells in computed]
+
+
+def _cover(evaluator: BasesEvaluator, value: Value, path: str) -> Value:
+    if isinstance(value, list) and value:
+        value = value[0]
+    if isinstance(value, Image) or (isinstance(value, str) and _COLOUR.fullmatch(value)):
+        return value
+    link = link_to(evaluator, value, path) if value and isinstance(value, str) else value
+    return Image(link.url) if isinstance(link, ExternalLink) else Image(link) if isinstance(link, Link) else None
+
+
+def _groups(
+    evaluator: BasesEvaluator, view: Mapping[str, object], rows: list[Row]
+) -> tuple[str | None, list[tuple[Value, list[Row]]]]:
+    """Return the property that groups the rows, if it may be shown, and each of its values with its rows."""
+    name, descending = _ordering(view.get("groupBy"))
+    kept, computed = compute_columns(evaluator, [property_expression(name)] if name else [], rows)
+    if not (kept and rows):
+        return None, [(None, rows)]
+    keyed = [Row(row.id, {"key": cells[0]}) for row, cells in computed]
+    groups = run_clause(evaluator, Group(Name("key"), "key", descending), keyed)
+    return whole_name(name), [(group.id, list(group.members)) for group in groups]
+
+
+def _summaries(
+    evaluator: BasesEvaluator, base: Base, view: Mapping[str, object], columns: list[str], rows: list[ViewRow]
+) -> dict[int, tuple[str, Value]]:
+    names = {whole_name(column): name for column, name in mapping_in(view, "summaries").items()}
+    summaries = {}
+    for position, column in enumerate(columns):
+        if not isinstance(name := names.get(column), str):
+            continue
+        values = [row.cells[position] for row in rows]
+        if name in base.summaries:
+            formula = Attempt(parse_expression(base.summaries[name]))
+            _, [(_, cells)] = compute_columns(evaluator, [formula], [Row(None, {"values": values})])
+            summaries[position] = name, cells[0] if cells else None
+        elif name.lower() in SUMMARIES:
+            summaries[position] = name, SUMMARIES[name.lower()](evaluator, values)
+        else:
+            evaluator.warnings[f"there is no summary `{name}`"] = None
+    return summaries
