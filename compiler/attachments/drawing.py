@@ -8,6 +8,7 @@ from math import atan2, cos, degrees, dist, sin
 from unicodedata import east_asian_width
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from compiler.attachments.images import strip_data_urls
 from compiler.attachments.scene import Element, Scene, read_scene
@@ -53,7 +54,7 @@ class _Painter:
         self.missing = 0
         # Dark ink on no background could not be read on a dark page.
         self.paper = "#ffffff" if _color(scene.background) == "none" else _color(scene.background)
-        self._images = dict(scene.images)
+        self._images, self._formulas = dict(scene.images), scene.formulas
         self._image_ids: dict[str, int] = {}
         self._arrows = {each.id for each in scene.elements if each.type == "arrow"}
 
@@ -84,6 +85,8 @@ class _Painter:
         if image := self._image(element):
             return image
         self.missing += 1
+        if tex := self._formulas.get(element.file_id or ""):
+            return _text(replace(element, text=tex.strip(), stroke_color="#777"))
         return f'<rect {_box(element)} fill="#8882" stroke="#888" stroke-dasharray="4 4"/>'
 
     def _image(self, element: Element) -> str:

@@ -14,6 +14,8 @@ MAX_ELEMENTS = 20_000
 MAX_COORDINATE = 10_000_000
 
 _FENCE = re.compile(r"^```(compressed-json|json)[ \t]*\r?\n([^`]*+(?:(?<!\n)`[^`]*+)*+)", re.MULTILINE)
+# The plugin lists these above the scene. One with a percent sign may hold a comment.
+_FORMULA = re.compile(r"^([0-9a-f]{40}): \$\$([^$%]{1,500})\$\$", re.MULTILINE)
 
 
 class Element(Struct, rename="camel"):
@@ -59,6 +61,7 @@ class Scene(Struct):
     damaged: int  # how many others could not be read
     background: str
     images: dict[str, str]  # `data:` URLs, by `file_id`
+    formulas: dict[str, str]  # the TeX of the images that are formulas, by `file_id`
 
 
 class _Stored(Struct, rename="camel"):
@@ -70,7 +73,8 @@ class _Stored(Struct, rename="camel"):
 def read_scene(data: bytes) -> Scene:
     """Return the scene in a drawing's file. Raises `Withheld`."""
     try:
-        stored = msgspec.convert(json.loads(_scene_text(data), strict=False), _Stored)
+        text = data.decode("utf-8-sig")
+        stored = msgspec.convert(json.loads(_scene_text(text), strict=False), _Stored)
     except (ValueError, RecursionError):
         limit = f"{MAX_SCENE_CHARACTERS // 1_000_000} MB"
         raise Withheld(f"its scene is damaged, or larger than {limit}; export it as SVG or PNG") from None
@@ -81,11 +85,10 @@ def read_scene(data: bytes) -> Scene:
     visible = [each for each in elements if each.opacity > 0 and not _is_invisible_text(each)]
     background = str((stored.app_state or {}).get("viewBackgroundColor", "#ffffff"))
     images = {name: str(file.get("dataURL")) for name, file in (stored.files or {}).items()}
-    return Scene(visible, len(kept) - len(elements), background, images)
+    return Scene(visible, len(kept) - len(elements), background, images, dict(_FORMULA.findall(text)))
 
 
-def _scene_text(data: bytes) -> str:
-    text = data.decode("utf-8-sig")
+def _scene_text(text: str) -> str:
     if len(text) > MAX_SCENE_CHARACTERS:
         raise ValueError
     if text.lstrip().startswith("{"):

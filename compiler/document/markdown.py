@@ -156,7 +156,7 @@ def _item(item: _Container, number: int) -> str:
             lead = f"[{'x' if meta['task'] == 'X' else escape_text(meta['task'])}] "
         if "id" in meta:
             lead += _anchor(meta["id"])
-        if item.blocks and not item.starts_with_text:
+        if lead and item.blocks and not item.starts_with_text:
             lead += gap
         content = lead + content
     return _indent(content, marker, " " * len(marker))

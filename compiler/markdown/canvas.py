@@ -6,12 +6,11 @@ canvas and its cards in `meta`, from which compiler/document/canvas.py lays it o
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from textwrap import shorten
 
 from msgspec.structs import replace
 
 from compiler.document.media import medium
-from compiler.document.tree import Token, Tree, one_line, text_token, visible_text
+from compiler.document.tree import MAX_ELEMENTS, Token, Tree, one_line, text_token, too_many_elements, visible_text
 from compiler.markdown.rules.links import wiki_reference
 from compiler.source.canvas import Canvas, Card, Edge, from_text
 from compiler.source.formats import MARKDOWN_ONLY
@@ -46,9 +45,10 @@ class _Outline:
         self.blocks: list[Token] = []  # of all cards and edges, in reading order
         self.lines: list[int] = []  # as `Tree.lines_kept`
         self._cards, self._tree, self._parse_text = canvas.cards, tree, parse_text
-        self._footnotes = 0
+        self._footnotes = self._elements = 0
         self._members = _members(canvas.cards)
         self._contents = [self._content(card) for card in canvas.cards]
+        self._names = list(map(_name, self._contents))
         self._edges: dict[int, list[Edge]] = defaultdict(list)
         for edge in canvas.edges:
             edge.content = self._label(edge.content, edge.line)
@@ -102,11 +102,14 @@ class _Outline:
             for token in (block, *(block.children or ())):
                 if token.type in ("footnote_open", "footnote_ref", "footnote_anchor"):
                     token.meta["id"] += footnotes
+        self._elements += sum(1 + len(block.children or ()) for block in tokens)
+        if self._elements > MAX_ELEMENTS:
+            raise too_many_elements()
         return tokens + _closing_tags(tokens)
 
     def _label(self, text: str, line: int) -> str:
-        """Return a label, which is plain text, without what would be private in a card."""
-        if "%%" not in text and "<" not in text:
+        """Return a label, which is plain text, without its comments."""
+        if "%%" not in text and "<!--" not in text:
             return text.strip()
         return " ".join(_texts(self._parse(text, line)))
 
@@ -120,11 +123,13 @@ class _Outline:
                 return _paragraph([lead, text_token(f"[{medium(path) or 'file'}]")])
             link = self._file(card)
             return _paragraph([lead, link], link.map)
-        name = next(_texts(self._contents[edge.end]), "[card]")
-        if len(name) > _NAME_CHARACTERS:
-            name = shorten(name[: 2 * _NAME_CHARACTERS], _NAME_CHARACTERS, placeholder="") or name[:_NAME_CHARACTERS]
-            name += "…"
-        return _paragraph([lead, text_token(name)])
+        return _paragraph([lead, text_token(self._names[edge.end])])
+
+
+def _name(content: list[Token]) -> str:
+    """Return the first words of a card, by which an edge refers to it."""
+    name = next(_texts(content), "[card]")
+    return name if len(name) <= _NAME_CHARACTERS else name[:_NAME_CHARACTERS].rsplit(" ", 1)[0] + "…"
 
 
 def _members(cards: list[Card]) -> dict[int | None, list[int]]:
@@ -172,7 +177,8 @@ def _paragraph(children: list[Token], lines: list[int] | None = None) -> list[To
 
 
 def _item(blocks: list[Token], meta: dict[str, object]) -> list[Token]:
-    opening = Token("list_item_open", "li", 1, block=True, markup="-", meta=meta)
+    # In Markdown, another marker keeps the edges out of a list that ends their card.
+    opening = Token("list_item_open", "li", 1, block=True, markup="+" if "edge" in meta else "-", meta=meta)
     return [opening, *blocks, Token("list_item_close", "li", -1, block=True)]
 
 

@@ -64,7 +64,8 @@ function followPointers(board) {
   const pointers = new Map();
   board.on("pointerdown", (event) => {
     // On text, a mouse selects.
-    const selects = event.pointerType === "mouse" && event.button === 0 && event.target.closest(".canvas-card section *");
+    const selects =
+      event.pointerType === "mouse" && event.button === 0 && event.target.closest(".canvas-card section *");
     if (event.button > 1 || (selects && !event.target.matches("img"))) return;
     pointers.set(event.pointerId, [event.clientX, event.clientY]);
     if (event.pointerType !== "mouse") return;
@@ -84,7 +85,8 @@ function followPointers(board) {
     }
     pointers.set(event.pointerId, now);
   });
-  for (const type of ["pointerup", "pointercancel"]) addEventListener(type, (event) => pointers.delete(event.pointerId));
+  for (const type of ["pointerup", "pointercancel"])
+    addEventListener(type, (event) => pointers.delete(event.pointerId));
 }
 
 function followWheelAndKeys(board) {

@@ -13,9 +13,9 @@ OUTLINE = """# Plan
 
   - **Sow** radishes in [Soil](../notes/soil/index.md).
 
-    - after \\<six> weeks → Reap
+    + after \\<six> weeks → Reap
 
-    - ↔ [Soil#Worms](../notes/soil/index.md#worms)
+    + ↔ [Soil#Worms](../notes/soil/index.md#worms)
 
   - Reap
 """
@@ -45,7 +45,7 @@ def built(tmp_path_factory):
 def test_the_markdown_copy_is_an_outline(built):
     copy = (built.site / "plan-canvas/index.md").read_text()
     assert copy.startswith(OUTLINE)
-    assert "They aerate." in copy and "crumbly" not in copy
+    assert "\n- ## Worms\n" in copy and "They aerate." in copy and "crumbly" not in copy
     assert "![worm.svg](../-/files/" in copy and "(https://example.org/seeds)" in copy
 
 

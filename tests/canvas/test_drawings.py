@@ -25,7 +25,9 @@ def test_each_form_of_drawing_becomes_an_image(vault):
         "a.excalidraw.md": drawing(scene(words("<script> & co", strokeColor='"><a'))).replace("\n", "\r\n"),
         "b.md": drawing(PACKED, language="compressed-json"),
         "c.excalidraw": scene(words("Bare"), {"type": "image", "fileId": "elsewhere"}),
-        "d.excalidraw.md": drawing(scene(words("Plain"))),
+        "d.excalidraw.md": drawing(
+            scene(words("Plain"), {"type": "image", "fileId": "f" * 40}), f"{'f' * 40}: $$x^2$$"
+        ),
         "d.excalidraw.svg": EXPORT,
         "e.md": drawing("{ cut short"),
     }
@@ -35,5 +37,5 @@ def test_each_form_of_drawing_becomes_an_image(vault):
     assert report.pages == 1 and "SECRET" not in repr(files_in(vault.site))
 
     vault.write({"d.excalidraw.svg": None, "c.excalidraw": scene(words("New")), "b.svg": EXPORT}).build()
-    assert pictures(vault) == ["<script> & co", "Exported", "New", "Plain"]
+    assert pictures(vault) == ["<script> & co", "Exported", "New", "Plain\nx^2"]
     assert files_in(vault.site) == vault.clean_build()
