@@ -43,7 +43,7 @@ _MARKS = (
     ),
     _mark(r"(?<![\w~])~~(?=[^\W\d])", "~", "this ~~ strikes nothing through; give it a partner, or write \\~"),
     _mark(
-        r"(?<!\[)\[\[(?![\s\[\]:'\"]|[-\d.]++\s*+[,\]]|\w{1,2},|[^\[\]\n]*+\],)",
+        r"(?<!\[)\[\[(?![\s\[:'\"]|[-\d.]++\s*+[,\]]|\w{1,2},|[^\[\]\n]*+\],)",
         "[]",
         "this [[ makes no link; close it on its line and outside raw HTML, or write \\[",
     ),
