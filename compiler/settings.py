@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from os.path import expanduser
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from msgspec import Meta, Struct, field
+from msgspec import NODEFAULT, Meta, Struct, field
 from msgspec.structs import asdict, fields
 
 from compiler.dialects import DEFAULT_DIALECT
@@ -21,6 +21,7 @@ STEP_NAMES = frozenset(
     {
         *("switches", "tool-header", "visibility", "header", "history", "compile"),
         *("claim", "address", "card", "alias", "link", "inspect", "withhold", "excerpt", "embed"),
+        *("contents", "folder", "navigation", "reading-order", "footer", "forward", "forwarding", "section"),
         *("summary", "description", "embedding", "keywords", "related"),
         *("concept-names", "concept-sharing", "concept-pages", "concept-review"),
         *("templates", "layout", "index", "tags", "batches", "words", "search", "data", "asset", "attachment"),
@@ -44,6 +45,9 @@ LOCAL_MODEL = "Xenova/all-MiniLM-L6-v2"
 # The keys that the first release lacked. A new key goes here too, or `wikic diff` would take an upgrade for an edit.
 _ADDED_KEYS = frozenset(
     {
+        "site.static",
+        "site.nav",
+        "site.redirects",
         "content.include",
         "content.ignore_tools",
         "content.formats",
@@ -109,6 +113,9 @@ class SiteSettings(Section, frozen=True):
     branch: str = "main"
     edit_url: str | None = None  # for a host whose edit links wikic does not know; {path} stands for the note's
     project: str | None = None  # what destinations know this project by, if not its repository and folder
+    static: str | None = None  # a folder that is copied to the site's top; unset follows another tool's settings
+    nav: tuple[str | dict[str, Any], ...] = ()  # each entry is a path, or a title with a path or a list of entries
+    redirects: dict[str, str] = {}  # from an old address to a note's path or a URL
 
     def __post_init__(self) -> None:
         for name, url in (("url", self.url), ("repository", self.repository), ("edit_url", self.edit_url)):
@@ -120,6 +127,15 @@ class SiteSettings(Section, frozen=True):
             raise ValueError("edit_url must have {path} where the note's path belongs")
         if not re.fullmatch(r"[A-Za-z]{2,3}(-[A-Za-z0-9]+)*", self.language):
             raise ValueError(f"language must be a tag such as en, ar or zh-TW, not `{self.language}`")
+        _check_nav(self.nav)
+
+
+def _check_nav(entries: Iterable[object]) -> None:
+    for entry in entries:
+        if isinstance(entry, dict):
+            _check_nav(each for below in entry.values() for each in (below if isinstance(below, list) else [below]))
+        elif not isinstance(entry, str):
+            raise ValueError('nav takes entries such as "index.md", "guide/" and { Guide = ["start.md", "faq.md"] }')
 
 
 class CheckSettings(Section, frozen=True):
@@ -316,7 +332,8 @@ def _logged_values(name: str, table: Section) -> dict[str, object]:
     if values.get("dialect", "") is None:
         values["dialect"] = DEFAULT_DIALECT  # which is what the first release logged
     for key in fields(table):
-        if f"{name}.{key.name}" in _ADDED_KEYS and values[key.name] == key.default:
+        default = key.default if key.default_factory is NODEFAULT else key.default_factory()
+        if f"{name}.{key.name}" in _ADDED_KEYS and values[key.name] == default:
             del values[key.name]
     return values
 

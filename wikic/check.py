@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from compiler.errors import did_you_mean
-from compiler.link.catalog import FOLDER_PAGES
+from compiler.link.candidates import FOLDER_PAGES
 from compiler.pipeline import Wiki
 from compiler.problems import Problem
 from wikic.ignoring import worth_showing

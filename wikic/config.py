@@ -28,6 +28,7 @@ from compiler.settings import (
     overlapped_folder,
 )
 from compiler.source.formats import BUILT_IN_FORMATS
+from compiler.source.layouts.choice import site_with_tools_identity, tools_content_folder
 from publishers.destination import DESTINATION_TYPES, Destination, destination_type
 from publishers.settings import BranchSettings, StateSettings
 
@@ -125,9 +126,12 @@ def read_config(directory: Folder, *, content: Folder | None = None, out: Folder
     tables = read_toml(root / SETTINGS_FILE)
     _check_layout(tables)
 
+    written = {name: set(table) for name, table in tables.items() if isinstance(table, dict)}
     site = _convert(tables.pop("site", {}), SiteSettings, "site")
     sources = _convert(tables.pop("content", {}), ContentSettings, "content")
     check = _convert(tables.pop("check", {}), CheckSettings, "check")
+    if content is None and "path" not in written.get("content", ()) and not (root / sources.path).exists():
+        content = tools_content_folder(root)
     state = _convert(tables.pop("state", {}), StateSettings, "state")
     named = tables.pop("destinations", {})
     types = {name: str(table.pop("type", name)) for name, table in named.items()}
@@ -142,6 +146,7 @@ def read_config(directory: Folder, *, content: Folder | None = None, out: Folder
         destination_folders=tuple(folder for each in destinations.values() if (folder := each.local_folder(root))),
         plugin_versions=_plugin_versions(sources, models, types.values()),
     )
+    settings = replace(settings, site=site_with_tools_identity(settings, written.get("site", set())))
     config = Config(settings, destinations, state)
     _check_destinations(config)
     with_log = replace(

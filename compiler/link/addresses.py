@@ -1,8 +1,10 @@
 """Gives each page, file and tag its address, which is its path below the root of the site.
 
-A page's address is a folder, such as `guide/start/`, and the front page's is empty. Addresses are folded to one
-letter case, so that none collide on a file system that ignores it. All that is not a page lies under `-/`,
-which no page's address can begin with.
+A page's address is a folder, such as `guide/start/`, and the front page's is empty. One that wikic makes is
+folded to one letter case. One that an author wrote keeps its capitals, and may be an `.html` file. Addresses are
+compared by their `casefold`, so that none collide on a file system that ignores letter case.
+
+All that is not a page lies under `-/`, which no page's address can begin with.
 """
 
 import posixpath
@@ -13,10 +15,12 @@ from functools import lru_cache
 from urllib.parse import quote
 
 from compiler.engine.hashing import digest
+from compiler.source.files import is_static
 
 RESERVED = "-/"
 FILES = f"{RESERVED}files/"
 TAGS = f"{RESERVED}tags/"
+MOVED = f"{RESERVED}moved/"  # for a redirect from an address that differs from its page's only in letter case
 
 _MAX_SEGMENT_BYTES = 150
 _MAX_ADDRESS_BYTES = 600  # object stores and macOS allow 1,024 for a whole path
@@ -67,9 +71,33 @@ def address_of(path: str) -> str:
     return _folder(_segment(name) for name in path.split("/") if name.strip(". "))
 
 
+def written_address(url: str) -> str:
+    """Return the address of a path that an author or a tool wrote. Only what no file system could hold is changed."""
+    names = [name for name in unicodedata.normalize("NFC", url).split("/") if name.strip(". ")]
+    is_file = bool(names) and url.endswith(".html") and [name.lower() for name in names] != ["404.html"]
+    if is_file:
+        names[-1] = names[-1].removesuffix(".html")
+        if names[-1].lower() == "index":
+            return _folder(map(_written_segment, names[:-1]))
+    address = _folder(map(_written_segment, names))
+    return f"{address[:-1]}.html" if is_file else address
+
+
+def _written_segment(name: str) -> str:
+    is_odd = name in ("", "-") or name[0] == "." or name[-1] in ". " or name.lower().endswith(_SITE_FILE_SUFFIXES)
+    return _segment(name) if is_odd or _UNSAFE_IN_FILE_NAME.search(name) else _portable(name)
+
+
+def is_web_url(target: str) -> bool:
+    """Return whether a target in the settings leads to another site. No address looks like that."""
+    return target.lower().startswith(("http://", "https://", "mailto:"))
+
+
 @lru_cache(maxsize=4096)
 def file_address(path: str) -> str:
     """Return an attachment's address. It has the file's name but not its folders', which may be private."""
+    if is_static(path):
+        return path[1:]
     name = _unlike_a_device(_UNSAFE_IN_FILE_NAME.sub("_", posixpath.basename(path)))
     return f"{FILES}{short_digest(path)}/{name}"
 
@@ -89,7 +117,12 @@ def folders_of(path: str) -> list[str]:
 
 def page_file(address: str) -> str:
     """Return the path of the HTML file that is served at an address."""
-    return f"{address}index.html"
+    return address if address.endswith(".html") else f"{address}index.html"
+
+
+def markdown_file(address: str) -> str:
+    """Return the path of the Markdown copy of the page at an address."""
+    return page_file(address).removesuffix(".html") + ".md"
 
 
 def root_from(address: str) -> str:

@@ -5,7 +5,7 @@ on the pages alone, never on the order in which they are built.
 """
 
 import posixpath
-from enum import IntEnum
+from collections.abc import Callable
 from functools import partial
 
 from msgspec import Struct
@@ -13,38 +13,14 @@ from msgspec import Struct
 from compiler.engine.database import EVERYTHING, Index, IndexSpec, Table
 from compiler.engine.runner import Engine
 from compiler.engine.step import Step
-from compiler.link.addresses import address_of, folders_of, short_digest
+from compiler.link.addresses import MOVED, address_of, folders_of, short_digest
+from compiler.link.arrangement import Arrangement, arrange
+from compiler.link.candidates import ALIASES, FOLDER_PAGES, Candidates, Rank, candidates_of
+from compiler.link.folders import BY_FOLDER, BY_PAGE, FOLDER, Folder, Occupant, describe_folders
 from compiler.markdown.stage import Pages
 from compiler.problems import Problem, Reporting
-from compiler.source.formats import needs_link
-from compiler.source.front_matter import FrontMatter
-from compiler.source.stage import Sources
-
-
-class Rank(IntEnum):
-    """Why a page could have an address. The lowest rank wins."""
-
-    PERMALINK = 0
-    INDEX = 1
-    EXACT_NAME = 2
-    NAME = 3
-    README = 4
-    HOME = 5
-    SPARE = 6  # by the page's name, when it would rather be elsewhere
-    ALIAS = 7  # that is a path
-    NICKNAME = 8  # an alias that is a plain name
-    GENERATED = 9  # by the name of a page that wikic wrote, which gives way to all that people wrote
-
-
-FOLDER_PAGES = {"index": Rank.INDEX, "_index": Rank.INDEX, "readme": Rank.README}
-_ALIASES = (Rank.ALIAS, Rank.NICKNAME)
-
-
-class Candidates(Struct, array_like=True, gc=False):
-    """The addresses that one page could have."""
-
-    ranks: dict[str, Rank]  # by address, the best first
-    lines: dict[str, int]  # by address, where the front matter asks for it
+from compiler.source.layouts.layout import FolderSettings
+from compiler.source.stage import ORDERED, Sources
 
 
 class Route(Reporting, gc=False, omit_defaults=True):
@@ -65,20 +41,40 @@ class PageMeta(Struct, frozen=True, array_like=True, gc=False):
     unlisted: bool = False
 
 
+class Placing(Struct, frozen=True, array_like=True, gc=False):
+    """What the navigation needs of a page."""
+
+    address: str
+    label: str
+    order: float | None
+    created: str  # as its front matter says
+    id: str
+
+
 CONTENDERS: IndexSpec[Candidates, Rank] = IndexSpec("address", Rank, lambda _, candidates: candidates.ranks)
 FOLDERS: IndexSpec[Candidates, str] = IndexSpec(
-    "folder", str, lambda path, _: {address_of(folder): folder for folder in folders_of(path)}
+    "folder", str, lambda path, page: {} if page.unlisted else {address_of(each): each for each in folders_of(path)}
+)
+INDEX_PAGES: IndexSpec[Candidates, Rank] = IndexSpec(
+    "index pages",
+    Rank,
+    lambda path, page: {} if page.index_rank is None else {posixpath.dirname(path): page.index_rank},
+)
+RESPELT: IndexSpec[Route, bool] = IndexSpec(
+    "respelt",
+    bool,
+    lambda _, route: {EVERYTHING: True} if any(old.startswith(MOVED) for old in route.redirects) else {},
 )
 ADDRESSES: IndexSpec[Route, str] = IndexSpec("all", str, lambda _, route: {EVERYTHING: route.address})
 REDIRECTED: IndexSpec[Route, bool] = IndexSpec(
     "redirected", bool, lambda _, route: {EVERYTHING: True} if route.redirects else {}
 )
 UNLISTED: IndexSpec[PageMeta, bool] = IndexSpec(
-    "unlisted", bool, lambda _, meta: {EVERYTHING: True} if meta.unlisted else {}
+    "unlisted", bool, lambda path, meta: {EVERYTHING: True, path: True} if meta.unlisted else {}
 )
 
-CANDIDATES = Step("claim", Candidates, CONTENDERS, FOLDERS)
-ROUTE = Step("address", Route, ADDRESSES, REDIRECTED)
+CANDIDATES = Step("claim", Candidates, CONTENDERS, FOLDERS, INDEX_PAGES)
+ROUTE = Step("address", Route, ADDRESSES, REDIRECTED, RESPELT)
 META = Step("card", PageMeta, UNLISTED)
 
 
@@ -86,10 +82,43 @@ class Catalog(Struct, frozen=True):
     """The route and the metadata of each page, by its source path."""
 
     contenders: Index[Rank]  # by address, the pages that have it among their candidates
-    folders: Index[str]  # by a folder's address, the pages below it, each with the folder's path
+    arrangement: Arrangement
+    folders: Table[dict[str, Folder]]  # by the address that their names give, and then by path
     routes: Table[Route]
     meta: Table[PageMeta]
     listed: list[str]  # the pages that lists, feeds, the graph and search may name
+    placing: Callable[[str], Placing]
+    has_orders: bool  # some page's front matter gives it an order
+
+    def listed_paths(self) -> list[str]:
+        """Return `listed` to a running step, which then depends on it."""
+        return self.meta.keys_outside(UNLISTED, EVERYTHING)
+
+    def is_unlisted(self, path: str) -> bool:
+        """Return whether a page is unlisted, without depending on anything else about it."""
+        return bool(self.meta.index(UNLISTED)[path])
+
+    def folder(self, path: str) -> Folder:
+        """Return a folder that holds a listed page, or the content folder for an empty path."""
+        return next(iter(self.folders.index(BY_FOLDER)[path].values()))
+
+    def listing_for(self, path: str) -> str:
+        """Return the address of the listing of the folder that a page stands for, or nothing."""
+        return next(iter(self.folders.index(BY_PAGE)[path].values()), "")
+
+    def page_at(self, address: str) -> str | None:
+        """Return the page whose own address this is, in any letter case."""
+        path = _holder(self.contenders, self.routes, address.casefold())
+        return path if path and self.routes[path].address.casefold() == address.casefold() else None
+
+    def is_free(self, address: str) -> bool:
+        """Return whether no page, redirect or listing of a folder is at an address, in any letter case."""
+        key = address.casefold()
+        return not (self.contenders[key] or self.folders.get(key) or key in self.arrangement.redirects.get())
+
+    def has_respelt_pages(self) -> bool:
+        """Return whether some page has a redirect below `MOVED`."""
+        return bool(self.routes.index(RESPELT)[EVERYTHING])
 
     def addresses(self) -> dict[str, str]:
         """Return the address of every page, by its source path."""
@@ -101,16 +130,24 @@ class Catalog(Struct, frozen=True):
 
 
 def catalog_pages(engine: Engine, sources: Sources, pages: Pages) -> Catalog:
-    """Give each page its address, and gather what other pages show of it."""
+    """Give each page and folder its address, and gather what other pages show of it."""
+    arrangement = arrange(engine, sources, pages)
 
     def gather(path: str) -> Candidates:
-        return candidates_of(path, sources.front_matter[path], is_generated=sources.is_generated(path))
+        if sources.is_generated(path):
+            return Candidates({address_of(path.rpartition(".")[0]): Rank.GENERATED}, {})
+        conventions = arrangement.conventions.get()
+        heading = pages.brief(path).title if "title" in conventions.keys else ""
+        return candidates_of(path, sources.front_matter[path], conventions, heading)
 
     candidates = engine.derive(CANDIDATES, pages.paths, gather)
-    contenders, folders = candidates.index(CONTENDERS), candidates.index(FOLDERS)
-    routes = engine.derive(ROUTE, pages.paths, lambda path: _route(path, candidates[path], contenders, folders))
-    meta = engine.derive(META, pages.paths, partial(_page_meta, sources, pages, routes))
-    return Catalog(contenders, folders, routes, meta, meta.keys_outside(UNLISTED, EVERYTHING))
+    routes = engine.derive(ROUTE, pages.paths, partial(_route, candidates, arrangement))
+    meta = engine.derive(META, pages.paths, partial(_page_meta, sources, pages, arrangement, routes))
+    addresses = sorted({"", *candidates.index(FOLDERS).keys()})
+    folders = engine.derive(FOLDER, addresses, partial(_folders, arrangement, candidates, routes, meta))
+    listed, placing = meta.keys_outside(UNLISTED, EVERYTHING), partial(_placing, sources, arrangement, meta)
+    has_orders = bool(sources.front_matter.index(ORDERED)[EVERYTHING])
+    return Catalog(candidates.index(CONTENDERS), arrangement, folders, routes, meta, listed, placing, has_orders)
 
 
 def winner(contenders: dict[str, Rank]) -> str:
@@ -118,36 +155,16 @@ def winner(contenders: dict[str, Rank]) -> str:
     return min(contenders, key=contenders.__getitem__)  # an index is sorted, so the first path wins a tie
 
 
-def candidates_of(path: str, front_matter: FrontMatter, *, is_generated: bool) -> Candidates:
-    """Return the addresses that a page could have, by its permalink, its name and its aliases."""
-    metadata, stem = front_matter.metadata, path.rpartition(".")[0]
-    if needs_link(path):  # a note often has the same name
-        stem = f"{stem}-{path.rpartition('.')[2]}"
-    if is_generated:
-        return Candidates({address_of(stem): Rank.GENERATED}, {})
-    folder, _, name = stem.rpartition("/")
-    ranks: dict[str, Rank] = {}
-    lines: dict[str, int] = {}
-    if metadata.permalink:
-        permalink = metadata.permalink.removesuffix(".html")
-        address = address_of(f"/{permalink}".removesuffix("/index"))
-        ranks[address], lines[address] = Rank.PERMALINK, front_matter.lines.get(metadata.permalink, 1)
-    rank = Rank.HOME if stem.lower() == "home" else FOLDER_PAGES.get(name.lower())
-    if rank is not None and not ranks:
-        ranks[address_of(folder)] = rank
-    by_name = address_of(folder if rank is Rank.INDEX else stem)
-    if ranks:
-        ranks.setdefault(by_name, Rank.SPARE)
-    else:
-        ranks[by_name] = Rank.EXACT_NAME if by_name == f"{stem.lower()}/" else Rank.NAME
-    for alias in metadata.aliases:
-        if (address := address_of(alias.removesuffix(".md"))) and address not in ranks:
-            ranks[address] = Rank.ALIAS if "/" in alias else Rank.NICKNAME
-            lines[address] = front_matter.lines.get(alias, 1)
-    return Candidates(ranks, lines)
+def _holder(contenders: Index[Rank], routes: Table[Route], key: str) -> str | None:
+    """Return the page that is at an address, or that the address redirects to."""
+    if not (rivals := contenders[key]):
+        return None
+    route = routes[path := winner(rivals)]
+    return path if key in map(str.casefold, (route.address, *route.redirects)) else None
 
 
-def _route(path: str, candidates: Candidates, contenders: Index[Rank], folders: Index[str]) -> Route:
+def _route(all_candidates: Table[Candidates], arrangement: Arrangement, path: str) -> Route:
+    candidates, contenders = all_candidates[path], all_candidates.index(CONTENDERS)
     won, problems = [], []
     for address, rank in candidates.ranks.items():
         holder = winner(rivals := contenders[address])
@@ -155,22 +172,31 @@ def _route(path: str, candidates: Candidates, contenders: Index[Rank], folders: 
         is_shared = rivals[holder] is Rank.NICKNAME and posixpath.dirname(holder) != posixpath.dirname(path)
         if holder == path:
             won.append(address)
-        elif rank <= Rank.NAME or (rank in _ALIASES and not is_shared):
-            outcome = "this alias does not redirect" if rank in _ALIASES else "this page gets another"
+        elif rank <= Rank.NAME or (rank in ALIASES and not is_shared):
+            outcome = "this alias does not redirect" if rank in ALIASES else "this page gets another"
             message = f"{holder} has the address /{address}, so {outcome}"
             line, is_fault = candidates.lines.get(address, 1), rank is not Rank.NICKNAME  # links still find a nickname
             problems.append(Problem("address-clash", message, line, severity="warning" if is_fault else "notice"))
-    own = next((address for address in won if candidates.ranks[address] not in _ALIASES), None)
+    own = next((address for address in won if candidates.ranks[address] not in ALIASES), None)
     if own is None:
         own = f"{address_of(posixpath.splitext(path)[0]).removesuffix('/')}-{short_digest(path)}/".removeprefix("-")
-    redirects = tuple(address for address in won if address and address != own and not folders[address])
-    return Route(own, redirects, problems=problems)
+
+    def redirects(address: str) -> bool:
+        rank = candidates.ranks[address]
+        if address == own or (candidates.unlisted and rank not in ALIASES) or address in arrangement.redirects.get():
+            return False
+        is_folder = not address or all_candidates.index(FOLDERS)[address]
+        return rank is Rank.FORMER or not is_folder
+
+    spelt = [candidates.spellings.get(address, address) for address in (own, *filter(redirects, won))]
+    moved = [MOVED + address.casefold() for address in spelt if address != address.casefold() and address[-1] == "/"]
+    return Route(spelt[0], (*spelt[1:], *moved), problems=problems)
 
 
-def _page_meta(sources: Sources, pages: Pages, routes: Table[Route], path: str) -> PageMeta:
+def _page_meta(sources: Sources, pages: Pages, arrangement: Arrangement, routes: Table[Route], path: str) -> PageMeta:
     metadata, brief, git = sources.front_matter[path].metadata, pages.brief(path), sources.git_dates(path)
     return PageMeta(
-        title=metadata.title or brief.title or _title_from_name(pages, path),
+        title=metadata.title or brief.title or arrangement.labels.get().get(path) or _named(pages, arrangement, path),
         address=routes[path].address,
         tags=brief.tags,
         created=metadata.created or (git.created if git else ""),
@@ -179,8 +205,41 @@ def _page_meta(sources: Sources, pages: Pages, routes: Table[Route], path: str) 
     )
 
 
-def _title_from_name(pages: Pages, path: str) -> str:
+def _named(pages: Pages, arrangement: Arrangement, path: str) -> str:
+    """Return the title that a page has by its file's name."""
     folder, _, name = path.rpartition(".")[0].rpartition("/")
     if name.lower() in FOLDER_PAGES:
         name = posixpath.basename(folder) or "Home"
-    return name.replace("-", " ") if pages.dialect.hyphens_for_spaces else name
+    return name.replace("-", " ") if pages.dialect.hyphens_for_spaces else arrangement.conventions.get().title(name)
+
+
+def _placing(sources: Sources, arrangement: Arrangement, meta: Table[PageMeta], path: str) -> Placing:
+    conventions, front_matter, page = arrangement.conventions.get(), sources.front_matter[path], meta[path]
+    fields, metadata = front_matter.tool_fields, front_matter.metadata
+    label = fields.get(conventions.label_key) or page.title
+    return Placing(page.address, label, metadata.order, metadata.created, conventions.page_id(path, fields))
+
+
+def _folders(
+    arrangement: Arrangement,
+    candidates: Table[Candidates],
+    routes: Table[Route],
+    meta: Table[PageMeta],
+    address: str,
+) -> dict[str, Folder]:
+    def occupant(key: str) -> Occupant | None:
+        path = _holder(candidates.index(CONTENDERS), routes, key)
+        if path and routes[path].address.casefold() == key and not meta[path].unlisted:
+            return Occupant(path, routes[path].address)
+        return Occupant() if path or key in arrangement.redirects.get() else None
+
+    def index_page(folder: str) -> Occupant | None:
+        path = winner(rivals) if (rivals := candidates.index(INDEX_PAGES)[folder]) else None
+        return Occupant(path, meta[path].address, meta[path].title) if path else None
+
+    def title(folder: str, of_index: str) -> str:
+        given = arrangement.folders.get().get(folder, FolderSettings()).title
+        return given or of_index or arrangement.conventions.get().title(posixpath.basename(folder))
+
+    paths = set(candidates.index(FOLDERS)[address].values()) if address else {""}
+    return describe_folders(address, paths, occupant, index_page, title)

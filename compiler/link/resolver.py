@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Iterator
 from typing import Literal
 
 from msgspec import Struct
@@ -9,13 +10,15 @@ from msgspec.structs import replace
 
 from compiler.document.page import Anchors, Reference
 from compiler.engine.database import Index, Input
-from compiler.link.addresses import address_of, file_address, tag_address
+from compiler.link.addresses import address_of, file_address, is_web_url, tag_address, written_address
 from compiler.link.catalog import Catalog, winner
 from compiler.link.drawings import picture_of
+from compiler.link.urls import as_path, site_paths
 from compiler.markdown.stage import Pages
 from compiler.problems import Problem
 from compiler.source.files import BY_NAME, BY_PATH, link_key
 from compiler.source.formats import needs_link
+from compiler.source.layouts.layout import Conventions
 from compiler.source.stage import Sources
 from compiler.source.switches import alias_digest
 
@@ -24,6 +27,7 @@ _UNSUPPORTED_SUFFIXES = (".base",)
 
 # On GitHub, all of a wiki's pages lie side by side under /owner/repository/wiki, whatever folder they are in.
 _IN_GITHUB_WIKI = re.compile(r"(?:\.\.?/|/[^/]+/[^/]+/)*wiki(?:/(.*?))?/?|\./(.+?)/?")
+_MOST_REDIRECTS = 10  # in a row, which ends a loop of them
 
 # An embed's author sees what it embeds, never the name that was typed, which may be that of a private note.
 NOT_AVAILABLE = "[not available]"
@@ -65,7 +69,7 @@ class Resolver:
         self._pages, self._routes = pages, catalog.routes
         self._meta = catalog.meta
         self._by_name, self._by_path = files.table.index(BY_NAME), files.table.index(BY_PATH)
-        self._contenders, self._aliases, self._folders = catalog.contenders, aliases, catalog.folders
+        self._catalog, self._aliases, self._conventions = catalog, aliases, catalog.arrangement.conventions
         self._is_note = files.scan.formats.is_note
         self._indexed: dict[str, Anchors] = {}
 
@@ -134,7 +138,17 @@ class Resolver:
         return self._indexed[path]
 
     def _target(self, source: str, reference: Reference, problems: list[Problem]) -> Target:
+        conventions, is_url = self._conventions.get(), bool(reference.name) and not reference.wiki
+        if is_url and conventions.links_by_url:
+            reference = replace(reference, name=as_path(conventions, source, reference.name))
+            names_no_note = reference.kind == "link" and not self._is_note(reference.name)
+            if names_no_note and (
+                target := next(filter(None, map(self._at, self._site_paths(source, reference.name))), None)
+            ):
+                return target
         found = self._file(source, reference, problems) if reference.name else (source, "note")
+        if found is None and is_url:
+            found = self._file_by_url(source, reference.name)
         if found is None and "?" in reference.name and not reference.wiki:  # as in `logo.png?raw=true`
             return self._target(source, replace(reference, name=reference.name.partition("?")[0]), problems)
         if found is None and self._pages.dialect.wiki_frame and (page := _IN_GITHUB_WIKI.fullmatch(reference.name)):
@@ -143,7 +157,9 @@ class Resolver:
             raise Unresolved("broken-link", "names no file in the content folder")
         if found is None:
             return self._by_other_name(source, reference, problems)
-        path, kind = found
+        return self._file_target(reference, *found)
+
+    def _file_target(self, reference: Reference, path: str, kind: str) -> Target:
         if path.lower().endswith(_UNSUPPORTED_SUFFIXES):
             raise Unresolved("unsupported", "leads to a Base, which wikic does not publish")
         if self._is_drawing(path, kind):
@@ -191,6 +207,46 @@ class Resolver:
                 return path, namesakes[path]
         return None
 
+    def _site_paths(self, source: str, url: str) -> Iterator[str]:
+        route = self._routes.get(source)
+        return site_paths(self._conventions.get(), route.address if route else "", url)
+
+    def _file_by_url(self, source: str, url: str) -> tuple[str, str] | None:
+        """Return the static file that a URL leads to, or the file that another tool would have copied there."""
+        follows_urls = self._conventions.get().links_by_url
+        for path in self._site_paths(source, url) if follows_urls else site_paths(Conventions(), source, url):
+            for name in (f"/{path}", f"/{path.rstrip('/')}/index.html", *([path] if follows_urls else [])):
+                if file := self._files.table.get(name):
+                    return name, file.kind
+        return None
+
+    def _at(self, path: str, redirects: int = 0) -> Target | None:
+        """Return the page or the folder that a path below the site's top leads to, by way of any redirects."""
+        plain = path.removesuffix("index.html").removesuffix(".html")
+        spellings = (written_address(path), written_address(f"{plain.rstrip('/')}.html"), address_of(plain))
+        for key in dict.fromkeys(map(str.casefold, spellings)):
+            if page := self._catalog.page_at(key):
+                return self._page(page)
+            if (moved := self._catalog.arrangement.redirects.get().get(key)) and redirects < _MOST_REDIRECTS:
+                return self.redirected(moved[1].target, redirects + 1)
+            if folders := self._catalog.folders.get(key):
+                name = plain.strip("/") if plain.strip("/") in folders else next(iter(folders))
+                folder = folders[name]
+                return self._page(folder.page) if folder.page else Target("folder", folder.listing, name)
+            if contenders := self._catalog.contenders[key]:
+                return self._page(winner(contenders))
+        return None
+
+    def redirected(self, target: str, redirects: int = 0) -> Target | None:
+        """Return what the target of a redirect leads to in this wiki: a note by its path, or else an address."""
+        name = target.partition("#")[0]
+        if self._is_note(name):
+            if self._files.table.get(name.lstrip("/")):
+                return self._page(name.lstrip("/"))
+            name = self._conventions.get().address(name.lstrip("/"), {}) or posixpath.splitext(name)[0]
+        paths = () if is_web_url(name) else self._site_paths("", f"/{name.lstrip('/')}")
+        return next(filter(None, (self._at(path, redirects) for path in paths)), None)
+
     def _choose(
         self, source: str, name: str, reference: Reference, namesakes: dict[str, str], problems: list[Problem]
     ) -> str | None:
@@ -224,20 +280,15 @@ class Resolver:
         is_file = not self._is_note(name) and "." in name.rpartition("/")[2].strip(".")
         if reference.kind == "link" and not self._is_note(name) and (not reference.wiki or "/" in name):
             for path in dict.fromkeys([beside, name.strip("/")]):
-                address = address_of(path.removesuffix("index.html").removesuffix(".html"))
-                if address and self._folders[address] and not self._has_page(address):
-                    return Target("folder", address, next(iter(self._folders[address].values())))
-                if contenders := self._contenders[address]:
-                    return self._page(winner(contenders))
-                if not address:
-                    return Target("folder")
+                if target := self._at(path):
+                    return target
+        # Another tool turns a note's name into a URL, at which there may be a README or a redirect.
+        becomes_url = reference.kind == "link" and self._is_note(name) and self._conventions.get().links_by_url
+        if becomes_url and (target := self.redirected(beside)):
+            return target
         if is_file and reference.kind != "link":
             raise Unresolved("missing-attachment", "names no file")
         raise Unresolved("broken-link", "leads to no page")
-
-    def _has_page(self, address: str) -> bool:
-        contenders = self._contenders[address]
-        return bool(contenders) and self._routes[winner(contenders)].address == address
 
 
 def _embeds_base(reference: Reference) -> bool:

@@ -1,5 +1,6 @@
 """The link phase gives references their targets, and pages their backlinks, attachments and embeds."""
 
+import re
 from functools import partial
 
 from msgspec import Struct
@@ -10,15 +11,18 @@ from compiler.engine.database import EVERYTHING, Index, IndexSpec, Table
 from compiler.engine.runner import Engine
 from compiler.engine.step import Step
 from compiler.errors import Incomplete, Withheld
+from compiler.link.addresses import written_address
 from compiler.link.catalog import Catalog
 from compiler.link.drawings import count_missing
 from compiler.link.embeds import ExpandedPage, Expansion, FindResult, Part, expand
 from compiler.link.resolver import NOT_AVAILABLE, Resolver, Target
 from compiler.markdown.stage import Pages
 from compiler.problems import Problem, Reporting
-from compiler.source.files import PICTURE_MARK, Files
+from compiler.source.files import PICTURE_MARK, Files, is_static
 from compiler.source.formats import needs_link
 from compiler.source.stage import Sources
+
+_OWN_FILES = r"(?i)-(/|$)|(404\.html|llms\.txt|feed\.xml|sitemap(-\d+)?\.xml)$"
 
 
 class Backlink(Struct, frozen=True, array_like=True, gc=False):
@@ -84,7 +88,7 @@ class Links(Struct, frozen=True):
     catalog: Catalog
     linked: Table[Linked]
     backlinks: Index[Backlink]  # by the path of the page that they lead to
-    attachments: list[str]  # the files that public pages use, but for those that are withheld
+    attachments: list[str]  # the files that public pages use and the static ones, but for those that are withheld
     _reasons: Index[str]
     _compiled: Table[Compiled]
     _excerpts: Table[Excerpts]
@@ -126,7 +130,9 @@ def link_pages(engine: Engine, sources: Sources, pages: Pages, catalog: Catalog)
     resolver = Resolver(sources, pages, catalog, aliases, engine.input("place in vault", sources.vault.content_folder))
     linked = engine.derive(LINK, pages.paths, partial(_link, resolver, pages, catalog))
 
-    inspected = engine.derive(INSPECT, linked.index(ATTACHMENTS).keys(), partial(_inspect, engine, sources.files))
+    used = linked.index(ATTACHMENTS).keys()
+    files = sorted({*used, *sources.static}) if sources.static else used
+    inspected = engine.derive(INSPECT, files, partial(_inspect, engine, sources.files, catalog))
     reasons, attachments = inspected.index(REASONS), inspected.keys_outside(WITHHELD, EVERYTHING)
     doubtful = sorted([*reasons.keys(), *(path for path in attachments if PICTURE_MARK in path)])
     engine.derive(WITHHOLD, doubtful, partial(_warn_of_withheld, sources.files, pages, linked, reasons))
@@ -165,17 +171,21 @@ def _link(resolver: Resolver, pages: Pages, catalog: Catalog, path: str) -> Link
     problems: list[Problem] = []
     targets = [resolver.resolve(path, reference, problems) for reference in references]
     sentences: dict[str, str] = {}
-    for reference, target in zip(references, targets, strict=True):
+    if meta.unlisted:  # no backlink names it, and its tags need have no page
+        targets = [Target("nothing") if target.kind == "tag" else target for target in targets]
+    for reference, target in () if meta.unlisted else zip(references, targets, strict=True):
         if target.kind == "page" and target.path != path and not (reference.node or sentences.get(target.path)):
             sentences[target.path] = reference.sentence
     files = sorted({file for reference in references if (file := resolver.linked_file(path, reference))})
     return Linked(meta.title, meta.address, targets, sentences, files, problems=list(dict.fromkeys(problems)))
 
 
-def _inspect(engine: Engine, files: Files, path: str) -> str:
+def _inspect(engine: Engine, files: Files, catalog: Catalog, path: str) -> str:
     """Return the reason for which an attachment must be withheld, or nothing."""
     from compiler.attachments.public import open_public
 
+    if is_static(path) and _is_in_the_way(catalog, path[1:]):
+        return "wikic makes a file of its own at that address"
     try:
         with open_public(files.locate(path)):
             return ""
@@ -184,6 +194,11 @@ def _inspect(engine: Engine, files: Files, path: str) -> str:
     except (Incomplete, OSError):  # the step that copies the file reports these
         engine.report_untracked_read()
         return ""
+
+
+def _is_in_the_way(catalog: Catalog, file: str) -> bool:
+    """Return whether a static file would take the place of one that wikic makes, or of a folder of them."""
+    return bool(re.match(_OWN_FILES, file)) or not catalog.is_free(written_address(file))
 
 
 def _warn_of_withheld(files: Files, pages: Pages, linked: Table[Linked], reasons: Index[str], file: str) -> Reporting:
@@ -200,7 +215,7 @@ def _warn_of_withheld(files: Files, pages: Pages, linked: Table[Linked], reasons
         pairs = zip(pages.compiled[page].references, linked[page].targets, strict=True)
         lines = sorted({reference.line for reference, target in pairs if target.path == file})
         problems += [Problem(code, message, line, page) for line in lines]
-    return Reporting(problems=problems)
+    return Reporting(problems=problems or [Problem(code, message, path=".")])
 
 
 def _cut_excerpts(engine: Engine, pages: Pages, wanted: Index[list[str]]) -> Table[Excerpts]:

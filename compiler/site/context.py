@@ -7,8 +7,8 @@ from urllib.parse import quote, urlsplit
 
 from msgspec import Struct
 
-from compiler.engine.hashing import digest
-from compiler.link.addresses import address_of, folders_of, root_from
+from compiler.link.addresses import root_from
+from compiler.link.navigation import Item
 from compiler.settings import SiteSettings
 from compiler.site.theme import Template
 
@@ -84,29 +84,16 @@ class RenderContext(Struct, frozen=True):
     template: Template
     site: Identity
 
-    def render(self, address: str, title: str, folder: str = "", **variables: object) -> bytes:
-        """Render the file at an address. `folder` is the path of the one that the navigation tree opens at."""
+    def render(self, address: str, title: str, trail: tuple[Item, ...] = (), **variables: object) -> bytes:
+        """Render the file at an address. `trail` has the folders or sections on the way to it."""
         from compiler.site.rendering import render
 
-        breadcrumbs, open_folders = _breadcrumbs(folder)
         common = {
             "site": self.site,
             "root": root_from(address),
             "address": address,
             "title": title,
-            "breadcrumbs": breadcrumbs,
-            "open_folders": open_folders,
+            "breadcrumbs": trail,
+            "open_folders": " ".join(item.folder_id for item in trail),
         }
         return render(self.template.name, self.template.code, common | variables)
-
-
-def folder_id(address: str) -> str:
-    """Return the name of the file that holds a folder's part of the navigation tree."""
-    return digest(address)[:12] if address else "top"
-
-
-def _breadcrumbs(folder: str) -> tuple[tuple[Link, ...], str]:
-    """Return a link to each folder on the way to this one, and their ids."""
-    folders = [*folders_of(folder), folder] if folder else []
-    links = tuple(Link(path.rpartition("/")[2], address_of(path)) for path in folders)
-    return links, " ".join(folder_id(link.address) for link in links)

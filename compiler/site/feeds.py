@@ -7,14 +7,13 @@ from msgspec import Struct
 
 from compiler.document.escaping import escape_title
 from compiler.engine.database import EVERYTHING
-from compiler.link.addresses import RESERVED, as_url, root_from, short_digest
+from compiler.link.addresses import RESERVED, as_url, markdown_file, root_from, short_digest
 from compiler.link.catalog import Catalog, PageMeta
 from compiler.models.stage import Enrichment
 from compiler.site.context import Identity
 from compiler.site.index import PageLists, SiteIndex
 from compiler.site.output import Output, emitting_step
 from compiler.site.output_folder import SiteFiles
-from compiler.site.pages import MARKDOWN_COPY
 from compiler.source.dates import moment
 
 _SITEMAP_FILE = "sitemap.xml"
@@ -133,6 +132,6 @@ def _llms_text(site: Identity, part: LlmsPart) -> SiteFiles:
     lines += ["## Pages", ""]
     lines += [f"- [Pages from {escape_title(meta.title)} on]({base}{_part_file(meta)})" for meta in part.parts]
     for page in part.pages:
-        link = f"- [{escape_title(page.meta.title)}]({base}{as_url(page.meta.address)}{MARKDOWN_COPY})"
+        link = f"- [{escape_title(page.meta.title)}]({base}{as_url(markdown_file(page.meta.address))})"
         lines.append(f"{link}: {escape_title(page.description)}" if page.description else link)
     return {part.file: "\n".join([*lines, ""]).encode()}

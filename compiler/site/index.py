@@ -9,7 +9,7 @@ from compiler.engine.database import EVERYTHING, Index, IndexSpec
 from compiler.engine.hashing import shard_of
 from compiler.engine.runner import Engine
 from compiler.engine.step import Step
-from compiler.link.addresses import RESERVED, TAGS, address_of, folders_of, tag_address
+from compiler.link.addresses import RESERVED, TAGS, folders_of, tag_address
 from compiler.link.catalog import Catalog, PageMeta
 from compiler.link.stage import Links
 from compiler.site.output import Output, emitting_step
@@ -18,6 +18,7 @@ from compiler.site.sharding import ShardCounts, page_id, shard_counts, split_sta
 from compiler.source.dates import moment
 
 MOST_BACKLINKS = 200  # on a page itself; with more, it links to a listing of them all
+FOLDER_ROWS = "/"  # stands before a folder's path where that names a listing
 
 _MOST_RECENT = 50
 _SECONDS_BEFORE_1970 = 10**11  # more than any date has, so that times sort as text
@@ -27,7 +28,6 @@ _PAGES_PER_LLMS_PART = 90  # of several; a change to one page reads them all
 
 class _Lists(Struct):
     llms_parts: list[list[str]]
-    has_index_page: list[str]
     first_in_folder: list[str]
 
 
@@ -35,7 +35,6 @@ class PageLists(Struct, frozen=True):
     """What depends on the list of pages as a whole. A page reads only its own part, so a new page affects few."""
 
     llms_parts: Index[list[str]]  # by its first page, the pages that share a file of llms.txt
-    has_index_page: Index[bool]  # by the address of each folder at which a page stands
     first_in_folder: Index[bool]  # by the path of the first page of each folder
 
 
@@ -54,9 +53,9 @@ class Entry(Struct, array_like=True, gc=False):
 class ListingRow(Struct, frozen=True, array_like=True, gc=False):
     """What one page puts in a listing: itself, or the folder that it is in."""
 
-    listing: str  # the folder's path, or the tag
+    listing: str  # the tag, or nothing
     title: str
-    address: str
+    address: str  # or a folder's path
     is_folder: bool = False
 
 
@@ -77,9 +76,8 @@ def _rows(path: str, entry: Entry) -> dict[str, ListingRow]:
     folders = ["", *folders_of(path)] if entry.first_in_folder else [path.rpartition("/")[0]]
     child = (meta.title, meta.address, False)
     for folder in reversed(folders):
-        address = address_of(folder)
-        rows.setdefault(address, ListingRow(folder, *child))
-        child = (folder.rpartition("/")[2], address, True)
+        rows[FOLDER_ROWS + folder] = ListingRow("", *child)
+        child = ("", folder, True)
     for name in _with_parents(meta.tags):
         rows.setdefault(tag_address(name), ListingRow(name, meta.title, meta.address))
     return rows
@@ -110,9 +108,6 @@ def _time(_: str, entry: Entry) -> dict[str, bool]:
 LLMS_PARTS: IndexSpec[_Lists, list[str]] = IndexSpec(
     "volumes", list[str], lambda _, lists: {part[0]: part for part in lists.llms_parts if part}
 )
-HAS_INDEX_PAGE: IndexSpec[_Lists, bool] = IndexSpec(
-    "hosted", bool, lambda _, lists: dict.fromkeys(lists.has_index_page, True)
-)
 FIRST_IN_FOLDER: IndexSpec[_Lists, bool] = IndexSpec(
     "leaders", bool, lambda _, lists: dict.fromkeys(lists.first_in_folder, True)
 )
@@ -133,7 +128,7 @@ OVERFLOWING: IndexSpec[Entry, bool] = IndexSpec(
 
 TAG_NAMES: IndexSpec[list[str], list[str]] = IndexSpec("names", list[str], lambda _, names: {EVERYTHING: names})
 
-PAGE_LISTS = Step("layout", _Lists, LLMS_PARTS, HAS_INDEX_PAGE, FIRST_IN_FOLDER)
+PAGE_LISTS = Step("layout", _Lists, LLMS_PARTS, FIRST_IN_FOLDER)
 INDEX = Step("index", Entry, ROWS, TAGGED, TITLES, NODES, SITEMAP_ENTRIES, TIMES, OVERFLOWING)
 TAG_LIST = Step("tags", list[str], TAG_NAMES)
 DATA = emitting_step("data")
@@ -143,7 +138,7 @@ class SiteIndex(Struct, frozen=True):
     """The indexes over all pages that the site-wide files are made from."""
 
     counts: ShardCounts
-    rows: Index[ListingRow]  # by the address of a folder or a tag
+    rows: Index[ListingRow]  # by a folder or the address of a tag
     titles: Index[tuple[str, str, str, str]]  # by shard, each page's id, title, address and folder
     nodes: Index[GraphNode]  # by shard
     sitemap: Index[tuple[str, str]]  # by shard, each page's address and the day on which it last changed
@@ -164,15 +159,14 @@ class SiteIndex(Struct, frozen=True):
 def list_pages(engine: Engine, catalog: Catalog) -> PageLists:
     """Work out what depends on the list of pages as a whole."""
     lists = engine.derive(PAGE_LISTS, [EVERYTHING], lambda _: _lists(catalog))
-    return PageLists(lists.index(LLMS_PARTS), lists.index(HAS_INDEX_PAGE), lists.index(FIRST_IN_FOLDER))
+    return PageLists(lists.index(LLMS_PARTS), lists.index(FIRST_IN_FOLDER))
 
 
 def _lists(catalog: Catalog) -> _Lists:
-    addresses = catalog.addresses()
+    addresses = catalog.listed_paths()
     is_large = len(addresses) > _MOST_IN_ONE_LLMS_FILE
     return _Lists(
-        llms_parts=split_stably(addresses, _PAGES_PER_LLMS_PART, str) if is_large else [list(addresses)],
-        has_index_page=sorted({"", *catalog.folders.keys()}.intersection(addresses.values())),
+        llms_parts=split_stably(addresses, _PAGES_PER_LLMS_PART, str) if is_large else [addresses],
         first_in_folder=list({path.rpartition("/")[0]: path for path in reversed(addresses)}.values()),
     )
 
@@ -197,7 +191,8 @@ def index_site(engine: Engine, paths: list[str], links: Links, lists: PageLists)
 
 def _entry(links: Links, lists: PageLists, counts: ShardCounts, path: str) -> Entry:
     meta = links.catalog.meta[path]
-    linked = {target.address for target in links.linked[path].targets if target.kind == "page"} - {meta.address}
+    pages = (target for target in links.linked[path].targets if target.kind == "page" and target.path != path)
+    linked = {target.address for target in pages if not links.catalog.is_unlisted(target.path)}
     key = page_id(meta.address)
     return Entry(
         meta=meta,

@@ -1,22 +1,22 @@
 """Emits the pages that list other pages, the same lists as data for the navigation tree, and the overview pages."""
 
-import re
 from typing import Literal
 
 import msgspec
 
 from compiler.engine.database import EVERYTHING
 from compiler.engine.hashing import digest
-from compiler.link.addresses import RESERVED, TAGS, page_file, tag_address
-from compiler.link.catalog import PageMeta
+from compiler.link.addresses import RESERVED, TAGS, is_web_url, page_file, tag_address
+from compiler.link.catalog import Catalog, PageMeta
+from compiler.link.folders import FOLDER_LISTINGS
+from compiler.link.navigation import TOP, Item, Navigation, Section
 from compiler.link.stage import Links
-from compiler.site.context import RenderContext, folder_id
-from compiler.site.index import PageLists, SiteIndex
+from compiler.site.context import RenderContext
+from compiler.site.index import FOLDER_ROWS, SiteIndex
 from compiler.site.output import Output, emitting_step
 from compiler.site.output_folder import SiteFiles
 from compiler.site.sharding import split_stably
 
-FOLDERS = f"{RESERVED}folders/"  # for the listing of a folder whose own address a page has
 BACKLINKS = f"{RESERVED}backlinks/"
 RECENT = f"{RESERVED}recent/"
 GRAPH = f"{RESERVED}graph/"
@@ -25,31 +25,28 @@ _ITEMS_PER_PART = 300
 _MOST_IN_TREE = 1000  # of one folder; the tree then links to its listing
 
 
-class Item(msgspec.Struct, frozen=True, array_like=True, gc=False):
-    """A page, folder or tag in a listing."""
-
-    title: str
-    address: str
-    folder_id: str = ""  # empty for anything but a folder
-
-
 class Listing(msgspec.Struct, gc=False):
     """What one listing shows, and at which addresses."""
 
     kind: Literal["folder", "tag", "tags", "backlinks"]
-    name: str  # the folder's path, the tag, or the title of the page that is linked to
+    name: str  # the folder's title, the tag, or the title of the page that is linked to
     addresses: list[str]
     items: list[Item]
-    folder_address: str | None = None
+    trail: tuple[Item, ...] = ()
+    first: list[str] = []  # the addresses of the items that come first, in order; the rest are sorted by title
+    branch: str = ""  # the id under which the items are a part of the navigation tree too
 
 
 LISTING = emitting_step("listing")
+SECTION = emitting_step("section")
 
 
-def emit_listings(output: Output, context: RenderContext, index: SiteIndex, lists: PageLists, links: Links) -> None:
-    """Emit a listing for each folder and tag, one of all tags, and one for each page with too many backlinks.
+def emit_listings(
+    output: Output, context: RenderContext, index: SiteIndex, navigation: Navigation, links: Links
+) -> None:
+    """Emit a listing for each folder and tag, one of all tags, one for each page with too many backlinks, and the tree.
 
-    A listing's subject is the address of its folder or tag, or for backlinks the page's path after a prefix.
+    A listing's subject is the address of its tag, or else the path of its folder or page after a prefix.
     """
 
     def gather(subject: str) -> Listing:
@@ -57,11 +54,18 @@ def emit_listings(output: Output, context: RenderContext, index: SiteIndex, list
             return _all_tags(index)
         if subject.startswith(BACKLINKS):
             return _backlinks(links, subject.removeprefix(BACKLINKS))
-        return _folder_or_tag(index, lists, subject)
+        if subject.startswith(TAGS):
+            rows = list(index.rows[subject].values())
+            return Listing("tag", rows[0].listing, [subject], [Item(row.title, row.address) for row in rows])
+        return _folder(index, navigation, links.catalog, subject.removeprefix(FOLDER_ROWS))
+
+    def section(section_id: str) -> tuple[str, Section]:
+        return section_id, navigation.sections[section_id][EVERYTHING]
 
     overflowing = [BACKLINKS + path for path in index.overflowing[EVERYTHING]]
-    subjects = sorted({"", TAGS, *index.rows.keys(), *overflowing})
+    subjects = sorted({FOLDER_ROWS, TAGS, *index.rows.keys(), *overflowing})
     output.emit(LISTING, subjects, gather, _render_listing, settings=context)
+    output.emit(SECTION, navigation.sections.keys(), section, _render_section, settings=context)
 
 
 def _all_tags(index: SiteIndex) -> Listing:
@@ -76,34 +80,49 @@ def _backlinks(links: Links, path: str) -> Listing:
     return Listing("backlinks", meta.title, [BACKLINKS + meta.address], items)
 
 
-def _folder_or_tag(index: SiteIndex, lists: PageLists, subject: str) -> Listing:
-    def listed_at(folder_address: str) -> str:
-        return FOLDERS + folder_address if lists.has_index_page[folder_address] else folder_address
-
-    rows = list(dict.fromkeys(index.rows[subject].values()))
-    name = rows[0].listing if rows else ""
-    folders = {row.address: row.title for row in rows if row.is_folder}
-    items = [Item(title, listed_at(address), folder_id(address)) for address, title in folders.items()]
+def _folder(index: SiteIndex, navigation: Navigation, catalog: Catalog, path: str) -> Listing:
+    folder, rows = catalog.folder(path), dict.fromkeys(index.rows[FOLDER_ROWS + path].values())
+    inner = (catalog.folder(row.address) for row in rows if row.is_folder)
+    items = [Item(each.title, each.listing, each.id) for each in inner]
     items += [Item(row.title, row.address) for row in rows if not row.is_folder]
-    if subject.startswith(TAGS):
-        return Listing("tag", name, [subject], items)
-    addresses = [listed_at(subject)]
-    if addresses == [""]:  # every page links to the top folder's listing, so that one is always in the same place too
-        addresses.append(FOLDERS)
-    return Listing("folder", name, addresses, items, subject)
+    # Every page links to the top folder's listing, so that one is always in the same place too.
+    addresses = [folder.listing] if folder.listing else ["", FOLDER_LISTINGS]
+    name, trail = folder.title if path else "", navigation.trail(path)
+    if navigation.sections[TOP]:
+        return Listing("folder", name, addresses, items, trail, navigation.listings[folder.id].get(EVERYTHING, []))
+    return Listing("folder", name, addresses, items, trail, [folder.link] if folder.page else [], folder.id)
 
 
-def _reading_order(item: Item) -> tuple[bool, str, str]:
-    """Return a key that sorts folders first, and 9 before 10."""
-    return (
-        not item.folder_id,
-        re.sub(r"[0-9]+", lambda digits: digits[0].zfill(12), item.title.casefold()),
-        item.address,
-    )
+def _render_section(context: RenderContext, gathered: tuple[str, Section]) -> SiteFiles:
+    section_id, section = gathered
+    files = _branch(section_id, section.items, section.trail[-1].address if section.trail else FOLDER_LISTINGS)
+    if section.listing:
+        items = [item for item in section.items if not is_web_url(item.address)]
+        order = [item.address for item in items]
+        files |= _render_listing(
+            context, Listing("folder", section.title, [section.listing], items, section.trail, order)
+        )
+    return files
+
+
+def _branch(branch_id: str, items: list[Item], listing: str) -> SiteFiles:
+    branch = {"items": items[:_MOST_IN_TREE], "more": listing if len(items) > _MOST_IN_TREE else None}
+    return {f"{RESERVED}tree/{branch_id}.json": msgspec.json.encode(branch)}
+
+
+def _sorted(listing: Listing, language: str) -> list[Item]:
+    from compiler.collation import sort_key
+
+    ranks = {address: rank for rank, address in enumerate(listing.first)}
+
+    def key(item: Item) -> tuple[int, bool, object, str]:
+        return ranks.get(item.address, len(ranks)), not item.folder_id, sort_key(item.title, language), item.address
+
+    return sorted(listing.items, key=key)
 
 
 def _render_listing(context: RenderContext, listing: Listing) -> SiteFiles:
-    items = sorted(listing.items, key=lambda item: (item.address != listing.folder_address, _reading_order(item)))
+    items = _sorted(listing, context.site.language)
     parts = split_stably(items, _ITEMS_PER_PART, lambda item: item.address)
     home = listing.addresses[0]
     later = [f"{RESERVED}more/{digest(home, part[0].address)[:12]}/" for part in parts[1:]]
@@ -113,22 +132,19 @@ def _render_listing(context: RenderContext, listing: Listing) -> SiteFiles:
             files[page_file(address)] = context.render(
                 address,
                 _title(listing, context.site.title if not address else "All pages"),
-                listing.name if listing.kind == "folder" else "",
+                listing.trail,
                 kind=listing.kind,
                 folders=[item for item in part if item.folder_id],
                 pages=[item for item in part if not item.folder_id],
                 parts=[home, *later] if later else [],
                 part=number,
             )
-    if listing.folder_address is not None:
-        branch = {"items": items[:_MOST_IN_TREE], "more": home if len(items) > _MOST_IN_TREE else None}
-        files[f"{RESERVED}tree/{folder_id(listing.folder_address)}.json"] = msgspec.json.encode(branch)
-    return files
+    return files | _branch(listing.branch, items, home) if listing.branch else files
 
 
 def _title(listing: Listing, of_top_folder: str) -> str:
     return {
-        "folder": listing.name.rpartition("/")[2] or of_top_folder,
+        "folder": listing.name or of_top_folder,
         "tag": f"#{listing.name}",
         "tags": "Tags",
         "backlinks": f"Pages that link to {listing.name}",
@@ -148,10 +164,13 @@ def render_graph(context: RenderContext, _: str) -> SiteFiles:
     return {page_file(GRAPH): context.render(GRAPH, "Graph")}
 
 
-def render_not_found(context: RenderContext, _: str) -> SiteFiles:
+def render_not_found(context: RenderContext, has_respelt_pages: bool) -> SiteFiles:
     """Render 404.html. Hosts show it at any depth, so its links start from the site's own path if that is known."""
     return {
         "404.html": context.render(
-            "404.html", "Page not found", root=context.site.base_path if context.site.url else "./"
+            "404.html",
+            "Page not found",
+            root=context.site.base_path if context.site.url else "./",
+            has_respelt_pages=has_respelt_pages,
         )
     }

@@ -7,15 +7,14 @@ from msgspec import Struct
 
 from compiler.document.escaping import escape_title
 from compiler.document.page import Heading, Piece, Property
-from compiler.link.addresses import as_url, page_file, root_from
+from compiler.link.addresses import as_url, markdown_file, page_file, root_from
 from compiler.link.embeds import ExpandedPage
 from compiler.link.fill import fill_html, fill_markdown, link_attributes
+from compiler.link.navigation import Item
 from compiler.link.resolver import Target
 from compiler.link.stage import Backlink
 from compiler.site.context import Link, RenderContext, direction_of, language_of
 from compiler.site.output_folder import SiteFiles
-
-MARKDOWN_COPY = "index.md"
 
 
 class Page(Struct, gc=False):
@@ -38,6 +37,9 @@ class Page(Struct, gc=False):
     all_backlinks: str
     related: list[Link]
     folder_listing: str
+    previous: Item | None
+    next: Item | None
+    unlisted: bool
     edit_url: str
     features: list[str]
     has_own_mermaid: bool
@@ -52,6 +54,8 @@ class PageInputs(Struct, gc=False):
     properties: list[Property]
     cover: Piece | None
     sample: str  # enough of its prose to tell the script
+    trail: tuple[Item, ...]
+    footer: ExpandedPage | None
 
 
 def render_page(context: RenderContext, inputs: PageInputs) -> SiteFiles:
@@ -63,7 +67,7 @@ def render_page(context: RenderContext, inputs: PageInputs) -> SiteFiles:
     html = context.render(
         page.address,
         page.title,
-        page.path.rpartition("/")[0],
+        inputs.trail,
         page=page,
         content=Markup(fill_html(expanded, root)),
         properties={
@@ -72,13 +76,15 @@ def render_page(context: RenderContext, inputs: PageInputs) -> SiteFiles:
             ]
             for each in inputs.properties
         },
+        wiki_footer=Markup(fill_html(inputs.footer, root) if inputs.footer else ""),
+        markdown_copy=markdown_file(page.address).rpartition("/")[2],
         contents=_contents(page),
         cover=_cover(inputs, root),
         absolute_cover=_cover(inputs, site.url or root),
         direction=direction_of(inputs.sample, site.direction),
         language=language_of(inputs.sample, site.language),
     )
-    return {page_file(page.address): html, page.address + MARKDOWN_COPY: _markdown_copy(page, expanded, root).encode()}
+    return {page_file(page.address): html, markdown_file(page.address): _markdown_copy(page, expanded, root).encode()}
 
 
 def _contents(page: Page) -> list[tuple[int, str, str]]:
@@ -112,13 +118,8 @@ def _markdown_copy(page: Page, expanded: ExpandedPage, root: str) -> str:
     """Return the page as Markdown whose links lead to the other pages' copies."""
 
     def locate(target: Target) -> str:
-        address = target.address + MARKDOWN_COPY if target.kind == "page" else target.address
+        address = markdown_file(target.address) if target.kind == "page" else target.address
         return root + as_url(address, target.anchor)
 
     heading = "" if page.opens_with_title else f"# {escape_title(page.title)}\n\n"
     return heading + fill_markdown(expanded, locate)
-
-
-def render_redirects(context: RenderContext, redirects: dict[str, str]) -> SiteFiles:
-    """Render a file at each old address that leads to the new one."""
-    return {page_file(old): context.render(old, "Moved", target=new) for old, new in redirects.items()}

@@ -5,20 +5,24 @@ from urllib.parse import quote
 
 from msgspec import Struct
 
-from compiler.engine.database import EVERYTHING, Input
+from compiler.engine.database import EVERYTHING, Index, Input
 from compiler.engine.runner import Engine
 from compiler.link.catalog import Catalog, PageMeta
+from compiler.link.embeds import ExpandedPage
+from compiler.link.footer import link_footer
+from compiler.link.navigation import Navigation, navigate
 from compiler.link.stage import Links
 from compiler.markdown.stage import Pages
 from compiler.models.stage import Enrichment
 from compiler.settings import Settings
 from compiler.site.context import Identity, Link, RenderContext, edit_url_pattern, identity_of
 from compiler.site.feeds import emit_feeds
-from compiler.site.index import MOST_BACKLINKS, PageLists, SiteIndex, emit_data, index_site, list_pages
-from compiler.site.listings import BACKLINKS, FOLDERS, emit_listings, render_graph, render_not_found, render_recent
+from compiler.site.index import MOST_BACKLINKS, SiteIndex, emit_data, index_site, list_pages
+from compiler.site.listings import BACKLINKS, emit_listings, render_graph, render_not_found, render_recent
 from compiler.site.output import Output, emitting_step
 from compiler.site.output_folder import SiteFiles
-from compiler.site.pages import Page, PageInputs, render_page, render_redirects
+from compiler.site.pages import Page, PageInputs, render_page
+from compiler.site.redirects import emit_redirects, render_redirects
 from compiler.site.search import emit_search_index
 from compiler.site.theme import Theme, emit_assets, load_theme
 from compiler.source.stage import Sources
@@ -27,7 +31,6 @@ from compiler.steps.running import StepResults
 OWN_MERMAID = "assets/mermaid.min.js"
 
 RENDER = emitting_step("render")
-REDIRECT = emitting_step("redirect")
 RECENT = emitting_step("recent")
 GRAPH = emitting_step("graph")
 NOT_FOUND = emitting_step("not-found")
@@ -35,10 +38,11 @@ ATTACHMENT = emitting_step("attachment")
 
 
 class Site(Struct, frozen=True):
-    """The theme and the identity that the site was rendered with."""
+    """The theme, the identity and the navigation that the site was rendered with."""
 
     theme: Theme
     identity: Identity
+    navigation: Navigation
 
     def context(self, template: str) -> RenderContext:
         """Return what the files that start from this template are rendered with."""
@@ -61,19 +65,22 @@ def emit_site(
 ) -> Site:
     """Start every step that makes files of the site. `Output.finish` waits for them."""
     catalog = links.catalog
-    site = Site(load_theme(engine, settings.as_built(settings.templates_folder)), identity_of(settings.site))
+    navigation = navigate(engine, catalog, links.resolver, settings.site.language)
+    footer = link_footer(engine, sources, pages, links.resolver)
+    site = Site(
+        load_theme(engine, settings.as_built(settings.templates_folder)), identity_of(settings.site), navigation
+    )
     repository = sources.checkout.root or settings.root
     edit_url = engine.input("edit URL", edit_url_pattern(settings.site, settings.content_folder, repository))
     lists = list_pages(engine, catalog)
 
     # Pages come first, so that the workers render them while this process gathers the rest.
-    page_inputs = partial(_page_inputs, sources, pages, links, enrichment, step_results, lists, site.theme, edit_url)
+    page_inputs = partial(_page_inputs, sources, pages, links, enrichment, step_results, site, footer, edit_url)
     output.emit(RENDER, pages.paths, page_inputs, render_page, settings=site.context("page.html"))
-    redirects = partial(_redirects, catalog)
-    output.emit(REDIRECT, catalog.redirected(), redirects, render_redirects, settings=site.context("redirect.html"))
+    emit_redirects(engine, output, site.context("redirect.html"), links)
 
-    index = index_site(engine, pages.paths, links, lists)
-    emit_listings(output, site.context("listing.html"), index, lists, links)
+    index = index_site(engine, catalog.listed, links, lists)
+    emit_listings(output, site.context("listing.html"), index, navigation, links)
     _emit_overviews(output, site, index, catalog)
     emit_data(output, index)
     emit_feeds(output, site.identity, index, lists, catalog, enrichment)
@@ -89,7 +96,13 @@ def _emit_overviews(output: Output, site: Site, index: SiteIndex, catalog: Catal
 
     output.emit(RECENT, [EVERYTHING], latest, render_recent, settings=site.context("recent.html"))
     output.emit(GRAPH, [EVERYTHING], str, render_graph, settings=site.context("graph.html"))
-    output.emit(NOT_FOUND, [EVERYTHING], str, render_not_found, settings=site.context("404.html"))
+    output.emit(
+        NOT_FOUND,
+        [EVERYTHING],
+        lambda _: catalog.has_respelt_pages(),
+        render_not_found,
+        settings=site.context("404.html"),
+    )
 
 
 def _page_inputs(
@@ -98,8 +111,8 @@ def _page_inputs(
     links: Links,
     enrichment: Enrichment,
     step_results: StepResults,
-    lists: PageLists,
-    theme: Theme,
+    site: Site,
+    footer: Index[ExpandedPage],
     edit_url: Input[str],
     path: str,
 ) -> PageInputs:
@@ -107,6 +120,7 @@ def _page_inputs(
     description, features = enrichment.descriptions[path], sorted(expanded.features())
     backlinks = list(links.backlinks[path].values())
     related = [links.catalog.meta[other] for other in enrichment.related(path)]
+    place = site.navigation.place(path)
     page = Page(
         title=meta.title,
         address=meta.address,
@@ -118,21 +132,29 @@ def _page_inputs(
         created=meta.created,
         updated=meta.updated,
         headings=compiled.outline.headings,
-        tags=[Link(name, expanded.targets[number].address) for name, number in compiled.tags.items()],
+        tags=[
+            Link(name, expanded.targets[number].address) for name, number in compiled.tags.items() if not meta.unlisted
+        ],
         aliases=sources.front_matter[path].metadata.aliases,
         css_classes=sources.front_matter[path].metadata.css_classes,
         backlinks=backlinks[:MOST_BACKLINKS],
         all_backlinks=BACKLINKS + meta.address if len(backlinks) > MOST_BACKLINKS else "",
-        related=[Link(other.title, other.address) for other in related],
-        folder_listing=FOLDERS + meta.address if lists.has_index_page[meta.address] else "",
+        related=[Link(other.title, other.address) for other in related if not other.unlisted],
+        folder_listing=links.catalog.listing_for(path),
+        previous=place.previous,
+        next=place.next,
+        unlisted=meta.unlisted,
         edit_url="" if sources.is_generated(path) else edit_url.get().replace("{path}", quote(path)),
         features=features,
-        has_own_mermaid="mermaid" in features and theme.files.get(OWN_MERMAID) is not None,
+        has_own_mermaid="mermaid" in features and site.theme.files.get(OWN_MERMAID) is not None,
         steps=step_results.of(path),
     )
-    return PageInputs(page, expanded, compiled.properties, compiled.cover, meta.title + compiled.sample)
-
-
-def _redirects(catalog: Catalog, path: str) -> dict[str, str]:
-    route = catalog.routes[path]
-    return dict.fromkeys(route.redirects, route.address)
+    return PageInputs(
+        page,
+        expanded,
+        compiled.properties,
+        compiled.cover,
+        meta.title + compiled.sample,
+        place.trail,
+        next(iter(footer[EVERYTHING].values()), None),
+    )

@@ -58,12 +58,21 @@ def _by_link_key(path: str, file: File) -> dict[str, str]:
     return {link_key(path): file.kind}
 
 
+def _by_name(path: str, file: File) -> dict[str, str]:
+    return {} if is_static(path) else _by_link_key(path.rpartition("/")[2], file)
+
+
+def is_static(path: str) -> bool:
+    """Return whether a path is that of a static file, which has it as its address and is linked to only by that."""
+    return path.startswith("/")
+
+
 def _by_original(path: str, file: File) -> dict[str, bool]:
     original = conflict_original(path) if file.kind == "excluded" and file.fault else None
     return {original: True} if original else {}
 
 
-BY_NAME: IndexSpec[File, str] = IndexSpec("name", str, lambda path, file: _by_link_key(path.rpartition("/")[2], file))
+BY_NAME: IndexSpec[File, str] = IndexSpec("name", str, _by_name)
 BY_PATH: IndexSpec[File, str] = IndexSpec("path", str, _by_link_key)
 NOT_NOTES: IndexSpec[File, bool] = IndexSpec(
     "others", bool, lambda _, file: {} if file.kind == "note" else {EVERYTHING: True}

@@ -15,7 +15,7 @@ import msgspec
 from compiler import plugins
 from compiler.errors import SettingsError
 
-BUILT_IN_FORMATS = {"markdown": "compiler.source.formats:MARKDOWN"}
+BUILT_IN_FORMATS = {"markdown": "compiler.source.formats:MARKDOWN", "mdx": "compiler.source.formats:MDX"}
 # A file in one of these formats is an attachment, and is not read, until a public page links to it. Then it is a note.
 LINKED_FORMATS = {".canvas": "compiler.source.canvas:CANVAS"}
 CANVAS_START = "\x1ecanvas"  # how the text of a canvas begins
@@ -53,7 +53,19 @@ class _Markdown:
         return Converted(text)
 
 
+class _Mdx:
+    suffixes = (".mdx",)
+
+    def convert(self, data: bytes) -> Converted:
+        """Return the text as it is. Reading its components is the dialect's job."""
+        try:
+            return MARKDOWN.convert(data)
+        except UnicodeDecodeError:
+            raise ConversionError("the text is not UTF-8; save it as UTF-8") from None
+
+
 MARKDOWN = _Markdown()
+MDX = _Mdx()
 
 
 class Formats:
@@ -99,7 +111,7 @@ def load_formats(names: Iterable[str]) -> Formats:
     """Return Markdown and the formats that `content.formats` names."""
     by_suffix: dict[str, SourceFormat] = {}
     owners: dict[str, str] = {}
-    for name in dict.fromkeys([*BUILT_IN_FORMATS, *names]):
+    for name in dict.fromkeys(["markdown", *names]):
         source_format = plugins.load("wikic.formats", name, BUILT_IN_FORMATS)
         for suffix in _checked_suffixes(name, source_format):
             if owners.setdefault(suffix, name) != name:

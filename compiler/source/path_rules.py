@@ -8,9 +8,10 @@ from compiler.engine.store import Cache
 from compiler.git import Checkout
 from compiler.settings import Settings
 from compiler.source import gitignore
-from compiler.source.formats import Formats
-from compiler.source.patterns import CachedReasons, Patterns, folders_above
+from compiler.source.formats import Formats, load_formats
+from compiler.source.patterns import CachedReasons, Patterns, composed, folders_above
 from compiler.source.scan import Scan, scan_folder
+from compiler.source.tools.choice import guess_dialect
 from compiler.source.tools.sites import Site, find_sites, folders_around, folders_within
 from compiler.source.vault import read_vault, template_settings_files, vault_root
 
@@ -78,6 +79,14 @@ class PathRules:
             for entry in entries
         )
 
+    def hides_file(self, file: Path) -> bool:
+        """Return whether a rule covers a file that need not lie in the content folder."""
+        content = self._settings.as_built(self._settings.content_folder)
+        if file.is_relative_to(content):
+            path = composed(file.relative_to(content).as_posix())
+            return any(map(self._reason, (*folders_above(path)[1:], path)))
+        return self.git is not None and self.git.keeps_from_clones(file)
+
     def includes(self, path: str) -> bool:
         """Return whether `content.include` covers a path."""
         return bool(self._content.include and self._included[path])
@@ -136,6 +145,8 @@ def scan_with_rules(cache: Cache, settings: Settings, checkout: Checkout, format
     templates = sorted({name for each in {today, folder} for name in read_vault(each).template_folders})
     around = folders_around(today, settings.root, checkout.root)
     sites = _find_sites(settings, list(map(settings.as_built, around))) + _todays_sites(settings)
+    if (settings.content.dialect or guess_dialect(folder, sites)) == "docusaurus" and not formats.is_note(".mdx"):
+        formats = load_formats([*settings.content.formats, "mdx"])
     rules = PathRules(cache, settings, formats, templates, _read_gitignore(cache, settings, checkout, formats))
     rules.add_sites(sites, around, "paths")
 

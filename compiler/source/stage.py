@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from compiler.dialects import DialectChoice
-from compiler.engine.database import EVERYTHING, Index, Table
+from compiler.engine.database import EVERYTHING, Index, IndexSpec, Table
 from compiler.engine.runner import Engine
 from compiler.engine.step import Step
 from compiler.errors import SettingsError, WikicError
@@ -14,13 +14,16 @@ from compiler.git import Checkout
 from compiler.problems import Problem
 from compiler.settings import REHASH, Options, Settings
 from compiler.source.dates import GitDates, read_git_dates
-from compiler.source.files import Files
+from compiler.source.files import BY_PATH, Files
 from compiler.source.formats import Formats, load_formats
 from compiler.source.front_matter import FrontMatter, Reading, read_front_matter
 from compiler.source.front_matter_syntax import split
 from compiler.source.idle_patterns import find_idle_exclusions, idle_warning
+from compiler.source.layouts.choice import read_layout
+from compiler.source.layouts.layout import Layout
 from compiler.source.path_rules import PathRules, scan_with_rules
 from compiler.source.scan import EXCLUDED, Scan
+from compiler.source.static import add_static_files, matches_static_file
 from compiler.source.switches import Switches
 from compiler.source.tools.choice import choose_dialect
 from compiler.source.vault import Vault, read_vault
@@ -32,7 +35,10 @@ from compiler.source.visibility import (
     read_all_switches,
 )
 
-HEADER = Step("header", FrontMatter)
+ORDERED: IndexSpec[FrontMatter, bool] = IndexSpec(
+    "ordered", bool, lambda _, note: {} if note.metadata.order is None else {EVERYTHING: True}
+)
+HEADER = Step("header", FrontMatter, ORDERED)
 
 
 class Sources(Struct, frozen=True):
@@ -40,6 +46,8 @@ class Sources(Struct, frozen=True):
 
     vault: Vault
     dialect: DialectChoice
+    layout: Layout
+    static: list[str]  # the static files that no rule keeps private
     checkout: Checkout
     rules: PathRules
     files: Files
@@ -59,6 +67,11 @@ class Sources(Struct, frozen=True):
     def is_generated(self, path: str) -> bool:
         """Return whether wikic itself wrote this note."""
         return self.files.generated.get(path) is not None
+
+    def frame_note(self, name: str) -> str | None:
+        """Return the path of a GitHub wiki's `_sidebar.md` or `_footer.md`, however it is spelt, if it may be shown."""
+        notes = self.files.table.index(BY_PATH)[name] if self.dialect.load().wiki_frame else {}
+        return next((path for path, kind in notes.items() if kind == "note" and self.visibility[path].is_frame), None)
 
     def git_dates(self, path: str) -> GitDates | None:
         """Return when a note was first committed and last changed, if git knows."""
@@ -108,18 +121,35 @@ def read_sources(engine: Engine, settings: Settings, options: Options, *, may_be
     rules, scan = scan_with_rules(engine.cache, settings, checkout, formats)
     if not may_be_empty:
         _require_notes(scan)
+    dialect = choose_dialect(settings.content.dialect, settings.as_built(folder), rules.sites)
+    layout = read_layout(settings, dialect.name, rules.sites)
     idle = find_idle_exclusions(engine.cache, settings, scan, rules)
+    static = add_static_files(scan, layout.static, settings, rules) if layout.static else []
+    idle = [pattern for pattern in idle if not matches_static_file(scan, pattern)]
     files = Files(scan, engine.database)
     files.update(trust_stamps=not engine.forces(REHASH))
 
-    dialect = choose_dialect(settings.content.dialect, settings.as_built(folder), rules.sites)
-    switches, visibility, public, front_matter = _read_notes(engine, settings, options, files, rules, dialect)
-    dates = read_git_dates(engine, checkout, formats)
+    switches, visibility, public, front_matter = _read_notes(engine, settings, options, files, rules, dialect, layout)
+    dates = read_git_dates(engine, checkout, scan.formats)
 
     problems = [*scan.problems, *files.faults().values(), *map(idle_warning, idle)]
     sources = Sources(
-        vault, dialect, checkout, rules, files, idle, switches, visibility, public, front_matter, dates, problems
+        vault,
+        dialect,
+        layout,
+        static,
+        checkout,
+        rules,
+        files,
+        idle,
+        switches,
+        visibility,
+        public,
+        front_matter,
+        dates,
+        problems,
     )
+    problems += [Problem("unfollowed-setting", remark, path=".") for remark in layout.remarks]
     problems += _git_warnings(sources, settings)
     if unmarked := _unmarked_notes_warning(sources):
         if options.refuse_unmarked:
@@ -152,7 +182,7 @@ def with_linked_files(
 
 def _read_again(engine: Engine, settings: Settings, options: Options, sources: Sources) -> Sources:
     switches, visibility, public, front_matter = _read_notes(
-        engine, settings, options, sources.files, sources.rules, sources.dialect
+        engine, settings, options, sources.files, sources.rules, sources.dialect, sources.layout
     )
     return replace(sources, switches=switches, visibility=visibility, public=public, front_matter=front_matter)
 
@@ -165,13 +195,19 @@ def _require_notes(scan: Scan) -> None:
 
 
 def _read_notes(
-    engine: Engine, settings: Settings, options: Options, files: Files, rules: PathRules, dialect: DialectChoice
+    engine: Engine,
+    settings: Settings,
+    options: Options,
+    files: Files,
+    rules: PathRules,
+    dialect: DialectChoice,
+    layout: Layout,
 ) -> tuple[Table[Switches], Table[Visibility], list[str], Table[FrontMatter]]:
     switches = read_all_switches(engine, settings, files, rules, dialect)
     visibility = decide_visibility(engine, settings, files, rules, dialect, switches, options.now)
     public = visibility.keys_outside(STANDING, "private")
     # Front matter is read only now, so that the cache holds no private note's title or tags.
-    reading = Reading(settings.content.properties, dialect.load().tags)
+    reading = Reading(settings.content.properties, dialect.load().tags, layout.conventions.keys)
     front_matter = engine.run(
         HEADER, public, lambda path: split(files.text(path)).front_matter, read_front_matter, settings=reading
     )

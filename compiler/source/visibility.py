@@ -36,6 +36,7 @@ class Visibility(Reporting, gc=False, omit_defaults=True):
     generated: bool = False  # wikic wrote it, from public notes
     unmarked: bool = False  # it is private only because others are marked, and content.publish is not set
     by_place: bool = False  # it is private because of where it lies, so that moving it could expose it
+    is_frame: bool = False  # it is no page, but may be shown around the pages
     is_drawing: bool = False  # nothing but that keeps it from being a page, so its picture may be shown
 
 
@@ -101,7 +102,10 @@ def decide_visibility(
     content, clock = settings.content, Clock(now, engine)
     publishes_all = content.publish == "all"
     tool_front_matter = read_tool_front_matter(engine, files, path_rules.sites)
-    sites = [SiteNotes(site, files, tool_front_matter, switches, clock, publishes_all) for site in path_rules.sites]
+    sites = [
+        SiteNotes(site, files, tool_front_matter, switches, clock, publishes_all, content.dialect)
+        for site in path_rules.sites
+    ]
     private_today = settings.revision.private_today if settings.revision else frozenset()
     rules = _Rules(
         engine,
@@ -111,7 +115,7 @@ def decide_visibility(
         content=engine.input("content", content),
         has_wiki_frame=engine.input("wiki frame", dialect.load().wiki_frame),
         path_rules=engine.input("path rules", path_rules, fingerprint=path_rules.fingerprint()),
-        sites=engine.input("sites", sites, fingerprint=(path_rules.fingerprint(), publishes_all)),
+        sites=engine.input("sites", sites, fingerprint=(path_rules.fingerprint(), publishes_all, content.dialect)),
         expects_marks=engine.input("expects marks", has_marked_notes(settings, switches) and content.publish is None),
         private_today=engine.input("private today", private_today, fingerprint=sorted(private_today)),
     )
@@ -155,7 +159,9 @@ class _Rules(Struct, frozen=True):
     def _is_wiki_frame(self, path: str) -> Visibility | None:
         stem = path.rpartition("/")[2].lower().rpartition(".")[0]
         if stem in _GITHUB_WIKI_FRAME and self.has_wiki_frame.get():
-            return Visibility("it is part of a GitHub wiki's frame, not a page")
+            rules = (self._says_so_itself, self._lacks_mark, self._is_private_today, self._has_private_conflict_copy)
+            is_shown = not any(rule(path) for rule in rules)
+            return Visibility("it is part of a GitHub wiki's frame, not a page", is_frame=is_shown)
         return None
 
     def _says_so_itself(self, path: str) -> Visibility | None:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from compiler.engine.hashing import digest_bytes
 from compiler.link.addresses import RESERVED, address_of, folders_of, page_file
-from compiler.link.catalog import candidates_of
+from compiler.link.candidates import candidates_of
 from compiler.pipeline import Wiki
 from compiler.problems import Problem
 from publishers.files.layouts import FileLayout
@@ -255,7 +255,9 @@ def private_leftovers(wiki: Wiki, store: Store, wanted: Contents, known: Collect
 
 def _wanted_addresses(wiki: Wiki, path: str) -> Collection[str]:
     """Return the addresses that a private note would have if it were public, its permalink and aliases among them."""
-    return candidates_of(path, wiki.private_text.front_matter_if_public(path), is_generated=False).ranks
+    front_matter = wiki.private_text.front_matter_if_public(path)
+    candidates = candidates_of(path, front_matter, wiki.sources.layout.conventions)
+    return [candidates.spellings.get(address, address) for address in candidates.ranks]
 
 
 def _address(path: str) -> str:

@@ -13,7 +13,7 @@ from compiler.engine.database import EVERYTHING, IndexSpec, Table
 from compiler.engine.hashing import digest_bytes
 from compiler.engine.step import Step
 from compiler.link.addresses import as_url, file_address, page_file, short_digest
-from compiler.link.catalog import FOLDER_PAGES
+from compiler.link.candidates import FOLDER_PAGES
 from compiler.link.fill import fill_markdown
 from compiler.link.resolver import Target
 from compiler.pipeline import Wiki
@@ -75,7 +75,9 @@ def site_layout(wiki: Wiki) -> FileLayout:
     files = wiki.output.manifest()
 
     def redirects(pages: dict[str, str]) -> dict[str, bytes]:
-        moved = {old.removesuffix(page_file("")): wiki.catalog.routes[path].address for old, path in pages.items()}
+        moved = {
+            re.sub(r"(^|/)index\.html$", r"\1", old): wiki.catalog.routes[path].address for old, path in pages.items()
+        }
         return wiki.site.redirect_files(moved)
 
     return FileLayout(
@@ -111,6 +113,7 @@ def github_wiki_layout(wiki: Wiki) -> FileLayout:
     pages = wiki.engine.derive(WIKI_PAGE, wiki.pages.paths, markdown.render)
     layout, titles = _layout_of("github-wiki", wiki, markdown, pages), pages.index(TITLES)[EVERYTHING]
     listed = {path: title for path, title in titles.items() if not layout.page_files[path].startswith("_")}
+    listed = {path: listed[path] for path in wiki.catalog.listed if path in listed}
 
     def contents(paths: Iterable[str]) -> bytes:
         lines, current = [], ""

@@ -14,9 +14,10 @@ from compiler.document.page import Syntax
 from compiler.engine.database import EVERYTHING, IndexSpec, Table
 from compiler.engine.step import Step
 from compiler.link.addresses import file_address
-from compiler.link.catalog import FOLDER_PAGES
+from compiler.link.candidates import FOLDER_PAGES
 from compiler.pipeline import Wiki
 from compiler.source.formats import needs_link
+from compiler.source.patterns import folders_above
 from publishers.notion.document import (
     TITLE,
     Column,
@@ -114,8 +115,7 @@ def desired_tree(wiki: Wiki, layout: NotionLayout) -> DesiredTree:
         for page, anchor in manifest.links:
             if anchor:
                 anchors.setdefault(page, set()).add(anchor)
-    places = sorted((folders.get(key, key).lower(), key) for key in manifests)
-    manifests = {key: manifests[key] for _, key in places}
+    manifests = {key: manifests[key] for key in _in_reading_order(wiki, list(manifests), folders)}
     return DesiredTree(layout, manifests, labels, anchors, index_notes, folders, pages, wiki)
 
 
@@ -125,6 +125,20 @@ def property_names(wiki: Wiki) -> tuple[str, ...]:
         return listed
     front_matter = wiki.sources.front_matter
     return tuple(sorted({name for path in wiki.pages.paths for name, _ in front_matter[path].metadata.properties}))
+
+
+def _in_reading_order(wiki: Wiki, keys: list[str], folders: dict[str, str]) -> list[str]:
+    """Sort pages as the site's navigation does. A folder stands where its first page does, and before all of them."""
+    ranks: dict[str, int] = {}
+    for path in (*wiki.site.navigation.reading_order(wiki.engine), *sorted(keys)):
+        for key in (*folders_above(path)[1:], path):
+            ranks.setdefault(key, len(ranks))
+
+    def place(key: str) -> list[int]:
+        key = folders.get(key, key)
+        return [ranks[each] for each in dict.fromkeys((*folders_above(key)[1:], key))]
+
+    return sorted(keys, key=place)
 
 
 def _lower_pages(wiki: Wiki, layout: NotionLayout) -> Table[LoweredPage]:

@@ -17,7 +17,7 @@ export function addressOf(url) {
 
 export const here = addressOf(location.href);
 
-export const isPage = (address) => address === "" || Boolean(address?.endsWith("/") && !address.startsWith("-/"));
+export const isPage = (address) => address !== null && /(^|\/|\.html)$/.test(address) && !address.startsWith("-/");
 
 const loaded = new Map();
 

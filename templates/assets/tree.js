@@ -22,8 +22,9 @@ function opened(change = () => {}) {
 }
 
 function leaf(title, address) {
+  const href = /^(https?|mailto):/i.test(address) ? address : urlOf(address);
   const current = address === here ? { "aria-current": "page" } : {};
-  return element("li", {}, element("a", { href: urlOf(address), ...current }, element("bdi", {}, title)));
+  return element("li", {}, element("a", { href, ...current }, element("bdi", {}, title)));
 }
 
 async function folder(title, id, open) {

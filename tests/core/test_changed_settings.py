@@ -45,6 +45,7 @@ OTHER_FILES = {
     "plugins/metals-1.dist-info/entry_points.txt": "[wikic.formats]\ntext = metals\n[wikic.steps]\nsize = metals\n",
     "plugins/metals.py": STEP + FORMAT,
     "other/index.md": "Another wiki.",
+    "files/robots.txt": "User-agent: *",
     "steps.py": STEP,
     "templates/footer.html": "{% if page is defined %}{{ page.steps }}{% endif %}",
 }
@@ -68,6 +69,9 @@ CHANGES_THE_SITE = {
     "site.language": "ar",
     "site.url": "https://example.org/wiki/",
     "site.repository": "https://gitlab.com/a/b",
+    "site.static": "files",
+    "site.nav": ["zinc.md", "copper.md"],
+    "site.redirects": {"old.html": "zinc.md"},
     "site.branch": "trunk",
     "site.edit_url": "https://example.org/edit/{path}",
     "content.path": "other",
@@ -142,7 +146,8 @@ class Project:
     def build(self, settings):
         """Returns the site, after checking that a clean build has the same bytes and problems, and asks no model."""
         lines = [
-            f"{name} = {json.dumps(value)}".replace("{server}", self.models.url) for name, value in settings.items()
+            f"{name} = {json.dumps(value, separators=(',', '='))}".replace("{server}", self.models.url)
+            for name, value in settings.items()
         ]
         report = self.vault.configure(*lines).build()
         site = files_in(self.vault.root / settings.get("site.output", "site"))

@@ -31,7 +31,7 @@ def _read(project: Path, file: Path) -> list[Source]:
         folders = [project / text(options.get("path"), f"{kind}.path", _USUAL_FOLDERS[kind])]
         if kind == "docs" and "id" not in options:
             folders += sorted(project.glob("versioned_docs/*/"))
-        sources += [Source(folder, options) for folder in folders]
+        sources += [Source(folder, options | {"kind": kind}) for folder in folders]
     return sources
 
 
@@ -69,8 +69,9 @@ class DocusaurusRules(Rules, frozen=True):
 
     def hides_by_front_matter(self, path: str, notes: Notes) -> str:
         front_matter = notes.front_matter(path)
-        is_unlisted = front_matter.is_unreadable or front_matter.values.get("unlisted", False) is not False
-        return "it says `unlisted: true`" if is_unlisted else ""
+        # Such a page gets its address only once the user has asked for the tool's own behaviour.
+        is_unlisted = front_matter.values.get("unlisted", False) is not False and notes.dialect != "docusaurus"
+        return "it says `unlisted: true`" if is_unlisted or front_matter.is_unreadable else ""
 
     def front_matter_keys(self) -> frozenset[str]:
         return frozenset({"unlisted"})

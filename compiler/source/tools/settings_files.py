@@ -186,16 +186,33 @@ class Script:
         found = [self._property(node) for node in self._nodes if _key(node) == key]
         return found + [Computed() for names in self._changed if names[-1] == key and len(names) > 1]
 
+    def object_with(self, key: str) -> dict[str, Any]:
+        """Return the first object that has a property with this name, or an empty one."""
+        found = self._whole(next((node.parent for node in self._nodes if _key(node) == key), None), key)
+        return found if isinstance(found, dict) else {}
+
+    def exported(self) -> Any:
+        """Return the value that the script exports by default, or as `module.exports`."""
+        for node in self._nodes:
+            if node.type == "export_statement" and (value := node.child_by_field_name("value")):
+                return self._whole(value, "the export")
+            if node.type == "assignment_expression" and _source(node.child_by_field_name("left")) == "module.exports":
+                return self._whole(node.child_by_field_name("right"), "the export")
+        return Computed()
+
     def local_imports(self) -> list[str]:
         """Return the paths of the other files of its project that the script loads, or names."""
         strings = (self._value(node) for node in self._nodes if node.type == "string")
         return [text for text in strings if text.startswith(("./", "../"))]
 
     def _property(self, node: "Node") -> Any:
+        return self._whole(node.child_by_field_name("value") or node, _key(node))
+
+    def _whole(self, node: "Node | None", name: str) -> Any:
         try:
-            return self._value(node.child_by_field_name("value") or node)
+            return self._value(node)
         except RecursionError:
-            raise NotUnderstood(f"{_key(node)} is defined in terms of itself") from None
+            raise NotUnderstood(f"{name} is defined in terms of itself") from None
 
     def _value(self, node: "Node | None") -> Any:
         self._values_read += 1

@@ -81,6 +81,7 @@ class Site(NamedTuple):
     """One tool's rules for a source folder that holds the content folder, or lies in it."""
 
     tool: Tool
+    project: Path  # the tool's own
     file: Path
     label: str  # the file, as messages name it
     source: Path
@@ -169,7 +170,9 @@ def _read_sites(tool: Tool, folder: Path, file: Path, content: Path, project: Pa
         if _overlaps(top := Path(os.path.realpath(source.folder)), content):
             try:
                 rules = tool.reader.rules(source)
-                site = Site(tool, file, label, top, source.settings, rules, _way(content, top), _way(top, content))
+                site = Site(
+                    tool, folder, file, label, top, source.settings, rules, _way(content, top), _way(top, content)
+                )
                 if not site.outer or site.rules.governs(site.outer):
                     yield site
             except NotUnderstood as error:
@@ -241,6 +244,7 @@ class SiteNotes(Struct, frozen=True):
     switches: Table[Switches]
     clock: Clock
     publishes_all: bool
+    dialect: str | None  # as wikic.toml names it
 
     def hides_by_place(self, path: str) -> str:
         """Return why the tool leaves out a note because of where it lies, or nothing."""

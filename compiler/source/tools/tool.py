@@ -102,6 +102,10 @@ class Notes(Protocol):
     def publishes_all(self) -> bool:
         """Return whether wikic.toml says `publish = "all"`."""
 
+    @property
+    def dialect(self) -> str | None:
+        """Return the dialect that wikic.toml names, if it names one."""
+
     def exists(self, path: str) -> bool:
         """Return whether there is a file at this path that is not excluded."""
 

@@ -1,0 +1,293 @@
+"""Puts the pages in their order: the sections of the navigation tree, and each page's place in it.
+
+One step builds the whole tree. Pages read only their own place, so a new order rewrites few of them. A wiki in which
+nothing gives an order skips the step, and its tree is that of its folders.
+"""
+
+import posixpath
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from compiler.document.page import Reference
+from compiler.engine.database import EVERYTHING, Index, IndexSpec, Input
+from compiler.engine.hashing import digest
+from compiler.engine.runner import Engine
+from compiler.engine.step import Step
+from compiler.link.addresses import RESERVED, folders_of, is_web_url, written_address
+from compiler.link.catalog import Catalog
+from compiler.link.resolver import Resolver
+from compiler.problems import Problem, Reporting
+from compiler.source.layouts.layout import FolderSettings, NavEntry, Sibling
+
+TOP = "top"
+
+_SECTIONS = f"{RESERVED}sections/"
+_GITHUB_WIKI_PAGE = r"https://github\.com/[^/]+/[^/]+/wiki(?:/([^?]*))?"
+
+
+class Item(Struct, frozen=True, array_like=True, gc=False):
+    """A page, folder, section or tag in a listing or in the tree."""
+
+    title: str
+    address: str  # or in the tree, the URL of another site
+    folder_id: str = ""  # empty for anything but a folder or a section
+
+
+class Section(Struct, frozen=True, gc=False):
+    """One branch of the tree."""
+
+    title: str
+    items: list[Item]
+    trail: tuple[Item, ...]  # the sections from the top down to this one
+    listing: str  # the address at which its items are listed; empty for a folder, which has a listing anyway
+
+
+class Place(Struct, frozen=True, array_like=True, gc=False):
+    """Where a page stands in the tree."""
+
+    trail: tuple[Item, ...]
+    previous: Item | None
+    next: Item | None
+
+
+class _Tree(Reporting):
+    sections: dict[str, Section]  # by id
+    places: dict[str, Place]  # by path
+    listings: dict[str, list[str]]  # by a folder's id, the addresses of what is in it, in order
+
+
+SECTIONS: IndexSpec[_Tree, Section] = IndexSpec("sections", Section, lambda _, tree: tree.sections)
+PLACES: IndexSpec[_Tree, Place] = IndexSpec("places", Place, lambda _, tree: tree.places)
+LISTINGS: IndexSpec[_Tree, list[str]] = IndexSpec("listings", list[str], lambda _, tree: tree.listings)
+
+NAVIGATION = Step("navigation", _Tree, SECTIONS, PLACES, LISTINGS)
+READING_ORDER = Step("reading-order", list[str])
+
+
+class Navigation(Struct, frozen=True):
+    """The tree of a wiki. Its indexes are empty unless the wiki is ordered."""
+
+    sections: Index[Section]
+    places: Index[Place]
+    listings: Index[list[str]]
+    _catalog: Catalog
+    _resolver: Resolver
+    _language: Input[str]
+
+    def place(self, path: str) -> Place:
+        """Return where a page stands. One that the tree lacks has only its folders, or nothing if it is unlisted."""
+        if place := self.places[path].get(EVERYTHING):
+            return place
+        return Place(() if self._catalog.meta[path].unlisted else self.trail(posixpath.dirname(path)), None, None)
+
+    def trail(self, folder: str) -> tuple[Item, ...]:
+        """Return the folders from the top down to this one."""
+        folders = map(self._catalog.folder, folders_of(f"{folder}/")) if folder else ()
+        return tuple(Item(each.title, each.link, each.id) for each in folders)
+
+    def reading_order(self, engine: Engine) -> list[str]:
+        """Return the listed pages as the tree has them, and then those that it lacks, as their folders do."""
+
+        def order(_: str) -> list[str]:
+            builder = _Builder(self._catalog, self._resolver, self._language.get())
+            return list(dict.fromkeys([*builder.build().places, *builder.in_folder_order("")]))
+
+        return engine.derive(READING_ORDER, [EVERYTHING], order)[EVERYTHING]
+
+
+def navigate(engine: Engine, catalog: Catalog, resolver: Resolver, language: str) -> Navigation:
+    """Build the tree, if the settings, a tool or some page's front matter gives an order."""
+    is_ordered, tracked = catalog.arrangement.is_ordered or catalog.has_orders, engine.input("language", language)
+    trees = engine.derive(
+        NAVIGATION, [EVERYTHING] if is_ordered else [], lambda _: _Builder(catalog, resolver, tracked.get()).build()
+    )
+    indexes = trees.index(SECTIONS), trees.index(PLACES), trees.index(LISTINGS)
+    return Navigation(*indexes, catalog, resolver, tracked)
+
+
+class _Node(Struct):
+    """An entry of the tree that leads somewhere."""
+
+    title: str
+    page: str = ""
+    url: str = ""  # of another site
+    children: list["_Node"] = []
+    folder: str | None = None  # the one that it stands for
+    listing: str = ""
+
+
+class _Builder:
+    """Resolves the entries of the navigation, fills in the folders, and walks through the result."""
+
+    def __init__(self, catalog: Catalog, resolver: Resolver, language: str) -> None:
+        self._catalog, self._resolver, self._language = catalog, resolver, language
+        arrangement = catalog.arrangement
+        self._conventions, self._nav = arrangement.conventions.get(), arrangement.nav.get()
+        self._settings = arrangement.folders.get()
+        self._pages = {path: catalog.placing(path) for path in catalog.listed_paths()}
+        self._ids = {page.id: path for path, page in self._pages.items()}
+        self._inside: defaultdict[str, dict[str, None]] = defaultdict(dict)  # by folder, its pages and folders
+        for path in self._pages:
+            for each in (*folders_of(path), path):
+                self._inside[posixpath.dirname(each)][each] = None
+        self._named: set[str] = set()  # the pages and folders that have an entry of their own
+        self._open: set[str] = set()  # the folders that are being filled in
+        self._tree = _Tree({}, {}, {})
+        self._visits: dict[str, tuple[Item, tuple[Item, ...]]] = {}  # by page, in order: its first item and its trail
+
+    def build(self) -> _Tree:
+        self._note_names(self._nav.entries)
+        top = self._nodes(self._nav.entries) if self._nav.entries else self._folder_nodes("", with_index=True)
+        self._walk(TOP, _Node("", children=top), ())
+        items = [None, *(item for item, _ in self._visits.values()), None]
+        for number, (path, (_, trail)) in enumerate(self._visits.items()):
+            self._tree.places[path] = Place(trail, items[number], items[number + 2])
+        rank = {path: number for number, path in enumerate(self._visits)}
+        for path in reversed(self._visits):
+            rank |= dict.fromkeys(folders_of(path), rank[path])
+        for folder in list(self._inside):
+            inside = sorted(self._sorted(folder), key=lambda path: rank.get(path, len(rank)))
+            self._tree.listings[self._catalog.folder(folder).id] = list(map(self._listed_at, inside))
+        self._tree.problems = list(dict.fromkeys(self._tree.problems))
+        return self._tree
+
+    def in_folder_order(self, folder: str) -> Iterator[str]:
+        """Yield all the pages below a folder."""
+        for path in self._sorted(folder):
+            yield from [path] if path in self._pages else self.in_folder_order(path)
+
+    def _listed_at(self, path: str) -> str:
+        return self._pages[path].address if path in self._pages else self._catalog.folder(path).listing
+
+    def _note_names(self, entries: Iterable[NavEntry]) -> None:
+        for entry in entries:
+            if entry.kind != "folder" and entry.target:
+                self._named.add(self._path(entry))
+            self._note_names(entry.children)
+
+    def _nodes(self, entries: Iterable[NavEntry]) -> list[_Node]:
+        """Return the entries that lead somewhere. One for a private page goes with its title, and its children stay."""
+        nodes: list[_Node] = []
+        for entry in entries:
+            path = self._path(entry) if entry.target or entry.kind == "folder" else None
+            if entry.kind == "folder":
+                nodes += self._folder_nodes(path, with_index=True) if path is not None and path in self._inside else []
+            elif path and path in self._inside:
+                nodes += [replace(node, title=entry.title or node.title) for node in self._folder_node(path)]
+            elif path in self._pages:
+                nodes.append(_Node(entry.title or self._pages[path].label, path, children=self._nodes(entry.children)))
+            elif is_web_url(entry.target):
+                nodes += [_Node(entry.title or entry.target, url=entry.target), *self._nodes(entry.children)]
+            elif children := self._nodes(entry.children):
+                nodes += children if entry.target else [_Node(entry.title, children=children, listing=entry.listing)]
+        return nodes
+
+    def _path(self, entry: NavEntry) -> str:
+        """Return the page or folder that an entry names. If there is none, report it and return what names nothing."""
+        target, problems = entry.target, list[Problem]()
+        plain = posixpath.normpath(posixpath.join(posixpath.dirname(self._nav.source), target)).removesuffix(".")
+        if entry.kind == "id" and target in self._ids:
+            return self._ids[target]
+        if entry.kind != "id" and (plain in self._pages or plain in self._inside):
+            return plain
+        name, _, anchor = target.partition("#")
+        is_sidebar = self._nav.source.rpartition("/")[2].startswith("_")
+        if is_sidebar and (own := re.fullmatch(_GITHUB_WIKI_PAGE, name)):
+            reference = Reference("link", (own[1] or "Home").replace("%20", " "), wiki=True)
+            return self._resolver.resolve(self._nav.source, reference, []).path or "/"
+        if is_web_url(target):
+            return "/"
+        exact = name if is_sidebar or name.startswith("/") else f"./{name}"
+        reference = Reference("link", exact, anchor, wiki=entry.kind == "wikilink", line=entry.line)
+        found = self._resolver.resolve(self._nav.source, reference, problems)
+        self._tree.problems += map(self._at_origin, problems)
+        return found.path or "/"
+
+    def _at_origin(self, problem: Problem) -> Problem:
+        if self._nav.source:
+            return replace(problem, path=self._nav.source)
+        return replace(problem, message=f"{self._nav.origin}: in the navigation, {problem.message}", path=".")
+
+    def _folder_nodes(self, folder: str, *, with_index: bool) -> list[_Node]:
+        """Return what a folder holds, but for what has an entry elsewhere."""
+        own = self._settings.get(folder, FolderSettings()).entry
+        if own and own.children and folder not in self._open:
+            self._open.add(folder)
+            self._note_names(own.children)
+            return self._nodes(own.children)
+        nodes = []
+        for path in self._sorted(folder):
+            if path in self._named or (not with_index and path == self._index_of(folder)):
+                continue
+            nodes += [_Node(self._pages[path].label, path)] if path in self._pages else self._folder_node(path)
+        return nodes
+
+    def _folder_node(self, folder: str) -> list[_Node]:
+        """Return a folder as a section or, if it holds only its own page, as that page. An empty one gives nothing."""
+        own = self._settings.get(folder, FolderSettings()).entry or NavEntry()
+        page = self._index_of(folder) if self._index_of(folder) not in self._named else ""
+        if own.target or own.listing:
+            beside = self._conventions.page_id(posixpath.join(folder, f"{posixpath.basename(own.target)}.md"), {})
+            page = self._ids.get(own.target) or self._ids.get(beside, "") if own.target else ""
+            self._named.add(page)
+        children = self._folder_nodes(folder, with_index=not page)
+        children = [child for child in children if not (page and child.page == page)]
+        title = self._catalog.folder(folder).title
+        return [_Node(title, page, children=children, folder=folder, listing=own.listing)] if page or children else []
+
+    def _index_of(self, folder: str) -> str:
+        page = self._catalog.folder(folder).page
+        return page if posixpath.dirname(page) == folder else ""
+
+    def _sorted(self, folder: str) -> list[str]:
+        index = self._index_of(folder)
+
+        def key(path: str) -> tuple[bool, object]:
+            sibling = self._sibling(path)
+            is_first = path == index and (sibling.order is None or bool(folder) or not self._conventions.orders_index)
+            return not is_first, self._conventions.sort_key(sibling, self._language)
+
+        return sorted(self._inside[folder], key=key)
+
+    def _sibling(self, path: str) -> Sibling:
+        name = posixpath.basename(path)
+        if page := self._pages.get(path):
+            return Sibling(name, page.label, page.order, page.created, is_folder=False)
+        index, order = self._pages.get(self._index_of(path)), self._settings.get(path, FolderSettings()).order
+        order = index.order if index and order is None else order
+        return Sibling(name, self._catalog.folder(path).title, order, index.created if index else "", is_folder=True)
+
+    def _walk(self, section_id: str, section: _Node, trail: tuple[Item, ...]) -> None:
+        """Enter a section in the tree, with all that is below it."""
+        items: list[Item] = []
+        namesakes = Counter[str]()
+        own = [replace(section, children=[])] if section.page else []
+        for node in (*own, *section.children):
+            if node.children:
+                # An id depends on no position, so that moving a section rewrites none of its pages.
+                namesakes[node.title] += 1
+                inner_id = digest(section_id, node.title, namesakes[node.title])[:12]
+                items.append(Item(node.title, self._address_of(node, inner_id), inner_id))
+                self._walk(inner_id, node, (*trail, items[-1]))
+            else:
+                items.append(Item(node.title, node.url or self._pages[node.page].address))
+                if node.page:
+                    self._visits.setdefault(node.page, (items[-1], trail))
+        is_listed = bool(trail) and not section.page and (section.folder is None or bool(section.listing))
+        self._tree.sections[section_id] = Section(section.title, items, trail, trail[-1].address if is_listed else "")
+
+    def _address_of(self, section: _Node, section_id: str) -> str:
+        if section.page:
+            return self._pages[section.page].address
+        if section.listing:
+            address = written_address(section.listing)
+            if address not in self._named and self._catalog.is_free(address):
+                self._named.add(address)
+                return address
+        elif section.folder is not None:
+            return self._catalog.folder(section.folder).listing
+        return f"{_SECTIONS}{section_id}/"

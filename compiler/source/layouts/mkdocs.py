@@ -1,0 +1,155 @@
+"""Reads how MkDocs and Zensical arrange a site, with the redirects, blog, literate-nav and awesome-nav plugins."""
+
+import posixpath
+import re
+import unicodedata
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, ClassVar
+from urllib.parse import urlsplit
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from compiler.source.layouts.layout import (
+    Conventions,
+    FolderSettings,
+    Layout,
+    NavEntry,
+    Redirect,
+    Sibling,
+    by_order,
+    nav_entries,
+)
+from compiler.source.layouts.values import at, data_in, folder_files, table_at, text_at
+from compiler.source.tools.mkdocs import enabled_by_name
+from compiler.source.tools.settings_files import read_text
+from compiler.source.tools.sites import Site
+
+_INDEX_NAMES = ("index", "README")
+_FOLDER_FILES = {"awesome-pages": ".pages", "awesome-nav": ".nav.yml"}  # by plugin
+
+
+class Blog(Struct, frozen=True):
+    """Where Material's blog plugin finds its posts, and how it makes their addresses."""
+
+    folder: str
+    posts: str
+    url_format: str
+    date_format: str
+
+    def stem(self, fields: Mapping[str, str], name: str) -> str | None:
+        """Return a post's address without its ending, or None if it has no date."""
+        date = re.search(r"(\d{4})-(\d\d)-(\d\d)", fields.get("date", "").rpartition("created")[2])
+        if date is None:
+            return None
+        parts = {"yyyy": date[1], "MM": date[2], "dd": date[3]}
+        values = {
+            "date": re.sub("|".join(parts), lambda part: parts[part[0]], self.date_format),
+            "slug": fields.get("slug") or _slug(fields.get("title") or name),
+            "categories": _slug(fields.get("categories", "").partition(",")[0]),
+            "file": name,
+        }
+        return posixpath.join(self.folder, re.sub(r"\{(\w+)\}", lambda key: values.get(key[1], ""), self.url_format))
+
+
+def _slug(title: str) -> str:
+    return re.sub(r"[^\w\- ]", "", unicodedata.normalize("NFC", title).strip().lower()).replace(" ", "-")
+
+
+class MkDocsConventions(Conventions, frozen=True, kw_only=True):
+    """A page's address is its path, as it is spelt. Pages come before folders, and both are sorted by name."""
+
+    keys: ClassVar[tuple[str, ...]] = ("title", "slug", "date", "categories")
+    links_by_url: ClassVar[bool] = True
+
+    inner: str
+    has_directory_urls: bool
+    blog: Blog | None
+
+    def address(self, path: str, fields: Mapping[str, str]) -> str | None:
+        if not path.startswith(self.inner):
+            return None
+        stem = posixpath.splitext(path.removeprefix(self.inner))[0]
+        folder, name = posixpath.split(stem)
+        if self.blog and stem.startswith(self.blog.posts):
+            stem = self.blog.stem(fields, name) or stem
+        elif name in _INDEX_NAMES:
+            return f"{folder}/"
+        return f"{stem}/" if self.has_directory_urls else f"{stem}.html"
+
+    def title(self, name: str) -> str:
+        words = re.sub("[-_]", " ", name)
+        return words.capitalize() if words.lower() == words else words
+
+    def sort_key(self, sibling: Sibling, language: str) -> tuple[Any, ...]:
+        return (*by_order(sibling.order), sibling.is_folder, sibling.name)
+
+
+def identity(site: Site) -> dict[str, str]:
+    """Return what the settings say of the site, by the keys of [site]."""
+    settings = site.settings
+    return {
+        "title": text_at(settings, "site_name"),
+        "description": text_at(settings, "site_description"),
+        "url": text_at(settings, "site_url"),
+        "language": text_at(settings, "theme", "language") or text_at(settings, "theme", "locale"),
+    }
+
+
+def layout(sites: list[Site], content: Path) -> Layout:
+    """Return how the site is arranged."""
+    site, remarks = sites[0], list[str]()
+    plugins = enabled_by_name(site.settings, "plugins")
+    conventions = MkDocsConventions(
+        base_path=urlsplit(identity(site)["url"]).path.rstrip("/") + "/",
+        inner=site.inner,
+        has_directory_urls=at(site.settings, "use_directory_urls") is not False,
+        blog=_blog(plugins["blog"]) if "blog" in plugins else None,
+    )
+    redirects = {
+        conventions.address(site.inner + old, {}) or old: Redirect(nav_entries(new, site.inner)[0].target, site.label)
+        for old, new in table_at(plugins, "redirects", "redirect_maps").items()
+        if isinstance(new, str)
+    }
+    nav = nav_entries(at(site.settings, "nav"), site.inner)
+    summary = site.source / text_at(plugins, "literate-nav", "nav_file", default="SUMMARY.md")
+    has_summary = "literate-nav" in plugins and not nav and summary.is_file()
+    return Layout(
+        conventions=conventions,
+        is_ordered=True,
+        nav=tuple(map(_with_rest, nav)),
+        contents=read_text(summary) if has_summary else "",
+        nav_origin=summary.name if has_summary else site.label,
+        folders=_folders(site, plugins, remarks),
+        redirects=redirects,
+        remarks=tuple(remarks),
+    )
+
+
+def _blog(options: object) -> Blog:
+    folder = posixpath.normpath(text_at(options, "blog_dir", default="blog"))
+    posts = posixpath.normpath(text_at(options, "post_dir", default="{blog}/posts").replace("{blog}", folder))
+    url_format = text_at(options, "post_url_format", default="{date}/{slug}")
+    return Blog(folder, f"{posts}/", url_format, text_at(options, "post_url_date_format", default="yyyy/MM/dd"))
+
+
+def _folders(site: Site, plugins: dict[str, Any], remarks: list[str]) -> dict[str, FolderSettings]:
+    """Return the title and the `nav` that a file in each folder gives it."""
+    names = tuple(
+        text_at(plugins, key, "filename", default=name) for key, name in _FOLDER_FILES.items() if key in plugins
+    )
+    folders = {}
+    for folder, file in folder_files(site.source, names).items() if names else ():
+        settings, prefix = data_in(file, remarks), site.inner + folder
+        children = tuple(map(_with_rest, nav_entries(at(settings, "nav"), prefix)))
+        entry = NavEntry(children=children) if children else None
+        folders[prefix.removesuffix("/")] = FolderSettings(text_at(settings, "title"), entry=entry)
+    return folders
+
+
+def _with_rest(entry: NavEntry) -> NavEntry:
+    """Let a plugin's `...` or `*` stand for the rest of its folder."""
+    if rest := re.fullmatch(r"((?:[^*|]*/)?)(?:\.\.\.|\*+(?:\.md|/)?)(?: *\|.*)?", entry.target):
+        return NavEntry(target=rest[1], kind="folder")
+    return replace(entry, children=tuple(map(_with_rest, entry.children)))
