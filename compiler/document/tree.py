@@ -102,9 +102,8 @@ class Tree(Struct):
         self.problems.append(Problem(code, message, number, path))
 
     def add_problems(self, path: str, problems: list[Problem]) -> None:
-        """Record problems of an included file, each once however often the file is included."""
-        placed = (replace(problem, path=path) for problem in problems)
-        self.problems += [problem for problem in placed if problem not in self.problems]
+        """Record problems of an included file."""
+        self.problems += [replace(problem, path=path) for problem in problems]
 
     def _before_cuts(self, line: int) -> int:
         return self.lines_kept[min(line, len(self.lines_kept) - 1)] if self.lines_kept else line

@@ -5,13 +5,20 @@ from contextlib import AbstractContextManager, nullcontext
 
 from markdown_it.rules_block import StateBlock
 
-from compiler.markdown.rules.containers import INDENT, callout, end_of_indented, line_text, read_blocks, tab
+from compiler.markdown.rules.containers import (
+    INDENT,
+    callout,
+    end_of_indented,
+    fence_after,
+    line_text,
+    read_blocks,
+    tab,
+)
 
 _ADMONITION = re.compile(r'(!!!|\?\?\?\+?) ?(?: *+([\w-]++(?: ++[\w-]++)*+))?(?: *+"(.*)")? *+')
 _TAB = re.compile(r'===([+!]{,2}) ++"(.*)" *+')
 _BLOCK = re.compile(r"(/{3,}+) *+([\w-]++) *+(?:\| *+(.*))?")
 _OPTION = re.compile(r"""([\w-]++): *+["']?(.*?)["']? *+""")
-_FENCE = re.compile(r"`{3,}+(?!.*`)|~{3,}+")
 _HEADING = re.compile(r"(#{1,6})([^ \t#].*)")
 _LINK_DEFINITION = re.compile(r"""\[[^\[\]]++\]: *+\S++(?: ++["'(].*["')])? *+""")
 _MATH_OPENER = re.compile(r"\\\[|\\begin(\{[a-z]++\*?\})")
@@ -98,11 +105,8 @@ def _closing_line(state: StateBlock, first: int, end: int, slashes: str) -> int:
         text = line_text(state, line).rstrip()
         if text and state.sCount[line] < state.blkIndent:
             return line
-        if fence:
-            fence = "" if text.startswith(fence) and not text.strip(fence[0]) else fence
-        elif opener := _FENCE.match(text):
-            fence = opener[0]
-        elif text.startswith(slashes) and state.sCount[line] < state.blkIndent + INDENT:
+        fence = fence_after(text, fence)
+        if not fence and text.startswith(slashes) and state.sCount[line] < state.blkIndent + INDENT:
             inner = _BLOCK.fullmatch(text)
             depth += -1 if text == slashes else bool(inner and inner[1] == slashes)
             if not depth:

@@ -6,8 +6,9 @@ from collections import defaultdict
 from markdown_it.common.html_blocks import block_names
 from markdown_it.rules_block import StateBlock
 
+from compiler.document.tree import MAX_HTML_NESTING
 from compiler.markdown.rules.blocks import paragraph, paragraph_tokens
-from compiler.markdown.rules.containers import line_text, read_blocks
+from compiler.markdown.rules.containers import fence_after, line_text, read_blocks
 
 _ATTRIBUTES = r"""(?:"[^"<]*+"|'[^'<]*+'|[^<>])*+"""
 _START_TAG = re.compile(rf"<([a-zA-Z][a-zA-Z0-9]*+)(?=[\s>])({_ATTRIBUTES})>")
@@ -16,7 +17,6 @@ _MARKDOWN = re.compile(r"""(?<!\S)markdown(?![\w-])(?!=["']?0)""")
 _SPAN_MODE, _BLOCK_MODE = (re.compile(rf"""markdown=["']?{mode}""") for mode in ("span", "block"))
 _QUOTED = re.compile(r"""(?<!markdown)=(?:"[^"]*+"|'[^']*+')""")
 _TAG = re.compile(r"`[^`]*+`|<(/?)([a-zA-Z][a-zA-Z0-9]*+)(?=[\s>]|$)")
-_FENCE = re.compile(r"[\s>]*+(`{3,}+(?!.*`)|~{3,}+)")
 _HOLDS_A_LINE = {*"p h1 h2 h3 h4 h5 h6 li dt dd td th summary figcaption legend address".split()}
 _WITHIN_A_LINE = {*"a b br em font i img small span strong sub sup u".split()}
 _BLOCKS = {*block_names, "video", "picture"}
@@ -61,7 +61,7 @@ def _end_of_raw_html(state: StateBlock, first: int, closing: int) -> int:
     for line in range(first + 1, closing + 1):
         if not state.isEmpty(line):
             text, is_indented = line_text(state, line), state.sCount[line] > state.sCount[first]
-            if _FENCE.match(text) or (state.isEmpty(line - 1) and not (text[0] == "<" or is_indented)):
+            if fence_after(text, "") or (state.isEmpty(line - 1) and not (text[0] == "<" or is_indented)):
                 return line
             if (tag := _START_TAG.match(text)) and _MARKDOWN.search(_QUOTED.sub("", tag[2])) and not is_indented:
                 return line
@@ -88,16 +88,14 @@ def _closing_lines(state: StateBlock) -> dict[tuple[int, str], int]:
         found = state.env["closing_lines"] = {}
         opened, fence = defaultdict[str, list[int]](list), ""
         for number, text in enumerate(state.src.split("\n")):
-            if marks := _FENCE.match(text):
-                fence = (
-                    ("" if marks[1].startswith(fence) and marks.end() == len(text.rstrip()) else fence)
-                    if fence
-                    else marks[1]
-                )
+            fence = fence_after(text, fence)
             for slash, name in _TAG.findall(text) if "<" in text and not fence else ():
+                starts = opened[name.lower()]
                 if not slash:
-                    opened[name.lower()].append(number)
-                elif opened[name.lower()]:
-                    found[opened[name.lower()].pop(), name.lower()] = number
+                    starts.append(number)
+                elif len(starts) > MAX_HTML_NESTING:  # each element's lines are read again, which would take too long
+                    starts.pop()
+                elif starts:
+                    found[starts.pop(), name.lower()] = number
     lines: dict[tuple[int, str], int] = state.env["closing_lines"]
     return lines

@@ -7,13 +7,24 @@ from markdown_it.rules_block import StateBlock
 from markdown_it.rules_core import StateCore
 
 from compiler.document.tree import Token
+from compiler.patterns import deferred
 
 INDENT = 4
+
+_FENCE = deferred(r"[\s>]*+(`{3,}+(?!.*`)|~{3,}+)")
 
 
 def line_text(state: StateBlock, line: int) -> str:
     """Return a line without its indentation and the marks of its containers."""
     return state.src[state.bMarks[line] + state.tShift[line] : state.eMarks[line]]
+
+
+def fence_after(text: str, fence: str) -> str:
+    """Return the marks of the fence that is open after a line, given those of the one that was open before it."""
+    marks = _FENCE.match(text)
+    if not marks or not fence:
+        return marks[1] if marks else fence
+    return "" if marks[1].startswith(fence) and marks.end() == len(text.rstrip()) else fence
 
 
 def read_blocks(state: StateBlock, first: int, end: int, indent: int | None = None) -> None:
