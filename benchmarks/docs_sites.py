@@ -74,7 +74,7 @@ def compare(site: Site, *, shows_details: bool) -> None:
 
     pairs = {file: (page, ours[file]) for file, page in real.items() if file in ours and page.words}
     pairs = {file: pair for file, pair in pairs.items() if not pair[1].is_redirect}
-    extra = [file for file, page in ours.items() if file not in real and page.words]
+    extra = [file for file, page in ours.items() if file not in real and page.words and not page.is_redirect]
     ids = [name in mine.heading_ids for page, mine in pairs.values() for name in page.heading_ids]
     in_order = [page.next == mine.next for page, mine in pairs.values()]
     short = {file for file, (page, mine) in pairs.items() if page.likeness(mine) < _SAME_WORDS}

@@ -17,7 +17,7 @@ import yaml
 
 OUTPUT = "real-site"
 
-_MKDOCS_PLUGINS = ("search", "redirects", "exclude", "include-markdown", "meta")
+_MKDOCS_PLUGINS = ("search", "redirects", "exclude", "include-markdown", "meta", "blog")
 _MKDOCS_LEFT_OUT = ("hooks", "theme", "extra", "watch", "strict", "validation")
 _MDBOOK_HTML = ("redirect", "code", "playground", "smart-punctuation", "mathjax-support", "definition-lists")
 

@@ -143,8 +143,10 @@ class IncludableFiles:
             return "it is excluded"
         if not self._own.isdisjoint((location, *location.parents[: from_top.count("/")])):
             return "it is one of wikic's own files"
-        if path.lower().endswith(_NEVER_SHOWN) or any(map(is_conflict_copy, names)):
-            return _PRIVATE
+        # The private parts of a converted note are cut only from what its format makes of it.
+        is_converted = is_content and self._sources.formats.is_note(path) and not is_markdown(path)
+        if is_converted or path.lower().endswith(_NEVER_SHOWN) or any(map(is_conflict_copy, names)):
+            return "wikic never publishes a file of that kind as it is"
         if is_content and rules.includes(path):
             return ""
         if rules.git and (rules.git.hides(path) if is_content else rules.git.keeps_from_clones(location)):

@@ -5,15 +5,18 @@ So a directive in a comment does nothing, and a range of lines that starts withi
 """
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import repeat
+from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_core import StateCore
+from msgspec.structs import replace
 
 from compiler.document.page import IncludedFile
 from compiler.document.tree import Tree
-from compiler.markdown.includes.syntax import Directive, include_syntax
+from compiler.markdown.includes.syntax import Directive, IncludeSyntax, include_syntax
 from compiler.markdown.privacy import redaction
 from compiler.markdown.privacy.blocks import CODE, parse_layout
 from compiler.problems import OverLimit, Problem
@@ -24,128 +27,122 @@ from compiler.source.includable import is_markdown
 MAX_DEPTH = 20
 MAX_DIRECTIVES = 10_000
 
-_Place = tuple[str, int]  # a key of `Note.files`, and a line of that file, counted from 1
-_Line = tuple[str, _Place]
 _Chain = tuple[tuple[str, str], ...]  # each file, with its part, that the text in hand was included through
+_THE_NOTE: _Chain = (("", ""),)
 _PROBE = "wikicprobe"
+
+
+class _Line(NamedTuple):
+    text: str
+    file: str  # a key of `Note.files`
+    number: int  # in that file, counted from 1
+    number_in_note: int  # of this line, or of the directive that brought it in
 
 
 def expand_includes(state: StateCore) -> None:
     """Put included text into the source, from which the private parts have been cut, and cut them again."""
     tree: Tree = state.env["tree"]
-    if "is_probe" in state.env or not (
-        tree.files or any(include_syntax(state.md.options["dialect"]).directives(state.src))
-    ):
+    syntax = include_syntax(state.md.options["dialect"])
+    if "is_probe" in state.env or not (tree.files or any(syntax.directives(state.src))):
         return
-    own = [(text, ("", tree.source_line(number))) for number, text in enumerate(state.src.split("\n"))]
-    lines, own_lines = _Expansion(state.md, tree).of_note(own)
-    state.src = "\n".join(text for text, _ in lines)
-    tree.lines_kept, tree.own_lines, tree.origins = [], own_lines, [place for _, place in lines]
+    numbered = ((text, tree.source_line(index)) for index, text in enumerate(state.src.split("\n")))
+    lines = _Expansion(state.md, syntax, tree).of_note([_Line(text, "", number, number) for text, number in numbered])
+    state.src, tree.lines_kept = "\n".join(line.text for line in lines), []
+    tree.own_lines = [line.number_in_note for line in lines]
+    tree.origins = [(line.file, line.number) for line in lines]
     redaction.redact(state)
 
 
 class _Expansion:
-    def __init__(self, markdown: MarkdownIt, tree: Tree) -> None:
-        self._markdown, self._tree = markdown, tree
-        self._syntax = include_syntax(markdown.options["dialect"])
+    def __init__(self, markdown: MarkdownIt, syntax: IncludeSyntax, tree: Tree) -> None:
+        self._markdown, self._syntax, self._tree = markdown, syntax, tree
         self._files = tree.files or {"": IncludedFile("", {})}
         self._directives = self._characters = 0
 
-    def of_note(self, own: list[_Line]) -> tuple[list[_Line], list[int]]:
-        """Return the expanded lines, and for each the line of the note that it is, or that included it."""
-        own_lines: list[int] = []
-        lines = self._expand(own, (("", ""),), is_code=False, includer_lines=own_lines)
+    def of_note(self, own: list[_Line]) -> list[_Line]:
+        """Return a note's lines with its includes, and with the files that are appended to every note."""
+        lines, gap = self._expand(own, _THE_NOTE, is_code=False), own[-1]._replace(text="")
         for target in self._syntax.appended():
-            place = own[-1][1]
-            lines += [("", place), *self._include(Directive(0, 0, target), place, (("", ""),), is_code=False)]
-        return lines, own_lines + own_lines[-1:] * (len(lines) - len(own_lines))
+            lines += [gap, *self._include(Directive(0, 0, target), gap, _THE_NOTE, is_code=False)]
+        return lines
 
-    def _expand(
-        self, source: list[_Line], chain: _Chain, *, is_code: bool, includer_lines: list[int] | None = None
-    ) -> list[_Line]:
-        text = "\n".join(line for line, _ in source)
-        lines: list[_Line] = [("", source[0][1])]
-        numbers = [] if includer_lines is None else includer_lines
-        position = at = 0
-
-        def copy(end: int) -> None:
-            nonlocal at
-            pieces = text[position:end].split("\n")
-            append([(piece, source[at + offset][1]) for offset, piece in enumerate(pieces)])
-            numbers.extend(source[at + offset][1][1] for offset in range(bool(numbers), len(pieces)))
-            at += len(pieces) - 1
-
-        def append(more: list[_Line]) -> None:
-            (start, place), (rest, new_place) = lines.pop(), more[0]
-            lines.extend([(start + rest, place if start.strip() or not rest else new_place), *more[1:]])
-
-        layout = None
+    def _expand(self, source: list[_Line], chain: _Chain, *, is_code: bool) -> list[_Line]:
+        text, lines = "\n".join(line.text for line in source), [source[0]._replace(text="")]
+        position, index, layout = 0, 0, None
         for directive in self._syntax.directives(text):
-            copy(directive.start)
-            place = source[at][1]
-            append([(piece, place) for piece in directive.before.split("\n")])
+            first, index = index, index + text.count("\n", position, directive.start)
+            _continue(lines, text[position : directive.start], source[first : index + 1])
+            here = source[index]._replace(text="")
+            _continue(lines, directive.before, repeat(here))
             if directive.target:
                 layout = layout or parse_layout(text, self._markdown)
                 in_code = is_code or "```" in directive.before or layout.block(directive.start)[0] in CODE
-                first, *rest = self._include(directive, place, chain, is_code=in_code)
-                append([first, *((directive.indent + line, origin) for line, origin in rest)])
-                self._count(len(directive.indent) * len(rest))
-            append([(piece, place) for piece in directive.after.split("\n")])
-            numbers += [place[1]] * (len(lines) - len(numbers))
-            at += text.count("\n", directive.start, directive.end)
+                included = self._include(directive, here, chain, is_code=in_code)
+                _continue(lines, f"\n{directive.indent}".join(line.text for line in included), included)
+            _continue(lines, directive.after, repeat(here))
+            index += text.count("\n", directive.start, directive.end)
             position = directive.end
-        copy(len(text))
+        _continue(lines, text[position:], source[index:])
         return lines
 
-    def _include(self, directive: Directive, place: _Place, chain: _Chain, *, is_code: bool) -> list[_Line]:
+    def _include(self, directive: Directive, here: _Line, chain: _Chain, *, is_code: bool) -> list[_Line]:
         """Return at least one line. It is empty if there is a problem, since a file's name may itself be private."""
+        self._directives += 1
+        self._count(0)
         key = self._files[chain[-1][0]].targets.get(directive.target)
-        name = f"{directive.target}:{directive.part}".removesuffix(":")
-        if key is None or self._files[key].refusal:
-            reason = "its name cannot be looked up" if key is None else self._files[key].refusal
-            return self._nothing(place, Problem("bad-include", f"{name} is not included, since {reason}"))
+        if key is None:
+            return self._refuse(directive, here, "its name cannot be looked up")
+        if reason := self._files[key].refusal:
+            return self._refuse(directive, here, reason)
         if (key, directive.part) in chain:
-            message = f"{name} is not included, since it would include itself without end"
-            return self._nothing(place, Problem("include-loop", message, severity="error"))
+            return self._refuse(directive, here, "it would include itself without end", is_loop=True)
         if len(chain) > MAX_DEPTH:
             raise OverLimit(f"includes nest deeper than {MAX_DEPTH} levels")
-        lines = self._select(key, directive, is_code=is_code)
-        if lines is None:
-            return self._nothing(
-                place, Problem("bad-include", f"{name} is not included, since it has no such public part")
-            )
-        return self._expand(lines, (*chain, (key, directive.part)), is_code=is_code) if lines else [("", place)]
+        selected = self._select(key, directive, is_code=is_code)
+        if selected is None:
+            return self._refuse(directive, here, "it has no such public part")
+        lines = [_Line(text, key, index + 1, here.number_in_note) for index, text in selected]
+        lines = self._expand(lines, (*chain, (key, directive.part)), is_code=is_code) if lines else [here]
+        self._count(len(directive.indent) * len(lines))
+        return lines
 
-    def _select(self, key: str, directive: Directive, *, is_code: bool) -> list[_Line] | None:
-        """Return the public lines of the part that a directive asks for."""
+    def _select(self, key: str, directive: Directive, *, is_code: bool) -> list[tuple[int, str]] | None:
+        """Return the public lines of the part that a directive asks for, each with its index in the file."""
         text = self._files[key].text
         typed = text.removesuffix("\n").split("\n")
         wanted = directive.select(typed)
         if wanted is None:
             return None
-        shown = dict(enumerate(typed))
-        if not key or is_markdown(key) or not is_code:
-            shown, problems = _public_lines(self._markdown, text, has_front_matter=not key or is_markdown(key))
+        shown, is_note = dict(enumerate(typed)), not key or is_markdown(key)
+        if is_note or not is_code:
+            shown, problems = _public_lines(self._markdown, text, has_front_matter=is_note)
             self._tree.add_problems(key, problems)
             if _starts_in_hidden_element(self._markdown, shown, wanted):
                 return None
-        numbers = [number for number in wanted if number in shown]
-        part = "\n".join(shown[number] for number in numbers)
-        self._count(len(part) + len(text) // 100)
-        texts = (textwrap.dedent(part) if directive.dedent else part).split("\n")
-        return [(line, (key, number + 1)) for line, number in zip(texts, numbers, strict=False)]
+        indexes = [index for index in wanted if index in shown]
+        # Going through a large file for a small part takes time too.
+        self._count(sum(len(shown[index]) + 1 for index in indexes) + len(text) // 100)
+        part = "\n".join(shown[index] for index in indexes)
+        return list(zip(indexes, (textwrap.dedent(part) if directive.dedent else part).split("\n"), strict=False))
 
     def _count(self, characters: int) -> None:
-        self._directives += 1
         self._characters += characters
-        if self._characters > MAX_NOTE_BYTES or self._directives > 2 * MAX_DIRECTIVES:
+        if self._characters > MAX_NOTE_BYTES or self._directives > MAX_DIRECTIVES:
             limits = f"{MAX_NOTE_BYTES // 1_000_000} MB or {MAX_DIRECTIVES:,} parts"
             raise OverLimit(f"the note includes more than {limits}; split it")
 
-    def _nothing(self, place: _Place, problem: Problem) -> list[_Line]:
-        self._count(0)
-        self._tree.add_problems(place[0], [Problem(problem.code, problem.message, place[1], severity=problem.severity)])
-        return [("", place)]
+    def _refuse(self, directive: Directive, here: _Line, reason: str, *, is_loop: bool = False) -> list[_Line]:
+        name = f"{directive.target}:{directive.part}".removesuffix(":")
+        problem = Problem("bad-include", f"{name} is not included, since {reason}", here.number, here.file)
+        self._tree.problems.append(replace(problem, code="include-loop", severity="error") if is_loop else problem)
+        return [here]
+
+
+def _continue(lines: list[_Line], text: str, places: Iterable[_Line]) -> None:
+    """Add text from the end of the last line on. Each of its lines counts as typed where one of `places` is."""
+    first, *rest = [place._replace(text=piece) for piece, place in zip(text.split("\n"), places, strict=False)]
+    last = lines.pop()
+    lines += [(last if last.text.strip() or not first.text else first)._replace(text=last.text + first.text), *rest]
 
 
 @lru_cache(maxsize=8)  # one file is often appended to every note
