@@ -73,7 +73,7 @@ HIDDEN = {
     ),
     "Unlinked.canvas": column("SECRET"),
     "Off.canvas": column("SECRET", metadata={"frontmatter": {"publish": False}}),
-    "Tagged.canvas": column("```\nSECRET", "#private", "```"),
+    "Tagged.canvas": column("SECRET", "#private"),
     "internal/In.canvas": column("SECRET"),
     "internal/SECRET.png": b"SECRET",
     "Sketch.md": drawing(
