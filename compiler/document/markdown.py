@@ -265,7 +265,8 @@ def _inline(tokens: list[Token], soft_break: str, hard_break: str) -> str:
             pairs.append((opened.pop(), len(parts), token.tag, bool(opened)))
             parts.append(f"</{token.tag}>")
         elif kind not in _BREAKS:
-            parts.append(_separated(_leaf(token), parts, tokens, index))
+            if text := _leaf(token):  # a formula may show nothing
+                parts.append(_separated(text, parts, tokens, index))
         elif parts and parts[-1][-1] != "\n":
             parts.append(soft_break if kind == "softbreak" else hard_break)
     return _joined(parts, pairs, (soft_break, hard_break))

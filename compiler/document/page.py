@@ -23,6 +23,7 @@ class Syntax(Struct, frozen=True):
 
     dialect: DialectChoice = DialectChoice()
     strict_line_breaks: bool = True
+    repository: str = ""  # the URL of the repository that a GitHub wiki belongs to
 
 
 class Reference(Struct, array_like=True, gc=False):
@@ -54,6 +55,7 @@ class Heading(Struct, frozen=True, array_like=True, gc=False):
     text: str
     id: str
     label: str = ""  # if it has math, its text as a table of contents shows it
+    typed: str = ""  # if its source has other words, such as a link's target, their `letters_digest`
 
 
 class Outline(Struct, frozen=True, array_like=True, gc=False):
@@ -204,6 +206,16 @@ def _letters(text: str) -> str:
     return re.sub(r"[\W_]", _keep_marks, text.casefold()) or text.strip()
 
 
+def letters_digest(source: str) -> str:
+    """Return what a heading's source is known by. Obsidian links to that source, which may hold what is not shown."""
+    return digest_bytes(_letters(without_tags(source)).encode())[:12]
+
+
+def without_tags(text: str) -> str:
+    """Return a heading's source, or a link to it, without its HTML tags."""
+    return re.sub(r"</?[a-z][^<>]*+>", "", text) if "<" in text else text
+
+
 class Anchors:
     """Finds the place in one page that a link's `#` part means, in about constant time."""
 
@@ -225,6 +237,8 @@ class Anchors:
         positions: dict[str, list[int]] = {}
         for position, heading in enumerate(self.outline.headings):
             positions.setdefault(_letters(heading.text), []).append(position)
+            if heading.typed:
+                positions.setdefault(heading.typed, []).append(position)
         return positions
 
     def find(self, anchor: str) -> str | None:
@@ -236,7 +250,7 @@ class Anchors:
         everywhere = range(len(self._ends))
         position = self._position(anchor, everywhere)
         if position is None:
-            for name in filter(None, anchor.split("#")):  # each heading lies beneath the one before
+            for name in filter(None, without_tags(anchor).split("#")):  # each heading lies beneath the one before
                 beneath = everywhere if position is None else range(position + 1, self._ends[position])
                 if (position := self._position(name, beneath)) is None:
                     break
@@ -248,7 +262,9 @@ class Anchors:
 
     def _position(self, name: str, among: range) -> int | None:
         position = _first(self._as_typed.get(name.strip().casefold(), []), among)
-        return _first(self._by_letters.get(_letters(name), []), among) if position is None else position
+        if position is None:
+            position = _first(self._by_letters.get(_letters(name), []), among)
+        return _first(self._by_letters.get(letters_digest(name), []), among) if position is None else position
 
 
 def _first(positions: list[int], among: range) -> int | None:

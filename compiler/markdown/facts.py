@@ -3,11 +3,18 @@
 import re
 from typing import Literal
 
-from compiler.document.page import Heading, Note, Passage, Piece, Property, Reference
+from compiler.document.page import Heading, Note, Passage, Piece, Property, Reference, letters_digest
 from compiler.document.tree import Token, Tree, lines_in, one_line, token_text, visible_text
 from compiler.document.typesetting import readable_text
 from compiler.markdown.heading_ids import GITHUB_IDS, HeadingIds
-from compiler.markdown.rules.links import WIKILINK, is_external, split_wikilink, url_reference, wiki_reference
+from compiler.markdown.rules.links import (
+    WIKILINK,
+    is_external,
+    link_text,
+    split_wikilink,
+    url_reference,
+    wiki_reference,
+)
 from compiler.markdown.sentences import add_sentences
 
 _CELLS = ("td", "th")
@@ -83,7 +90,8 @@ class _Walk:
             self.tree.ids.append(block_id)
             opening.meta["block_id"] = block_id
         opening.meta["id"] = name
-        self.tree.headings.append(Heading(int(opening.tag[1]), text, name, "" if label == text else label))
+        typed = letters_digest(inline.content) if "[" in inline.content else ""
+        self.tree.headings.append(Heading(int(opening.tag[1]), text, name, "" if label == text else label, typed))
 
     def _unique_id(self, base: str) -> str:
         name = base
@@ -197,7 +205,7 @@ def _pieces(tree: Tree, note: Note, value: str) -> list[Piece]:
     for match in re.finditer(_LINK_IN_VALUE, value):
         if match[2]:
             target, label = split_wikilink(match[2])
-            link = Piece(label or target, _add(tree, wiki_reference(target), line))
+            link = Piece(label or link_text(target), _add(tree, wiki_reference(target), line))
         elif match[4] and not is_external(match[4]):
             link = Piece(match[3], _add(tree, url_reference("link", match[4]), line))
         elif (url := match[4] or match[0]).startswith(("http://", "https://", "mailto:")):

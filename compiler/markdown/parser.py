@@ -146,6 +146,8 @@ def parse(syntax: Syntax, note: Note) -> Tree:
         parse_canvas(note.body, tree, partial(_parse_text, dialect, tree), partial(_finish, dialect, tree, note))
     else:
         _parse_text(dialect, tree, note.body)
+        if syntax.repository:
+            links.lead_into_repository(tree, syntax.repository)
         _finish(dialect, tree, note)
     return tree
 

@@ -75,7 +75,8 @@ def compile_pages(engine: Engine, settings: Settings, sources: Sources) -> Pages
     dialect, strict = sources.dialect, settings.content.strict_line_breaks
     if strict is None:
         strict = sources.vault.strict_line_breaks or not dialect.load().vault_line_breaks
-    syntax = engine.input("syntax", Syntax(dialect, strict))
+    repository = (settings.site.repository or "") if dialect.load().wiki_frame else ""
+    syntax = engine.input("syntax", Syntax(dialect, strict, repository))
     includes = None
     if dialect.load().includes:
         from compiler.markdown.includes.gathering import Includes

@@ -32,7 +32,7 @@ _MARKS = (
         "this TeX is outside a formula; put it between dollar signs, with no space just inside them",
     ),
     _mark(
-        r"(?<![*/])(?!(?<=[0-9a-z)])\*\*[0-9(]|(?<= )\*\* (?!.*\*\*))\*\*\*?+(?![*/]| ?kw|args|\.\w)",
+        r"(?<![*/])(?!(?<=[0-9a-z)])\*\*[0-9(]|(?<!\S)\*\*++(?!\S)(?!.*\*\*))\*\*\*?+(?![*/]| ?kw|args|\.\w)",
         "*",
         "this ** makes nothing bold; give it a partner, with no space just inside them, or write \\*",
     ),
@@ -81,6 +81,7 @@ def warn_of_unread_marks(tree: Tree) -> None:
                 line = (block.map[0] if block.map else 0) + prose.count("\n", 0, found.start())
                 if tree.source_line(line) not in said:  # another warning there names the cause
                     tree.warn("unread-syntax", mark.message, line)
+                    said.add(tree.source_line(line))
                 break
 
 

@@ -21,6 +21,11 @@ VAULT = {
     "> [!note]\n```\nx\n\ny\n```\n%% secret %%\nend": ("</div><pre><code>xy</code></pre><p>end</p>", "y\n```\n\nend"),
     "> ```\na\n```\nafter": ("<blockquote><pre><code>a</code></pre></blockquote><p>after", "> a\n> ```\n\nafter"),
     "1. So:\n$$\na\n\nb\n$$": ('</ol><div class="math">', "1. So:\n\n```math"),
+    "> ```\n%% secret %%\n> ```": ("<blockquote><pre>", "> ```"),
+    "> - \n>\t<!-- secret -->": ("<li></li>", "> -"),
+    "## [[Src|The source]]\n[[#Src The source]]": ('#the-source" class="internal"', "#the-source)"),
+    '## <font color="#f00">A</font>\n### B\n[[#<font color="#f00">A</font>#B]]': (">A &gt; B</a>", "#b)"),
+    "$$ $$ a\n$$ $$\nb": ("b</p>", "b"),
     "> quote\n- item": ("</blockquote><ul>", "> quote\n\n- item"),
     "> 1. Pack\n> \t1. Boots\n> 2. Leave": ("<li>Pack<ol><li>Boots</li></ol></li><li>Leave", ">    1. Boots"),
     "> a\n>\n> \tb %% secret %%": ("<p>a</p><p>b</p>", "> b"),
@@ -90,17 +95,26 @@ def test_an_embed_follows_its_notes_title(vault):
 
 
 def test_a_github_wiki_has_emoji_and_githubs_links(vault):
+    repository = "https://github.com/owner/repository"
     spellings = ["wiki/Set-up", "../wiki/Set-up", "/owner/repository/wiki/Set-up", "./Set-up", "../wiki"]
-    text = " ".join(f"[x]({url})" for url in [*spellings, "Set-up#warning-care", "Set-up#user-content-warning-care"])
+    text = " ".join(
+        f"[x]({url})" for url in [*spellings, "Set-up#warning-care", "Set-up#user-content-warning-care", "../issues/3"]
+    )
     files = {
         "Home.md": "home",
         "deep/Other.md": text,
         "Set-up.md": "x\n## :warning: Care\n:+1::tada: 1:100:2 `:x:` :no-such:",
     }
-    report = vault.write(files).configure('[content]\ndialect = "github-wiki"').build()
+    report = (
+        vault.write(files)
+        .configure('[content]\ndialect = "github-wiki"', f'[site]\nrepository = "{repository}"')
+        .build()
+    )
     assert codes(report) == []
     home = links(vault, "deep/other")[4]
-    assert links(vault, "deep/other") == ["set-up/"] * 4 + [home] + ["set-up/#warning-care"] * 2
+    assert links(vault, "deep/other") == ["set-up/"] * 4 + [home] + ["set-up/#warning-care"] * 2 + [
+        f"{repository}/issues/3"
+    ]
     assert article(vault, home).text == "home"
     assert article(vault, "set-up").text == "x ⚠️ Care 👍🎉 1:100:2 :x: :no-such:"
 

@@ -3,13 +3,13 @@
 import re
 import unicodedata
 from typing import Literal
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from markdown_it.rules_inline import StateInline
 
 from compiler.attachments.images import strip_data_urls
 from compiler.document.media import medium, size_attributes
-from compiler.document.page import Reference
+from compiler.document.page import Reference, without_tags
 from compiler.document.tree import Token, Tree, text_token, visible_text
 from compiler.errors import Withheld
 from compiler.markdown.tokenizer import add_span
@@ -22,6 +22,9 @@ _SIZE = re.compile(r"(?:^|\|)\s*(\d{1,5}(?:x\d{1,5})?)\s*$")
 WIKILINK = re.compile(r"(!?)\[\[((?:[^\[\]\n]++|\[[^\[\]\n]*+\])++)\]\]")
 # Not an empty one, nor a search that was left in the editor. A Markdown link's destination may follow.
 _IN_TEXT = re.compile(r"(?!!?\[\[(?:##|\^\^|[| \t]*+\]\]))" + WIKILINK.pattern + r"(\((?:[a-z]+:|[#./])[^\s()]*\))?")
+_IN_REPOSITORY = deferred(
+    r"(?:\.\./)++((?:issues|pulls?|blob|tree|raw|commits?|compare|releases|discussions|labels|actions)(?:[/?].*)?)"
+)
 # A path to a file, which may hold pairs of round brackets, and perhaps a title.
 _WITH_SPACES = deferred(
     r"(?P<image>!?)\[(?P<label>[^\[\]\n]*+)\]\( *+(?P<path>(?:[^()<>\"\n]|\([^()\n]*+\)){1,300}?\.[a-zA-Z]\w{1,4}"
@@ -63,6 +66,16 @@ def find_references(tree: Tree) -> None:
                     _link(token)
 
 
+def lead_into_repository(tree: Tree, repository: str) -> None:
+    """Complete each link that leaves a GitHub wiki for its repository, such as `../issues/3`."""
+    root = repository.rstrip("/").removesuffix(".git").removesuffix(".wiki").removesuffix("/wiki")
+    for token in (child for block in tree.tokens for child in block.children or ()):
+        reference = token.meta.get("reference") if token.type == "link_open" else None
+        if reference and (place := _IN_REPOSITORY.fullmatch(reference.name)):
+            anchor = f"#{quote(reference.anchor)}" if reference.anchor else ""
+            token.attrs["href"], token.meta = f"{root}/{quote(place[1], safe='/?=&+:')}{anchor}", {}
+
+
 def _link(token: Token) -> None:
     url = token.attrs["href"] = complete_url(str(token.attrs["href"]))
     if not is_external(url):
@@ -90,11 +103,9 @@ def split_wikilink(inside: str) -> tuple[str, str]:
 
 def link_text(target: str) -> str:
     """Return what a wikilink without a label shows, which is `Note > Heading` for `Note#Heading`."""
-    return (
-        target
-        if is_external(target) and "://" in target
-        else " > ".join(filter(None, map(str.strip, target.split("#"))))
-    )
+    if "#" not in target or "://" in target:
+        return target
+    return " > ".join(filter(None, map(str.strip, without_tags(target).split("#"))))
 
 
 def wiki_reference(target: str) -> Reference:

@@ -2,6 +2,7 @@
 
 A formula or a fence may go on in lines that lack the `>`, and a callout takes in such lines up to a blank one, whatever
 blocks they form. Under a list item, a tab is a whole level of indentation, as it is outside a quote.
+Neither rule may make code of a line that has a comment, since that would publish it.
 """
 
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from collections.abc import Iterator
 from markdown_it.parser_block import RuleFuncBlockType
 from markdown_it.rules_block import StateBlock
 
+from compiler.markdown.privacy.redaction import may_have_private_parts
 from compiler.markdown.rules.containers import line_text
 from compiler.patterns import deferred
 
@@ -16,7 +18,7 @@ _FARTHEST_CLOSER = 300  # lines; without a limit, a run of unclosed fences would
 
 _CALLOUT = deferred(r">[ \t]*+\[!")
 _ITEM = deferred(r"(?:[-*+]|\d{1,9}[.)])(?!\S)")
-_OPENER = deferred(r"[>\s]*+(?:(?P<fence>`{3,}+(?!.*`)|~{3,}+)|(?!.*\$\$.*\$\$).*?\$\$)")
+_OPENER = deferred(r">?\s*+(?P<fence>`{3,}+(?!.*`)|~{3,}+)|(?!.*\$\$.*\$\$).*?\$\$")
 # A heading, a rule, a footnote or raw HTML belongs to the page, however closely it follows a callout.
 _BLOCK_OF_CALLOUT = deferred(rf"{_ITEM.pattern}(?![-*\s]++$)|\||\$\$.*\$\$")
 
@@ -34,7 +36,8 @@ def vault_quote(state: StateBlock, first: int, end: int, silent: bool) -> bool:
         if indent is not None:
             state.sCount[line] = indent
             continue
-        _take_off_mark(state, line, is_in_list)
+        typed = line_text(state, line)
+        _take_off_mark(state, line, is_in_list and "\t" in typed and not may_have_private_parts(typed))
         text = line_text(state, line)
         is_in_list = bool(_ITEM.match(text)) or (is_in_list and (not text or state.sCount[line] > 0))
     state.blkIndent, state.lineMax, state.parentType = 0, after, "blockquote"
@@ -93,9 +96,10 @@ def _continues_callout(state: StateBlock, line: int, interrupts: RuleFuncBlockTy
 def _closing_line(state: StateBlock, opener: int, end: int, fence: str | None) -> int | None:
     """Return the line that closes a fence, or else a formula, if it comes before any blank line."""
     for line in range(opener + 1, min(end, opener + _FARTHEST_CLOSER)):
-        if state.isEmpty(line):
+        text = line_text(state, line)
+        if not text or (text[0] != ">" and may_have_private_parts(text)):
             break
-        text = line_text(state, line).strip("> \t")
+        text = text.strip("> \t")
         if text.startswith(fence) and not text.strip(fence[0]) if fence else "$$" in text:
             return line
     return None
