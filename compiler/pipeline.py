@@ -1,26 +1,31 @@
-"""A build as a list of phases: read the sources, compile each page alone, link, ask the models, and emit the site."""
+"""A build as a list of phases: read the sources, compile each page, link, query, ask the models, and emit the site."""
 
 from collections.abc import Callable
 from operator import attrgetter
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from compiler.engine.model_steps import ModelStepRunner
 from compiler.engine.runner import Engine
 from compiler.link.catalog import Catalog, catalog_pages
-from compiler.link.stage import Links, link_pages, reachable_files
+from compiler.link.stage import Links, check_embeds, link_pages, reachable_files
 from compiler.markdown.stage import Pages, compile_pages
 from compiler.models.concepts import Concepts, find_concepts
 from compiler.models.stage import Enrichment, authored, enrich
 from compiler.models.summaries import Summaries, summarize
 from compiler.private_text import PrivateText
 from compiler.problems import PAGE_UNKNOWN, Problem
+from compiler.query.stage import Queries, run_queries
 from compiler.settings import Options, Settings
 from compiler.site.output import Output
-from compiler.site.search import start_search_index
+from compiler.site.search import finish_search_index, start_search_index
 from compiler.site.stage import Site, emit_site
 from compiler.source.stage import Sources, read_sources, with_generated_notes, with_linked_files
 from compiler.steps.running import StepResults, run_user_steps
+
+if TYPE_CHECKING:
+    from compiler.fulltext.ranking import FindPages
 
 
 class Wiki(Struct, frozen=True):
@@ -74,11 +79,7 @@ def run_phases(
 
     sources = read_sources(engine, settings, options)
     check_sources(settings, sources)
-    pages, catalog, links = _compile_and_link(engine, settings, sources)
-    # A canvas is a note only while a page links to it. Those of the last run were compiled with the rest.
-    while changed := with_linked_files(engine, settings, options, sources, reachable_files(sources, links)):
-        sources = changed
-        pages, catalog, links = _compile_and_link(engine, settings, sources)
+    sources, pages, catalog, links = _compile_with_linked_files(engine, settings, options, sources)
 
     summaries = _summarize(model_steps, settings, sources, pages)
     concepts = _find_concepts(model_steps, settings, sources, pages, links, output)
@@ -86,6 +87,8 @@ def run_phases(
     if changed := with_generated_notes(engine, settings, options, sources, concepts.notes if concepts else {}):
         sources = changed
         pages, catalog, links = _compile_and_link(engine, settings, sources)
+    links = _run_queries(engine, settings, options, sources, pages, links).links
+    check_embeds(engine, pages, links)
     enrichment = enrich(model_steps, settings, sources, pages, links, summaries)
     step_results = run_user_steps(model_steps, settings, options, enrichment)
 
@@ -98,6 +101,24 @@ def run_phases(
     )
 
 
+def keys_shown_by_queries(engine: Engine, settings: Settings, sources: Sources) -> set[str]:
+    """Run the phases up to the queries, and return the keys of front matter that their results show."""
+    options = Options()
+    sources, pages, _, links = _compile_with_linked_files(engine, settings, options, sources)
+    return _run_queries(engine, settings, options, sources, pages, links).shown_keys()
+
+
+def _compile_with_linked_files(
+    engine: Engine, settings: Settings, options: Options, sources: Sources
+) -> tuple[Sources, Pages, Catalog, Links]:
+    pages, catalog, links = _compile_and_link(engine, settings, sources)
+    # A canvas or a base is a note only while a page links to it. Those of the last run were compiled with the rest.
+    while changed := with_linked_files(engine, settings, options, sources, reachable_files(sources, links)):
+        sources = changed
+        pages, catalog, links = _compile_and_link(engine, settings, sources)
+    return sources, pages, catalog, links
+
+
 def _compile_and_link(engine: Engine, settings: Settings, sources: Sources) -> tuple[Pages, Catalog, Links]:
     pages = compile_pages(engine, settings, sources)
     catalog = catalog_pages(engine, sources, pages)
@@ -105,6 +126,15 @@ def _compile_and_link(engine: Engine, settings: Settings, sources: Sources) -> t
     start_search_index(engine, settings.site.language, sources, pages, catalog)
     links = link_pages(engine, sources, pages, catalog)
     return pages, catalog, links
+
+
+def _run_queries(
+    engine: Engine, settings: Settings, options: Options, sources: Sources, pages: Pages, links: Links
+) -> Queries:
+    def word_search() -> "FindPages":
+        return finish_search_index(engine, sources, pages, links.catalog).find
+
+    return run_queries(engine, settings, options.now, sources, pages, links, word_search)
 
 
 def _summarize(model_steps: ModelStepRunner, settings: Settings, sources: Sources, pages: Pages) -> Summaries | None:

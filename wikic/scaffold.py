@@ -24,6 +24,7 @@ from compiler.source.tools.sites import find_sites
 from compiler.source.vault import vault_root
 from compiler.source.visibility import has_marked_notes
 from wikic.console import counted
+from wikic.first_properties import FirstProperties, find_properties
 
 _SETTINGS = """\
 [site]
@@ -34,7 +35,7 @@ title = {title}
 path = {path}
 {dialect}{publish}
 {exclude}
-
+{properties}
 # Nothing leaves this machine until a table below says where to.
 
 # [summary]
@@ -89,6 +90,7 @@ def initialize(root: Path) -> Iterator[str]:
         publish = _MARKED if found.needs_marks else _ALL
     except WikicError as error:
         found, fault, publish = Findings(), str(error), _UNDECIDED
+    shown = find_properties(_settings(root, path, found)) if notes and not fault else FirstProperties()
     is_vault = vault_root(root) is not None or _is_logseq_graph(root)
     settings = _SETTINGS.format(
         title=_quoted(root.name or "Wiki"),
@@ -97,6 +99,7 @@ def initialize(root: Path) -> Iterator[str]:
         dialect=f"dialect = {_quoted(found.dialect)}\n" if found.dialect else "",
         publish=publish,
         exclude=_exclude_lines(found.exclude),
+        properties="".join(_properties_lines(shown)),
     )
     (root / SETTINGS_FILE).write_text(settings, "utf-8")
     yield f"wrote {SETTINGS_FILE}"
@@ -105,6 +108,7 @@ def initialize(root: Path) -> Iterator[str]:
         yield f"the site will be built in {_OUTPUT_IN_VAULT}/, which .gitignore now lists"
     if notes:
         yield from [fault] if fault else _what_will_be_public(found, len(notes))
+        yield from _what_front_matter_is_shown(shown)
     else:
         (root / path).mkdir(exist_ok=True)
         (root / path / "index.md").write_text(_FIRST_PAGE, "utf-8")
@@ -121,6 +125,22 @@ def _what_will_be_public(found: Findings, notes: int) -> Iterator[str]:
     else:
         others = "all others" if found.tools else "all"
         yield f"found {counted(notes, 'note')}; {others} but drafts will be public, unless content.exclude lists them"
+
+
+def _what_front_matter_is_shown(shown: FirstProperties) -> Iterator[str]:
+    if keys := shown.shown_by_queries:
+        yield f"queries show these keys of front matter, so content.properties publishes them: {', '.join(keys)}"
+    if shown.is_mostly_front_matter:
+        yield 'most notes are mainly front matter; to publish all of its keys, set content.properties = "all"'
+
+
+def _properties_lines(shown: FirstProperties) -> Iterator[str]:
+    if shown.shown_by_queries:
+        listed = "".join(f"    {_quoted(key)},\n" for key in shown.shown_by_queries)
+        yield "# The front matter that queries show. It is public on every page that has it.\n"
+        yield f"properties = [\n{listed}]\n"
+    if shown.is_mostly_front_matter:
+        yield '# properties = "all"  # to publish every key of front matter\n'
 
 
 def _exclude_lines(patterns: tuple[str, ...]) -> str:
@@ -168,6 +188,11 @@ def _source_folders(root: Path) -> list[str]:
         return [site.inner.rstrip("/") for site in find_sites(root, [root], (), root) if site.inner]
     except WikicError:
         return []  # `_examine` reports it, if it bears on the notes
+
+
+def _settings(root: Path, path: str, found: Findings) -> Settings:
+    content = ContentSettings(path=path, exclude=found.exclude, publish="marked" if found.needs_marks else "all")
+    return Settings(root=root, site=SiteSettings(), content=content, models=ModelSettings())
 
 
 def _examine(root: Path, path: str) -> Findings:

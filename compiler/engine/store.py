@@ -368,6 +368,7 @@ _LIBRARIES = (
         "msgspec-",
         "nh3-",
         "numpy-",
+        "parsy-",
         "pathspec-",
         "pygments-",
         "pystemmer-",

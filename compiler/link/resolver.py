@@ -22,9 +22,6 @@ from compiler.source.layouts.layout import Conventions
 from compiler.source.stage import Sources
 from compiler.source.switches import alias_digest
 
-# It is not drawn, and as a raw file it would give away the notes that it names.
-_UNSUPPORTED_SUFFIXES = (".base",)
-
 # On GitHub, all of a wiki's pages lie side by side under /owner/repository/wiki, whatever folder they are in.
 _IN_GITHUB_WIKI = re.compile(r"(?:\.\.?/|/[^/]+/[^/]+/)*wiki(?:/(.*?))?/?|\./(.+?)/?")
 _MOST_REDIRECTS = 10  # in a row, which ends a loop of them
@@ -160,8 +157,6 @@ class Resolver:
         return self._file_target(reference, *found)
 
     def _file_target(self, reference: Reference, path: str, kind: str) -> Target:
-        if path.lower().endswith(_UNSUPPORTED_SUFFIXES):
-            raise Unresolved("unsupported", "leads to a Base, which wikic does not publish")
         if self._is_drawing(path, kind):
             if reference.anchor and reference.kind != "link":  # the whole would show more than its author chose
                 raise Unresolved("unsupported", "is a part of a drawing, and wikic shows only whole ones")

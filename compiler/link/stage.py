@@ -138,9 +138,7 @@ def link_pages(engine: Engine, sources: Sources, pages: Pages, catalog: Catalog)
     engine.derive(WITHHOLD, doubtful, partial(_warn_of_withheld, sources.files, pages, linked, reasons))
 
     excerpts = _cut_excerpts(engine, pages, linked.index(EXCERPTS))
-    links = Links(catalog, linked, linked.index(BACKLINKS), attachments, reasons, pages.compiled, excerpts, resolver)
-    check_embeds(engine, pages, links)
-    return links
+    return Links(catalog, linked, linked.index(BACKLINKS), attachments, reasons, pages.compiled, excerpts, resolver)
 
 
 def check_embeds(engine: Engine, pages: Pages, links: Links) -> None:

@@ -17,8 +17,9 @@ from compiler.errors import SettingsError
 
 BUILT_IN_FORMATS = {"markdown": "compiler.source.formats:MARKDOWN", "mdx": "compiler.source.formats:MDX"}
 # A file in one of these formats is an attachment, and is not read, until a public page links to it. Then it is a note.
-LINKED_FORMATS = {".canvas": "compiler.source.canvas:CANVAS"}
-CANVAS_START = "\x1ecanvas"  # how the text of a canvas begins
+LINKED_FORMATS = {".base": "compiler.query.base_files:BASE", ".canvas": "compiler.source.canvas:CANVAS"}
+CARD_MARK = "\x1e"  # in the text of a canvas, a line with only this starts each card
+CANVAS_START = f"{CARD_MARK}canvas"  # how the text of a canvas begins
 
 
 class Converted(NamedTuple):

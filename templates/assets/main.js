@@ -24,6 +24,11 @@ withElement("article .canvas > .canvas-plane", async () => {
   for (const plane of document.querySelectorAll("article .canvas > .canvas-plane")) showBoard(plane.parentElement);
 });
 
+withElement("article [data-query] table", async () => {
+  const { offerSorting } = await import("./sorting.js");
+  document.querySelectorAll("article [data-query] table:has(> thead [data-count])").forEach(offerSorting);
+});
+
 withElement(".page-rail .nearby", (section) => {
   const observer = new ResizeObserver(async () => {
     if (!section.offsetWidth) return;

@@ -53,7 +53,7 @@ QUERIES = [
     "kept `= this.SECRET` kept",
     "# `=[[SECRET]].rating`",
     '| kept |\n|-|\n| `$= dv.pages("SECRET").length` |',
-    'kept^[`` = link("SECRET") ``]',
+    'kept^[`` = link("SECRET").x ``]',
     "![`= this.SECRET`](https://example.org/a.png)",
 ]
 DIAGRAM = """```mermaid
@@ -116,8 +116,8 @@ def test_no_output_has_a_hidden_part(watched):
     assert watched.leaks() == []
 
 
-def test_a_query_leaves_a_stand_in_and_a_warning_with_its_line(show, vault):
-    page = show("%% a\nb %%\n```dataview\nLIST\n```\n^list\n\nOne\nand `= this.x`.", {"b.md": "![[page#^list]]"})
+def test_a_script_leaves_a_stand_in_and_a_warning_with_its_line(show, vault):
+    page = show("%% a\nb %%\n```dataviewjs\nrun()\n```\n^list\n\nOne\nand `$= dv.x`.", {"b.md": "![[page#^list]]"})
     assert page.text == "[query not shown] One and [query not shown]."
     assert article(vault, "b").text == "[query not shown]"
     assert faults(vault.report) == [("unsupported", "page.md", 3), ("unsupported", "page.md", 9)]
@@ -145,7 +145,8 @@ def test_an_embed_tells_nothing_of_a_private_note_nor_that_it_is_one(watched, va
     embeds = [f"![[{name}]]" for name in names]
     page = "\n\n".join([*embeds, f"*{embeds[0]}*", "![](Secret/firing%20Bob.md)", "[[Secret/firing Bob|a label]]"])
     private = {"Secret/firing Bob.md": "---\ndraft: true\n---\n# Secret part", "internal/secret.png": "x"}
-    watched.publish({"a.md": page, "Secret.base": "views: []"} | private, 'exclude = ["internal/"]')
+    private["internal/Secret.base"] = "views: []"
+    watched.publish({"a.md": page} | private, 'exclude = ["internal/"]')
     assert watched.leaks() == []
     assert article(vault, "a").text == "[not available] " * 6 + "a label"
     while_private = vault.html("a")

@@ -1,0 +1,34 @@
+"""Combines the conditions of `query` and `tasks` fences. A condition keeps those of some candidates that meet it."""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import TypeVar
+
+T = TypeVar("T", bound=Hashable)
+
+Condition = Callable[[set[T]], set[T]]
+
+
+def where(test: Callable[[T], object]) -> Condition[T]:
+    """Return the condition that each candidate passes a test."""
+    return lambda candidates: set(filter(test, candidates))
+
+
+def all_of(conditions: Sequence[Condition[T]]) -> Condition[T]:
+    """Return the condition that all of these hold. Each sees only what those before it have kept."""
+
+    def keep(candidates: set[T]) -> set[T]:
+        for condition in conditions:
+            candidates = condition(candidates)
+        return candidates
+
+    return keep
+
+
+def any_of(conditions: Sequence[Condition[T]]) -> Condition[T]:
+    """Return the condition that at least one of these holds."""
+    return lambda candidates: set[T]().union(*(condition(candidates) for condition in conditions))
+
+
+def negated(condition: Condition[T]) -> Condition[T]:
+    """Return the condition that another does not hold."""
+    return lambda candidates: candidates - condition(candidates)

@@ -1,0 +1,81 @@
+"""The facts of each public file, stored so that a query can depend on each of them alone.
+
+A fact has a name, such as "tags" or "field rating". Some also have terms, by which files are looked up. Of a fact
+that holds unlisted front matter, the cache keeps only digests, and the note is read again when a query asks for it.
+"""
+
+from typing import Any
+
+from msgspec import Struct
+
+from compiler.engine.database import IndexSpec, Input
+from compiler.engine.hashing import digest_bytes, encode
+from compiler.engine.step import Step
+from compiler.link.stage import Links
+from compiler.markdown.stage import Pages
+from compiler.settings import PropertyKeys
+from compiler.source.stage import Sources
+
+FIELD = "field "  # and the field's name
+_TERM_DIGITS = 12
+
+
+class Facts(Struct, array_like=True, gc=False):
+    """What is stored of one file. Each of these is keyed by a fact's name."""
+
+    values: dict[str, bytes] = {}  # encoded
+    digests: dict[str, bytes] = {}  # of the values that are not public
+    terms: dict[str, list[str]] = {}  # each as `term_digest` gives it
+
+
+def term_digest(term: str) -> str:
+    """Return the form in which a term is stored and looked up."""
+    return digest_bytes(term.encode(errors="replace"))[:_TERM_DIGITS]
+
+
+def part_key(name: str, place: str) -> str:
+    """Return what a query depends on when it reads a fact of a file or of a folder's files, or looks up a term."""
+    return f"{name}\0{place}"
+
+
+def folder_of(path: str) -> str:
+    """Return the place that stands for a file and all the others beside it."""
+    return path[: path.rfind("/") + 1] or "/"
+
+
+def _parts(path: str, facts: Facts) -> dict[str, bytes]:
+    values = facts.values | facts.digests
+    parts = {part_key(name, place): data for name, data in values.items() for place in (path, folder_of(path))}
+    return parts | {part_key(name, term): b"" for name, terms in facts.terms.items() for term in terms}
+
+
+TERMS: IndexSpec[Facts, list[str]] = IndexSpec("terms", list[str], lambda _, facts: facts.terms)
+PARTS: IndexSpec[Facts, bytes] = IndexSpec("parts", bytes, _parts, is_stored=False)
+FACTS = Step("query-facts", Facts, TERMS, PARTS)
+
+
+class FileFacts(Struct):
+    """The facts of one file, as they are read."""
+
+    values: dict[str, Any]
+    terms: dict[str, set[str]]
+    hidden: set[str] = set()  # the names of the values that are not public
+
+    def stored(self) -> Facts:
+        """Return what the cache may keep of the facts."""
+        encoded = {name: encode(value) for name, value in self.values.items() if value}
+        return Facts(
+            {name: data for name, data in encoded.items() if name not in self.hidden},
+            {name: digest_bytes(data).encode() for name, data in encoded.items() if name in self.hidden},
+            {name: sorted(map(term_digest, terms)) for name, terms in self.terms.items() if terms},
+        )
+
+
+class FactSources(Struct, frozen=True):
+    """All that facts are read from."""
+
+    sources: Sources
+    pages: Pages
+    links: Links
+    properties: Input[PropertyKeys]
+    needs_lists: Input[bool]  # finding list items takes a second parse, which most wikis are spared

@@ -1,0 +1,195 @@
+"""Reads what queries can ask of one public file: its typed front matter, inline fields, list items and links."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+
+from compiler.document.page import Reference
+from compiler.document.tree import Token, Tree, visible_text
+from compiler.link.resolver import Target
+from compiler.markdown.parser import parse
+from compiler.markdown.rules.links import WIKILINK, split_wikilink, wiki_reference
+from compiler.markdown.rules.queries import without_inline_queries
+from compiler.problems import OverLimit
+from compiler.query.facts import FIELD, FactSources, FileFacts
+from compiler.query.fields import field_name, index_terms, inline_fields
+from compiler.query.wiki import Field, ListItem, WrittenLink
+from compiler.source.front_matter import is_public_key
+from compiler.source.front_matter_repair import read_with_repairs
+from compiler.source.front_matter_syntax import BadFrontMatter, Pairs, RawFrontMatter, Scalar, public_text, split
+from compiler.source.patterns import folders_above, with_folders
+
+# YAML 1.2's spellings, which Obsidian follows. So `no` and `12:30` are text.
+_CONSTANTS = (
+    {"": None} | dict.fromkeys(("true", "True", "TRUE"), True) | dict.fromkeys(("false", "False", "FALSE"), False)
+)
+_NUMBER = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")
+
+_LIST_ITEM = re.compile(r"(?m)^[ \t>]*+(?:[-*+]|\d++[.)])[ \t]")
+# A comment in TeX, a browser's comment, or HTML in a footnote. These are cut from tokens, and not from their source.
+_MAY_HIDE = re.compile(r"\$[^$%]*+%[^$]*+\$|<[!?]|\^\[[^<]*+<")
+
+LinkReader = Callable[[int], WrittenLink | None]  # takes the number of one of the page's references
+
+
+def read_facts(wiki: FactSources, path: str) -> FileFacts:
+    """Return the facts of a public page or attachment."""
+    facts = FileFacts({"exists": True, "is listed": True}, defaultdict(set))
+    facts.terms["folder"] = {folder.rstrip("/") for folder in folders_above(path)}
+    if (meta := wiki.links.catalog.meta.get(path)) is None:
+        file = wiki.sources.files.locate(path)
+        facts.values["size"] = file.stat().st_size if file.is_file() else 0
+        return facts
+
+    text, references = wiki.sources.files.text(path), wiki.pages.compiled[path].references
+    parts, lines, targets = split(text), text.split("\n"), wiki.links.linked[path].targets
+    tags = list(dict.fromkeys(reference.name for reference in references if reference.kind == "tag"))
+    facts.values |= {"size": len(text.encode()), "created": meta.created, "modified": meta.updated, "tags": tags}
+    facts.terms["tags"] = {name for tag in tags for name in with_folders(tag.lower())}
+
+    def link(number: int) -> WrittenLink | None:
+        is_in_text = references[number].line > parts.lines_above_body
+        return _written_link(references[number], targets[number], lines) if is_in_text else None
+
+    fields = _front_matter_fields(parts.front_matter)
+    links = [(each, _target(wiki, path, each)) for key, value, _ in fields for each in _links_in(key, value)]
+    in_text = [(found, target) for number, target in enumerate(targets) if (found := link(number))]
+    _add_links(wiki, facts, links + sorted(in_text, key=lambda pair: pair[0].embed))
+
+    has_fields = "::" in parts.body
+    if has_fields or (wiki.needs_lists.get() and _LIST_ITEM.search(parts.body)):
+        other_lines, items = _read_text(parse(wiki.pages.syntax.get(), wiki.pages.note(path)), link)
+        facts.values["items"] = items if wiki.needs_lists.get() else []
+        fields += inline_fields(other_lines, items) if has_fields else []
+    _add_fields(wiki, facts, fields)
+    if meta.unlisted:  # no lookup finds the page, so it is in no row
+        facts.terms.clear()
+        del facts.values["is listed"]
+    return facts
+
+
+def _add_fields(wiki: FactSources, facts: FileFacts, fields: list[Field]) -> None:
+    properties, names = wiki.properties.get(), [field_name(field.key) for field in fields]
+    facts.values["names"] = list(dict.fromkeys(names))
+    for name, field in zip(names, fields, strict=True):
+        facts.values.setdefault(FIELD + name, []).append(field)
+        facts.terms[FIELD + name] |= index_terms(field)
+        if not (field.inline or is_public_key(field.key, properties)):
+            facts.hidden.add(FIELD + name)
+
+
+def _target(wiki: FactSources, origin: str, link: WrittenLink) -> Target:
+    return wiki.links.resolver.resolve(origin, wiki_reference(link.target), [])
+
+
+def _add_links(wiki: FactSources, facts: FileFacts, links: list[tuple[WrittenLink, Target]]) -> None:
+    facts.values["links"] = [link for link, _ in links]
+    for link, target in links:
+        term = target.path or link.target.partition("#")[0]
+        facts.terms["links"].add(term)
+        if link.key is None or is_public_key(link.key, wiki.properties.get()):
+            facts.terms["shown links"].add(term)
+        else:
+            facts.hidden.add("links")
+
+
+def _front_matter_fields(raw: RawFrontMatter) -> list[Field]:
+    """Return each key with its typed value. Front matter that cannot be read has none, and is reported elsewhere."""
+    try:
+        pairs, _ = read_with_repairs(raw)
+    except (BadFrontMatter, OverLimit):
+        return []
+    return [Field(key, value) for key, value in _typed_pairs(pairs).items()]
+
+
+def _typed_pairs(pairs: Pairs) -> dict[str, object]:
+    return {public_text(str(key)): _typed(value) for key, value in pairs}
+
+
+def _typed(value: object) -> object:
+    if isinstance(value, Pairs):
+        return _typed_pairs(value)
+    if isinstance(value, list):
+        return [_typed(item) for item in value]
+    text = public_text(str(value))
+    if isinstance(value, Scalar) and value.is_plain:
+        return float(text) if _NUMBER.fullmatch(text) else _CONSTANTS.get(text, text)
+    return text
+
+
+def _links_in(key: str, value: object) -> Iterator[WrittenLink]:
+    """Yield the links in a key's value. As in Obsidian, a text counts only if all of it is one link."""
+    if isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _links_in(key, item)
+    elif isinstance(value, str) and value.endswith("]]") and (link := WIKILINK.fullmatch(value)):
+        target, label = split_wikilink(link[2])
+        yield WrittenLink(target, label or None, key=key)
+
+
+def _written_link(reference: Reference, target: Target, lines: Sequence[str]) -> WrittenLink | None:
+    """Return a link of a note's text, with as much of it as the page shows. `lines` are those of the note's file."""
+    if reference.kind not in ("link", "embed") or target.kind in ("folder", "query"):
+        return None
+    # A label hides the name, which may be that of a private note.
+    if target.kind == "nothing" and not (reference.name and reference.name in reference.sentence):
+        return None
+    name = reference.name if reference.wiki and reference.name else target.path or reference.name
+    written = f"{name}#{reference.anchor}" if reference.anchor else name
+    label = reference.label or _label(reference, lines[min(reference.line, len(lines)) - 1])
+    return WrittenLink(written, label or None, reference.kind == "embed")
+
+
+def _label(reference: Reference, line: str) -> str:
+    for link in WIKILINK.finditer(line) if "|" in line else ():
+        target, label = split_wikilink(link[2])
+        # The line still has its private parts, and the sentence has not.
+        if target.partition("#")[0].strip() == reference.name and label in reference.sentence:
+            return label
+    return ""
+
+
+def _read_text(tree: Tree, link: LinkReader) -> tuple[list[str], list[ListItem]]:
+    """Return the public lines that stand outside lists, and the items of the lists."""
+    lines: list[str] = []
+    items: list[ListItem] = []
+    opened: list[ListItem] = []
+    heading = None
+    for index, token in enumerate(tree.tokens):
+        if token.type == "list_item_open":
+            opened.append(_item(tree, index, opened, heading, link))
+            items.append(opened[-1])
+        elif token.type == "list_item_close":
+            opened.pop()
+        elif token.type == "heading_open":
+            heading = visible_text(tree.tokens[index + 1].children)
+        elif token.type in ("inline", "fence", "code_block") and not opened:
+            lines += _source(token).splitlines()
+    return lines, items
+
+
+def _item(tree: Tree, start: int, outer: list[ListItem], heading: str | None, link: LinkReader) -> ListItem:
+    opening, *following = tree.tokens[start : start + 3]
+    inline = following[1] if following[0].type == "paragraph_open" else Token("inline", "", 0)
+    line = tree.source_line((opening.map or inline.map or [0])[0]) - 1
+    numbers = [child.meta["reference"] for child in inline.children or () if "reference" in child.meta]
+    return ListItem(
+        line=line,
+        text=_source(inline),
+        symbol=opening.info + opening.markup,
+        status=opening.meta.get("task"),
+        parent=outer[-1].line if outer else None,
+        list_line=outer[0].line if outer else line,
+        heading=heading,
+        block_id=opening.meta.get("id", "").removeprefix("^") or None,
+        links=list(filter(None, map(link, numbers))),
+    )
+
+
+def _source(block: Token) -> str:
+    """Return a block as it was typed or, if that has anything which the page hides, only the text that is shown."""
+    if block.type != "inline":
+        return block.content
+    if "is_cut" in block.meta or _MAY_HIDE.search(block.content):
+        return visible_text(block.children)
+    return without_inline_queries(block.content)

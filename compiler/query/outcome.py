@@ -1,0 +1,14 @@
+"""What is stored of a query that has run."""
+
+from msgspec import Struct
+
+from compiler.link.embeds import ExpandedPage
+
+
+class Outcome(Struct, array_like=True, gc=False):
+    """What a query shows, which is None if its base is not public, and what its author must be told."""
+
+    result: ExpandedPage | None
+    warnings: list[tuple[str, str]] = []  # each with its code
+    shown_keys: list[str] = []  # of front matter
+    hidden_keys: list[str] = []

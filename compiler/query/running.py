@@ -1,0 +1,124 @@
+"""Runs one query in its language, and renders the result as a part of a page."""
+
+from collections.abc import Callable
+from datetime import datetime
+from functools import lru_cache
+
+from compiler.document.packing import pack_tokens
+from compiler.document.tree import Token, Tree, text_token
+from compiler.engine.database import Database, Table
+from compiler.errors import WikicError
+from compiler.fulltext.ranking import FindPages
+from compiler.link.embeds import ExpandedPage
+from compiler.link.resolver import Target
+from compiler.markdown.compile import render_body
+from compiler.markdown.parser import parse
+from compiler.markdown.rules.queries import STAND_IN
+from compiler.problems import OverLimit
+from compiler.query import layout
+from compiler.query.base_files import MAX_BASE_BYTES
+from compiler.query.bases import display as bases_display
+from compiler.query.bases.run import read_base, run_view
+from compiler.query.cells import Cells
+from compiler.query.dataview import display as dataview_display
+from compiler.query.dataview.run import run_inline, run_query
+from compiler.query.facts import Facts, FactSources
+from compiler.query.outcome import Outcome
+from compiler.query.results import Result
+from compiler.query.search_queries import run_search
+from compiler.query.task_queries import run_tasks
+from compiler.query.tracking import FactStore, TrackedWiki
+from compiler.query.values import QueryError
+
+_parse_base = lru_cache(maxsize=64)(read_base)  # many pages embed the same one
+
+
+class Runner:
+    """Runs the queries of one build. `base_text` gives a `.base` file, and `find_pages` searches the pages' text."""
+
+    def __init__(
+        self,
+        database: Database,
+        origin: FactSources,
+        facts: Table[Facts],
+        clock: Table[datetime],
+        base_text: Callable[[str], str | None],
+        find_pages: FindPages | None,
+    ) -> None:
+        self._database, self._pages, self._clock = database, origin.pages, clock
+        self._store, self._base_text, self._find_pages = FactStore(database, origin, facts), base_text, find_pages
+        self._sources_in = lru_cache(maxsize=1)(self._read_sources)  # a page's queries run one after another
+
+    def run(self, page: str, query: Target) -> Outcome:
+        """Return what a query shows on its page. One that fails shows a stand-in, and the page is built."""
+        source = self._base_text(query.path) if query.path else self._sources_in(page)[query.anchor]
+        if source is None:
+            return Outcome(None, [("private-link", f"the embedded base {query.path} is excluded, or cannot be read")])
+        wiki = TrackedWiki(self._store, self._clock)
+        is_base = query.label == "base"
+        to_text = bases_display.to_text if is_base else dataview_display.to_text
+        cells = Cells(wiki, self._pages.syntax.get(), page, to_text, is_markdown=not is_base)
+        try:
+            tokens, results = self._tokens(wiki, cells, page, query, source)
+            return _outcome(self._rendered(cells, page, query, tokens), cells, results)
+        except WikicError:
+            raise
+        except (QueryError, OverLimit) as error:
+            reason = str(error)
+        except Exception as error:  # named only by its type, since its message could quote private text
+            reason = f"wikic failed on it ({type(error).__name__}); please report this as a bug"
+        finally:
+            wiki.record_reads()
+        cells.targets.clear()
+        stand_in = layout.notice(STAND_IN) if query.block else layout.paragraph([text_token(STAND_IN)], hidden=True)
+        message = f"{query.path or 'this query'} is not shown: {reason}"
+        return Outcome(self._rendered(cells, page, query, stand_in), [("bad-query", message)])
+
+    def _read_sources(self, page: str) -> dict[str, str]:
+        syntax = self._pages.syntax.get()
+        with self._database.untracked():  # the subject's name has the source's digest
+            return parse(syntax, self._pages.note(page)).queries
+
+    def _tokens(
+        self, wiki: TrackedWiki, cells: Cells, page: str, query: Target, source: str
+    ) -> tuple[list[Token], list[Result[object]]]:
+        if query.label == "inline":
+            value = run_inline(source, wiki, page)
+            return layout.paragraph(cells.line(value.content), hidden=True), [value]
+        if query.label == "base":
+            if len(source.encode()) > MAX_BASE_BYTES:
+                raise QueryError(f"it is larger than {MAX_BASE_BYTES // 1000} KB")
+            base = _parse_base(source)
+            positions = _chosen_views(base.view_names, query.anchor if query.path else "")
+            views = [run_view(base, position, wiki, page) for position in positions]
+            return layout.base_blocks(cells, [view.content for view in views]), [*views]
+        if query.label == "query":
+            assert self._find_pages
+            found = run_search(source, wiki, self._find_pages)
+            return layout.dataview_blocks(cells, found.content), [found]
+        result = run_tasks(source, wiki, page) if query.label == "tasks" else run_query(source, wiki, page)
+        return layout.dataview_blocks(cells, result.content), [result]
+
+    def _rendered(self, cells: Cells, page: str, query: Target, tokens: list[Token]) -> ExpandedPage:
+        body = render_body(Tree(has_raw_html=cells.has_raw_html), tokens, self._pages.syntax.get())
+        return ExpandedPage(page, "", body, cells.targets, {}, pack_tokens(tokens))
+
+
+def _chosen_views(names: list[str], wanted: str) -> list[int]:
+    """Return the position of the view that an embed names, or of every view if it names none."""
+    if not wanted:
+        return list(range(len(names)))
+    for form in (str, str.casefold):
+        if form(wanted) in (known := [form(name.strip()) for name in names]):
+            return [known.index(form(wanted))]
+    raise QueryError(f"it has no view named `{wanted}`")
+
+
+def _outcome(page: ExpandedPage, cells: Cells, results: list[Result[object]]) -> Outcome:
+    warnings = [("unsupported", warning) for result in results for warning in result.warnings]
+    if cells.missing_files:
+        message = f"this query shows {next(iter(cells.missing_files))}, which is missing or which no public page uses"
+        warnings.append(("missing-attachment", message))
+    shown = {key for result in results for key in result.shown_keys}
+    hidden = {key for result in results for key in result.hidden_keys}
+    return Outcome(page, warnings, sorted(shown), sorted(hidden))

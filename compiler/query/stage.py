@@ -1,0 +1,172 @@
+"""The query phase runs each query of the public pages, over the facts of the public files.
+
+A result is a subject of its own, named by its page and by a digest of the query. So it outlasts any edit of the page
+around it. No result is a link of its page, or part of its text, so none makes a backlink or reaches a model.
+"""
+
+import json
+from collections.abc import Callable
+from datetime import UTC, datetime
+from functools import cache, partial
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from compiler.engine.database import EVERYTHING, IndexSpec, Input, Table
+from compiler.engine.hashing import digest
+from compiler.engine.runner import Engine
+from compiler.engine.step import Step
+from compiler.link.resolver import Target
+from compiler.link.stage import QUERYING, Links
+from compiler.markdown.stage import Pages
+from compiler.problems import Problem, Reporting
+from compiler.query.base_files import read_base_file
+from compiler.query.facts import FACTS, Facts, FactSources
+from compiler.query.outcome import Outcome
+from compiler.settings import PropertyKeys, Settings
+from compiler.source.stage import Sources
+
+if TYPE_CHECKING:
+    from compiler.fulltext.ranking import FindPages
+    from compiler.query.running import Runner
+
+
+class Query(Struct, frozen=True, array_like=True, gc=False):
+    """One query of a page. Its source is not kept, since that may name what is private."""
+
+    page: str
+    target: Target
+    needs_lists: bool
+
+
+PageQueries = dict[str, Query]  # by subject
+
+
+def _needs(_: str, queries: PageQueries) -> dict[str, bool]:
+    needs = {"lists": any(query.needs_lists for query in queries.values())}
+    needs["search"] = any(query.target.label == "query" for query in queries.values())
+    return {need: True for need, is_needed in needs.items() if is_needed}
+
+
+QUERIES: IndexSpec[PageQueries, Query] = IndexSpec("queries", Query, lambda _, queries: queries)
+NEEDS: IndexSpec[PageQueries, bool] = IndexSpec("needs", bool, _needs)
+BASE_FILES: IndexSpec[PageQueries, bool] = IndexSpec(
+    "bases", bool, lambda _, queries: {query.target.path: True for query in queries.values() if query.target.path}
+)
+
+FIND = Step("query-find", PageQueries, QUERIES, NEEDS, BASE_FILES)
+QUERY = Step("query", Outcome)
+CHECK = Step("query-check", Reporting)
+
+
+class Queries(Struct, frozen=True):
+    """The outcomes of a wiki's queries, and its links with the results in their places."""
+
+    links: Links
+    outcomes: Table[Outcome]
+
+    def shown_keys(self) -> set[str]:
+        """Return the keys of front matter that any result shows."""
+        return {key for subject in self.outcomes.keys() for key in self.outcomes[subject].shown_keys}
+
+
+def run_queries(
+    engine: Engine,
+    settings: Settings,
+    now: datetime,
+    sources: Sources,
+    pages: Pages,
+    links: Links,
+    word_search: Callable[[], "FindPages"],
+) -> Queries:
+    """Run the queries that have read something which changed. Without any query, no step has a subject."""
+    querying = list(links.linked.index(QUERYING)[EVERYTHING])
+    found = engine.derive(FIND, querying, partial(_find, pages, links))
+    queries, needs = found.index(QUERIES), found.index(NEEDS).keys()
+
+    properties = engine.input("properties", settings.content.properties)
+    origin = FactSources(sources, pages, links, properties, engine.input("needs lists", "lists" in needs))
+    files = sorted([*pages.paths, *links.attachments]) if querying else []
+    facts = engine.derive(FACTS, files, partial(_read_facts, origin), in_workers=True)
+
+    clock = _set_clock(engine, now if querying else None)
+    base_text = _read_bases(engine, sources, found.index(BASE_FILES).keys())
+    find_pages = word_search() if "search" in needs else None
+
+    @cache
+    def runner() -> "Runner":
+        from compiler.query.running import Runner  # imports the parsers
+
+        return Runner(engine.database, origin, facts, clock, base_text, find_pages)
+
+    def run(subject: str) -> Outcome:
+        (query,) = queries[subject].values()
+        return runner().run(query.page, query.target)
+
+    outcomes = engine.derive(QUERY, queries.keys(), run, in_workers=True)
+    engine.derive(CHECK, querying, partial(_check, pages, links, outcomes, properties))
+    return Queries(replace(links, result=lambda page, target: outcomes[_subject(page, target)].result), outcomes)
+
+
+def _subject(page: str, target: Target) -> str:
+    return f"{page}#{digest(target)[:12]}"
+
+
+def _find(pages: Pages, links: Links, path: str) -> PageQueries:
+    pairs = zip(pages.compiled[path].references, links.linked[path].targets, strict=True)
+    return {
+        _subject(path, target): Query(path, target, reference.needs_lists)
+        for reference, target in pairs
+        if target.kind == "query"
+    }
+
+
+def _read_facts(origin: FactSources, path: str) -> Facts:
+    from compiler.query.notes import read_facts  # imports the parsers
+
+    return read_facts(origin, path).stored()
+
+
+def _set_clock(engine: Engine, now: datetime | None) -> Table[datetime]:
+    """Keep the clock in a table, so that only the queries which read it run again when it moves on."""
+    clock = engine.database.table("query-clock", datetime)
+    if now:
+        now = now.astimezone(UTC)
+        clock.put_all({"now": now, "today": now.replace(hour=0, minute=0, second=0, microsecond=0)})
+    return clock
+
+
+def _read_bases(engine: Engine, sources: Sources, paths: list[str]) -> Callable[[str], str | None]:
+    """Read the embedded bases, and return a tracked way to get each. The scan does not watch those among templates."""
+    texts = {path: read_base_file(sources, path) for path in paths}
+    digests = engine.database.table("query-base", str)
+    digests.put_all(dict.fromkeys(digests.keys()) | {path: digest(text) for path, text in texts.items()})
+
+    def text(path: str) -> str | None:
+        digests.depend_on(path)
+        return texts[path]
+
+    return text
+
+
+def _check(pages: Pages, links: Links, outcomes: Table[Outcome], listed: Input[PropertyKeys], path: str) -> Reporting:
+    """Report what is wrong with a page's queries. Only this step knows their lines, which any edit can shift."""
+    problems = []
+    for reference, target in zip(pages.compiled[path].references, links.linked[path].targets, strict=True):
+        if target.kind == "query":
+            outcome = outcomes[_subject(path, target)]
+            problems += [Problem(code, message, reference.line) for code, message in outcome.warnings]
+            if outcome.hidden_keys:
+                problems.append(
+                    Problem("unlisted-key", _how_to_list(outcome.hidden_keys, listed.get()), reference.line)
+                )
+    return Reporting(problems=list(dict.fromkeys(problems)))
+
+
+def _how_to_list(hidden: list[str], listed: PropertyKeys) -> str:
+    line = json.dumps([*listed, *hidden], ensure_ascii=False)
+    return (
+        f"this query would show front matter that is not published ({', '.join(hidden)}), so that is left out;"
+        f" to show it, write under [content] in wikic.toml: properties = {line}"
+    )

@@ -1,0 +1,186 @@
+"""Answers a query's questions from the stored facts, and makes the query depend on exactly what it asked."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence, Set
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+from msgspec.msgpack import Decoder
+
+from compiler.document.page import Reference
+from compiler.engine.database import Database, Table
+from compiler.link.resolver import Target
+from compiler.query.facts import FIELD, PARTS, TERMS, Facts, FactSources, FileFacts, folder_of, part_key, term_digest
+from compiler.query.notes import read_facts
+from compiler.query.wiki import Field, ListItem, WrittenLink
+from compiler.source.dates import moment
+from compiler.source.front_matter import is_public_key
+
+# A query that reads one fact of more files in a folder depends on that fact of all of them, which takes one record.
+_MOST_SINGLE_READS = 500
+
+_PLAIN: Decoder[Any] = Decoder()
+_FIELDS, _LINKS, _ITEMS = Decoder(list[Field]), Decoder(list[WrittenLink]), Decoder(list[ListItem])
+
+
+class FactStore:
+    """Holds the facts that the queries of one build have loaded. It records no read, since `TrackedWiki` does."""
+
+    def __init__(self, database: Database, origin: FactSources, table: Table[Facts]) -> None:
+        self.origin, self.parts = origin, table.index(PARTS)
+        self._database, self._table, self._terms = database, table, table.index(TERMS)
+        self._stored: dict[str, Facts] = {}
+        self._read_again: dict[str, FileFacts] = {}
+        self._values: dict[tuple[str, str], Any] = {}
+        self._by_term: dict[str, dict[str, set[str]]] = {}
+
+    def value(self, path: str, name: str, decoder: "Decoder[Any]") -> Any:
+        """Return a fact of a file, or None if it has none."""
+        if (path, name) not in self._values:
+            with self._database.untracked():
+                self._values[path, name] = self._load(path, name, decoder)
+        return self._values[path, name]
+
+    def having(self, name: str, term: str) -> Set[str]:
+        """Return the files whose fact has the term with this digest."""
+        if name not in self._by_term:
+            by_term = self._by_term[name] = defaultdict(set)
+            with self._database.untracked():
+                for path, terms in self._terms[name].items():
+                    for each in terms:
+                        by_term[each].add(path)
+        return self._by_term[name].get(term, frozenset())
+
+    def _load(self, path: str, name: str, decoder: "Decoder[Any]") -> Any:
+        if path not in self._stored:
+            self._stored[path] = self._table.get(path) or Facts()
+        facts = self._stored[path]
+        if name not in facts.digests:
+            return decoder.decode(facts.values[name]) if name in facts.values else None
+        if path not in self._read_again:
+            self._read_again[path] = read_facts(self.origin, path)
+        return self._read_again[path].values[name]
+
+
+class _Folder(Set[str]):
+    """The files in a folder. A query that only asks whether some are among them does not depend on the others."""
+
+    def __init__(self, name: str, files: Callable[[], Set[str]], is_listed: Callable[[str], object]) -> None:
+        self._prefix, self._files, self._is_listed = name and f"{name}/", files, is_listed
+
+    def __contains__(self, path: object) -> bool:
+        return isinstance(path, str) and path.startswith(self._prefix) and bool(self._is_listed(path))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._files())
+
+    def __len__(self) -> int:
+        return len(self._files())
+
+
+class TrackedWiki:
+    """The `Wiki` that one query sees. Call `record_reads` once the query has run."""
+
+    def __init__(self, store: FactStore, clock: Table[datetime]) -> None:
+        self._store, self._clock = store, clock
+        self._reads: defaultdict[str, set[str]] = defaultdict(set)  # by a fact's name, the files
+        self._lookups: set[str] = set()
+        self._resolved: dict[tuple[str, str], str | None] = {}
+
+    def record_reads(self) -> None:
+        """Make the running step depend on all that the query has read."""
+        keys = self._lookups
+        for name, paths in self._reads.items():
+            by_folder = defaultdict(list)
+            for path in paths:
+                by_folder[folder_of(path)].append(path)
+            for folder, files in by_folder.items():
+                keys.update(
+                    part_key(name, place) for place in (files if len(files) <= _MOST_SINGLE_READS else [folder])
+                )
+        for key in sorted(keys):
+            self._store.parts.depend_on(key)
+
+    def target(self, reference: Reference, origin: str) -> Target:
+        """Return what a reference leads to, which is nothing unless that is public without this query."""
+        if reference.kind == "tag" and not self.tagged(reference.name.lower()):
+            return Target("nothing")
+        target = self._store.origin.links.resolver.resolve(origin, reference, [])
+        return Target("nothing") if target.kind == "file" and not self._fact(target.path, "exists") else target
+
+    def now(self) -> datetime:
+        """Return the build's clock."""
+        return self._clock["now"]
+
+    def today(self) -> datetime:
+        """Return the first moment of the build's day. A query that reads only this runs once a day."""
+        return self._clock["today"]
+
+    def is_public(self, key: str) -> bool:
+        """Return whether a result may show this key of front matter."""
+        return is_public_key(key, self._store.origin.properties.get())
+
+    def files(self, folder: str) -> Collection[str]:
+        """Return the files in a folder and its subfolders."""
+        name = folder.strip("/")
+        return _Folder(name, partial(self._having, "folder", name), lambda path: self._fact(path, "is listed"))
+
+    def tagged(self, tag: str) -> Collection[str]:
+        """Return the notes that have a tag, or one nested in it."""
+        return self._having("tags", tag)
+
+    def linking_to(self, target: str, shown: bool) -> Collection[str]:
+        """Return the notes that link to a path, or that have a dead link with this target."""
+        return self._having("shown links" if shown else "links", target)
+
+    def having(self, name: str, term: str) -> Collection[str]:
+        """Return the notes with a field of this name that has this term."""
+        return self._having(FIELD + name, term)
+
+    def resolve(self, target: str, origin: str) -> str | None:
+        """Return the public file that a link in `origin` leads to."""
+        if (target, origin) not in self._resolved:
+            found = self.target(Reference("link", target, wiki=True), origin)
+            self._resolved[target, origin] = found.path if found.kind in ("page", "file") else None
+        return self._resolved[target, origin]
+
+    def fields(self, path: str, name: str) -> Sequence[Field]:
+        """Return a note's fields of one name, public or not."""
+        return self._fact(path, FIELD + name, _FIELDS) or ()
+
+    def field_names(self, path: str) -> Sequence[str]:
+        """Return the names of a note's fields."""
+        return self._fact(path, "names") or ()
+
+    def tags(self, path: str) -> Sequence[str]:
+        """Return a note's tags."""
+        return self._fact(path, "tags") or ()
+
+    def links(self, path: str) -> Sequence[WrittenLink]:
+        """Return a note's links within the wiki."""
+        return self._fact(path, "links", _LINKS) or ()
+
+    def list_items(self, path: str) -> Sequence[ListItem]:
+        """Return the items of a note's lists."""
+        return self._fact(path, "items", _ITEMS) or ()
+
+    def created(self, path: str) -> datetime | None:
+        """Return when a note was made, by its front matter or by git."""
+        return moment(iso) if (iso := self._fact(path, "created")) else None
+
+    def modified(self, path: str) -> datetime | None:
+        """Return when a note was last changed, by its front matter or by git."""
+        return moment(iso) if (iso := self._fact(path, "modified")) else None
+
+    def size(self, path: str) -> int:
+        """Return a file's size in bytes."""
+        return self._fact(path, "size") or 0
+
+    def _fact(self, path: str, name: str, decoder: "Decoder[Any]" = _PLAIN) -> Any:
+        self._reads[name].add(path)
+        return self._store.value(path, name, decoder)
+
+    def _having(self, name: str, term: str) -> Set[str]:
+        self._lookups.add(part_key(name, digest := term_digest(term)))
+        return self._store.having(name, digest)

@@ -1,0 +1,91 @@
+"""What an edit costs a wiki with queries: which of them run again, which models are called, and what Notion is sent."""
+
+from datetime import timedelta
+
+import pytest
+
+from compiler.query import tracking
+from tests.dialect.reading import header
+from tests.notion.conftest import _quick, clock, layout, notion, publish  # noqa: F401
+from tests.query.results import results
+from tests.query.test_results import NOW, fence
+from tests.support.notes import long_note
+from tests.support.vault import files_in
+
+SOURCES = {
+    "red": fence("dataview", 'TABLE size FROM "things" WHERE colour = "red"'),
+    "blue": fence("dataview", 'TABLE size FROM "things" WHERE colour = "blue"'),
+    "heavy": fence("dataview", 'LIST FROM "things" WHERE weight > 1'),
+    "tasks": fence("dataview", 'TASK FROM "things"'),
+    "base": "![[things.base]]",
+    "today": "`= date(today)`",
+}
+
+
+def thing(colour, size=1, weight=1, text="Some prose."):
+    return header(f"colour: {colour}", f"size: {size}", f"weight: {weight}") + text
+
+
+@pytest.mark.parametrize("most_single_reads", [500, 1], ids=["by file", "by folder"])
+def test_an_edit_runs_only_the_queries_that_read_it(vault, monkeypatch, most_single_reads):
+    monkeypatch.setattr(tracking, "_MOST_SINGLE_READS", most_single_reads)
+    base = "filters: file.hasTag('x')\nviews: [{type: table}]"
+    vault.write({f"{name}.md": source for name, source in SOURCES.items()} | {"Templates/things.base": base})
+    vault.write(
+        {
+            "things/a.md": thing("red"),
+            "things/b.md": thing("blue"),
+            ".obsidian/templates.json": '{"folder": "Templates"}',
+        }
+    )
+    assert vault.configure('[content]\nproperties = ["size"]').build(now=NOW).steps["query"].ran == 6
+
+    for edit, hours, count in [
+        ({"things/a.md": thing("red", text="Other prose, with a link to [[blue]].")}, 1, 0),
+        ({"red.md": f"A [[blue|link]] above the query.\n\n{SOURCES['red']}"}, 2, 0),
+        ({"things/a.md": thing("red", size=2)}, 2, 1),
+        ({"things/a.md": thing("red", size=2, weight=2)}, 2, 1),
+        ({"things/a.md": thing("green", size=2, weight=2)}, 2, 1),
+        ({"things/b.md": thing("blue", text="- [ ] A task")}, 2, 1),
+        ({"Templates/things.base": base.replace("table", "list")}, 2, 1),
+        ({}, 24, 1),
+    ]:
+        now = NOW + timedelta(hours=hours)
+        assert vault.write(edit).build(now=now).steps["query"].ran == count, edit
+    assert results(vault, "heavy")[0].items == ["a"]
+    assert files_in(vault.site) == vault.clean_build(now=now)
+
+    vault.write({"things/a.md": header("private: true", "size: zqsize") + "- [ ] zqtask"}).build(now=now)
+    assert results(vault, "heavy")[0].items == []
+
+
+def test_a_changed_row_calls_no_model_and_a_withdrawn_one_leaves_the_cache(vault, models):
+    vault.write({"red.md": long_note("apples") + SOURCES["red"], "things/a.md": thing("red")})
+    vault.configure('[content]\nproperties = ["size"]', models.summary_table(), models.embedding_table()).build()
+    models.requests.clear()
+    vault.write({"things/a.md": thing("red", size="zqsize")}).build()
+    assert results(vault, "red")[0].rows[1] == ["a", "zqsize"]
+    assert not any("apples" in str(request.json) for request in models.requests)
+    vault.write({"things/a.md": None}).build()
+    assert b"zqsize" not in b"".join(files_in(vault.state / "cache").values())
+
+
+def test_a_wiki_without_queries_reads_no_facts(vault):
+    steps = vault.write({"a.md": thing("red", text="key:: value\n\n- [ ] task")}).build().steps
+    assert {(step.ran, step.skipped) for name, step in steps.items() if name.startswith("query")} == {(0, 0)}
+
+
+def test_in_notion_a_changed_cell_is_one_write_and_a_private_row_always_goes(vault, notion, publish):  # noqa: F811
+    things = {f"things/{name}.md": thing("red", text=f"mood:: calm {name}\n\nmood:: dry") for name in "abc"}
+    query = fence("dataview", 'TABLE mood FROM "things"') + "It is `= [[b]].file.link`."
+    publish(things | {"q.md": query})
+    page = notion.page("q")
+    assert (page.texts[-1], "• calm b\n• dry" in page.texts[-3]) == ("It is b.", True)
+
+    publish({"things/b.md": things["things/b.md"].replace("calm", "wild")})
+    assert len(notion.page_writes) == 2  # one is to the note's own page
+    assert "wild b" in " ".join(page.texts)
+
+    notion.person_edits(page.block("It is b."), "mine")
+    publish({"things/c.md": header("draft: true"), "q.md": query.replace("It is", "It was")}, status=1)
+    assert ("calm c" in " ".join(page.texts), "mine" in page.texts) == (False, True)

@@ -1,0 +1,116 @@
+"""No private note, private text or unlisted key shows through a query."""
+
+import tomllib
+
+from tests.dialect.conftest import Watched
+from tests.dialect.reading import PNG, header
+from tests.query.results import results
+from tests.query.test_results import fence
+from tests.support.notes import long_note
+from tests.support.vault import files_in
+
+PUBLIC = (
+    header(
+        "rating: 3",
+        "pay: unseenvalue",
+        'boss: "[[unseenboss]]"',
+        "note: kept %% unseencomment %%",
+        "picture: unused.png",
+    )
+    + long_note("apples")
+    + """
+[[secret draft|a label]] ![[secret draft]] #topic
+
+%% hidden:: unseencomment [[b|unseenlabel]] %% [[b]]
+
+shown:: kept <span hidden>unseenspan</span>
+
+sum:: `= [[secret draft]].unseensource`
+
+> [!private]
+> inside:: unseencallout
+> - [ ] unseentask
+
+<div hidden>
+
+- [ ] unseenhidden
+
+</div>
+
+- [ ] kept <!-- unseencomment --> $x % unseentex$
+"""
+)
+PRIVATE = (
+    header("rating: 100", "tags: [topic, unseentag]")
+    + "[[a]] ![[unused.png]] apples\n\nshown:: unseenprivate\n\n- [ ] unseentask"
+)
+DATAVIEW = [
+    "TABLE rating, note, hidden, shown, sum, inside, file.outlinks, file.inlinks, file.tags",
+    "TABLE file.frontmatter, file.lists.text",
+    'TABLE pay, upper(pay), row["pay"], [[a]].pay, string(row), boss WHERE pay != "unseensource"',
+    "TABLE length(rows), sum(nonnull(rows.rating)), rows.pay GROUP BY pay",
+    "TABLE x FLATTEN pay AS x",
+    'TABLE map(file.outlinks, (x) => meta(x).path), map(file.lists.text, (x) => split(x, "[%<`]")), split(sum, "`")',
+    'TABLE [[secret draft]].shown AS x, [[internal/secret]].rating AS y, embed(link("unused.png")) AS z',
+    'TABLE "![[" + "secret draft]]" AS x, "`" + "= [[secret draft]].shown`" AS y',
+    "LIST FROM #topic OR [[a]] OR outgoing([[a]])",
+    "TASK",
+]
+BASE = """\
+# unseensource
+formulas: {leak: 'pay + ""', linked: 'file("secret draft.md").properties', all: file.properties}
+views:
+  - {type: table, order: [file.name, pay, formula.leak, formula.linked, formula.all, file.links, file.backlinks]}
+  - {type: table, order: [rating, pay], groupBy: {property: pay}, summaries: {rating: Sum, pay: Unique}}
+  - {type: cards, order: [file.name, pay], image: picture}
+"""
+QUERIES = (
+    "".join(fence("dataview", source) for source in DATAVIEW)
+    + fence("tasks", "not done")
+    + fence("query", "apples OR tag:topic")
+    + "`= [[a]].pay` `= [[a]]` ![[all.base]] ![[Templates/secret/x.base]] ![[internal/x.base]] [[all.base|all]]"
+)
+SETTINGS = 'properties = ["rating", "note", "picture"]\nexclude = ["internal/", "secret/"]'
+HIDDEN_FILES = {
+    "secret draft.md": PRIVATE.replace("---\n", "---\ndraft: true\n", 1),
+    "internal/secret.md": PRIVATE,
+    "internal/x.base": "views: [{type: table, name: unseenview}, {type: list}]",
+    "Templates/secret/x.base": "views: [{type: table, name: unseenview}, {type: list}]",
+    "unused.png": PNG + b"unseenimage",
+}
+
+
+def test_nothing_private_shows_and_the_site_is_the_same_without_the_private_files(vault, models):
+    watched = Watched(vault, models)
+    files = {"a.md": PUBLIC, "b.md": "B.", "q.md": long_note("queries") + QUERIES, "all.base": BASE}
+    report = watched.publish(files | HIDDEN_FILES | {".obsidian/templates.json": '{"folder": "Templates"}'}, SETTINGS)
+    assert "[query not shown]" not in [each.text for each in results(vault, "q", "dataview", "base")]
+    assert results(vault, "q")[0].rows[1][:5] == ["a", "3", "kept", "-", "kept"]
+    assert (watched.leaks("unseen"), watched.leaks("secret draft")) == ([], [])
+    assert b"unseen" not in b"".join(files_in(vault.state).values())
+    assert ("file.inlinks" in vault.article("q"), "file.inlinks" in repr(models.requests)) == (True, False)
+    advice = next(problem.message for problem in report.problems if problem.code == "unlisted-key")
+    assert tomllib.loads(advice.partition("wikic.toml: ")[2])["properties"][:3] == ["rating", "note", "picture"]
+
+    with_private_files = files_in(vault.site)
+    vault.write(dict.fromkeys(HIDDEN_FILES)).build()
+    assert files_in(vault.site) == with_private_files
+
+
+def test_a_filter_may_read_an_unlisted_key_and_an_unlisted_page_is_in_no_row(vault):
+    notes = {f"{name}.md": header(f"pay: {pay}") for name, pay in (("a", 1), ("b", 3), ("c", 2))}
+    vault.write(notes | {"d.md": header("pay: 4", "unlisted: true")})
+    vault.write({"q.md": fence("dataview", "TABLE pay WHERE pay > 1 SORT pay")}).build()
+    assert results(vault, "q")[0].rows == [["File"], ["c"], ["b"]]
+    vault.write({"a.md": header("pay: 5")}).build()
+    assert results(vault, "q")[0].rows == [["File"], ["c"], ["b"], ["a"]]
+
+
+def test_init_lists_the_keys_that_public_queries_show_and_offers_the_rest(vault):
+    record = header("Rating: 3", "pay: 100", "order-by: 1", "for-drafts: 1", "title: A")
+    query = fence("dataview", "TABLE title, Rating WHERE pay > 1 SORT order-by")
+    draft = header("draft: true") + fence("dataview", "TABLE for-drafts")
+    said = vault.write({"a.md": record, "b.md": record, "q.md": query, "draft.md": draft}).run("init").stderr
+    settings = (vault.root / "wikic.toml").read_text()
+    assert tomllib.loads(settings)["content"]["properties"] == ["Rating"]
+    assert ("them: Rating" in said, '"all"' in said, '# properties = "all"' in settings) == (True, True, True)
