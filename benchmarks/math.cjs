@@ -47,7 +47,7 @@ function judgeNote({ preamble, formulas }) {
   const page = mathjax(needsPhysics ? [...OBSIDIAN, "physics"] : OBSIDIAN, output || undefined);
   attempt(() => toMathml(page, withoutLoading(preamble), false));
   return formulas.map(({ tex, display, block, ...plain }) => {
-    if (output) return { svg: attempt(() => adaptor.outerHTML(page.convert(tex, { display }))).result };
+    if (output) return { svg: attempt(() => adaptor.outerHTML(page.convert(withoutLoading(tex), { display }))).result ?? "" };
     const answer = { mathml: attempt(() => toMathml(page, withoutLoading(tex), display)).result ?? null };
     if (plain.katex) {
       answer.KaTeX = attempt(() => katex.__parse(plain.katex, { displayMode: block, strict: false })).error;

@@ -23,7 +23,7 @@ from compiler.site.theme import DEFAULT_THEME, MATH_STYLES, math_font_file
 from compiler.source.front_matter_syntax import split
 
 # Characters that look alike, or are the same mark at another width. The first of each stands for the rest.
-ALIKE = "-−– |∣ ‖∥ ⋅·∙•⬝ *∗ \\∖ '′’ \"” `‘ ~∼ →⟶ ←⟵ ↔⟷ ∅⌀ ⊥⟂ ⊨⊧ △▵ ℏħ ∘°◦ ⋄◇◊ □◻ ■◼ ○◯ ⪯≼ ⪰≽ <⟨ >⟩ .…⋯ :∶"
+ALIKE = "-−– |∣ ‖∥ ⋅·∙•⬝ *∗ \\∖ '′’ \"” `‘ ~∼ →⟶ ←⟵ ↔⟷ ∅⌀ ⊥⟂ ⊨⊧ △▵ ◁◃ ▷▹ (⟮ )⟯ ℏħ ∘°◦ ⋄◇◊ □◻ ■◼ ○◯ ⪯≼ ⪰≽ <⟨ >⟩ .…⋯ :∶"
 SAME = {ord(each): group[0] for group in ALIKE.split() for each in group[1:] if each not in "…⋯⟨⟩"}
 SAME |= {ord("⋯"): "...", ord("…"): "...", ord("∥"): "||", ord("‖"): "||"}
 COMPOSITES = {"⋅⋅⋅": "...", "↽--⇀": "⇌", "⧸": ""}  # the slashes of negations are counted instead
@@ -61,13 +61,7 @@ def characters(element):
         return
     if element.tag == "mlabeledtr":
         children = [*children[1:], children[0]]
-    if (
-        element.tag == "munder"
-        and (over := children[0].find(".//mover")) is not None
-        and "↽" in "".join(over[0].itertext())
-    ):
-        children = [over[0], children[1], over[1]]  # mhchem stacks its labels one at a time
-    elif element.tag in ("mover", "munder") and set("".join(characters(children[1]))) <= MARKS:
+    if element.tag in ("mover", "munder") and set("".join(characters(children[1]))) <= MARKS:
         children = children[:1]
     for typed in element.text or "":
         style = element.get("mathvariant", "") + unicodedata.name(typed, "").replace("SUBSCRIPT", "").replace(
@@ -105,9 +99,10 @@ def judge(judges, request):
 def write_gallery(file, judges, cases):
     """Choose formulas so that each adds as many commands as it can to those before it."""
     commands = {case[1].tex: set(re.findall(r"\\(?:begin\{\w+|[a-z]{4,})", case[1].tex)) for case in cases}
-    short, seen, rows = [case for case in cases if len(case[1].tex) < 330], set(), []
+    short, seen, rows = [case for case in cases if len(case[1].tex) < 330 and case[1].mathml], set(), []
     for _ in range(40):
         preamble, formula = max(short, key=lambda case: len(commands[case[1].tex] - seen))
+        short.remove((preamble, formula))
         seen |= commands[formula.tex]
         note = {"preamble": preamble, "formulas": [{"tex": formula.tex, "display": True, "svg": True}]}
         theirs = judge(judges, [note])[0][0]["svg"]

@@ -26,7 +26,7 @@ DEFINITIONS = r"""
 \def\splitfrac#1#2{\substack{#1\\#2}} \def\splitdfrac{\splitfrac}
 \def\bra#1{\langle{#1}|} \def\ket#1{|{#1}\rangle} \def\braket#1{\langle{#1}\rangle} \def\set#1{\{{#1}\}}
 \def\Bra#1{\left\langle#1\right|} \def\Ket#1{\left|#1\right\rangle}
-\def\TeX{\mathrm{TeX}} \def\LaTeX{\mathrm{LaTeX}} \def\S{\text{§}} \def\AA{\text{Å}}
+\def\TeX{\mathrm{T\!{}_E X}} \def\LaTeX{\mathrm{L\!{}^A\!}\TeX} \def\S{\text{§}} \def\AA{\text{Å}}
 \def\dotsc{\ldots} \def\dotso{\ldots} \def\dotsb{\cdots} \def\dotsm{\cdots} \def\dotsi{\cdots}
 \def\intop{\int\limits} \def\smallint{{\textstyle\int}} \def\iiiint{\int\!\!\iiint} \def\idotsint{\int\cdots\int}
 \def\bigtimes{\mathop{\Large\times}} \def\centerdot{\cdot} \def\smallsetminus{\setminus} \def\divsymbol{÷}

@@ -162,7 +162,7 @@ class _Equation:
         elif symbol in "-=#":
             self._write(_BONDS[symbol], in_formula=False)
         else:
-            self._write(symbol, in_formula=symbol not in ("(", "[", r"\{", ",", ";", "/", "&", "\\\\", "+", r"\ "))
+            self._write(symbol, in_formula=symbol not in ("(", "[", r"\{", ",", ";", ":", "/", "&", "\\\\", "+", r"\ "))
 
     def _command(self, name: str) -> None:
         option = self._enclosed("[", "]") if name.startswith(r"\x") else None

@@ -260,7 +260,7 @@ class Parser:
                 elif token[:1] != "\\" or not self._macros.expand(token, self._reader):
                     for part in self._text_part(token.removeprefix(ORIGINAL)):
                         if isinstance(part, str) and parts and isinstance(parts[-1], str):
-                            part = parts.pop() + part  # type: ignore[operator]
+                            part = f"{parts.pop()}{part}".replace("``", "“").replace("''", "”")
                         parts.append(part)
         return parts
 

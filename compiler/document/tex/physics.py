@@ -100,6 +100,10 @@ def _evaluated(reader: Reader) -> Tokens:
     return [r"\left", left or ".", *(reader.until("|") if left else reader.argument()), r"\right", "|"]
 
 
+def _part(name: str, reader: Reader) -> Tokens:
+    return tokenize(rf"\operatorname{{{name}}}" + r"\Bqty" * (reader.peek() == "{"))
+
+
 def _vector(accent: Tokens, reader: Reader) -> Tokens:
     font = r"\boldsymbol" if reader.take("*") else r"\mathbf"
     return [*accent, "{", font, "{", *reader.argument(), "}", "}"]
@@ -140,6 +144,6 @@ REDEFINED: dict[str, Callable[[Reader], Tokens]] = {
     r"\bra": _forms(r"\Bra{#1}"),
     r"\ket": _forms(r"\Ket{#1}"),
     r"\div": lambda _: [r"\divergence"],
-    r"\Re": lambda _: tokenize(r"\operatorname{Re}"),
-    r"\Im": lambda _: tokenize(r"\operatorname{Im}"),
+    r"\Re": partial(_part, "Re"),
+    r"\Im": partial(_part, "Im"),
 }
