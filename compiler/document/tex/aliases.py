@@ -23,7 +23,7 @@ DEFINITIONS = r"""
 \def\overunderset#1#2#3{\overset{#1}{\underset{#2}{#3}}} \def\prescript#1#2#3{{}^{#1}_{#2}{#3}}
 \def\sideset#1#2#3{\mathop{{}#1{#3}#2}} \def\cancelto#1#2{\cancel{#2}^{\,#1}} \def\centernot{\not}
 \def\overparen#1{\overset{\frown}{#1}} \def\underparen#1{\underset{\smile}{#1}}
-\def\splitfrac#1#2{\substack{#1\\#2}} \def\splitdfrac{\splitfrac}
+\def\widecheck{\check} \def\utilde{\underset{\sim}} \def\splitfrac#1#2{\substack{#1\\#2}} \def\splitdfrac{\splitfrac}
 \def\bra#1{\langle{#1}|} \def\ket#1{|{#1}\rangle} \def\braket#1{\langle{#1}\rangle} \def\set#1{\{{#1}\}}
 \def\Bra#1{\left\langle#1\right|} \def\Ket#1{\left|#1\right\rangle}
 \def\TeX{\mathrm{T\!{}_E X}} \def\LaTeX{\mathrm{L\!{}^A\!}\TeX} \def\S{\text{§}} \def\AA{\text{Å}}
@@ -56,7 +56,8 @@ _GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu 
 DEFINITIONS += "".join(rf"\def\up{name}{{\mathrm{{\{name}}}}}" for name in _GREEK.split())
 
 # An arrow of a commutative diagram: its direction, and a label for each of its sides.
-_DIAGRAM_ARROW = re.compile(r"@([<>VA])((?:\{[^{}]*\}|\\[a-zA-Z]+|.)*?)\1((?:\{[^{}]*\}|\\[a-zA-Z]+|.)*?)\1|@([=|.])")
+_LABEL = r"((?>\{[^{}]*\}|\\[a-zA-Z]+|[^@]){0,50}?)"
+_DIAGRAM_ARROW = re.compile(rf"@([<>VA]){_LABEL}\1{_LABEL}\1|@([=|.])")
 _DIAGRAM_ARROWS = {
     ">": r"&\xrightarrow[#2]{#1}&",
     "<": r"&\xleftarrow[#2]{#1}&",

@@ -12,7 +12,7 @@ from compiler.document.tex.reader import ORIGINAL, Reader, TexError, Tokens, is_
 
 # The tokens that macros may yield. A macro can use itself, and would then never end.
 MAX_EXPANSION_IN_FORMULA = 50_000
-MAX_EXPANSION_IN_NOTE = 2_000_000
+MAX_EXPANSION_IN_NOTE = 500_000
 
 _COMMENT = re.compile(r"(\\.)|%.*\n?[ \t]*")
 _DIGITS = frozenset("123456789")

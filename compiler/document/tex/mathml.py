@@ -11,6 +11,7 @@ from html import escape
 from itertools import cycle
 
 from math_core import LatexError, LatexToMathML
+from msgspec.structs import replace
 
 from compiler.document.tex.nodes import FONTS, LAYOUTS, SIZES, TEXT_STYLES, Call, Node, Row, Scripts, Table
 from compiler.document.tex.plain import TexWriter
@@ -21,10 +22,36 @@ from compiler.document.tex.reader import TexError
 FIRST_STAND_IN = 0xF0000
 _STAND_IN = re.compile('<(mi|mtext)[^<>]*>([\U000f0000-\U0010ffff])</\\1>| style="color:#([0-9A-F]{6});"')
 
+# math-core may go one call deeper for each command, and running out of stack would end the whole process.
+MAX_COMMANDS = 800
+
 _CONVERTER = LatexToMathML(fancy_error=False, allow_unreliable_rendering=True)
 
 _CLASSES = {name: name[1:] for name in r"\boxed \cancel \bcancel \xcancel \overline \underline".split()}
+_OPERATORS = (r"\mathop", r"\operatorname", r"\operatorname*")
 _SHIFTS = {r"\mathllap": "llap", r"\mathrlap": "rlap", r"\mathclap": "clap"}
+# Chromium stretches few marks sideways, so the style sheet draws these there. Each has a character and a class.
+_ARROWS = {
+    r"\xrightarrow": ("→", "to-right"),
+    r"\xleftarrow": ("←", "to-left"),
+    r"\xleftrightarrow": ("↔", "to-left to-right"),
+    r"\xlongequal": ("=", "equal"),
+    r"\xrightleftharpoons": ("⇌", "harpoons"),
+}
+_WIDE_MARKS = {
+    r"\overrightarrow": ("→", "to-right"),
+    r"\overleftarrow": ("←", "to-left"),
+    r"\overleftrightarrow": ("↔", "to-left to-right"),
+    r"\widetilde": ("~", "tilde"),
+    r"\overbrace": ("⏞", "brace"),
+    r"\underbrace": ("⏟", "brace"),
+}
+# These glyphs of the font need a rule of the style sheet too: primes, script letters, and the arrow of a vector.
+_STYLED_GLYPHS = (
+    (re.compile("<mo(?=[^<>]*>[′″‴⁗]+<)"), '<mo class="prime"'),
+    (re.compile("<mi(?=>[^<>]*\ufe01)"), '<mi class="script"'),
+    (re.compile('<mo stretchy="false">\u20d7'), '<mo class="vector" stretchy="false">→'),
+)
 _ALIGNMENTS = {"l": "left", "c": "center", "r": "right"}
 _STYLES = {"display": ' displaystyle="true"', "text": "", "script": ' scriptlevel="+1"'}
 _COLUMN = re.compile(r"([|:]*)([lcr])((?:[|:]+$)?)")
@@ -32,10 +59,15 @@ _COLUMN = re.compile(r"([|:]*)([lcr])((?:[|:]+$)?)")
 
 def to_mathml(nodes: list[Node], *, display: bool) -> str:
     """Return what goes inside the formula's `<math>` element."""
-    return _MathmlWriter(display).whole(nodes)
+    mathml = _MathmlWriter(display).whole(nodes)
+    for glyph, styled in _STYLED_GLYPHS:
+        mathml = glyph.sub(styled, mathml)
+    return mathml
 
 
 def _convert(tex: str, display: bool = False) -> str:
+    if tex.count("\\") > MAX_COMMANDS:
+        raise TexError(f"one line of it has more than {MAX_COMMANDS} commands")
     try:
         math = _CONVERTER.convert_with_local_state(tex, displaystyle=display)
     except LatexError as error:
@@ -52,6 +84,12 @@ def _is_known(tex: str) -> bool:
         return "\u0338" not in _convert(tex)
     except TexError:
         return False
+
+
+def _takes_limits(base: Node) -> bool:
+    if isinstance(base, Call):
+        return base.name in _OPERATORS
+    return isinstance(base, str) and _is_known(rf"{base}\limits_a")
 
 
 class _MathmlWriter(TexWriter):
@@ -99,17 +137,12 @@ class _MathmlWriter(TexWriter):
         return tex
 
     def _scripts(self, scripts: Scripts) -> str:
-        if scripts.limits and not _is_known(rf"{self._head(scripts.base)}\limits_a"):
-            if scripts.limits == r"\limits":
-                scripts = Scripts(Call(r"\mathop", [[scripts.base]]), scripts.limits, scripts.below, scripts.above)
-            else:
-                scripts = Scripts(scripts.base, "", scripts.below, scripts.above)
+        base = scripts.base
+        if isinstance(base, Call) and base.name in (r"\overbrace", r"\underbrace"):
+            scripts = replace(scripts, base=Call(r"\mathop", [[base]]), limits=r"\limits")
+        elif scripts.limits and not _takes_limits(base):
+            scripts = replace(scripts, base=Call(r"\mathop", [[base]]))
         return super()._scripts(scripts)
-
-    def _head(self, base: Node) -> str:
-        if isinstance(base, Call) and base.name in (r"\mathop", r"\operatorname", r"\operatorname*"):
-            return r"\sum"
-        return base if isinstance(base, str) else "x"
 
     def _call(self, call: Call) -> str:
         name, body = call.name, call.arguments[0] if call.arguments else []
@@ -123,19 +156,34 @@ class _MathmlWriter(TexWriter):
         if name == r"\color":
             return self._with_attributes(f'style="color:{call.values[0]}"', body)
         if name == r"\not":
-            negated = super()._call(call)
-            return negated if _is_known(negated) else self._wrapped('class="not"', body)
-        if name in (r"\mathop", r"\operatorname", r"\operatorname*"):
+            is_symbol = len(body) == 1 and isinstance(body[0], str) and _is_known(rf"\not {body[0]}")
+            return super()._call(call) if is_symbol else self._wrapped('class="not"', body)
+        if name in _OPERATORS:
             upright: list[Node] = body if name == r"\mathop" else [Call(r"\mathrm", [body])]
             command = r"\operatorname" if name == r"\operatorname" else r"\operatorname*"
             return self._element(f"<mrow>{self._draw(upright)}</mrow>", command)
+        if name in _ARROWS:
+            return rf"\mathrel{{{self._element(self._arrow(call))}}}"
         if attributes := _attributes(call):
             return self._wrapped(attributes, [Call(r"\text", [body])] if "colorbox" in name else body)
         box = self._box(call, body)
         return self._element(box) if box else super()._call(call)
 
+    def _arrow(self, call: Call) -> str:
+        character, shape = _ARROWS[call.name]
+        space = '<mspace width="0.8em"></mspace>'
+        below, above = (
+            f"<mrow>{space}{self._draw(label)}{space}</mrow>" for label in (call.option or [], *call.arguments)
+        )
+        return f'<munderover class="stretch">{_stretching(character, shape)}{below}{above}</munderover>'
+
     def _box(self, call: Call, body: list[Node]) -> str:
-        """Return the element for a command that gives something another size or place, or nothing for any other."""
+        """Return the element for a command that marks something or gives it another size or place, or nothing for any other."""
+        if call.name in _WIDE_MARKS:
+            character, shape = _WIDE_MARKS[call.name]
+            tag, accent = ("munder", "accentunder") if call.name == r"\underbrace" else ("mover", "accent")
+            mark = _stretching(character, shape)
+            return f'<{tag} class="stretch" {accent}="true"><mrow>{self._draw(body)}</mrow>{mark}</{tag}>'
         if call.name == r"\rule":
             width, height = call.values
             return f'<mspace width="{width}" height="{height}" style="background:currentcolor"></mspace>'
@@ -194,6 +242,12 @@ class _MathmlWriter(TexWriter):
             html.append(f"<mtr>{''.join(cells)}</mtr>")
         classes = table.name + " wide" * is_wide
         return f'<mtable class="{classes}"{_STYLES[layout.style]}>{"".join(html)}</mtable>'
+
+
+def _stretching(character: str, shape: str) -> str:
+    """Return a mark that Firefox stretches. In other browsers, one space holds its place and the next shows it."""
+    mark = f'<mo stretchy="true" lspace="0" rspace="0">{character}</mo>'
+    return f'<mrow class="{shape}">{mark}<mspace height="0.5em"></mspace><mspace class="shape"></mspace></mrow>'
 
 
 def _border(marks: str | list[str]) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from compiler.document.tex.colors import read_color
-from compiler.document.tex.macros import Macros
+from compiler.document.tex.macros import Macro, Macros
 from compiler.document.tex.nodes import FONTS, LAYOUTS, SIZES, TEXT_STYLES, Call, Node, Row, Scripts, Table
 from compiler.document.tex.reader import ORIGINAL, Reader, TexError, in_ems, is_command, join, tokenize
 from compiler.document.tex.vocabulary import (
@@ -19,6 +19,7 @@ from compiler.document.tex.vocabulary import (
 )
 
 MAX_DEPTH = 60
+MAX_CELLS = 2_500
 
 _ENDS_CELL = {"", "}", "&", "\\\\", r"\end", r"\right", "$", r"\)"}
 _STRAY = {"": "it ends too early; a }, \\right or \\end is missing", "&": "a & stands outside any environment"}
@@ -34,7 +35,7 @@ class Parser:
         self.has_link = False
         self._reader, self._macros = Reader(tokenize(tex)), macros
         self._row = Row()  # the one that a tag belongs to
-        self._depth = 0
+        self._depth = self._fences = 0
 
     def parse(self) -> list[Node]:
         """Return the whole formula."""
@@ -121,6 +122,8 @@ class Parser:
             case "^" | "_" as mark:
                 raise TexError(f"a second {mark} needs braces, to say what it belongs to")
             case limits:
+                if isinstance(scripts.base, list) or (isinstance(scripts.base, str) and scripts.base[0] != "\\"):
+                    scripts.base = Call(r"\mathop", [[scripts.base]])
                 scripts.limits = limits
         return scripts
 
@@ -140,17 +143,18 @@ class Parser:
         return node if isinstance(node, list) else [node]
 
     def _operand(self) -> list[Node]:
-        """Read a command's argument. A macro is a whole argument there, unlike after `^`."""
-        if self._reader.peek() in self._macros.known:
-            expander = self._macros.known[self._reader.peek()]
-            if getattr(expander, "closers", None) == ():
-                self._reader.push(["{", self._reader.take(), "}"])
+        """Read a command's argument. A macro without parameters is a whole argument there, unlike after `^`."""
+        macro = self._macros.known.get(self._reader.peek())
+        if isinstance(macro, Macro) and not macro.closers and not (len(macro.body) == 1 and is_command(macro.body[0])):
+            self._reader.push(["{", self._reader.take(), "}"])
         return self._argument()
 
     def _atom(self) -> Node:
         token = self._take()
         if token == "{":
             return self._group("}")
+        if token == r"\middle" and not self._fences:
+            raise TexError(r"a \middle has no \left")
         if token in SIGNATURES:
             return self._call(token)
         if token in FONT_SWITCHES or token in SIZES:
@@ -197,7 +201,9 @@ class Parser:
         return DELIMITERS[token]
 
     def _left(self) -> Call:
+        self._fences += 1
         left, body = self._delimiter(), self._group(r"\right")
+        self._fences -= 1
         return Call(r"\left", [body], [left, self._delimiter()])
 
     def _general_fraction(self) -> Node:
@@ -232,7 +238,10 @@ class Parser:
         self._expect(r"\end")
         if (closed := self._reader.word()) != typed:
             raise TexError(rf"\begin{{{typed}}} ends with \end{{{closed}}}")
-        return Table(name, rows, columns)
+        table = Table(name, rows, columns[:MAX_CELLS])
+        if table.width * len(rows) > MAX_CELLS:
+            raise TexError(f"a table in it has more than {MAX_CELLS:,} cells")
+        return table
 
     def _columns(self, name: str, typed: str) -> str:
         """Read what follows an environment's name, and return the columns if it gives any."""

@@ -66,14 +66,14 @@ class TexWriter:
         return rf"\raisebox{{{height}}}{{${self.write(call.arguments[0])}$}}"
 
     def _text(self, parts: list[Node]) -> str:
-        return "".join(
-            part.translate(_IN_TEXT)
-            if isinstance(part, str)
-            else f"${self.write(part) or '{}'}$"
-            if isinstance(part, list)
-            else self._node(part)
-            for part in parts
-        )
+        return "".join(map(self._text_part, parts))
+
+    def _text_part(self, part: Node) -> str:
+        if isinstance(part, str):
+            return part.translate(_IN_TEXT)
+        if isinstance(part, list):
+            return f"${self.write(part) or '{}'}$"
+        return self._text(part.arguments[0]) if isinstance(part, Call) and part.name == r"\text" else self._node(part)
 
     def _table(self, table: Table) -> str:
         name, rows = table.name, [self._row(table, row) for row in table.rows]

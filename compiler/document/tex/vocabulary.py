@@ -6,7 +6,7 @@ from compiler.document.tex.nodes import FONTS, TEXT_STYLES
 # rest of the group, c is a colour, l is a length, and d is a delimiter.
 _BY_SIGNATURE = {
     "m": r"""
-        \hat \widehat \check \widecheck \tilde \widetilde \utilde \bar \vec \dot \ddot \dddot \ddddot \acute \grave
+        \hat \widehat \check \tilde \widetilde \bar \vec \dot \ddot \dddot \ddddot \acute \grave
         \breve \mathring \overline \underline \overbrace \underbrace \overbracket \underbracket \overrightarrow
         \overleftarrow \overleftrightarrow \underrightarrow \underleftarrow \underleftrightarrow
         \mathop \mathrel \mathbin \mathord \mathopen \mathclose \mathpunct \mathinner \operatorname \operatorname*
