@@ -178,7 +178,7 @@ class _MathmlWriter(TexWriter):
         return f'<munderover class="stretch">{_stretching(character, shape)}{below}{above}</munderover>'
 
     def _box(self, call: Call, body: list[Node]) -> str:
-        """Return the element for a command that marks something or gives it another size or place, or nothing for any other."""
+        """Return the element for a command that marks, sizes or moves something, or nothing for any other."""
         if call.name in _WIDE_MARKS:
             character, shape = _WIDE_MARKS[call.name]
             tag, accent = ("munder", "accentunder") if call.name == r"\underbrace" else ("mover", "accent")
