@@ -66,7 +66,7 @@ class Tree(Struct):
     tokens: list[Token] = []
     references: list[Reference] = []
     passages: list[Passage] = []
-    with_tags: dict[str, str] = {}  # for each line of a passage that had tags, the line as readers see it
+    as_shown: dict[str, str] = {}  # for a line of a passage with tags or math, the line as readers see it
     headings: list[Heading] = []
     ids: list[str] = []
     problems: list[Problem] = []

@@ -64,7 +64,8 @@ def _title(tree: Tree) -> str:
 
 def _opening(tree: Tree) -> str:
     texts = (passage.text for kind in ("prose", "other") for passage in tree.passages if passage.kind == kind)
-    text = one_line(" ".join(tree.with_tags.get(line, line) for line in next(texts, "").split("\n")))
+    shown = (one_line(" ".join(tree.as_shown.get(line, line) for line in text.split("\n"))) for text in texts)
+    text = next(filter(None, shown), "")
     if len(text) <= _OPENING_CHARACTERS:
         return text
     cut = text.rfind(" ", _OPENING_CHARACTERS // 2, _OPENING_CHARACTERS)

@@ -17,6 +17,7 @@ from compiler.markdown.rules.links import (
 )
 from compiler.markdown.sentences import add_sentences
 
+_MAY_OPEN_PAGE = 8  # how many passages are likely to hold the one that describes the page
 _CELLS = ("td", "th")
 _PASSAGE_KINDS: dict[str, Literal["heading", "prose", "code"]] = {
     "heading_open": "heading",
@@ -80,9 +81,8 @@ class _Walk:
             self.captions = []
 
     def _name_heading(self, opening: Token, inline: Token) -> None:
-        children = [child for child in inline.children or () if "stand_in" not in child.meta]
-        text = visible_text(children)
-        label = one_line("".join(map(readable_text, children))) if "math_inline" in self.tree.kinds else text
+        text = visible_text([child for child in inline.children or () if "stand_in" not in child.meta])
+        label = _readable(inline.children or []) if "math_inline" in self.tree.kinds else text
         name = opening.meta.pop("own_id", "") or self._unique_id(self.ids.slug(text))
         if self.tree.has_plugins and name != GITHUB_IDS.slug(text):
             opening.meta["needs_anchor"] = True
@@ -151,12 +151,18 @@ class _Walk:
         tidy = one_line(text)
         if links:
             add_sentences(text, links, is_tidy=tidy == text)
-        return self._without_tags(text, tags) if tags else tidy
+        return self._note_formulas(self._without_tags(text, tags) if tags else tidy, children)
+
+    def _note_formulas(self, text: str, children: list[Token]) -> str:
+        """Return a block's text, and note how it reads with its formulas drawn."""
+        if "math_inline" in self.tree.kinds and len(self.tree.passages) < _MAY_OPEN_PAGE:
+            self.tree.as_shown[text] = _readable(children)
+        return text
 
     def _without_tags(self, text: str, tags: list[tuple[int, int]]) -> str:
         edges = [0, *(edge for tag in tags for edge in tag), len(text)]
         bare = one_line("".join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)))
-        self.tree.with_tags.setdefault(bare, one_line(text))
+        self.tree.as_shown.setdefault(bare, one_line(text))
         return bare
 
     def _caption(self, *texts: object) -> None:
@@ -183,6 +189,10 @@ class _Walk:
             reference.origin = self.tree.origin(line)
         self.tree.references.append(reference)
         return len(self.tree.references) - 1
+
+
+def _readable(children: list[Token]) -> str:
+    return one_line("".join(readable_text(child) for child in children if "stand_in" not in child.meta))
 
 
 def all_tags(tree: Tree, note: Note) -> dict[str, int]:

@@ -88,6 +88,7 @@ def test_macros_carry_through_a_note_and_into_its_embedded_parts(wiki):
     assert seen(wiki.article("macros")).endswith("Half12x212Moref")
     assert "Half12x212" in seen(wiki.article("embeds"))
     assert ">Half 1/2x²</a>" in wiki.html("macros")
+    assert '<meta name="description" content="1/2">' in wiki.html("macros")
 
 
 def test_the_markdown_copy_needs_no_macro_and_none_that_github_refuses(wiki):
