@@ -137,21 +137,23 @@ def _padded(number: float, width: int) -> str:
 
 def parse_date(text: str, pattern: str, today: Callable[[], datetime]) -> Date:
     """Read a date that is written as a pattern says. Units above the largest in the pattern are today's."""
-    found: dict[str, str] = {}
-    position = 0
+    groups: dict[str, str] = {}  # the token of each group
+    parts = []
     for token, quoted in _expanded_tokens(pattern):
-        expected = None if quoted else _expected(token)
-        match = re.compile(expected or re.escape(token), re.IGNORECASE | re.ASCII).match(text, position)
-        if not match:
-            raise QueryError("a date does not fit its format")
-        position = match.end()
-        if names := [name.lower() for name in _names(token)] if expected else None:
-            found[token[0]] = str(names.index(match[0].lower()) + 1)
-        elif expected:
-            found[token if token == "yy" else token[0]] = match[0]
-    if position < len(text):
+        name, expected = token if token == "yy" else token[:1], None if quoted else _expected(token)
+        if expected and name not in groups:
+            groups[name] = token
+            parts.append(f"(?P<{name}>{expected})")
+        else:
+            parts.append(f"(?>{expected})" if expected else re.escape(token))  # atomic, to bound the backtracking
+    match = re.fullmatch("".join(parts), text, re.IGNORECASE | re.ASCII)
+    if not (match and groups):
         raise QueryError("a date does not fit its format")
-    return Date(dates.with_offset(_assemble(found, today), found.get("Z")))
+    found = match.groupdict()
+    for name, token in groups.items():
+        if names := [each.lower() for each in _names(token)]:
+            found[name] = str(names.index(found[name].lower()) + 1)
+    return dates.in_utc(dates.with_offset(_assemble(found, today), found.get("Z")))
 
 
 def _expected(token: str) -> str | None:

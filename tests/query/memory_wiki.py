@@ -1,0 +1,88 @@
+"""A wiki held in dictionaries, for tests of the query languages that need no build."""
+
+import posixpath
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from compiler.query.fields import field_name, index_terms, inline_fields
+from compiler.query.wiki import Field
+
+NOON = datetime(2027, 1, 4, 12, tzinfo=UTC)
+
+
+@dataclass
+class Note:
+    front_matter: dict = field(default_factory=dict)
+    text: str = ""
+    tags: tuple = ()
+    links: tuple = ()
+    items: tuple = ()
+    size: int = 0
+
+
+class MemoryWiki:
+    def __init__(self, notes, private_keys=(), clock=NOON):
+        self.notes, self.private_keys, self.clock = notes, private_keys, clock
+        self.read = set()  # the notes whose fields were asked for
+        self._fields = {path: {} for path in notes}
+        for path, note in notes.items():
+            inline = inline_fields(note.text.splitlines(), note.items)
+            for each in [*(Field(*pair) for pair in note.front_matter.items()), *inline]:
+                self._fields[path].setdefault(field_name(each.key), []).append(each)
+
+    def now(self):
+        return self.clock
+
+    def today(self):
+        return self.clock.replace(hour=0, minute=0, second=0, microsecond=0)
+
+    def is_public(self, key):
+        return key not in self.private_keys
+
+    def files(self, folder):
+        return {path for path in self.notes if not folder or path.startswith(f"{folder}/")}
+
+    def tagged(self, tag):
+        return {path for path in self.notes for own in self.tags(path) if f"{own.lower()}/".startswith(f"{tag}/")}
+
+    def linking_to(self, target, shown):
+        links = ((path, link) for path in self.notes for link in self.links(path))
+        named = ((path, link.target.partition("#")[0]) for path, link in links if not shown or self.is_public(link.key))
+        return {path for path, name in named if (self.resolve(name, path) or name) == target}
+
+    def having(self, name, term):
+        return {path for path, own in self._fields.items() for each in own.get(name, ()) if term in index_terms(each)}
+
+    def resolve(self, target, origin):
+        if target.startswith("."):
+            target = posixpath.normpath(posixpath.join(posixpath.dirname(origin), target))
+        endings = (f"/{target.lower()}", f"/{target.lower()}.md")
+        return next((path for path in self.notes if f"/{path.lower()}".endswith(endings)), None)
+
+    def fields(self, path, name):
+        self.read.add(path)
+        return self._fields.get(path, {}).get(name, [])
+
+    def field_names(self, path):
+        return list(self._fields.get(path, ()))
+
+    def _note(self, path):
+        return self.notes.get(path) or Note()
+
+    def tags(self, path):
+        return self._note(path).tags
+
+    def links(self, path):
+        return self._note(path).links
+
+    def list_items(self, path):
+        return self._note(path).items
+
+    def created(self, path):
+        return self.clock
+
+    def modified(self, path):
+        return self.clock
+
+    def size(self, path):
+        return self._note(path).size
