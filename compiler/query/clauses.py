@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from compiler.query.evaluation import Evaluator, Scope
 from compiler.query.expressions import Expression
@@ -100,10 +100,10 @@ def _each(rows: list[Row], compute: Callable[[Scope], _Computed]) -> list[tuple[
 
 
 def _sort(evaluator: Evaluator, clause: Sort, rows: list[Row]) -> list[Row]:
-    def keys(scope: Scope) -> list[object]:
+    def keys(scope: Scope) -> list[Any]:
         return [evaluator.order(evaluator.evaluate(key, scope), descending) for key, descending in clause.keys]
 
-    keyed: list[tuple[Row, list]] = _each(rows, keys)  # type: ignore[type-arg]
+    keyed = _each(rows, keys)
     for position, (_, descending) in reversed(list(enumerate(clause.keys))):
         keyed.sort(key=lambda pair: pair[1][position], reverse=descending)
     return [row for row, _ in keyed]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from compiler.query.fields import field_name, index_terms, inline_fields
-from compiler.query.wiki import Field
+from compiler.query.wiki import Field, ListItem, WrittenLink
 
 NOON = datetime(2027, 1, 4, 12, tzinfo=UTC)
 
@@ -86,3 +86,33 @@ class MemoryWiki:
 
     def size(self, path):
         return self._note(path).size
+
+
+MARKER = "MARKER"
+
+
+def library():
+    """Three books, their author and a cover. Each value of the key `secret`, which is private, holds the marker."""
+    tasks = (
+        ListItem(5, "read [pages:: 30] 📅 2027-01-10", status="x", heading="To do!"),
+        ListItem(6, "a remark #odd", parent=5),
+        ListItem(7, "lend", status=" ", parent=6),
+    )
+    by_ann = WrittenLink("Ann", key="author")
+    books = {
+        "books/Dune.md": Note(
+            {"author": "[[Ann]]", "rating": 9.0, "read": "2026-03-01", "genres": ["sf", "epic"], "Page Count": 412.0}
+            | {"secret": f"{MARKER} b", "cover": "[[dune.png]]"},
+            tags=("book/novel",),
+            links=(by_ann, WrittenLink(MARKER, key="secret"), WrittenLink("dune.png", embed=True)),
+            items=tasks,
+        ),
+        "books/Emma 10.md": Note(
+            {"author": "[[Ann]]", "rating": 7.0, "genres": ["comedy"], "secret": f"{MARKER} a", "cover": "#fa0"},
+            "**Mood**:: calm\nTook [time:: 90 min] and (with:: [[Ann]], [[Bo]]).",
+            tags=("Book",),
+            links=(by_ann,),
+        ),
+        "books/Emma 9.md": Note({"rating": "7", "secret": {MARKER: [f"[[{MARKER}]]"]}}),
+    }
+    return MemoryWiki(books | {"Ann.md": Note({"secret": MARKER}), "dune.png": Note()}, private_keys={"secret"})

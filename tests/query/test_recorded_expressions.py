@@ -26,7 +26,8 @@ pytestmark = pytest.mark.skipif("WIKIC_ORACLES" not in os.environ, reason="WIKIC
 def as_dataview_recorded(value):
     match value:
         case Date(moment):
-            return {"$date": moment.isoformat(timespec="milliseconds")}
+            iso = moment.isoformat(timespec="milliseconds")
+            return {"$date": iso.replace("+00:00", "Z") if moment.tzname() == "Z" else iso}
         case Duration():
             return {"$duration": {unit: amount for unit, amount in value._asdict().items() if amount}}
         case Link(path, subpath, display, embed):
@@ -75,7 +76,9 @@ def recorded_note(file):
     return Note(
         {key: recorded_property(value) for key, value in file.get("properties", {}).items()},
         tags=file.get("tags", ()),
-        links=[WrittenLink(link["path"], link.get("display"), place >= first_embed) for place, link in enumerate(links)],
+        links=[
+            WrittenLink(link["path"], link.get("display"), place >= first_embed) for place, link in enumerate(links)
+        ],
         size=file.get("size", 0),
     )
 

@@ -1,7 +1,8 @@
 """What names, members and calls mean in Bases."""
 
-import zlib
-from collections.abc import Iterable, Mapping, Sequence
+import random
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from compiler.query import dates, javascript
@@ -25,9 +26,21 @@ class BasesEvaluator(Evaluator):
     def __init__(self, wiki: Wiki, origin: str, formulas: Mapping[str, str]) -> None:
         super().__init__(wiki, origin)
         self.formulas = formulas
-        self._parsed: dict[str, Expression | ParseError] = {}
+        self._parsed: dict[str, Expression | str] = {}
         self._running: set[tuple[str, str]] = set()
-        self._random_calls = 0
+        self._computed: dict[tuple[str, str, str], Value] = {}
+        self._random = random.Random(origin)  # seeded, since a build must give the same result each time
+
+    def parsed(self, source: str) -> Expression:
+        """Return the tree of a formula, or raise `ParseError`. Each formula is parsed once, whichever happens."""
+        if source not in self._parsed:
+            try:
+                self._parsed[source] = parse_expression(source)
+            except ParseError as error:
+                self._parsed[source] = str(error)
+        if isinstance(parsed := self._parsed[source], str):
+            raise ParseError(parsed)
+        return parsed
 
     def formula(self, name: str, path: str) -> Value:
         """Return the value of a formula for a file."""
@@ -35,18 +48,23 @@ class BasesEvaluator(Evaluator):
             return None
         if (name, path) in self._running:
             raise QueryError(f"the formula `{name}` depends on itself")
-        if name not in self._parsed:
-            try:
-                self._parsed[name] = parse_expression(self.formulas[name] or "null")
-            except ParseError as error:
-                self._parsed[name] = error
-        if isinstance(expression := self._parsed[name], ParseError):
-            raise QueryError(f"the formula `{name}` does not parse: {expression}")
+        try:
+            expression = self.parsed(self.formulas[name] or "null")
+        except ParseError as error:
+            raise QueryError(f"the formula `{name}` does not parse: {error}") from None
         self._running.add((name, path))
         try:
-            return self.evaluate(expression, FileScope(self, path))
+            return self._once(("formula", name, path), lambda: self.evaluate(expression, FileScope(self, path)))
         finally:
             self._running.remove((name, path))
+
+    def _once(self, key: tuple[str, str, str], compute: Callable[[], Value]) -> Value:
+        """Compute a value once for all filters and sorts. It may rest on any key, so it is never used for showing."""
+        if self.is_showing:
+            return compute()
+        if key not in self._computed:
+            self._computed[key] = compute()
+        return self._computed[key]
 
     def name(self, name: str, scope: Scope) -> Value:
         return ThisFile(self.origin) if name == "this" else scope.get(name)
@@ -61,7 +79,7 @@ class BasesEvaluator(Evaluator):
             case ThisFile(path), str():
                 return FileScope(self, path)[key]
             case File(path), str() if key in FACTS:
-                return self.measured(FACTS[key](self, path))
+                return self.measured(self._once(("file", key, path), partial(FACTS[key], self, path)))
             case Mapping(), str():
                 return owner.get(key)
             case Date(moment), str() if key in dates.PARTS:
@@ -80,9 +98,7 @@ class BasesEvaluator(Evaluator):
                 condition, yes, no = (*call.arguments, Literal(None))[:3]
                 return self.evaluate(yes if self.is_true(self.evaluate(condition, scope)) else no, scope)
             case Name("random"):
-                # A build must give the same result each time.
-                self._random_calls += 1
-                return zlib.crc32(f"{self._random_calls**3} {self.origin}".encode(errors="replace")) / 2**32
+                return self._random.random()
             case Name(name) if name in FUNCTIONS:
                 return apply(self, name, FUNCTIONS[name], [self.evaluate(each, scope) for each in call.arguments])
             case Member(owner, Literal(str(name))) if name in _LOOPS:
@@ -106,7 +122,7 @@ class BasesEvaluator(Evaluator):
         if items is None:
             return None
         if not isinstance(items, list) or len(arguments) != _LOOPS[name]:
-            raise QueryError(f"`{name}` wants a list and {_LOOPS[name]} in its brackets")
+            raise QueryError(f"`{name}` is called on what is no list, or with the wrong number of arguments")
         if name == "reduce":
             total = self.evaluate(arguments[1], scope)
             for index, item in enumerate(items):

@@ -18,7 +18,6 @@ from compiler.query.bases.evaluator import BasesEvaluator, FileScope
 from compiler.query.bases.files import link_to
 from compiler.query.bases.operators import bare_tag, to_number
 from compiler.query.bases.summaries import SUMMARIES
-from compiler.query.bases.syntax import parse_expression
 from compiler.query.candidates import Candidates, constant, find_candidates
 from compiler.query.clauses import Group, Limit, Row, Sort, Where, compute_columns, run_clause
 from compiler.query.expressions import Attempt, Call, Expression, Literal, Member, Name, Operation
@@ -167,11 +166,19 @@ def _summaries(
             continue
         values = [row.cells[position] for row in rows]
         if name in base.summaries:
-            formula = Attempt(parse_expression(base.summaries[name]))
-            _, [(_, cells)] = compute_columns(evaluator, [formula], [Row(None, {"values": values})])
-            summaries[position] = name, cells[0] if cells else None
+            summaries[position] = name, _own_summary(evaluator, name, base.summaries[name], values)
         elif name.lower() in SUMMARIES:
             summaries[position] = name, SUMMARIES[name.lower()](evaluator, values)
         else:
             evaluator.warnings[f"there is no summary `{name}`"] = None
     return summaries
+
+
+def _own_summary(evaluator: BasesEvaluator, name: str, source: str, values: list[Value]) -> Value:
+    try:
+        formula = Attempt(evaluator.parsed(source))
+    except ParseError as error:
+        evaluator.warnings[f"the summary `{name}` does not parse: {error}"] = None
+        return None
+    _, [(_, cells)] = compute_columns(evaluator, [formula], [Row(None, {"values": values})])
+    return cells[0] if cells else None

@@ -91,7 +91,7 @@ def _duration_text(duration: Duration) -> str:
     parts = []
     for unit, amount in zip(dates.UNITS, dates.normalize(duration), strict=True):
         if amount:
-            number = grouped(amount, 3).rstrip("0").removesuffix(".")
+            number = grouped(amount, 3).replace(",", "").rstrip("0").removesuffix(".")
             parts.append(f"{number} {unit[:-1] if number in ('1', '-1') else unit}")
     return ", ".join(parts)
 

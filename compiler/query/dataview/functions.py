@@ -29,11 +29,11 @@ class Function(NamedTuple):
 
 def call_function(evaluator: Evaluator, name: str, *arguments: Any, depth: int = 0) -> Value:
     """Call a function by its name."""
-    if name not in _FUNCTIONS:
+    if name not in FUNCTIONS:
         raise QueryError(f"there is no function `{name}`")
     check_nesting(depth)
     evaluator.spend(len(arguments))
-    overloads, mapped = _FUNCTIONS[name]
+    overloads, mapped = FUNCTIONS[name]
     lists = {place: arguments[place] for place in mapped.get(len(arguments), ()) if type(arguments[place]) is list}
     if not lists:
         return apply(evaluator, name, overloads, arguments)
@@ -261,7 +261,7 @@ _TYPE_NAMES = {"list": "array", "url": "widget"}
 _DEFAULT: Overloads = {"* *": lambda _, value, fallback: fallback if value is None else value}
 _LIST = Function({"...": lambda _, *items: list(items)})
 
-_FUNCTIONS: dict[str, Function] = {
+FUNCTIONS: dict[str, Function] = {
     # Making values
     "object": Function({"...": _object}),
     "list": _LIST,

@@ -89,8 +89,8 @@ def _table(evaluator: DataviewEvaluator, query: Query, rows: list[Row], id_heade
         return Table(headers, [cells for _, cells in computed])
     with evaluator.showing():
         # A page's own link has its whole path already.
-        ids = [row.id if not row.members else evaluator.plain(row.id, resolve=True) for row, _ in computed]
-    return Table([id_header, *headers], [[id, *cells] for id, (_, cells) in zip(ids, computed, strict=True)])
+        ids = [evaluator.plain(row.id, resolve=True) if row.members else row.id for row, _ in computed]
+    return Table([id_header, *headers], [[first, *cells] for first, (_, cells) in zip(ids, computed, strict=True)])
 
 
 def _calendar(evaluator: DataviewEvaluator, day: Expression, rows: list[Row]) -> Calendar:
