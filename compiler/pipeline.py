@@ -152,7 +152,8 @@ def _find_concepts(
     def existing_pages() -> list[str]:
         return [*output.owned().values(), *settings.live_pages()]
 
-    paths, files = authored(sources, pages), sources.files.scan.stamps
+    listed = set(links.catalog.listed)  # a concept's page lists those that it is made from
+    paths, files = [path for path in authored(sources, pages) if path in listed], sources.files.scan.stamps
     return find_concepts(model_steps, wanted, chat, paths, pages, links, existing_pages, files)
 
 

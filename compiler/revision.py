@@ -43,6 +43,7 @@ from compiler.source.visibility import has_marked_notes
 _TOOL_SETTINGS = (
     *(f":(glob)**/{name}{below}" for tool in TOOLS for name in tool.files for below in ("", "/*")),
     *(f":(glob)**/{name}" for name in ("*.yml", "*.yaml", ".mkdocsignore", "SUMMARY.md", "_index.*")),
+    *(f":(glob)**/{name}" for name in ("sidebars.*", "versions.json", "versioned_sidebars/*", "static/**")),
 )
 _URL = r"""(?:https?://|mailto:)[^\s<>()"']+"""
 _TELLING_PHRASES = 3  # a shorter line may leave one note and turn up in another by chance
@@ -78,6 +79,7 @@ def _check_out(revision: Revision, settings: Settings) -> bool:
     ask = partial(Checkout(revision.repository).ask, environment={"GIT_INDEX_FILE": f"{revision.tree}.index"})
     vaults = [folder / name for folder in settings.content_folder.parents for name in (".obsidian", PREAMBLE)]
     wanted = [settings.content_folder, settings.templates_folder, *vaults]
+    wanted += [settings.root / settings.site.static] if settings.site.static else []
     paths = [f":(literal){path}" for path in wanted if path.is_relative_to(revision.repository)]
     ask("read-tree", revision.commit)
     content = ask("ls-files", "-z", "--", *paths)

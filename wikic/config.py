@@ -28,7 +28,7 @@ from compiler.settings import (
     overlapped_folder,
 )
 from compiler.source.formats import BUILT_IN_FORMATS
-from compiler.source.layouts.choice import site_with_tools_identity, tools_content_folder
+from compiler.source.layouts.choice import site_with_tools_identity, sites_in_project
 from publishers.destination import DESTINATION_TYPES, Destination, destination_type
 from publishers.settings import BranchSettings, StateSettings
 
@@ -131,7 +131,7 @@ def read_config(directory: Folder, *, content: Folder | None = None, out: Folder
     sources = _convert(tables.pop("content", {}), ContentSettings, "content")
     check = _convert(tables.pop("check", {}), CheckSettings, "check")
     if content is None and "path" not in written.get("content", ()) and not (root / sources.path).exists():
-        content = tools_content_folder(root)
+        content = next((site.inner.removesuffix("/") for site in sites_in_project(root)), None)
     state = _convert(tables.pop("state", {}), StateSettings, "state")
     named = tables.pop("destinations", {})
     types = {name: str(table.pop("type", name)) for name, table in named.items()}

@@ -4,6 +4,7 @@ No file is ever replaced.
 """
 
 import json
+import posixpath
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
@@ -14,10 +15,11 @@ from compiler.engine.store import Cache
 from compiler.errors import WikicError
 from compiler.progress import Progress
 from compiler.settings import SETTINGS_FILE, ContentSettings, ModelSettings, Options, Settings, SiteSettings
-from compiler.source.formats import MARKDOWN_ONLY
+from compiler.source.formats import load_formats
+from compiler.source.layouts.choice import REPOSITORY_FILES, followed_sites, sites_in_project
 from compiler.source.path_rules import IN_TEMPLATE_FOLDER
 from compiler.source.patterns import Patterns, folders_above, literal_pattern
-from compiler.source.scan import scan_folder
+from compiler.source.scan import OWN_FOLDER, scan_folder
 from compiler.source.stage import Sources, read_sources
 from compiler.source.tools.note_apps import PublishRules
 from compiler.source.tools.sites import find_sites
@@ -28,8 +30,7 @@ from wikic.first_properties import FirstProperties, find_properties
 
 _SETTINGS = """\
 [site]
-title = {title}
-# url = "https://example.org/wiki/"
+{identity}
 {output}
 [content]
 path = {path}
@@ -65,7 +66,9 @@ _FIRST_PAGE = """\
 This is your wiki's front page. Add Markdown files beside it, link them with `[[double brackets]]`, and run
 `wikic build`.
 """
-_REPOSITORY_FILES = ("readme", "license", "changelog", "contributing", "security", "code_of_conduct")
+_OWN_IDENTITY = 'title = {title}\n# url = "https://example.org/wiki/"'
+_TOOLS_IDENTITY = "# The title, the url and the navigation follow the other tool's settings, unless you set them here."
+_OUTPUT_BESIDE_TOOL = "wikic-site"  # MkDocs builds into site/ too
 
 
 class Findings(NamedTuple):
@@ -75,6 +78,7 @@ class Findings(NamedTuple):
     tools: tuple[str, ...] = ()  # whose settings govern the notes
     exclude: tuple[str, ...] = ()  # what settings files that git ignores keep private
     dialect: str = ""  # of the tool that the notes are written for, unless they are in a vault too
+    follows_tool: bool = False  # whose settings give the site its title and its navigation
 
 
 def initialize(root: Path) -> Iterator[str]:
@@ -83,22 +87,25 @@ def initialize(root: Path) -> Iterator[str]:
         yield f"{SETTINGS_FILE} is there already"
         return
     root.mkdir(parents=True, exist_ok=True)
-    path = _content_path(root)
+    content = _content_settings(root)
+    path = content.path
     notes = _notes(root / path)
     try:
-        found, fault = _examine(root, path) if notes else Findings(), ""
+        found, fault = _examine(root, content) if notes else Findings(), ""
         publish = _MARKED if found.needs_marks else _ALL
     except WikicError as error:
         found, fault, publish = Findings(), str(error), _UNDECIDED
     shown = find_properties(_settings(root, path, found)) if notes and not fault else FirstProperties()
     is_vault = vault_root(root) is not None or _is_logseq_graph(root)
     settings = _SETTINGS.format(
-        title=_quoted(root.name or "Wiki"),
-        output=f'output = "{_OUTPUT_IN_VAULT}"  # with the dot, it is no part of the vault\n' if is_vault else "",
+        identity=_TOOLS_IDENTITY if found.follows_tool else _OWN_IDENTITY.format(title=_quoted(root.name or "Wiki")),
+        output=f'output = "{_OUTPUT_IN_VAULT}"  # with the dot, it is no part of the vault\n'
+        if is_vault
+        else _output_line(root, found),
         path=_quoted(path),
         dialect=f"dialect = {_quoted(found.dialect)}\n" if found.dialect else "",
         publish=publish,
-        exclude=_exclude_lines(found.exclude),
+        exclude=_exclude_lines(content.exclude, found.exclude),
         properties="".join(_properties_lines(shown)),
     )
     (root / SETTINGS_FILE).write_text(settings, "utf-8")
@@ -143,11 +150,18 @@ def _properties_lines(shown: FirstProperties) -> Iterator[str]:
         yield '# properties = "all"  # to publish every key of front matter\n'
 
 
-def _exclude_lines(patterns: tuple[str, ...]) -> str:
-    if not patterns:
+def _output_line(root: Path, found: Findings) -> str:
+    is_taken = found.follows_tool and any(root.glob("site/*")) and not (root / "site" / OWN_FOLDER).exists()
+    return f'output = "{_OUTPUT_BESIDE_TOOL}"  # since site/ is in use\n' if is_taken else ""
+
+
+def _exclude_lines(outside_tool: tuple[str, ...], for_clones: tuple[str, ...]) -> str:
+    if not (outside_tool or for_clones):
         return '# exclude = ["internal/"]'
-    listed = "".join(f"    {_quoted(pattern)},\n" for pattern in patterns)
-    return f"# From settings that git ignores, and that a clone therefore lacks.\nexclude = [\n{listed}]"
+    listed = "".join(f"    {_quoted(pattern)},\n" for pattern in (*outside_tool, *for_clones))
+    remarks = "# Only the notes in the other tool's folders are pages.\n" if outside_tool else ""
+    remarks += "# From settings that git ignores, and that a clone therefore lacks.\n" if for_clones else ""
+    return f"{remarks}exclude = [\n{listed}]"
 
 
 def _quoted(text: str) -> str:
@@ -167,18 +181,29 @@ def _is_logseq_graph(root: Path) -> bool:
     return (root / "logseq/config.edn").is_file()
 
 
-def _content_path(root: Path) -> str:
+def _content_settings(root: Path) -> ContentSettings:
+    """Return where the notes are. Docusaurus may have several folders of them, and the rest is then excluded."""
+    sites = [site for site in sites_in_project(root) if _notes(site.source)]
+    if len(sites) < 2 or sites[0].tool.key != "docusaurus" or vault_root(root):
+        return ContentSettings(path=_content_path(root, [site.inner.rstrip("/") for site in sites]))
+    top = posixpath.commonpath([site.inner for site in sites])
+    kept = [f"!/{literal_pattern(site.inner.removeprefix(top).lstrip('/'))}**" for site in sites]
+    suffixes = sorted({"*.md*" if note.suffix != ".markdown" else "*.markdown" for note in _notes(root / top)})
+    return ContentSettings(path=top or ".", exclude=(*suffixes, *kept), dialect="docusaurus")
+
+
+def _content_path(root: Path, tools_folders: list[str]) -> str:
     if (root / ".obsidian").is_dir() or _is_logseq_graph(root):
         return "."
     named = ("content" if name.startswith("content/") else name for name in _source_folders(root))
-    for name in (*named, "content", "docs"):
+    for name in (*named, "content", *tools_folders, "docs"):
         if _notes(root / name):
             return name
-    return "." if any(note.stem.lower() not in _REPOSITORY_FILES for note in _notes(root)) else "content"
+    return "." if any(note.stem.lower() not in REPOSITORY_FILES for note in _notes(root)) else "content"
 
 
 def _notes(folder: Path) -> list[Path]:
-    scan = scan_folder(folder, MARKDOWN_ONLY)
+    scan = scan_folder(folder, load_formats(["mdx"]))
     return [scan.location(path) for path in scan.notes()]
 
 
@@ -195,9 +220,9 @@ def _settings(root: Path, path: str, found: Findings) -> Settings:
     return Settings(root=root, site=SiteSettings(), content=content, models=ModelSettings())
 
 
-def _examine(root: Path, path: str) -> Findings:
+def _examine(root: Path, content: ContentSettings) -> Findings:
     """Read the notes as a build would. Raise `WikicError` if another tool's settings cannot be understood."""
-    settings = Settings(root=root, site=SiteSettings(), content=ContentSettings(path=path), models=ModelSettings())
+    settings = Settings(root=root, site=SiteSettings(), content=content, models=ModelSettings())
     with closing(Engine(Cache(None), Progress(), lambda _: False)) as engine:
         sources = read_sources(engine, settings, Options(), may_be_empty=True)
         sites = sources.rules.sites
@@ -209,7 +234,8 @@ def _examine(root: Path, path: str) -> Findings:
             needs_marks=needs_marks and not is_chosen_by_folder,
             tools=tuple(dict.fromkeys(site.tool.name for site in sites)),
             exclude=tuple(_exclusions_for_clones(sources, settings.content_folder)),
-            dialect=sources.dialect.name if sources.dialect.guess == "by settings" else "",
+            dialect=sources.dialect.name if content.dialect or sources.dialect.guess == "by settings" else "",
+            follows_tool=bool(followed_sites(sources.dialect.name, settings.content_folder, sites)),
         )
 
 

@@ -14,9 +14,9 @@ def as_path(conventions: Conventions, source: str, name: str) -> str:
     for prefix, meaning in conventions.prefixes.items():
         if path.startswith(prefix):
             path = meaning + path.removeprefix(prefix)
-            if not path.startswith(("/", "../")):
-                return f"/{path}"
-    return path if path.startswith("/") else name
+    if path.startswith("/"):
+        return path
+    return f"/{path}" if name[0] == "@" and not path.startswith(("@", "../")) else name
 
 
 def site_paths(conventions: Conventions, address: str, name: str) -> Iterator[str]:

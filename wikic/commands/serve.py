@@ -31,7 +31,8 @@ _SECONDS_TO_FIRST_RETRY = 0.5
 _MOST_SECONDS_TO_RETRY = 30
 
 _VAULT_SETTINGS = ".obsidian"
-_RULE_FILES = {".gitignore", PREAMBLE, *(name for tool in TOOLS for name in tool.files)}
+_NAVIGATION_FILES = (".pages", ".nav.yml", "sidebars.js", "sidebars.ts", "sidebars.json", "versions.json")
+_RULE_FILES = {".gitignore", PREAMBLE, *_NAVIGATION_FILES, *(name for tool in TOOLS for name in tool.files)}
 _MILLISECONDS_OF_QUIET = 15  # that end a save, which an editor may make in several writes
 _MILLISECONDS_BETWEEN_TICKS = 200
 
@@ -139,7 +140,7 @@ def _ticks(current_settings: Callable[[], Settings], current_included: Callable[
 def _ticks_until_folders_change(
     settings: Settings, current_settings: Callable[[], Settings], current_included: Callable[[], set[Path]]
 ) -> Iterator[bool]:
-    trees = {settings.content_folder, settings.templates_folder}
+    trees = {settings.content_folder, settings.templates_folder, settings.root / (settings.site.static or "static")}
     products = {str(path) for path in settings.never_sources - trees - {settings.root / SETTINGS_FILE}}
     sources = {folder for tree in trees for folder in _folders(tree, products)}
     files = [settings.root / name for name in (SETTINGS_FILE, *settings.models.steps.modules)]
@@ -179,7 +180,7 @@ def _ticks_until_folders_change(
 
 def _watch_settings(settings: Settings) -> object:
     """Return what decides which folders are watched. Whole settings hold functions, and so are never equal."""
-    return settings.content_folder, settings.never_sources, settings.models.steps.modules
+    return settings.content_folder, settings.never_sources, settings.models.steps.modules, settings.site.static
 
 
 def _is_hidden(name: str) -> bool:

@@ -15,6 +15,8 @@ from compiler.source.patterns import NotUnderstood
 from compiler.source.tools.choice import guess_dialect
 from compiler.source.tools.sites import TOOLS, Site, find_sites, folders_around, not_understood
 
+REPOSITORY_FILES = ("readme", "license", "changelog", "contributing", "security", "code_of_conduct", "agents", "claude")
+
 
 class LayoutReader(Protocol):
     """What the module of each tool provides."""
@@ -58,6 +60,8 @@ def site_with_tools_identity(settings: Settings, written: set[str]) -> SiteSetti
     if named and not any(tool.dialect == named for tool in TOOLS):
         return site
     folders = folders_around(content, settings.root, None)
+    if named == "docusaurus":  # its project may lie beside its docs, and so within the content folder
+        folders += _subfolders(content)
     try:
         sites = find_sites(content, folders, settings.content.ignore_tools, settings.root)
     except SettingsError:
@@ -73,14 +77,22 @@ def site_with_tools_identity(settings: Settings, written: set[str]) -> SiteSetti
     return site
 
 
-def tools_content_folder(root: Path) -> str | None:
-    """Return the folder of pages of a tool whose settings lie in the project's folder, or one level below it."""
-    folders = [folder for folder in folders_around(root / "-", root, None) if folder.is_relative_to(root)]
-    with suppress(SettingsError):  # a build reports it, if it bears on the notes
-        for site in find_sites(root, folders, (), root):
-            if site.tool.dialect and site.inner:
-                return site.inner.removesuffix("/")
-    return None
+def sites_in_project(root: Path) -> list[Site]:
+    """Return the folders of pages of the first tool with a dialect whose settings lie in the project's folder.
+
+    Where no notes lie at the top, the settings may also be one level below it, as in `website/`.
+    """
+    has_notes = any(file.stem.lower() not in REPOSITORY_FILES for file in root.glob("*.md"))
+    below = [] if has_notes else _subfolders(root)
+    try:
+        sites = [site for site in find_sites(root, [root, *below], (), root) if site.tool.dialect and site.inner]
+    except SettingsError:
+        return []  # a build reports it, if it bears on the notes
+    return [site for site in sites if site.file == sites[0].file]
+
+
+def _subfolders(folder: Path) -> list[Path]:
+    return sorted(each for each in folder.glob("[!.]*/") if not each.is_symlink())
 
 
 def _reader(dialect: str) -> LayoutReader:
