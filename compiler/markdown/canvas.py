@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from compiler.document.media import medium
 from compiler.document.tree import MAX_ELEMENTS, Token, Tree, one_line, text_token, too_many_elements, visible_text
 from compiler.markdown.rules.links import wiki_reference
+from compiler.problems import Problem
 from compiler.source.canvas import Canvas, Card, Edge, from_text
 from compiler.source.formats import MARKDOWN_ONLY
 from compiler.source.front_matter_syntax import split
@@ -66,7 +67,10 @@ class _Outline:
 
     def _content(self, card: Card) -> list[Token]:
         if card.kind == "text":
-            return self._markdown(split(card.content).body, card.line)
+            parts = split(card.content)
+            if parts.front_matter.text:
+                self._tree.problems.append(Problem("bad-canvas", "a card's front matter is not shown", card.line))
+            return self._markdown(parts.body, card.line)
         if card.kind == "group":
             label = text_token(self._label(card.content, card.line))
             bold = [Token("strong_open", "strong", 1), label, Token("strong_close", "strong", -1)]

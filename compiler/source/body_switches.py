@@ -11,6 +11,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from compiler.source.formats import CARD_MARK
 from compiler.source.front_matter_syntax import LINE_WITH_KEY
 
 # These are left for `re` to compile when first needed, which in an unchanged build is never.
@@ -115,8 +116,10 @@ class _Code:
     def _fence_edges(self) -> list[int]:
         edges: list[int] = []
         opening = None
-        for fence in re.finditer(_FENCE, self._text):
-            if opening is None:
+        for fence in re.finditer(f"{_FENCE}|^{CARD_MARK}$", self._text):
+            if not fence["marks"]:  # no fence reaches from one card of a canvas into the next
+                opening = None
+            elif opening is None:
                 opening = fence
             elif fence["marks"].startswith(opening["marks"]) and not fence["info"].strip():
                 edges += [opening.start(), fence.end()]

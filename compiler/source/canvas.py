@@ -1,8 +1,8 @@
 """Reads a JSON Canvas file, and writes it as the text of a note.
 
 That text has each card's Markdown as it was typed, so whatever looks for private text in a note works on a canvas too.
-Its first line says where the cards stand, and a line with `_MARK` starts each. compiler/markdown/canvas.py
-parses them.
+Its first line says where the cards stand, and a line with `CARD_MARK` starts each of them.
+compiler/markdown/canvas.py parses that text.
 """
 
 import json
@@ -14,7 +14,7 @@ import msgspec
 from msgspec import Struct
 
 from compiler.problems import Problem
-from compiler.source.formats import CANVAS_START, ConversionError, Converted
+from compiler.source.formats import CANVAS_START, CARD_MARK, ConversionError, Converted
 
 MAX_CARDS = 2_000
 MAX_EDGES = 5_000
@@ -22,12 +22,11 @@ MAX_COORDINATE = 1_000_000
 
 Side = Literal["top", "right", "bottom", "left", ""]
 
-_MARK = CANVAS_START[0]
 _SIDES = ("top", "right", "bottom", "left")
 _CONTENT_KEYS = {"text": "text", "file": "file", "link": "url", "group": "label"}
 _COLOR = re.compile(r"[1-6]|#(?:[0-9a-fA-F]{3}){1,2}")
 _ID = re.compile(r'"id"\s*:\s*"([^"\\]*)"')
-_NOT_TEXT = re.compile(rf"[\0{_MARK}\ud800-\udfff]")
+_NOT_TEXT = re.compile(rf"[\0{CARD_MARK}\ud800-\udfff]")
 
 
 class Card(Struct, array_like=True):
@@ -83,7 +82,7 @@ CANVAS = _CanvasFormat()
 
 def from_text(text: str) -> Canvas:
     """Return the canvas that `CANVAS.convert` wrote as this text."""
-    head, *parts = text.removeprefix(CANVAS_START).split(f"\n{_MARK}")
+    head, *parts = text.removeprefix(CANVAS_START).split(f"\n{CARD_MARK}")
     canvas = msgspec.json.decode(head, type=Canvas)
     owners: list[Card | Edge] = [*canvas.cards, *canvas.edges]
     for owner, part in zip(owners, parts, strict=True):
@@ -93,7 +92,7 @@ def from_text(text: str) -> Canvas:
 
 def _as_text(canvas: Canvas) -> str:
     owners: list[Card | Edge] = [*canvas.cards, *canvas.edges]
-    contents = "".join(f"\n{_MARK}\n{owner.content}" for owner in owners)
+    contents = "".join(f"\n{CARD_MARK}\n{owner.content}" for owner in owners)
     for owner in owners:
         owner.content = ""
     return CANVAS_START + msgspec.json.encode(canvas).decode() + contents
@@ -143,13 +142,14 @@ class _Reader:
             x, y, width, height = numbers
             content = _text(node, _CONTENT_KEYS[kind]) + (_text(node, "subpath") if kind == "file" else "")
             card = Card(kind, self._line(node), x, y, max(width, 1), max(height, 1), _color(node), content)
-            self._places[_text(node, "id")] = len(self._canvas.cards)
+            if name := _text(node, "id"):
+                self._places[name] = len(self._canvas.cards)
             self._canvas.cards.append(card)
             if kind == "group" and node.get("background"):
                 self._warn(node, "a group's background image is not shown")
 
     def _add_edge(self, edge: dict[str, Any]) -> None:
-        start, end = (self._places.get(_text(edge, key) or _MARK) for key in ("fromNode", "toNode"))
+        start, end = (self._places.get(_text(edge, key)) for key in ("fromNode", "toNode"))
         if start is None or end is None:
             self._warn(edge, "an edge is left out, because it does not join two cards")
             return

@@ -73,7 +73,7 @@ HIDDEN = {
     ),
     "Unlinked.canvas": column("SECRET"),
     "Off.canvas": column("SECRET", metadata={"frontmatter": {"publish": False}}),
-    "Tagged.canvas": column("SECRET", "#private"),
+    "Tagged.canvas": column("```\nSECRET", "#private", "```"),
     "internal/In.canvas": column("SECRET"),
     "internal/SECRET.png": b"SECRET",
     "Sketch.md": drawing(
