@@ -5,6 +5,7 @@ from enum import IntEnum
 from msgspec import Struct
 
 from compiler.link.addresses import address_of, written_address
+from compiler.source.formats import needs_link
 from compiler.source.front_matter import FrontMatter
 from compiler.source.layouts.layout import Conventions
 
@@ -50,6 +51,8 @@ class Candidates(Struct, array_like=True, gc=False):
 
 def candidates_of(path: str, front_matter: FrontMatter, conventions: Conventions, heading: str = "") -> Candidates:
     """Return the addresses that a page could have: by another tool's rules, its permalink, its name and its aliases."""
+    if needs_link(path):  # a note often has the same name, so `a.canvas` gets the address of `a-canvas.md`
+        path = f"{'-'.join(path.rsplit('.', 1))}.md"
     metadata, stem, lines = front_matter.metadata, path.rpartition(".")[0], front_matter.lines
     folder, _, name = stem.rpartition("/")
     rank = Rank.HOME if stem.lower() == "home" else FOLDER_PAGES.get(name.lower())
