@@ -25,6 +25,7 @@ from compiler.query.base_files import read_base_file
 from compiler.query.facts import FACTS, Facts, FactSources
 from compiler.query.outcome import Outcome
 from compiler.settings import PropertyKeys, Settings
+from compiler.source.files import PICTURE_MARK
 from compiler.source.stage import Sources
 
 if TYPE_CHECKING:
@@ -87,7 +88,8 @@ def run_queries(
 
     properties = engine.input("properties", settings.content.properties)
     origin = FactSources(sources, pages, links, properties, engine.input("needs lists", "lists" in needs))
-    files = sorted([*pages.paths, *links.attachments]) if querying else []
+    attachments = (path for path in links.attachments if PICTURE_MARK not in path)  # a drawn picture is no file
+    files = sorted([*pages.paths, *attachments]) if querying else []
     facts = engine.derive(FACTS, files, partial(_read_facts, origin), in_workers=True)
 
     clock = _set_clock(engine, now if querying else None)

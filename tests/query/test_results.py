@@ -131,7 +131,7 @@ def test_the_views_of_a_base_are_tabs(wiki):
 def test_this_is_the_embedded_note_and_a_linked_base_is_a_page(wiki):
     _, embedded, fenced = results(wiki, "bases", "base")
     assert (embedded.items, fenced.rows[1:]) == (["Emma, 10"], [["Dune"]])
-    assert results(wiki, "top")[0].rows[1:] == [["Emma"]]
+    assert results(wiki, "top-base")[0].rows[1:] == [["Emma"]]
     assert not [file for file in wiki.site.rglob("*") if "shelf" in file.name.lower() or file.suffix == ".base"]
 
 
