@@ -15,7 +15,7 @@ import unicodedata
 from collections import Counter
 from html import escape, unescape
 from pathlib import Path
-from xml.etree.ElementTree import fromstring
+from xml.etree.ElementTree import Element, fromstring
 
 from compiler.document.page import Note, Syntax
 from compiler.markdown.parser import parse
@@ -26,7 +26,7 @@ from compiler.source.front_matter_syntax import split
 ALIKE = "-−– |∣ ‖∥ ⋅·∙•⬝ *∗ \\∖ '′’ \"” `‘ ~∼ →⟶ ←⟵ ↔⟷ ∅⌀ ⊥⟂ ⊨⊧ △▵ ◁◃ ▷▹ (⟮ )⟯ ℏħ ∘°◦ ⋄◇◊ □◻ ■◼ ○◯ ⪯≼ ⪰≽ <⟨ >⟩ .…⋯ :∶"
 SAME = {ord(each): group[0] for group in ALIKE.split() for each in group[1:] if each not in "…⋯⟨⟩"}
 SAME |= {ord("⋯"): "...", ord("…"): "...", ord("∥"): "||", ord("‖"): "||"}
-COMPOSITES = {"⋅⋅⋅": "...", "↽--⇀": "⇌", "⧸": ""}  # the slashes of negations are counted instead
+COMPOSITES = {"⋅": ".", "↽--⇀": "⇌", "⧸": ""}  # the slashes of negations are counted instead
 ALPHABETS = {"BOLD": "bold", "DOUBLE-STRUCK": "double", "SCRIPT": "script", "FRAKTUR": "fraktur", "BLACK-": "fraktur"}
 # An accent, line or brace over or under something is a character in one program and a border in the other.
 MARKS = set("^ˆ~˜¯‾_―˙¨ˇ˘´`ˊˋ˚→←↔⏞⏟⎴⎵⏜⏝⌢⌣")
@@ -61,7 +61,10 @@ def characters(element):
         return
     if element.tag == "mlabeledtr":
         children = [*children[1:], children[0]]
-    if element.tag in ("mover", "munder") and set("".join(characters(children[1]))) <= MARKS:
+    if element.tag == "munder" and "↽" in "".join(children[0].itertext()):
+        arrow, above = next(children[0].iter("mover"), (children[0], Element("none")))
+        children = [arrow, children[1], above]  # mhchem adds the labels of this arrow one at a time
+    elif element.tag in ("mover", "munder") and set("".join(characters(children[1]))) <= MARKS:
         children = children[:1]
     for typed in element.text or "":
         style = element.get("mathvariant", "") + unicodedata.name(typed, "").replace("SUBSCRIPT", "").replace(

@@ -25,7 +25,7 @@ export function enhanceArticle(article) {
   }
 
   // What scrolls sideways must be within the keyboard's reach.
-  const blocks = [...article.querySelectorAll("pre, table, .math")];
+  const blocks = [...article.querySelectorAll("pre, table, .math, .math-long")];
   for (const block of blocks.filter((each) => each.scrollWidth > each.clientWidth)) block.tabIndex = 0;
 
   for (const time of document.querySelectorAll(".page-about time")) {

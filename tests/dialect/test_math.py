@@ -25,6 +25,7 @@ DRAWN = {
     r"f = \begin{cases} 1 & \text{if $x$ is \v{C}} \\ 0 \end{cases}": "f={1ifxisČ|0|",
     r"\begin{CD} A @>f>> B \\ @VVV @VVV \end{CD}": "A→fB|↓↓|",
     r"\sum_{\substack{a \\ b}} \left< x \right> \large \mathbb R": "∑a|b|⟨x⟩ℝ",
+    r"2 \cdot $5": "2⋅$5",
     r"x \tag{1}": "x(1)|",
     r"a \not= b \cancel{c} \boxed{d}": "a≠bcd",
     r"\newcommand{\p}[2][n]{#2^#1} \p x \p[3]{y}": "xny3",
@@ -60,7 +61,7 @@ def seen(html):
 def wiki(tmp_path_factory):
     others = {
         "preamble.sty": PREAMBLE,
-        "macros.md": "$$\\def\\half{\\frac12}$$\n\n## Half $\\half x^2$\n\n$\\half$\n\n## More\n\n$\\operatorname{f}$",
+        "macros.md": "$$\\def\\half{\\frac12}$$\n\n## Half $\\half + x^2$\n\n$\\half$\n\n## More\n\n$\\operatorname{f}$",
         "embeds.md": "![[macros#More]]\n\n![[macros#Half half x 2]]",
         "labels.md": r"By $\eqref{b}$ and $\ref{a}$. $$x \tag{1} \label{a}$$ $$y \label{b}$$ $$z \label{c}$$",
         "link.md": r"$\href{javascript:alert(1)}{x}$",
@@ -85,9 +86,9 @@ def test_what_cannot_be_drawn_is_shown_as_typed_with_the_reason(wiki, number, ca
 
 
 def test_macros_carry_through_a_note_and_into_its_embedded_parts(wiki):
-    assert seen(wiki.article("macros")).endswith("Half12x212Moref")
-    assert "Half12x212" in seen(wiki.article("embeds"))
-    assert ">Half 1/2x²</a>" in wiki.html("macros")
+    assert seen(wiki.article("macros")).endswith("Half12+x212Moref")
+    assert "Half12+x212" in seen(wiki.article("embeds"))
+    assert ">Half 1/2 + x²</a>" in wiki.html("macros")
     assert '<meta name="description" content="1/2">' in wiki.html("macros")
 
 

@@ -20,7 +20,7 @@ def _text(element: LexborNode) -> str:
     own, attributes = element.text(deep=False), element.attributes
     match element.tag, parts:
         case "mo", _ if own in _SPACED and attributes.get("lspace") != "0":
-            return f" {element.text} "
+            return f" {own} "
         case "mfrac", [above, below]:
             return f"{_operand(above)}/{_operand(below)}"
         case "msqrt", _:

@@ -26,6 +26,13 @@ _STRAY = {"": "it ends too early; a }, \\right or \\end is missing", "&": "a & s
 _TAKES_TAGS = ("aligned", "alignedat", "gathered")
 
 
+def _escape_prices(tex: str) -> str:
+    """Escape each dollar sign, if all stand before numbers. Otherwise they open and close math within text."""
+    if "$" not in tex or re.search(r"\$(?!\d)", tex):
+        return tex
+    return re.sub(r"(\\.)|\$", lambda match: match[1] or r"\$", tex)
+
+
 class Parser:
     """Parses one formula, and collects what the note needs to know of it."""
 
@@ -33,7 +40,7 @@ class Parser:
         self.rows: list[Row] = []  # those that can have a tag
         self.references: list[Call] = []  # each \ref and \eqref, whose text is not known yet
         self.has_link = False
-        self._reader, self._macros = Reader(tokenize(tex)), macros
+        self._reader, self._macros = Reader(tokenize(_escape_prices(tex))), macros
         self._row = Row()  # the one that a tag belongs to
         self._depth = self._fences = 0
 
