@@ -4,7 +4,8 @@ npm install --prefix JUDGES mathjax-full@3 katex
 python -m benchmarks.math JUDGES FOLDER... [--show N] [--gallery FILE]
 
 A formula counts as drawn only if it has the same visible characters as MathJax's, in the same order and the same
-alphabets, and the same number of rows. The gallery is a page that sets the hardest formulas beside MathJax's.
+alphabets, and the same number of rows. Accents and lines are not compared.
+The gallery is a page that sets the hardest formulas beside MathJax's.
 """
 
 import argparse
@@ -23,8 +24,8 @@ from compiler.site.theme import DEFAULT_THEME, MATH_STYLES, math_font_file
 from compiler.source.front_matter_syntax import split
 
 # Characters that look alike, or are the same mark at another width. The first of each stands for the rest.
-ALIKE = "-−– |∣ ‖∥ ⋅·∙•⬝ *∗ \\∖ '′’ \"” `‘ ~∼ →⟶ ←⟵ ↔⟷ ∅⌀ ⊥⟂ ⊨⊧ △▵ ◁◃ ▷▹ (⟮ )⟯ ℏħ ∘°◦ ⋄◇◊ □◻ ■◼ ○◯ ⪯≼ ⪰≽ <⟨ >⟩ .…⋯ :∶"
-SAME = {ord(each): group[0] for group in ALIKE.split() for each in group[1:] if each not in "…⋯⟨⟩"}
+ALIKE = "-−– |∣ ‖∥ ⋅·∙•⬝ *∗ \\∖ '′’ \"” `‘ ~∼ →⟶ ←⟵ ↔⟷ ∅⌀ ⊥⟂ ⊨⊧ △▵ ◁◃ ▷▹ (⟮ )⟯ ℏħ ∘°◦ ⋄◇◊ □◻ ■◼ ○◯ ⪯≼ ⪰≽ :∶"
+SAME = {ord(each): group[0] for group in ALIKE.split() for each in group[1:]}
 SAME |= {ord("⋯"): "...", ord("…"): "...", ord("∥"): "||", ord("‖"): "||"}
 COMPOSITES = {"⋅": ".", "↽--⇀": "⇌", "⧸": ""}  # the slashes of negations are counted instead
 ALPHABETS = {"BOLD": "bold", "DOUBLE-STRUCK": "double", "SCRIPT": "script", "FRAKTUR": "fraktur", "BLACK-": "fraktur"}
@@ -67,12 +68,9 @@ def characters(element):
     elif element.tag in ("mover", "munder") and set("".join(characters(children[1]))) <= MARKS:
         children = children[:1]
     for typed in element.text or "":
-        style = element.get("mathvariant", "") + unicodedata.name(typed, "").replace("SUBSCRIPT", "").replace(
-            "SUPERSCRIPT", ""
-        )
-        for character in unicodedata.normalize("NFKD", typed if typed not in MARKS else "").translate(
-            SAME
-        ) or typed.translate(SAME):
+        style = element.get("mathvariant", "") + re.sub("SU(B|PER)SCRIPT", "", unicodedata.name(typed, ""))
+        plain = typed if typed in MARKS else unicodedata.normalize("NFKD", typed)
+        for character in plain.translate(SAME):
             if unicodedata.category(character)[0] not in "ZCM":
                 alphabets = {name for word, name in ALPHABETS.items() if word in style.upper()}
                 is_styled = alphabets and character.isascii() and character.isalpha() and element.tag != "mtext"

@@ -61,8 +61,8 @@ def seen(html):
 def wiki(tmp_path_factory):
     others = {
         "preamble.sty": PREAMBLE,
-        "macros.md": "$$\\def\\half{\\frac12}$$\n\n## Half $\\half + x^2$\n\n$\\half$\n\n## More\n\n$\\operatorname{f}$",
-        "embeds.md": "![[macros#More]]\n\n![[macros#Half half x 2]]",
+        "macros.md": "$$\\def\\half{\\frac12}$$\n\n## Half $\\half + x^2$\n\n$\\half$\n\n## Z\n\n$\\operatorname{f}$",
+        "embeds.md": "![[macros#Half half x 2]]",
         "labels.md": r"By $\eqref{b}$ and $\ref{a}$. $$x \tag{1} \label{a}$$ $$y \label{b}$$ $$z \label{c}$$",
         "link.md": r"$\href{javascript:alert(1)}{x}$",
     }
@@ -86,7 +86,7 @@ def test_what_cannot_be_drawn_is_shown_as_typed_with_the_reason(wiki, number, ca
 
 
 def test_macros_carry_through_a_note_and_into_its_embedded_parts(wiki):
-    assert seen(wiki.article("macros")).endswith("Half12+x212Moref")
+    assert seen(wiki.article("macros")).endswith("Half12+x212Zf")
     assert "Half12+x212" in seen(wiki.article("embeds"))
     assert ">Half 1/2 + x²</a>" in wiki.html("macros")
     assert '<meta name="description" content="1/2">' in wiki.html("macros")
