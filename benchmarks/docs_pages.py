@@ -23,6 +23,7 @@ class Page:
     words: Counter[str]  # without the title, which one theme puts into the content and another above it
     next: str | None
     is_redirect: bool
+    has_content: bool  # a template that was copied as it is has none
 
     def likeness(self, other: "Page") -> float:
         """Return the share of the longer page's words that both have."""
@@ -38,7 +39,8 @@ def read_site(folder: Path, is_content: Callable[[Element], bool], unseen_classe
 
 def _read_page(folder: Path, file: str, is_content: Callable[[Element], bool], unseen: set[str]) -> Page:
     root = html5lib.parse((folder / file).read_text(), namespaceHTMLElements=False)
-    content = next(filter(is_content, root.iter()), Element("article"))
+    found = next(filter(is_content, root.iter()), None)
+    content = Element("article") if found is None else found
     headings = [each for each in content.iter() if each.tag in _HEADINGS]
     ids = [each.get("id") for each in headings if each.get("id")]
     for title in [each for each in headings if each.tag == "h1"][:1]:
@@ -46,7 +48,9 @@ def _read_page(folder: Path, file: str, is_content: Callable[[Element], bool], u
     link = next((each.get("href") for each in root.iter() if "next" in each.get("rel", "").split()), None)
     following = None if link is None else re.sub(r"(^|/)$", r"\1index.html", unquote(urljoin(f"/{file}", link))[1:])
     is_redirect = any(each.get("http-equiv") == "refresh" for each in root.iter("meta"))
-    return Page(ids, Counter(re.findall(r"\w+", "".join(_texts(content, unseen)))), following, is_redirect)
+    return Page(
+        ids, Counter(re.findall(r"\w+", "".join(_texts(content, unseen)))), following, is_redirect, found is not None
+    )
 
 
 def _texts(element: Element, unseen: set[str]) -> Iterator[str]:

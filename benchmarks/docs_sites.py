@@ -65,6 +65,7 @@ def compare(site: Site, *, shows_details: bool) -> None:
     """Print the site's row of the table, and on request each difference."""
     real = read_site(site.real.folder / OUTPUT, site.kind.is_content, site.kind.unseen_classes)
     real = {file: page for file, page in real.items() if file not in site.kind.other_pages}
+    real = {file: page for file, page in real.items() if page.has_content or page.is_redirect}
     output = read_config(site.ours.folder).settings.output_folder
     ours = read_site(output, lambda element: element.tag == "article", ("footnote-back",))
     with wikic.open(site.ours.folder) as project:

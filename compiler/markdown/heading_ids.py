@@ -15,6 +15,7 @@ class HeadingIds(NamedTuple):
     slug: Callable[[str], str]
     separator: str = "-"
     tab_slug: Callable[[str], str] | None = None  # for a tab's title, if that has another
+    keeps_spaces: bool = False  # the slug is made of the text with its runs of spaces, as it was typed
 
 
 GITHUB_IDS = HeadingIds(lambda text: slug(text) or "section")

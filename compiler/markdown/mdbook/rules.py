@@ -40,7 +40,7 @@ def rules(dialect: Dialect) -> list[Rule]:
 
 def heading_ids(_: Dialect) -> HeadingIds:
     """Return mdBook's way to make ids."""
-    return HeadingIds(lambda text: _NOT_IN_ID.sub("", text.lower()).replace(" ", "-") or "section")
+    return HeadingIds(lambda text: _NOT_IN_ID.sub("", text.lower()).replace(" ", "-") or "section", keeps_spaces=True)
 
 
 def hide_lines(state: StateCore) -> None:
