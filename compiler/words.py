@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import cache
 
 # These patterns take 7 ms to compile, so `re` is left to compile each when it is first used.
 
@@ -66,7 +67,12 @@ _FOLDED = _FoldedCharacters()
 
 def is_unspaced(word: str) -> bool:
     """Tell whether a word begins in a script that has no spaces."""
-    return not word.isascii() and bool(re.match(_MAY_BE_UNSPACED, word) and re.match(_ONE_UNSPACED, word))
+    return not word.isascii() and _is_unspaced_character(word[0])
+
+
+@cache
+def _is_unspaced_character(character: str) -> bool:
+    return bool(re.match(_MAY_BE_UNSPACED, character) and re.match(_ONE_UNSPACED, character))
 
 
 def singular(word: str) -> str:

@@ -16,6 +16,7 @@ changes only the lines of the words that it touches and of the two before them.
 The index itself says which words share a stem and which are stop words, so its readers need to know no language.
 """
 
+from functools import lru_cache
 from zlib import crc32
 
 from compiler.engine.hashing import shard_of
@@ -56,7 +57,12 @@ def letters_per_shard(word: str) -> int:
 def shard_for(key: str, shards: int) -> str:
     """Return the shard of a key. Words that start alike share one, so that a search by prefix loads one file."""
     text = key.lstrip(POSTINGS + MISSPELLED + ENDING).rstrip(STOP)
-    return shard_of(text if ":" in text else text[: letters_per_shard(text)], shards)
+    return shard_of(text, shards) if ":" in text else _shard_of_start(text[:KEY_LETTERS], shards)
+
+
+@lru_cache(maxsize=65536)
+def _shard_of_start(start: str, shards: int) -> str:
+    return shard_of(start[: letters_per_shard(start)], shards)
 
 
 def filter_term(kind: str, words_of_value: list[str]) -> str:

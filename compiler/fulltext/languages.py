@@ -9,7 +9,7 @@ import stopwords
 
 from compiler.fulltext.tokens import tokens
 
-_TOKENS_SAMPLED = 400
+_TOKENS_SAMPLED = 200
 _LEAST_STOP_WORDS = 3  # to tell a language by
 _LEAD = 1.5  # that another language needs over the expected one
 _JOINING_WORDS = {"da", "de", "et", "fi", "hu", "is", "nl", "no", "sv"}
@@ -20,6 +20,7 @@ class Language:
     """The stop words and the stemmer of one language. Either may be missing."""
 
     def __init__(self, code: str) -> None:
+        self.code = code
         self.joins_words = code in _JOINING_WORDS
         self.stop_words = _stop_words(code)
         try:
@@ -31,10 +32,15 @@ class Language:
 _language = cache(Language)
 
 
-def language_of(page_tokens: list[str], expected: str) -> Language:
-    """Return the language of the tag `expected`, unless the page clearly has the stop words of another."""
-    code = expected.lower().partition("-")[0]
-    code = _OTHER_CODES.get(code, code)
+def language_named(tag: str) -> Language:
+    """Return the language of a tag such as `pt-BR`."""
+    code = tag.lower().partition("-")[0]
+    return _language(_OTHER_CODES.get(code, code))
+
+
+def language_of(page_tokens: list[str], expected: Language) -> Language:
+    """Return the language that is expected, unless the page clearly has the stop words of another."""
+    code = expected.code
     codes_by_word = _codes_by_stop_word()
     found = codes_by_word.keys() & map(str.lower, page_tokens[:_TOKENS_SAMPLED])
     votes = Counter(chain.from_iterable(codes_by_word[word] for word in found))

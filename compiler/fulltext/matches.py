@@ -66,7 +66,8 @@ def match(index: WordIndex, word: str, *, is_last: bool = False, exact: bool = F
     forms = sorted({*same, *stems, *typos, *others, *inflected})
     meant = same if same and not doubt else [*same, *stems, *typos, *others]
     hashes = "".join(chr(hash_of(each)) for each in [word, *meant])
-    return Match(word, uses, forms, hashes, stop_pages > 0, bool(same or stems))
+    is_stop_word = stop_pages >= 0 and any(term.endswith(STOP) for term in own_terms)
+    return Match(word, uses, forms, hashes, is_stop_word, bool(same or stems))
 
 
 def _terms(index: WordIndex, some: list[str]) -> list[str]:

@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from functools import lru_cache
 
 from compiler.fulltext.format import (
     ENDING,
@@ -20,11 +21,22 @@ from compiler.fulltext.format import (
     shard_for,
     starts_less_a_letter,
 )
-from compiler.fulltext.languages import Language, language_of
+from compiler.fulltext.languages import Language, language_named, language_of
 from compiler.fulltext.tokens import parts_of, tokens, word_of
 from compiler.words import is_unspaced
 
 _SHORTEST_COMPOUND = 8
+
+
+@lru_cache(maxsize=65536)  # the next batch is likely to have many of the same words
+def _analyse(language: Language, token: str) -> tuple[str, str, int, list[str]]:
+    """Return a token's word, its term, its hash and its parts."""
+    if is_unspaced(token):
+        return token, token, hash_of(token), []
+    word, lower = word_of(token), token.lower()
+    stem = language.stem(lower)
+    term = word if stem == lower or not stem else word_of(stem)
+    return word, term + STOP if lower in language.stop_words else term, hash_of(word), parts_of(token)
 
 
 class _Vocabulary(dict[str, str]):
@@ -36,19 +48,13 @@ class _Vocabulary(dict[str, str]):
         self._language, self._pointers = language, pointers
 
     def __missing__(self, token: str) -> str:
-        word = term = word_of(token)
-        self.hashes[token] = hash_of(word)
-        if not is_unspaced(word):
-            lower = token.lower()
-            term = word_of(self._language.stem(lower)) or word
-            if lower in self._language.stop_words:
-                term += STOP
-            if term != word:
-                self._pointers[word].add(term)
-            if self._language.joins_words:
-                _point_from_ending(self._pointers, word)
-            if parts := parts_of(token):
-                self.parts[token] = parts
+        word, term, self.hashes[token], parts = _analyse(self._language, token)
+        if term != word:
+            self._pointers[word].add(term)
+        if self._language.joins_words:
+            _point_from_ending(self._pointers, word)
+        if parts:
+            self.parts[token] = parts
         self[token] = term
         return term
 
@@ -60,15 +66,21 @@ class _Vocabulary(dict[str, str]):
 class PostingsBatch:
     """Collects the lines of several pages."""
 
-    def __init__(self) -> None:
+    def __init__(self, site_language: str) -> None:
+        self._language = language_named(site_language)
         self._postings: defaultdict[str, bytearray] = defaultdict(bytearray)  # by term
         self._pointers: defaultdict[str, set[str]] = defaultdict(set)  # the items of all other lines, by key
         self._vocabularies: dict[Language, _Vocabulary] = {}
+        # A question has stop words that a small wiki may lack, and they must not pass for words that it is about.
+        for token in self._language.stop_words:
+            word, term, _, _ = _analyse(self._language, token)
+            if term != word:
+                self._pointers[word].add(term)
 
-    def add(self, page_id: str, text: str, language: str, names: list[str], headings: str, filters: list[str]) -> None:
+    def add(self, page_id: str, text: str, names: list[str], headings: str, filters: list[str]) -> None:
         """Add one page. `text` includes its headings and its names, of which the first is the title."""
         found = tokens(text)
-        vocabulary = self._vocabulary(language_of(found, language))
+        vocabulary = self._vocabulary(language_of(found, self._language))
         terms = list(map(vocabulary.__getitem__, found))
         parts = vocabulary.parts_among(found)
         terms += map(vocabulary.__getitem__, parts)
@@ -81,7 +93,7 @@ class PostingsBatch:
 
         postings, start = self._postings, f" {page_id}".encode()
         for term in {*terms, *marks, *filters}:
-            postings[term] += start
+            postings[term].extend(start)
         for term, mark in marks.items():
             postings[term].append(mark)
         for posting, second, third in zip(map(postings.__getitem__, terms), hashes[1:], hashes[2:], strict=False):

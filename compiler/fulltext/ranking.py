@@ -13,8 +13,9 @@ from compiler.fulltext.matches import Match, match
 from compiler.fulltext.query import MOST_KEYWORDS, Query
 from compiler.fulltext.variants import halves
 
-_WORTH_OF_STOP_WORD = 0.1
-_WORTH_OF_PAIR = 0.3  # of words that follow each other as in the query, against the lesser of the two
+_WORTH_OF_STOP_WORD = 0.5
+_SHORT_QUESTION = 8  # past so many words, stop words and their pairs count for less and less
+_WORTH_OF_PAIR = 0.4  # of words that follow each other as in the query, against the lesser of the two
 _WORTH_OF_CHARACTER = 0.3  # of Han, beside the pairs of characters that it is in
 _PHRASE_FACTORS = (1, 1.5, 3, 10, 100)  # where a page has the whole query as a phrase, by the number of its pairs
 _NAME_BONUS = 10  # where the query is a page's whole name
@@ -40,7 +41,7 @@ class Ranking(Struct, frozen=True):
 class _Page(Struct, gc=False):
     score: float = 0
     words: int = 0  # that it has of the query, stop words aside
-    certain: float = 0  # the same, with a guess as half a word
+    known: int = 0  # those of them that are no guess
     named: int = 0  # those of them in its name
     share_of_name: float = 0
 
@@ -101,20 +102,22 @@ def _tally(runs: list[list[Match]], allowed: set[str] | None) -> tuple[dict[str,
     """Return what each page has of the query, and the number of words in the query that are no stop words."""
     matches = list(chain(*runs))
     main = _main_words(matches)
+    brevity = _SHORT_QUESTION / max(len(matches), _SHORT_QUESTION)
     pages: defaultdict[str, _Page] = defaultdict(_Page)
     for each in matches:
         is_main = not each.is_stop_word or len(main) == len(matches)
         for key, use in each.uses.items():
             page = pages[key]
-            page.score += (1 if is_main else _WORTH_OF_STOP_WORD) * use.score
+            page.score += (1 if is_main else _WORTH_OF_STOP_WORD * brevity) * use.score
             page.share_of_name += use.share_of_name
             if is_main:
                 page.words += 1
-                page.certain += 1 if each.is_known else 0.5
+                page.known += each.is_known
                 page.named += use.share_of_name > 0
     for first, second in chain(*map(pairwise, runs)):
+        worth = _WORTH_OF_PAIR * (brevity if first.is_stop_word or second.is_stop_word else 1)
         for key in _pages_with_phrase([first, second]):
-            pages[key].score += _WORTH_OF_PAIR * min(first.uses[key].score, second.uses[key].score)
+            pages[key].score += worth * min(first.uses[key].score, second.uses[key].score)
     return {key: page for key, page in pages.items() if page.words and (allowed is None or key in allowed)}, len(main)
 
 
@@ -130,8 +133,9 @@ def _pages_with_phrase(run: list[Match]) -> set[str]:
 def _fits(matches: list[Match], pages: dict[str, _Page]) -> bool:
     """Tell whether the wiki knows half of the words, or some page has enough of them to be more than chance."""
     main = _main_words(matches)
-    enough = min(len(main) / 2, _ENOUGH_WORDS)
-    return 2 * sum(each.is_known for each in main) >= len(main) or any(p.certain >= enough for p in pages.values())
+    if 2 * sum(each.is_known for each in main) >= len(main):
+        return True
+    return any(page.known >= _ENOUGH_WORDS or page.words == len(main) for page in pages.values())
 
 
 def _add_characters(index: WordIndex, matches: list[Match], pages: dict[str, _Page]) -> None:

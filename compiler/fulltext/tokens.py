@@ -6,7 +6,7 @@ A token is a word as it was written. A stemmer needs its accents, and a name in 
 import re
 import unicodedata
 
-from compiler.words import fold, is_unspaced, spaced_and_folded, split_spaced
+from compiler.words import is_unspaced, spaced_and_folded, split_spaced
 
 _LONGEST_WORD = 40
 _HIRAGANA = {code: code - 0x60 for code in range(0x30A1, 0x30F7)}  # by katakana
@@ -47,7 +47,8 @@ def word_of(token: str) -> str:
     """Return a token without its letter case and accents."""
     if token.isascii():
         return token[:_LONGEST_WORD].lower()
-    return token if is_unspaced(token) else fold(token)[:_LONGEST_WORD]
+    name = token.rstrip("+#")
+    return token if is_unspaced(token) else (spaced_and_folded(name) + token[len(name) :])[:_LONGEST_WORD]
 
 
 def words(text: str) -> list[str]:

@@ -1,6 +1,5 @@
 """Finds what a query's word may stand for in the index. templates/assets/search/variants.js does the same."""
 
-import math
 import re
 
 from compiler.fulltext.format import (
@@ -49,7 +48,7 @@ def longer_words(index: WordIndex, word: str, *, is_last: bool) -> list[str]:
 
 def likely_stems(index: WordIndex, word: str) -> list[str]:
     """Return the longest word that an unknown one could be with an ending added."""
-    shortest = max(KEY_LETTERS, len(word) - _LONGEST_ENDING, math.ceil(2 * len(word) / 3))
+    shortest = max(KEY_LETTERS, len(word) - _LONGEST_ENDING, len(word) // 2 + 1)
     starts = (word[:size] for size in range(len(word) - 1, shortest - 1, -1))
     return [start for start in starts if index.terms(start) and not re.search("[0-9]", word)][:1]
 

@@ -135,12 +135,13 @@ def _index_batch(settings: tuple[int, str], documents: list[SearchDocument]) -> 
     from compiler.fulltext.postings import PostingsBatch
     from compiler.fulltext.tokens import words
 
-    (shards, language), batch = settings, PostingsBatch()
+    shards, language = settings
+    batch = PostingsBatch(language)
     for each in documents:
         folders = [*folders_of(each.folder), each.folder, *each.folder.split("/")]
         filters = [filter_term("folder", words(name)) for name in set(folders) if name]
         filters += [filter_term("tag", words(name)) for tag in each.tags for name in (*folders_of(tag), tag)]
-        batch.add(each.id, each.text(), language, each.names, "\n".join([each.headings, *each.tags]), filters)
+        batch.add(each.id, each.text(), each.names, "\n".join([each.headings, *each.tags]), filters)
     return Postings(batch.lines_by_shard(shards))
 
 

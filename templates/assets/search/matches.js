@@ -83,7 +83,7 @@ export async function match(word, { isLast = false, exact = false, doubt = false
     uses,
     forms: new Set([...all, ...inflected]),
     hashes: [word, ...(isSure ? same : all)].map(hashOf).join(""),
-    isStopWord: stopPages > 0,
+    isStopWord: stopPages >= 0 && termsByKind[0].some((term) => term.endsWith(STOP)),
     isKnown: same.length + stems.length > 0,
   };
 }

@@ -6,8 +6,9 @@ import { isFollowedBy, match, shareOfName } from "./matches.js";
 import { MOST_KEYWORDS } from "./query.js";
 import { halves } from "./variants.js";
 
-const WORTH_OF_STOP_WORD = 0.1;
-const WORTH_OF_PAIR = 0.3;
+const WORTH_OF_STOP_WORD = 0.5;
+const SHORT_QUESTION = 8;
+const WORTH_OF_PAIR = 0.4;
 const WORTH_OF_CHARACTER = 0.3;
 const PHRASE_FACTORS = [1, 1.5, 3, 10, 100];
 const NAME_BONUS = 10;
@@ -49,23 +50,25 @@ function mainWords(matches) {
 /** What each page has of the query. */
 function tally(runs, allowed) {
   const main = mainWords(runs.flat());
+  const brevity = SHORT_QUESTION / Math.max(runs.flat().length, SHORT_QUESTION);
   const pages = new Map();
   for (const each of runs.flat()) {
     const isMain = main.includes(each);
     for (const [key, use] of each.uses) {
-      const page = pages.get(key) ?? { key, score: 0, words: 0, certain: 0, named: 0, shareOfName: 0 };
+      const page = pages.get(key) ?? { key, score: 0, words: 0, known: 0, named: 0, shareOfName: 0 };
       pages.set(key, page);
-      page.score += (isMain ? 1 : WORTH_OF_STOP_WORD) * use.score;
+      page.score += (isMain ? 1 : WORTH_OF_STOP_WORD * brevity) * use.score;
       page.shareOfName += shareOfName(use);
       if (!isMain) continue;
       page.words += 1;
-      page.certain += each.isKnown ? 1 : 0.5;
+      page.known += each.isKnown ? 1 : 0;
       page.named += shareOfName(use) > 0 ? 1 : 0;
     }
   }
   for (const pair of runs.flatMap((run) => run.slice(1).map((second, at) => [run[at], second]))) {
+    const worth = WORTH_OF_PAIR * (pair.some((each) => each.isStopWord) ? brevity : 1);
     for (const key of pagesWithPhrase(pair)) {
-      pages.get(key).score += WORTH_OF_PAIR * Math.min(...pair.map((each) => each.uses.get(key).score));
+      pages.get(key).score += worth * Math.min(...pair.map((each) => each.uses.get(key).score));
     }
   }
   const found = [...pages.values()].filter((page) => page.words && (!allowed || allowed.has(page.key)));
@@ -74,8 +77,8 @@ function tally(runs, allowed) {
 
 /** Whether the wiki knows half of the words, or some page has enough of them to be more than chance. */
 function fits(main, pages) {
-  const enough = Math.min(main.length / 2, ENOUGH_WORDS);
-  return 2 * main.filter((each) => each.isKnown).length >= main.length || pages.some((page) => page.certain >= enough);
+  if (2 * main.filter((each) => each.isKnown).length >= main.length) return true;
+  return pages.some((page) => page.known >= ENOUGH_WORDS || page.words === main.length);
 }
 
 /** The ids of the pages that match, the best first, and the query's words as they were matched. */

@@ -48,7 +48,7 @@ export async function longerWords(word, isLast) {
 
 /** The longest word that an unknown one could be with an ending added. */
 export async function likelyStems(word) {
-  const least = Math.max(KEY_LETTERS, word.length - LONGEST_ENDING, Math.ceil((2 * word.length) / 3));
+  const least = Math.max(KEY_LETTERS, word.length - LONGEST_ENDING, Math.floor(word.length / 2) + 1);
   for (let size = word.length - 1; size >= least && !/\d/.test(word); size--) {
     if (await isKnown(word.slice(0, size))) return [word.slice(0, size)];
   }
