@@ -36,6 +36,8 @@ def unpack_tokens(packed: Raw) -> list[Token]:
 
 
 def _packed(token: Token) -> _Packed:
+    if formula := token.meta.get("formula"):  # its plain TeX is enough to typeset it again
+        token = token.copy(content=formula.for_katex(), meta={})
     children = None if token.children is None else list(map(_packed, token.children))
     return _Packed(
         token.type, token.content, token.tag, token.nesting, children, token.meta, token.attrs, token.info, token.markup

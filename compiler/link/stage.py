@@ -94,6 +94,7 @@ class Links(Struct, frozen=True):
     _excerpts: Table[Excerpts]
     resolver: Resolver
     result: FindResult = lambda *_: None  # until the queries have run
+    results_have_math: bool = False
 
     def expanded(self, path: str) -> ExpandedPage:
         """Return a page with all that it embeds, ready for its holes to be filled."""

@@ -40,6 +40,7 @@ class Pages(Struct, frozen=True):
     """The compiled pages of a wiki."""
 
     syntax: Input[Syntax]
+    preamble: Input[str]  # the TeX macros that every formula can use
     compiled: Table[Compiled]
     paths: list[str]  # sorted, and without the pages that were refused
     includes: "Includes | None"  # if the dialect has any
@@ -86,7 +87,9 @@ def compile_pages(engine: Engine, settings: Settings, sources: Sources) -> Pages
     read = partial(_read_note, sources, syntax, preamble, includes)
     compiled = engine.run(COMPILE, sources.public, read, _compile, settings=syntax.get())
     outlines, briefs = compiled.index(OUTLINES), compiled.index(BRIEFS)
-    return Pages(syntax, compiled, compiled.keys_outside(REFUSED, EVERYTHING), includes, read, outlines, briefs)
+    return Pages(
+        syntax, preamble, compiled, compiled.keys_outside(REFUSED, EVERYTHING), includes, read, outlines, briefs
+    )
 
 
 def _read_note(

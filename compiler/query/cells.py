@@ -7,12 +7,13 @@ from msgspec.structs import replace
 
 from compiler.document.html_policy import VOID_TAGS
 from compiler.document.media import medium
-from compiler.document.page import Note, Reference, Syntax
+from compiler.document.page import Note, Reference
 from compiler.document.tree import MAX_ELEMENTS, Token, text_token
 from compiler.link.resolver import NOT_AVAILABLE, Target
 from compiler.markdown.parser import parse, parser
 from compiler.markdown.rules.links import is_external
 from compiler.markdown.rules.queries import STAND_IN
+from compiler.markdown.stage import Pages
 from compiler.query.tracking import TrackedWiki
 from compiler.query.values import ExternalLink, Html, Image, Link, QueryError, Value
 
@@ -32,12 +33,14 @@ class Cells:
     """
 
     def __init__(
-        self, wiki: TrackedWiki, syntax: Syntax, origin: str, to_text: Callable[[Value], str], *, is_markdown: bool
+        self, wiki: TrackedWiki, pages: Pages, origin: str, to_text: Callable[[Value], str], *, is_markdown: bool
     ) -> None:
         self.targets: list[Target] = []
         self.has_raw_html = False
+        self.bad_math: list[str] = []  # the warning of each formula that is not drawn
         self.missing_files: dict[str, None] = {}  # the names of the images and the like that are not public
-        self._wiki, self._syntax, self._origin = wiki, syntax, origin
+        self._wiki, self._origin = wiki, origin
+        self._syntax, self._preamble = pages.syntax.get(), pages.preamble
         self._to_text, self._is_markdown = to_text, is_markdown
         self._count = 0
 
@@ -85,7 +88,8 @@ class Cells:
         """Return some Markdown as a run of lines. It is parsed alone, so it hides and breaks nothing around it."""
         if _PLAIN.fullmatch(text):
             return [text_token(text)]
-        tree = parse(self._syntax, Note(_clean(text)))
+        tree = parse(self._syntax, Note(_clean(text), preamble=self._preamble.get() if "$" in text else ""))
+        self.bad_math += [problem.message for problem in tree.problems if problem.code == "bad-math"]
         self.has_raw_html |= tree.has_raw_html
         tokens = joined(_lines(tree.tokens), Token("hardbreak", "br", 0))
         if tree.has_raw_html:

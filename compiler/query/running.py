@@ -57,7 +57,7 @@ class Runner:
         wiki = TrackedWiki(self._store, self._clock)
         is_base = query.label == "base"
         to_text = bases_display.to_text if is_base else dataview_display.to_text
-        cells = Cells(wiki, self._pages.syntax.get(), page, to_text, is_markdown=not is_base)
+        cells = Cells(wiki, self._pages, page, to_text, is_markdown=not is_base)
         try:
             tokens, results = self._tokens(wiki, cells, page, query, source)
             return _outcome(self._rendered(cells, page, query, tokens), cells, results)
@@ -116,6 +116,7 @@ def _chosen_views(names: list[str], wanted: str) -> list[int]:
 
 def _outcome(page: ExpandedPage, cells: Cells, results: list[Result[object]]) -> Outcome:
     warnings = [("unsupported", warning) for result in results for warning in result.warnings]
+    warnings += [("bad-math", message) for message in cells.bad_math[:1]]
     if cells.missing_files:
         message = f"this query shows {next(iter(cells.missing_files))}, which is missing or which no public page uses"
         warnings.append(("missing-attachment", message))

@@ -56,8 +56,14 @@ BASE_FILES: IndexSpec[PageQueries, bool] = IndexSpec(
     "bases", bool, lambda _, queries: {query.target.path: True for query in queries.values() if query.target.path}
 )
 
+WITH_MATH: IndexSpec[Outcome, bool] = IndexSpec(
+    "math",
+    bool,
+    lambda _, outcome: {EVERYTHING: True} if outcome.result and "math" in outcome.result.features() else {},
+)
+
 FIND = Step("query-find", PageQueries, QUERIES, NEEDS, BASE_FILES)
-QUERY = Step("query", Outcome)
+QUERY = Step("query", Outcome, WITH_MATH)
 CHECK = Step("query-check", Reporting)
 
 
@@ -108,7 +114,12 @@ def run_queries(
 
     outcomes = engine.derive(QUERY, queries.keys(), run, in_workers=True)
     engine.derive(CHECK, querying, partial(_check, pages, links, outcomes, properties))
-    return Queries(replace(links, result=lambda page, target: outcomes[_subject(page, target)].result), outcomes)
+    with_results = replace(
+        links,
+        result=lambda page, target: outcomes[_subject(page, target)].result,
+        results_have_math=bool(querying and outcomes.index(WITH_MATH)[EVERYTHING]),
+    )
+    return Queries(with_results, outcomes)
 
 
 def _subject(page: str, target: Target) -> str:

@@ -84,7 +84,7 @@ def emit_site(
     _emit_overviews(output, site, index, catalog)
     emit_data(output, index)
     emit_feeds(output, site.identity, index, lists, catalog, enrichment)
-    emit_assets(output, site.theme, has_math=pages.has_math)
+    emit_assets(output, site.theme, has_math=pages.has_math or links.results_have_math)
     output.copy(ATTACHMENT, links.attachments, sources.files.locate, [problem.path for problem in sources.problems])
     emit_search_index(engine, output, pages)
     return site

@@ -19,3 +19,9 @@ So $\half$."""
         ("code", r"\nosuch"),
     ]
     assert paragraph.runs[1]["equation"] == {"expression": r"\frac{1}{2}"}
+
+
+def test_a_formula_in_a_query_result_has_the_preamble_and_the_font(publish, notion, vault):
+    publish({"a.md": r'`= this.file.name + " $\C$"`', "preamble.sty": r"\newcommand{\C}{\mathbb C}"})
+    assert notion.page("a").blocks[0].runs[1]["equation"] == {"expression": r"\mathbb{C}"}
+    assert "ℂ" in vault.article("a") and (vault.site / "-/assets/STIXTwoMath-Regular.ttf").exists()

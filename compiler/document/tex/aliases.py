@@ -10,7 +10,7 @@ DEFINITIONS = r"""
 \def\mbox{\text} \def\hbox{\text} \def\textup{\textrm} \def\textnormal{\textrm} \def\emph{\textit}
 \def\textsl{\textit} \def\mathup{\mathrm} \def\Bbb{\mathbb} \def\frak{\mathfrak} \def\bold{\mathbf}
 \def\bm{\boldsymbol} \def\pmb{\boldsymbol} \def\symbf{\boldsymbol} \def\mathbfit{\boldsymbol} \def\Tiny{\tiny}
-\def\fbox#1{\boxed{\text{#1}}} \def\framebox{\fbox} \def\Aboxed{\boxed}
+\def\fbox#1{\boxed{\text{#1}}} \def\framebox{\fbox} \def\raisebox#1#2{\raise{#1}{\text{#2}}} \def\Aboxed{\boxed}
 \def\llap{\mathllap} \def\rlap{\mathrlap} \def\clap#1{\mathclap{\text{#1}}}
 \def\strut{\vphantom{(}} \def\mathstrut{\strut} \def\vcenter#1{{#1}} \def\cramped#1{{#1}}
 \def\mathchoice#1#2#3#4{{#2}} \def\shoveleft#1{#1} \def\shoveright#1{#1} \def\skew#1{}
