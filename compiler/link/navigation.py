@@ -254,12 +254,11 @@ class _Builder:
         return sorted(self._inside[folder], key=key)
 
     def _sibling(self, path: str) -> Sibling:
-        name = posixpath.basename(path)
         if page := self._pages.get(path):
-            return Sibling(name, page.label, page.order, page.created, is_folder=False)
+            return Sibling(path, page.label, page.order, page.created, is_folder=False)
         index, order = self._pages.get(self._index_of(path)), self._settings.get(path, FolderSettings()).order
         order = index.order if index and order is None else order
-        return Sibling(name, self._catalog.folder(path).title, order, index.created if index else "", is_folder=True)
+        return Sibling(path, self._catalog.folder(path).title, order, index.created if index else "", is_folder=True)
 
     def _walk(self, section_id: str, section: _Node, trail: tuple[Item, ...]) -> None:
         """Enter a section in the tree, with all that is below it."""

@@ -8,6 +8,7 @@ from compiler.source.layouts.layout import Conventions
 
 def as_path(conventions: Conventions, source: str, name: str) -> str:
     """Return a link that begins with `@site/`, or leaves the content folder, as a path from the top if it can be."""
+    name = name.removesuffix("/") if name.endswith(".md/") else name  # a slip that MkDocs forgives
     if not (conventions.prefixes and name.startswith(("@", "../", "./../"))):
         return name
     path = name if name[0] == "@" else posixpath.normpath(posixpath.join(posixpath.dirname(source), name))

@@ -79,6 +79,9 @@ class DocusaurusConventions(Conventions, frozen=True, kw_only=True):
         return self.plugins[0].unnumbered(name)
 
     def sort_key(self, sibling: Sibling, language: str) -> tuple[Any, ...]:
+        if (plugin := self._plugin(sibling.path)) and plugin.kind == "blog":
+            day = re.match(r"\d{4}-\d\d-\d\d", sibling.created or sibling.name)
+            return (*by_order(-int(day[0].replace("-", "")) if day else None), sibling.name)  # the newest first
         number = re.match(_NUMBER_PREFIX, sibling.name)
         return (*by_order(float(number[1]) if number and sibling.order is None else sibling.order), sibling.name)
 

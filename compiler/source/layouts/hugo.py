@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from compiler.source.dates import moment
 from compiler.source.layouts.layout import Conventions, Layout, Sibling, by_order
-from compiler.source.layouts.values import at, list_at, table_at, text_at
+from compiler.source.layouts.values import at, folder_files, list_at, table_at, text_at
 from compiler.source.tools.hugo import HugoRules
 from compiler.source.tools.sites import Site
 
@@ -40,6 +40,7 @@ class HugoConventions(Conventions, frozen=True, kw_only=True):
     mounts: tuple[Mount, ...]  # the deepest first
     languages: dict[str, str]  # with what each one's addresses begin
     permalinks: dict[str, dict[str, str]]  # by kind of page, and then by top section
+    sections: tuple[str, ...]  # the folders that have an `_index.md`, if a pattern needs them
     has_ugly_urls: bool
     keeps_case: bool
     drops_accents: bool
@@ -54,7 +55,7 @@ class HugoConventions(Conventions, frozen=True, kw_only=True):
         top = self.languages.get(language, "")
         if url := fields.get("url"):
             return url if url.startswith("/") else top + url
-        return top + self._urlized(self._in_language(stem, fields))
+        return top + self._urlized(self._in_language(stem.replace(" ", "-"), fields))
 
     def _in_language(self, stem: str, fields: Mapping[str, str]) -> str:
         *sections, name = stem.split("/")
@@ -65,9 +66,10 @@ class HugoConventions(Conventions, frozen=True, kw_only=True):
             return ""
         own = [*sections, name] if is_section else sections
         if pattern := self.permalinks["section" if is_section else "page"].get(own[0].lower() if own else "/"):
-            address = _expanded(pattern, own, name, fields)
+            real = [each for depth, each in enumerate(own, 1) if depth == 1 or "/".join(own[:depth]) in self.sections]
+            address = _expanded(pattern, real, name, fields)
         else:
-            address = "/".join([*sections, fields.get("slug") or name])
+            address = "/".join([*sections, name if is_section else fields.get("slug") or name])
         address = address.strip("/")
         return f"{address}.html" if self.has_ugly_urls and not is_section else address
 
@@ -91,7 +93,8 @@ class HugoConventions(Conventions, frozen=True, kw_only=True):
 
 def _expanded(pattern: str, sections: list[str], name: str, fields: Mapping[str, str]) -> str:
     """Return a pattern of `permalinks` with its tokens filled in."""
-    day, slug, title = date.min, fields.get("slug"), fields.get("title", "").replace("/", "-")
+    day = date.min
+    slug, title = (fields.get(key, "").replace("+", "") for key in ("slug", "title"))
     with suppress(ValueError):
         day = date.fromisoformat((fields.get("date") or fields.get("publishdate", ""))[:10])
     tokens = {
@@ -153,6 +156,7 @@ def layout(sites: list[Site], content: Path) -> Layout:
             "page": for_both | {section: str(each) for section, each in table_at(permalinks, "page").items()},
             "section": {section: str(each) for section, each in table_at(permalinks, "section").items()},
         },
+        sections=_sections(content, mounts) if ":sections" in str(permalinks) else (),
         has_ugly_urls=at(settings, "uglyurls") is True,
         keeps_case=at(settings, "disablepathtolower") is True,
         drops_accents=at(settings, "removepathaccents") is True,
@@ -164,3 +168,8 @@ def layout(sites: list[Site], content: Path) -> Layout:
     return Layout(
         conventions=conventions, is_ordered=True, static=tuple(sites[0].project / str(each) for each in static)
     )
+
+
+def _sections(content: Path, mounts: list[Mount]) -> tuple[str, ...]:
+    folders = (each.target + path for each in mounts for path in folder_files(content / each.inner, ("_index.md",)))
+    return tuple(sorted({folder.removesuffix("/").replace(" ", "-") for folder in folders}))

@@ -32,11 +32,16 @@ class FolderSettings(Struct, frozen=True):
 class Sibling(NamedTuple):
     """What decides the place of a page or a folder among the others in its folder."""
 
-    name: str  # of the file or folder
+    path: str
     title: str
     order: float | None
     created: str
     is_folder: bool
+
+    @property
+    def name(self) -> str:
+        """Return the name of the file or folder."""
+        return self.path.rpartition("/")[2]
 
 
 class Conventions(Struct, frozen=True, kw_only=True, tag=True, dict=True):
