@@ -58,7 +58,7 @@ def _misspelt_entries(wiki: Wiki, problems: list[Problem]) -> list[Problem]:
 
 
 def _orphans(wiki: Wiki) -> list[Problem]:
-    """List the pages that no link leads to, but for the front page, folders' own pages and generated ones."""
+    """List the pages that no link or navigation leads to, but for folders' own, unlisted and generated ones."""
     paths, links = wiki.pages.paths, wiki.links
     written = [path for path in paths if not wiki.sources.is_generated(path)]
     reached = {target.path for path in written for target in links.linked[path].targets if target.path != path}
@@ -67,6 +67,7 @@ def _orphans(wiki: Wiki) -> list[Problem]:
         for path in written
         if path not in reached and len(written) > 1 and links.catalog.routes[path].address
         if wiki.sources.formats.link_name(path).lower() not in FOLDER_PAGES
+        if not (wiki.site.navigation.places[path] or links.catalog.is_unlisted(path))
     ]
 
 

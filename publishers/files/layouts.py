@@ -16,6 +16,7 @@ from compiler.link.addresses import as_url, file_address, page_file, short_diges
 from compiler.link.candidates import FOLDER_PAGES
 from compiler.link.fill import fill_markdown
 from compiler.link.resolver import Target
+from compiler.link.stage import ATTACHMENTS
 from compiler.pipeline import Wiki
 from compiler.source.files import BY_PATH, link_key
 from compiler.source.formats import needs_link
@@ -207,7 +208,8 @@ class _GitHubWikiMarkdown(_Markdown):
 def _layout_of(name: str, wiki: Wiki, markdown: _Markdown, pages: Table[MarkdownFile]) -> FileLayout:
     """Return the layout that has these pages and their attachments."""
     site = wiki.output.manifest() if wiki.links.attachments else {}
-    files = {file: site[file] for file in map(file_address, wiki.links.attachments) if file in site}
+    used = wiki.links.linked.index(ATTACHMENTS).keys()  # the other static files are only for the site
+    files = {file: site[file] for file in map(file_address, used) if file in site}
     entries = pages.index(ENTRIES)[EVERYTHING]
     files.update(entries.values())
     page_files = {path: file for path, (file, _) in entries.items()}

@@ -101,7 +101,8 @@ def is_fingerprint(name: str) -> bool:
 
 def is_unnamed(path: str, pages: Collection[str]) -> bool:
     """Return whether the log has a fingerprint in place of this path. `pages` are the files of pages."""
-    return (path.startswith(RESERVED) or path.endswith(f"/{page_file('')}")) and path not in pages
+    is_html = path.endswith(".html") and path not in (page_file(""), "404.html")
+    return (path.startswith(RESERVED) or is_html) and path not in pages
 
 
 def logged_name(path: str, digest: str, pages: Collection[str]) -> str:
