@@ -247,9 +247,8 @@ class _Builder:
         index = self._index_of(folder)
 
         def key(path: str) -> tuple[bool, object]:
-            sibling = self._sibling(path)
-            is_first = path == index and (sibling.order is None or bool(folder) or not self._conventions.orders_index)
-            return not is_first, self._conventions.sort_key(sibling, self._language)
+            is_first = path == index and not self._conventions.orders_index
+            return not is_first, self._conventions.sort_key(self._sibling(path), self._language)
 
         return sorted(self._inside[folder], key=key)
 

@@ -69,7 +69,7 @@ def emit_assets(output: Output, theme: Theme, *, has_math: bool) -> None:
     if has_math:
         assets.add(MATH_FONT)
     else:
-        styles.remove(MATH_STYLES)
+        styles = [name for name in styles if name != MATH_STYLES]
 
     def gather(name: str) -> tuple[str, bytes]:
         if name == STYLE_SHEET:

@@ -50,7 +50,7 @@ class Conventions(Struct, frozen=True, kw_only=True, tag=True, dict=True):
     keys: ClassVar[tuple[str, ...]] = ()  # the folded keys of front matter that become a page's `fields`
     label_key: ClassVar[str] = ""  # the one of them that gives a page another title in the navigation
     links_by_url: ClassVar[bool] = False  # a link with no note's suffix is a URL, seen from the page's own address
-    orders_index: ClassVar[bool] = False  # the top folder's index page comes first only if it has no `order`
+    orders_index: ClassVar[bool] = False  # an index page that opens no section is sorted like any other, and not first
 
     base_path: str = "/"  # with which links to the tool's own site begin
     # Other ways in which a link's path may begin, each with what it stands for, seen from the content folder.
