@@ -19,12 +19,13 @@ export const here = addressOf(location.href);
 
 export const isPage = (address) => address !== null && /(^|\/|\.html)$/.test(address) && !address.startsWith("-/");
 
+const LONGEST_WAIT = 60_000; // milliseconds; a request that hangs must fail before it can be made again
 const loaded = new Map();
 
 /** Each file is asked for once. Names stay the same from one publish to the next, so by default it is revalidated. */
 export function load(address, cache = "no-cache") {
   if (!loaded.has(address)) {
-    const text = fetch(urlOf(address), { cache }).then((response) => {
+    const text = fetch(urlOf(address), { cache, signal: AbortSignal.timeout(LONGEST_WAIT) }).then((response) => {
       if (!response.ok) throw new Error(`${response.url}: ${response.status}`);
       return response.text();
     });

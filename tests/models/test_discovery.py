@@ -53,6 +53,23 @@ def test_search_fuses_words_and_vectors(vault, models):
     assert models.take_counts() == (0, 2 * 4)  # the query and three titles
 
 
+def test_a_title_counts_by_meaning_and_a_rename_calls_no_model(vault, models):
+    def embed(request):
+        vectors = [[1, 0] if text in ("Apples", "fruit") else [0, 1] for text in request.json["input"]]
+        return Response(200, {"data": [{"embedding": vector} for vector in vectors]})
+
+    models.intercept = embed
+    vault.write({"a.md": "Pick them in autumn.", "b.md": "Cross it slowly."}).configure(models.embedding_table())
+    vault.build()
+    assert found(vault, "fruit") == []
+    models.take_counts()
+    vault.move("a.md", "Apples.md")
+    vault.build()
+    assert models.take_counts() == (0, 0)
+    assert found(vault, "fruit") == ["Apples.md"]
+    assert found(vault, "fruit tag:none") == []
+
+
 def test_vectors_of_another_model_are_not_used(vault, models):
     vault.write(NOTES).configure(models.embedding_table()).build()
     models.take_counts()
