@@ -83,8 +83,8 @@ class _Walk:
     def _name_heading(self, opening: Token, inline: Token) -> None:
         text = visible_text([child for child in inline.children or () if "stand_in" not in child.meta])
         label = _readable(inline.children or []) if "math_inline" in self.tree.kinds else text
-        typed = "".join(map(token_text, inline.children or ())).strip() if self.ids.keeps_spaces else text
-        name = opening.meta.pop("own_id", "") or self._unique_id(self.ids.slug(typed))
+        spelled = "".join(map(token_text, inline.children or ())).strip() if self.ids.keeps_spaces else text
+        name = opening.meta.pop("own_id", "") or self._unique_id(self.ids.slug(spelled))
         if self.tree.has_plugins and name != GITHUB_IDS.slug(text):
             opening.meta["needs_anchor"] = True
         if (block_id := opening.meta.get("id")) and block_id != name:

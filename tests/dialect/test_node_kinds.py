@@ -50,15 +50,9 @@ $$
 
 <div>raw</div>
 
-=== "Label"
-
-    panel
-
-term
-:   meaning
-
 [^1]: footnote
 """
+WITH_OTHER_TOOLS = EVERY_KIND + '\n=== "Label"\n\n    panel\n\nterm\n:   meaning\n'
 ALL_SYNTAX = Syntax(DialectChoice("mkdocs", "in a vault"))  # has Obsidian's too
 
 
@@ -79,14 +73,14 @@ def kinds_of(tokens):
 
 
 def test_the_sample_has_every_kind_and_no_other():
-    blocks = parse(ALL_SYNTAX, Note(EVERY_KIND)).tokens
+    blocks = parse(ALL_SYNTAX, Note(WITH_OTHER_TOOLS)).tokens
     assert kinds_of(blocks) == set(BLOCK_KINDS)
     assert kinds_of(child for block in blocks for child in block.children or ()) == set(INLINE_KINDS)
 
 
 @pytest.mark.parametrize("renderer", RENDERERS)
 def test_each_renderer_shows_every_kind(renderer):
-    shown = RENDERERS[renderer](parse(ALL_SYNTAX, Note(EVERY_KIND)))
+    shown = RENDERERS[renderer](parse(ALL_SYNTAX, Note(WITH_OTHER_TOOLS)))
     words = "Heading strong struck marked key quote Title callout bullet ordered head cell fence block raw footnote"
     assert [word for word in f"{words} Label panel term meaning".split() if word not in shown] == []
 
