@@ -1,7 +1,8 @@
 """The errors that wikic raises. Each message is one line, and says what to do next."""
 
 import errno
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class WikicError(Exception):
@@ -43,6 +44,16 @@ def describe(error: Exception) -> str:
         advice = "; free some, and the same command will finish the job" if error.errno == errno.ENOSPC else ""
         return (f"{file}: {error.strerror}" if file else error.strerror) + advice
     return str(error) if isinstance(error, WikicError | OSError) else repr(error)
+
+
+@contextmanager
+def needing_extra(extra: str) -> Iterator[None]:
+    """Turn the lack of a library that one of wikic's extras brings into a message that says how to install it."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        advice = f'install wikic with its `{extra}` extra: pip install ".[{extra}]" in its folder'
+        raise SettingsError(f"this needs {error.name}; {advice}") from None
 
 
 def did_you_mean(typed: str, real: Iterable[str], *, cutoff: float = 0.6) -> str:

@@ -3,6 +3,7 @@
 Methods import what only they need. The destinations and numpy take longer to import than an unchanged build to run.
 """
 
+import os
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -17,7 +18,7 @@ from msgspec.structs import replace
 
 from compiler.build import build as run_build
 from compiler.effects import Effects
-from compiler.errors import WikicError
+from compiler.errors import WikicError, needing_extra
 from compiler.link.addresses import as_url
 from compiler.models.stage import authored
 from compiler.pipeline import Wiki
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from publishers.history import PageEvent
     from wikic.check import CheckReport
     from wikic.explain import Explanation
+    from wikic.importing.run import Imported
     from wikic.log import LoggedPublish, PublishDiff
     from wikic.plan import ProjectPlan
     from wikic.review import Action, ConceptReview
@@ -153,6 +155,17 @@ class Project:
         with self._call():
             config = read_config(self.root)
             return collect_garbage(config.settings, config.state.branch, self._progress, answers=answers)
+
+    def import_documents(
+        self, sources: Iterable[Folder] | Folder, *, to: Folder = "imported", public: bool = False
+    ) -> "list[Imported]":
+        """Turn files, folders of them and URLs into notes, which are drafts unless `public`."""
+        typed: Iterable[Folder] = [sources] if isinstance(sources, str | os.PathLike) else sources
+        with self._call(), needing_extra("import"):
+            from wikic.importing.run import import_sources
+
+            settings = read_config(self.root).settings
+            return import_sources(settings, [os.fspath(each) for each in typed], os.fspath(to), public, self._progress)
 
     def review(self, page: str | None = None, *, action: "Action | None" = None) -> "list[ConceptReview]":
         """Return the concept pages that wait for a decision, or the named one. With `action`, decide on them."""

@@ -29,6 +29,7 @@ COMMANDS = {
     "diff": Entry("Show which pages differ between two publishes."),
     "explain": Entry("Say why a page is rebuilt or private, and where it is live."),
     "gc": Entry("Drop unused cache. Only --answers touches the answers and the log.", writes=True),
+    "import": Entry("Turn PDF, Word, HTML, notebook and text files into notes.", writes=True),
     "init": Entry("Write wikic.toml and, if there are no notes yet, a first page.", writes=True),
     "log": Entry("List the publishes that changed something, or one page's history."),
     "plan": Entry("Say what a build and a publish would do, and why."),

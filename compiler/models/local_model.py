@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 
-from compiler.errors import SettingsError
+from compiler.errors import SettingsError, needing_extra
 from compiler.settings import Pooling
 
 if TYPE_CHECKING:
@@ -126,12 +126,9 @@ class OnnxModel:
     """A sentence-transformers model in ONNX form, from a folder or from the Hugging Face hub."""
 
     def __init__(self, name: str, files: ModelFiles | None, pooling: Pooling = "mean") -> None:
-        try:
+        with needing_extra("local"):
             import onnxruntime
             from tokenizers import Tokenizer
-        except ModuleNotFoundError as error:
-            advice = 'install wikic with its `local` extra: pip install ".[local]" in its folder'
-            raise SettingsError(f"local embeddings need {error.name}; {advice}") from None
         try:
             files = files or files_from_hub(name)
             tokenizer = Tokenizer.from_file(files.tokenizer)

@@ -17,7 +17,7 @@ import re
 import sys
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from itertools import groupby
@@ -222,7 +222,7 @@ def seen_probes(html: str) -> set[int]:
     from selectolax.lexbor import LexborHTMLParser
 
     page = LexborHTMLParser(f"<!doctype html><body>{html}", scripting=True)
-    hidden = {node.mem_id for node in _hidden_by_selectors(page)}
+    is_hidden = hiding_test(page)
     seen: set[int] = set()
     waiting = [page.root] if page.root else []
     while waiting:
@@ -230,15 +230,25 @@ def seen_probes(html: str) -> set[int]:
         if not node.is_element_node:
             seen.update(map(int, _PROBE.findall(node.text_content or node.comment_content or "")))
             continue
-        attributes = {name: value or "" for name, value in node.attributes.items()}
-        if node.mem_id in hidden or hides(node.tag or "", attributes) or _is_too_small(node, attributes):
+        if is_hidden(node):
             continue
-        if attributes.get("wikic-probe", "").isdecimal():
-            seen.add(int(attributes["wikic-probe"]))
+        if (probe := node.attributes.get("wikic-probe") or "").isdecimal():
+            seen.add(int(probe))
         children = node.iter(include_text=True)
         # All else in a player is for browsers that have none.
         waiting += [child for child in children if node.tag not in policy.PLAYERS or child.tag in ("source", "track")]
     return seen
+
+
+def hiding_test(page: "LexborHTMLParser") -> Callable[["LexborNode"], bool]:
+    """Return a function that tells whether an element of the page hides itself and all that it holds."""
+    by_selectors = {node.mem_id for node in _hidden_by_selectors(page)}
+
+    def is_hidden(node: "LexborNode") -> bool:
+        attributes = {name: value or "" for name, value in node.attributes.items()}
+        return node.mem_id in by_selectors or hides(node.tag or "", attributes) or _is_too_small(node, attributes)
+
+    return is_hidden
 
 
 def _hidden_by_selectors(page: "LexborHTMLParser") -> Iterator["LexborNode"]:

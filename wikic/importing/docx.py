@@ -1,0 +1,116 @@
+"""Reads a Word document, without its hidden text, comments and tracked deletions."""
+
+import io
+import zipfile
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+import mammoth
+
+from wikic.importing.document import CannotImport, Document
+
+_W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
+_M = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
+# Word's "strict" format has the same elements under other names.
+_STRICT = {
+    b"http://purl.oclc.org/ooxml/wordprocessingml/main": _W[1:-1].encode(),
+    b"http://purl.oclc.org/ooxml/officeDocument/math": _M[1:-1].encode(),
+}
+_OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
+_MAX_UNPACKED_BYTES = 400_000_000
+_MAX_TEXT_PART_BYTES = 50_000_000
+_STYLE_MAP = """
+p[style-name='Title'] => h1:fresh
+p[style-name='Quote'] => blockquote > p:fresh
+p[style-name='Intense Quote'] => blockquote > p:fresh
+p[style-name='Source Code'] => pre:separator('\\n')
+p[style-name='HTML Preformatted'] => pre:separator('\\n')
+r[style-name='Verbatim Char'] => code
+r[style-name='HTML Code'] => code
+"""
+
+
+def read_docx(data: bytes) -> Document:
+    """Return what Word shows of a document's body and its footnotes."""
+    if data.startswith(_OLE_SIGNATURE):
+        raise CannotImport("it is encrypted, or in Word's old format; save it as .docx without a password")
+    visible, has_equations = io.BytesIO(), False
+    with zipfile.ZipFile(io.BytesIO(data)) as original, zipfile.ZipFile(visible, "w") as copy:
+        if sum(part.file_size for part in original.infolist()) > _MAX_UNPACKED_BYTES:
+            raise CannotImport(f"it unpacks to more than {_MAX_UNPACKED_BYTES // 1_000_000} MB")
+        styles = _Styles(_parse(original, "word/styles.xml") if "word/styles.xml" in original.namelist() else None)
+        for name in original.namelist():
+            if name.endswith(".xml") and name.rpartition("/")[2].startswith(("document", "footnotes", "endnotes")):
+                root = _parse(original, name)
+                has_equations |= _equations_as_text(root)
+                styles.drop_hidden_runs(root)
+                copy.writestr(name, ElementTree.tostring(root))
+            else:
+                copy.writestr(name, original.read(name))
+    html = mammoth.convert_to_html(visible, style_map=_STYLE_MAP, include_embedded_style_map=False).value
+    return Document(html, ["its equations are kept as plain characters; retype them"] if has_equations else [])
+
+
+def _parse(archive: zipfile.ZipFile, name: str) -> Element:
+    if archive.getinfo(name).file_size > _MAX_TEXT_PART_BYTES:
+        raise CannotImport(f"its text takes more than {_MAX_TEXT_PART_BYTES // 1_000_000} MB")
+    xml = archive.read(name)
+    for strict, usual in _STRICT.items():
+        xml = xml.replace(strict, usual)
+    return ElementTree.fromstring(xml)
+
+
+def _equations_as_text(root: Element) -> bool:
+    """Turn each equation, which mammoth would drop, into a run of its characters. Return whether there was any."""
+    equations = [*root.iter(f"{_M}oMathPara"), *root.iter(f"{_M}oMath")]
+    for equation in equations:
+        runs = (run for run in equation.iter(f"{_M}r") if run.find(f"{_W}rPr/{_W}vanish") is None)
+        characters = "".join(run.findtext(f"{_M}t", "") for run in runs)
+        equation.clear()
+        equation.tag = f"{_W}r"
+        ElementTree.SubElement(equation, f"{_W}t").text = characters
+    return bool(equations)
+
+
+class _Styles:
+    """Works out how a run of text looks, from its own formatting and from the styles that it inherits."""
+
+    def __init__(self, root: Element | None) -> None:
+        self._by_id = {} if root is None else {each.get(f"{_W}styleId"): each for each in root.iter(f"{_W}style")}
+
+    def drop_hidden_runs(self, root: Element) -> None:
+        """Empty each run that is marked as hidden, or is white on the bare page."""
+        # A table's or a text box's background can come from too many places to tell.
+        on_backgrounds = {
+            p for tag in ("tbl", "txbxContent") for box in root.iter(_W + tag) for p in box.iter(f"{_W}p")
+        }
+        for paragraph in root.iter(f"{_W}p"):
+            inherited = self._chain(paragraph.find(f"{_W}pPr/{_W}pStyle"))
+            is_shaded = paragraph in on_backgrounds or any(map(_has_background, [paragraph, *inherited]))
+            for run in paragraph.iter(f"{_W}r"):
+                formats = [run, *self._chain(run.find(f"{_W}rPr/{_W}rStyle")), *inherited]
+                is_white = _value(formats, "color") == "ffffff" and not any(map(_has_background, formats))
+                if _value(formats, "vanish") in ("on", "1", "true") or (is_white and not is_shaded):
+                    run.clear()
+
+    def _chain(self, reference: Element | None) -> list[Element]:
+        """Return the style that is referred to, and those that it is based on."""
+        chain: list[Element] = []
+        while reference is not None:
+            style = self._by_id.get(reference.get(f"{_W}val"))
+            if style is None or style in chain:
+                break
+            chain.append(style)
+            reference = style.find(f"{_W}basedOn")
+        return chain
+
+
+def _value(formats: list[Element], name: str) -> str:
+    """Return a run's property from the first of the run and its styles that sets it."""
+    found = (each.find(f"{_W}rPr/{_W}{name}") for each in formats)
+    return next((element.get(f"{_W}val", "on").lower() for element in found if element is not None), "")
+
+
+def _has_background(element: Element) -> bool:
+    fills = [shading.get(f"{_W}fill", "auto").lower() for shading in element.findall(f"./*/{_W}shd")]
+    return bool(set(fills) - {"auto", "ffffff"}) or _value([element], "highlight") not in ("", "none", "white")

@@ -1,0 +1,104 @@
+"""Takes each source through its reader to a note. A source that fails costs only itself."""
+
+from collections.abc import Iterable
+from importlib import import_module
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from compiler.errors import SettingsError
+from compiler.progress import Progress
+from compiler.settings import Settings
+from compiler.source.files import MAX_NOTE_BYTES
+from wikic.importing.document import CannotImport
+from wikic.importing.markdown import Converted, to_markdown
+from wikic.importing.notes import ImportedNote, find_imported_notes, free_file, short_digest, write_note
+from wikic.importing.sources import READERS, Content, Source, find_sources
+
+Outcome = Literal["created", "updated", "unchanged", "edited", "failed"]  # an edited note is left as it is
+
+_IMAGE_FOLDER = "images"
+
+
+class Imported(Struct):
+    """What became of one source."""
+
+    source: str  # a path from the project's folder, or a URL
+    outcome: Outcome
+    note: str = ""  # its path in the content folder
+    messages: list[str] = []  # why it failed, or what the note lacks
+
+
+def import_sources(
+    settings: Settings, typed: Iterable[str], to: str, public: bool, progress: Progress
+) -> list[Imported]:
+    """Import each file, folder and URL into the folder `to`."""
+    sources = [source for each in typed for source in find_sources(each, settings.root)]
+    if not sources:
+        raise SettingsError(f"there is nothing to import; wikic reads URLs and the formats {', '.join(READERS)}")
+    importer = _Importer(settings, _target_folder(settings, to), public)
+    results = []
+    with progress.track("import", len(sources)) as advance:
+        for source in sources:
+            try:
+                results.append(importer.run(source))
+            except CannotImport as error:
+                results.append(Imported(source.origin, "failed", messages=[str(error)]))
+            advance(1)
+    return results
+
+
+def _target_folder(settings: Settings, to: str) -> Path:
+    """Return the folder that is meant by a path in the content folder, or by one from the project's folder."""
+    content = settings.content_folder
+    for folder in ((settings.root / to).resolve(), (content / to).resolve()):
+        if folder.is_relative_to(content) and not any(map(folder.is_relative_to, settings.never_sources)):
+            return folder
+    raise SettingsError(f"notes cannot be imported to {to}; name a folder inside {content}")
+
+
+class _Importer:
+    def __init__(self, settings: Settings, folder: Path, public: bool) -> None:
+        self._content_folder, self._folder, self._public = settings.content_folder, folder, public
+        mark = "publish: true" if settings.content.publish == "marked" else ""
+        self._switch = mark if public else "draft: true"
+        earlier = find_imported_notes(settings.content_folder)
+        self._by_origin = {note.origin: note for note in earlier}
+        self._by_digest = {note.source_digest: note for note in earlier}  # for a source that has been moved
+
+    def run(self, source: Source) -> Imported:
+        content = source.read()
+        source_digest = short_digest(content.data)
+        earlier = self._by_origin.get(source.origin) or self._by_digest.get(source_digest)
+        if earlier and earlier.source_digest == source_digest and not (self._public and earlier.is_draft):
+            return self._result(source, "unchanged", earlier, [])
+        converted = None if earlier and earlier.is_edited else _convert(source, content)
+        if earlier and (converted is None or earlier.is_edited):  # asked again, since converting can take minutes
+            advice = "to import the source as a new note, remove this one's `imported` line"
+            return self._result(source, "edited", earlier, [f"the note has been edited, so it is left alone; {advice}"])
+        assert converted
+        name = converted.title if content.base_url and converted.title else source.name
+        file = earlier.file if earlier else free_file(self._folder / source.folder, name)
+        note = self._by_origin[source.origin] = ImportedNote(file, source.origin, source_digest)
+        write_note(note, converted, self._switch)
+        return self._result(source, "updated" if earlier else "created", note, converted.warnings)
+
+    def _result(self, source: Source, outcome: Outcome, note: ImportedNote, messages: list[str]) -> Imported:
+        return Imported(source.origin, outcome, note.file.relative_to(self._content_folder).as_posix(), messages)
+
+
+def _convert(source: Source, content: Content) -> Converted:
+    module, _, function = READERS[content.suffix].partition(":")
+    read = getattr(import_module(f"wikic.importing.{module}"), function)
+    try:
+        converted = to_markdown(read(content.data), content.base_url, _IMAGE_FOLDER, source.load_image)
+    except CannotImport:
+        raise
+    except Exception as error:  # on a damaged file, each library raises errors of its own
+        raise CannotImport(f"it is damaged, or no {content.suffix} file ({type(error).__name__})") from error
+    if not converted.markdown:
+        raise CannotImport("it shows no text; a page that scripts fill can be saved from a browser and imported then")
+    if len(converted.markdown.encode()) > MAX_NOTE_BYTES - 10_000:
+        raise CannotImport(f"its text is longer than a note may be, {MAX_NOTE_BYTES // 1_000_000} MB; split it")
+    return converted
