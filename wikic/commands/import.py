@@ -30,9 +30,7 @@ def command(directory: Path, sources: tuple[str, ...], to: str, public: bool, as
     counts = Counter(result.outcome for result in results)
     say(", ".join(f"{count:,} {outcome}" for outcome, count in counts.items()))
     if not public and (counts["created"] or counts["updated"]):
-        say(
-            "The notes are drafts, as files can hold hidden text. Read each, then remove its `draft: true`."
-        )
+        say("The notes are drafts, as files can hold hidden text. Read each, then remove its `draft: true`.")
     if as_json:
         print_json({"imported": results})
     sys.exit(int(counts["failed"] > 0))

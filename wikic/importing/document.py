@@ -18,6 +18,6 @@ class Document(Struct):
     warnings: list[str] = []
 
 
-def image_html(data: bytes) -> str:
-    """Return an image as an element that holds its data."""
-    return f'<img src="data:image/*;base64,{b64encode(data).decode()}">'
+def data_url(image: bytes) -> str:
+    """Return an image as the `src` of an element. Its type is found from its content later."""
+    return f"data:image/*;base64,{b64encode(image).decode()}"

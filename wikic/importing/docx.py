@@ -2,12 +2,13 @@
 
 import io
 import zipfile
+from typing import Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 import mammoth
 
-from wikic.importing.document import CannotImport, Document
+from wikic.importing.document import CannotImport, Document, data_url
 
 _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _M = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
@@ -47,8 +48,19 @@ def read_docx(data: bytes) -> Document:
                 copy.writestr(name, ElementTree.tostring(root))
             else:
                 copy.writestr(name, original.read(name))
-    html = mammoth.convert_to_html(visible, style_map=_STYLE_MAP, include_embedded_style_map=False).value
+    images = mammoth.images.img_element(_image_attributes)
+    html = mammoth.convert_to_html(
+        visible, style_map=_STYLE_MAP, include_embedded_style_map=False, convert_image=images
+    ).value
     return Document(html, ["its equations are kept as plain characters; retype them"] if has_equations else [])
+
+
+def _image_attributes(image: Any) -> dict[str, str]:
+    try:
+        with image.open() as file:
+            return {"src": data_url(file.read())}
+    except KeyError:  # it is linked, and not in the document
+        return {"src": "file:"}
 
 
 def _parse(archive: zipfile.ZipFile, name: str) -> Element:

@@ -23,10 +23,19 @@ _TAGS = set(
     "ol p pre s section strong sub sup table tbody td tfoot th thead tr ul".split()
 )
 _SPANS = {"colspan", "rowspan"}
-_ATTRIBUTES = {"a": {"href"}, "img": {"src", "alt"}, "code": {"class"}, "ol": {"start"}, "td": _SPANS, "th": _SPANS}
+_ATTRIBUTES = {
+    "*": set[str](),
+    "a": {"href"},
+    "img": {"src", "alt"},
+    "code": {"class"},
+    "ol": {"start"},
+    "td": _SPANS,
+    "th": _SPANS,
+}
 _NOT_CONTENT = (
     "nav, body > header, body > footer, button, select, [aria-hidden=true], .sr-only, .visually-hidden, "
-    "[role=navigation], [role=banner], [role=contentinfo], [role=search], a.headerlink, .mw-editsection"
+    "[role=navigation], [role=banner], [role=contentinfo], [role=search], a.headerlink, .mw-editsection, .noprint, "
+    ".interlanguage-link"
 )
 _NOT_CARRIED = "svg, iframe, video, audio, canvas, object, embed"
 _FORMULA_CLASSES = {"katex", "mwe-math-element"}
@@ -37,7 +46,6 @@ _OPTIONS = ConversionOptions(
     autolinks=False,
     compact_tables=True,
     br_in_tables=True,
-    newline_style="backslash",
     sub_symbol="<sub>",
     sup_symbol="<sup>",
 )
@@ -47,12 +55,13 @@ _IMAGE_SUFFIXES = {rb"\x89PNG": "png", rb"\xff\xd8\xff": "jpg", rb"GIF8": "gif",
 # becomes a backslash. A formula passes as a number between two marks of another kind.
 _ESCAPE, _FORMULA = "\ue000", "\ue001"
 _SYNTAX = re.compile(
-    r"(?P<url>https?://[\w./?=&#~+:@-]+)|[*`~${]|(?<![^\W_])_|_(?![^\W_])|%(?=%)|(?<=%)%|=(?==)|\+(?=\+)|#(?=[^\s\d#])"
-    r"|\^(?=[\w\[^])|:(?=:|[\w+-]+:)|!(?=!!)|\?(?=\?\?)|-(?=-8<)|/(?=//)"
+    r"(?P<url>https?://[\w./?=&#~+:@-]+)|[*`~$]|\{(?=[{%#.:/=~+>-])|(?<![^\W_])_|_(?![^\W_])|%(?=%)|(?<=%)%|=(?==)|\+(?=\+)|#(?=[^\s\d#])"
+    r"|\^(?=[\w\[^])|:(?=::|[\w+-]+:)|!(?=!!)|\?(?=\?\?)|-(?=-8<)|/(?=//)"
 )
 # Some dialects run these even in code. A word joiner, which cannot be seen, keeps them from it.
 _RUNS_IN_CODE = re.compile(r"-(?=-8<--)|\{(?=\{\s*(?:#|[<%]))")
 _INLINE_QUERY = re.compile(r"\A\s*(?=\$?=)")
+_INLINE_FIELD = re.compile(r"(?<=[^:]:)(?=:\s)")  # Dataview reads one whatever is escaped
 _WORD_JOINER = "\u2060"
 
 
@@ -80,7 +89,10 @@ def to_markdown(document: Document, base_url: str, image_folder: str, load: Call
     formulas = _take_formulas(content)
     _keep_links_out_of_the_wiki(content, base_url)
     for image in content.css("img"):
-        _store_image(image, image_folder, load, result)
+        if not base_url and (url := _absolute("", image.attributes.get("src") or "")):
+            image.attrs["src"], image.attrs["alt"] = url, _description(image)  # a file must not start a download
+        else:
+            _store_image(image, image_folder, load, result)
     _mark_syntax(content)
     markdown = (
         convert(nh3.clean(content.html or "", _TAGS, attributes=_ATTRIBUTES, link_rel=None), _OPTIONS).content or ""
@@ -126,7 +138,7 @@ def _visible_content(page: LexborHTMLParser) -> LexborNode:
     is_hidden = hiding_test(page)
     _remove([node for node in page.body.css("*") if node.tag != "body" and is_hidden(node)])
     _remove(page.body.css(_NOT_CONTENT))
-    for selector in ("article", "main, [role=main]"):
+    for selector in ("article", ":is(main, [role=main])"):
         if len(found := page.body.css(selector)) == 1 and 2 * len(found[0].text()) > len(page.body.text()):
             return found[0]
     return page.body
@@ -167,9 +179,7 @@ def _absolute(base_url: str, url: str) -> str:
 def _store_image(image: LexborNode, folder: str, load: Callable[[str], bytes], result: Converted) -> None:
     """Point an image at a copy beside the note. If there can be none, leave its description."""
     source = (image.attributes.get("data-src") or image.attributes.get("src") or "").strip()
-    description = " ".join(
-        re.sub(rf"[\[\]|\\<`$%{{{_ESCAPE}{_FORMULA}]", " ", image.attributes.get("alt") or "").split()
-    )
+    description = _description(image)
     try:
         data = b64decode(source.partition(";base64,")[2]) if source.startswith("data:") else load(source)
         suffix = next((suffix for start, suffix in _IMAGE_SUFFIXES.items() if re.match(start, data)), None)
@@ -182,6 +192,10 @@ def _store_image(image: LexborNode, folder: str, load: Callable[[str], bytes], r
     path = f"{folder}/{digest_bytes(data)[:12]}.{suffix}"
     result.images[path] = data
     image.attrs["src"], image.attrs["alt"] = quote(path), description
+
+
+def _description(image: LexborNode) -> str:
+    return " ".join(re.sub(rf"[\[\]|\\<`$%{{{_ESCAPE}{_FORMULA}]", " ", image.attributes.get("alt") or "").split())
 
 
 def _mark_syntax(content: LexborNode) -> None:
@@ -199,7 +213,8 @@ def _mark_syntax(content: LexborNode) -> None:
     for node in [
         node for node in content.traverse(include_text=True) if node.is_text_node and node.mem_id not in in_code
     ]:
-        node.replace_with(_SYNTAX.sub(lambda found: found["url"] or _ESCAPE + found[0], node.text_content or ""))
+        text = _INLINE_FIELD.sub(_WORD_JOINER, node.text_content or "")
+        node.replace_with(_SYNTAX.sub(lambda found: found["url"] or _ESCAPE + found[0], text))
 
 
 def _text_in_code(node: LexborNode) -> str:

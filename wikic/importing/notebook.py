@@ -11,7 +11,7 @@ from mdit_py_plugins.amsmath import amsmath_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 from msgspec import Struct
 
-from wikic.importing.document import CannotImport, Document, image_html
+from wikic.importing.document import CannotImport, Document, data_url
 
 Text = str | list[str]  # Jupyter saves a text whole or as lines
 
@@ -94,7 +94,7 @@ def _output(output: _Output, parser: MarkdownIt, left_out: set[str]) -> str:
     """Return the richest form of an output that a note can hold."""
     data = output.data
     if image := next((kind for kind in _IMAGE_TYPES if kind in data), None):
-        return f"<p>{image_html(b64decode(_joined(data[image])))}</p>"
+        return f'<p><img src="{data_url(b64decode(_joined(data[image])))}"></p>'
     if "text/html" in data and "<script" not in _joined(data["text/html"]).partition("<table")[0]:
         return f"<div>{_joined(data['text/html'])}</div>"
     if rich := data.get("text/markdown") or data.get("text/latex"):

@@ -4,6 +4,7 @@ Each page is drawn, and a word counts only if the drawing shows something in its
 white, invisible, off the page or under a box. Pictures are cut from the drawing too, so a box over one stays on it.
 """
 
+import ctypes
 import io
 import re
 from collections import Counter
@@ -16,7 +17,7 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 from msgspec import Struct
 
-from wikic.importing.document import CannotImport, Document, image_html
+from wikic.importing.document import CannotImport, Document, data_url
 
 MAX_PAGES = 2000
 
@@ -40,6 +41,7 @@ class _Line(Struct):
     top: float
     bottom: float
     size: float = 0  # of its font
+    is_bold: bool = False
     picture: bytes = b""
 
 
@@ -61,7 +63,10 @@ def read_pdf(data: bytes) -> Document:
         raise CannotImport("it has no text, so it may be a scan; run OCR on it first")
     numbers = ", ".join(map(str, scans[:10])) + (" and more" if len(scans) > 10 else "")
     warnings = [f"some pages have pictures and no text, and may be scans: {numbers}"] if scans else []
-    return Document(_html(pages), warnings=warnings)
+    html = _html(pages)
+    if re.search("[\u0590-\u06ff]{3}", html):
+        warnings.append("letters and words of right-to-left text may be out of order")
+    return Document(html, warnings)
 
 
 def _read_page(pdf: pdfium.PdfDocument, number: int) -> list[_Line]:
@@ -117,7 +122,14 @@ def _visible_lines(text: pdfium.PdfTextPage, shows: Callable[[Box], bool]) -> It
             longest = max(words, key=lambda word: len(word[0])).start()
             _, bottom, _, top = text.get_charbox(longest, loose=True)
             joined = " ".join(word[0] for word in words).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-            yield _Line(joined, top, bottom, _font_size(text, longest))
+            is_bold = all(_is_bold(text, word.start()) for word in words)
+            yield _Line(joined, top, bottom, _font_size(text, longest), is_bold)
+
+
+def _is_bold(text: pdfium.PdfTextPage, index: int) -> bool:
+    name = ctypes.create_string_buffer(128)
+    raw.FPDFText_GetFontInfo(text, index, name, len(name), None)
+    return re.search(rb"(?i)bold|black|-medi$|cmbx", name.value) is not None
 
 
 def _font_size(text: pdfium.PdfTextPage, index: int) -> float:
@@ -132,9 +144,18 @@ def _html(pages: list[list[_Line]]) -> str:
     for line in (line for lines in pages for line in lines):
         sizes[line.size] += len(line.text)
     [(usual, _)] = sizes.most_common(1)
-    larger = sorted((size for size in sizes if size >= _HEADING_SIZE * usual), reverse=True)
-    levels = {size: min(level, 4) for level, size in enumerate(larger, 1)}
-    return "".join(_block(block, levels) for lines in pages for block in _blocks(lines))
+    blocks = [block for lines in pages for block in _blocks(lines)]
+    heading_sizes = sorted({block[0].size for block in blocks if _is_heading(block, usual)}, reverse=True)
+    # The first level is left to the title, which the largest text is not always.
+    tags = {size: f"h{min(level, 6)}" for level, size in enumerate(heading_sizes, 2)}
+    return "".join(_block(block, tags[block[0].size] if _is_heading(block, usual) else "p") for block in blocks)
+
+
+def _is_heading(block: list[_Line], usual_size: float) -> bool:
+    first = block[0]
+    is_bold_line = len(block) == 1 and first.is_bold and first.size >= usual_size and not first.text.endswith(".")
+    is_short = sum(len(line.text) for line in block) <= _LONGEST_HEADING
+    return is_short and (is_bold_line or first.size >= _HEADING_SIZE * usual_size)
 
 
 def _blocks(lines: list[_Line]) -> list[list[_Line]]:
@@ -142,7 +163,12 @@ def _blocks(lines: list[_Line]) -> list[list[_Line]]:
     blocks: list[list[_Line]] = []
     for line in lines:
         last = blocks[-1][-1] if blocks else None
-        if last is None or last.size != line.size or line.picture or _BULLET.match(line.text):
+        if (
+            last is None
+            or (last.size, last.is_bold) != (line.size, line.is_bold)
+            or line.picture
+            or _BULLET.match(line.text)
+        ):
             goes_on = False
         else:
             is_short = len(last.text) < 0.7 * max(len(line.text), len(blocks[-1][0].text))
@@ -154,11 +180,10 @@ def _blocks(lines: list[_Line]) -> list[list[_Line]]:
     return blocks
 
 
-def _block(lines: list[_Line], levels: dict[float, int]) -> str:
+def _block(lines: list[_Line], tag: str) -> str:
     if lines[0].picture:
-        return f"<p>{image_html(lines[0].picture)}</p>"
+        return f'<p><img src="{data_url(lines[0].picture)}"></p>'
     text = re.sub(f"[{_HYPHEN_AT_LINE_END}] ?", "", " ".join(line.text for line in lines))
     if bullet := _BULLET.match(text):
         return f"<ul><li>{escape(text[bullet.end() :])}</li></ul>"
-    level = levels.get(lines[0].size) if len(text) <= _LONGEST_HEADING else None
-    return f"<h{level}>{escape(text)}</h{level}>" if level else f"<p>{escape(text)}</p>"
+    return f"<{tag}>{escape(text)}</{tag}>"

@@ -62,7 +62,7 @@ class File:
         return Content(_read_file(self._path), suffix)
 
     def load_image(self, source: str) -> bytes:
-        """Return an image that lies in the file's folder or below it. A file must not make wikic use the network."""
+        """Return an image that lies in the file's folder or below it."""
         folder = self._path.parent.resolve()
         image = (folder / unquote(urlsplit(source).path)).resolve()
         if urlsplit(source).scheme or not image.is_relative_to(folder):

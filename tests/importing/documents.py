@@ -1,0 +1,53 @@
+"""Makes small PDF, Word and notebook files."""
+
+import io
+import json
+import zipfile
+
+from PIL import Image
+
+
+def png(colour="red"):
+    encoded = io.BytesIO()
+    Image.new("RGB", (4, 4), colour).save(encoded, "PNG")
+    return encoded.getvalue()
+
+
+def pdf(*pages, trailer=""):
+    """Each page is a content stream, in which /F1 is a font and /Im a checkered picture."""
+    picture = (
+        "<</Subtype/Image/Width 2/Height 2/ColorSpace/DeviceGray/BitsPerComponent 8/Filter/ASCIIHexDecode/Length 9>>"
+    )
+    resources = "<</Font<</F1<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>/XObject<</Im 3 0 R>>>>"
+    kids = " ".join(f"{4 + 2 * number} 0 R" for number in range(len(pages)))
+    objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>"]
+    objects.append(f"{picture}stream\n00ffff00>\nendstream")
+    for content in pages:
+        page = f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 400 400]/Resources{resources}/Contents {len(objects) + 2} 0 R>>"
+        objects += [page, f"<</Length {len(content)}>>stream\n{content}\nendstream"]
+    body = "".join(f"{number} 0 obj\n{each}\nendobj\n" for number, each in enumerate(objects, 1))
+    return f"%PDF-1.4\n{body}trailer\n<</Root 1 0 R{trailer}>>\n%%EOF".encode()
+
+
+def pdf_text(text, y, size=12, x=20, style=""):
+    return f"q BT {style} /F1 {size} Tf {x} {y} Td ({text}) Tj ET Q "
+
+
+def docx(body, styles=""):
+    names = (
+        'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main" '
+        'xmlns:m="http://schemas.openxmlformats.org/officeDocument/2006/math"'
+    )
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        archive.writestr("word/document.xml", f"<w:document {names}><w:body>{body}</w:body></w:document>")
+        archive.writestr("word/styles.xml", f"<w:styles {names}>{styles}</w:styles>")
+    return packed.getvalue()
+
+
+def run(text, formatting=""):
+    return f'<w:r><w:rPr>{formatting}</w:rPr><w:t xml:space="preserve">{text}</w:t></w:r>'
+
+
+def notebook(*cells):
+    return json.dumps({"nbformat": 4, "metadata": {"author": "SECRET"}, "cells": cells}).encode()

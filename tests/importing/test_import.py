@@ -1,0 +1,231 @@
+"""`wikic import`, from a source to the page that its note makes."""
+
+import html
+import sys
+import time
+from base64 import b64encode
+
+import pytest
+
+import wikic
+from tests.dialect.reading import article
+from tests.importing.documents import docx, notebook, pdf, pdf_text, png, run
+from tests.support.loopback import LoopbackServer, Response
+from tests.support.vault import Vault, files_in, write_marks
+
+PICTURE = "q 100 0 0 100 20 20 cm /Im Do Q "
+STYLES = (
+    '<w:style w:type="paragraph" w:styleId="T"><w:name w:val="Title"/></w:style>'
+    '<w:style w:type="character" w:styleId="A"><w:rPr><w:vanish/></w:rPr></w:style>'
+    '<w:style w:type="character" w:styleId="B"><w:basedOn w:val="A"/></w:style>'
+)
+WHITE = '<w:color w:val="FFFFFF"/>'
+SYNTAX = (
+    "![[key.png]] [[Plan]] ![k](key.png) %% kept %% $a$ and $b$ ==c== #private #tag ^id `= this.a` <b>d</b> *e* _f_ "
+    "~~g~~ :warning: [k:: v] &amp; \\* {{< x >}} {#id} ^[h] https://example.org/a_b_~c#d"
+)
+SOURCES = {
+    "paper.pdf": pdf(
+        pdf_text("Soil", 360, 20)
+        + pdf_text("Loam holds water and - mostly -", 330)
+        + pdf_text("air.", 316)
+        + pdf_text("SECRET white", 290, style="1 g")
+        + pdf_text("SECRET invisible", 270, style="3 Tr")
+        + pdf_text("SECRET outside", 250, x=500)
+        + pdf_text("SECRET covered", 230)
+        + "18 225 200 20 re f "
+        + PICTURE
+    ),
+    "memo.docx": docx(
+        f'<w:p><w:pPr><w:pStyle w:val="T"/></w:pPr>{run("Memo")}</w:p><w:p>{run("Seen ")}'
+        + run("SECRET", "<w:vanish/>")
+        + run("SECRET", '<w:rStyle w:val="B"/>')
+        + run("SECRET", WHITE)
+        + run("on black ", WHITE + '<w:shd w:fill="000000"/>')
+        + "<w:del><w:r><w:delText>SECRET</w:delText></w:r></w:del><m:oMath><m:r><m:t>E=m</m:t></m:r></m:oMath></w:p>",
+        STYLES,
+    ),
+    "web/page.html": (
+        '<meta charset="windows-1252"><meta name="author" content="SECRET"><title>Café</title><style>.x{display:none}'
+        '</style><nav>SECRET menu</nav><p>Crème <a href="key.png">key</a> <img src="p.png" alt="red"> '
+        '<img src="../outside.png" alt="far"><!-- SECRET --><i class="x">SECRET</i><i hidden>SECRET</i>'
+        '<i aria-hidden="true">SECRET</i><template>SECRET</template>'
+        '<span class="katex"><math><annotation encoding="application/x-tex">x^2</annotation></math><i>x2</i></span></p>'
+        '<pre><code class="language-dataview">LIST</code></pre><p><code>= this.file.name</code></p>'
+    ).encode("cp1252"),
+    "web/syntax.html": f"<p>{html.escape(SYNTAX)}</p>".encode(),
+    "lines.txt": f"﻿{SYNTAX}\r\n# not a heading\r\n1. nor a list\r\n".encode(),
+    "analysis.ipynb": notebook(
+        {"cell_type": "markdown", "source": ["# Growth\n", "So $a_1 < b$. ![[key.png]] <!-- SECRET -->"]},
+        {"cell_type": "code", "source": "SECRET", "metadata": {"tags": ["remove-cell"]}},
+        {
+            "cell_type": "code",
+            "source": "%%time\nplot()",
+            "outputs": [
+                {"output_type": "stream", "text": "\x1b[31mdone\x1b[0m"},
+                {"output_type": "display_data", "data": {"image/png": b64encode(png("blue")).decode()}},
+                {"output_type": "error", "ename": "KeyError", "evalue": "k", "traceback": ["/home/SECRET"]},
+            ],
+        },
+        {
+            "cell_type": "code",
+            "metadata": {"collapsed": True},
+            "outputs": [{"output_type": "stream", "text": "SECRET"}],
+        },
+    ),
+}
+OTHERS = {
+    "web/p.png": png(),
+    "outside.png": png("black"),
+    ".hidden.txt": b"SECRET",
+    "web/page_files/ad.html": b"SECRET",
+}
+
+
+def put(vault, files):
+    vault.write({f"../../in/{path}": data for path, data in files.items()})
+    return vault.root.parent / "in"
+
+
+def bring(vault, *sources, **options):
+    with wikic.open(vault.root) as project:
+        return project.import_documents(sources, **options)
+
+
+@pytest.fixture(scope="module")
+def imported(tmp_path_factory):
+    vault = Vault(tmp_path_factory.mktemp("import") / "wiki").write({"Plan.md": "A plan.", "key.png": png("green")})
+    vault.results = bring(vault, put(vault, SOURCES | OTHERS), to="in", public=True)
+    assert vault.build().problems == []
+    return vault
+
+
+@pytest.mark.parametrize(
+    ("address", "text", "images"),
+    [
+        ("paper", "Soil Loam holds water and - mostly - air.", 1),
+        ("memo", "Seen on black E=m", 0),
+        ("web/syntax", SYNTAX, 0),
+        ("lines", f"{SYNTAX} # not a heading 1. nor a list", 0),
+    ],
+)
+def test_a_page_shows_what_its_source_showed(imported, address, text, images):
+    shown = article(imported, f"in/{address}")
+    assert (" ".join(shown.text.replace("\u2060", "").split()).removeprefix("Memo "), len(shown.values("src"))) == (
+        text,
+        images,
+    )
+
+
+def test_web_pages_and_notebooks_keep_their_code_formulas_and_images(imported):
+    page, analysis = imported.read("in/web/page.md"), imported.read("in/analysis.md")
+    assert page.startswith('---\ntitle: "Café"\nsource: "../in/web/page.html"\nimported: ')
+    assert "Crème key ![red](images/" in page and "far$x^2$" in page
+    assert all(
+        part in analysis for part in ("$a_1 < b$", "```python\n%%time\nplot()", "done", "KeyError: k", "images/")
+    )
+    assert "data-query" not in imported.html("in/web/page") and "this.file.name" in imported.html("in/web/page")
+
+
+def test_nothing_hidden_comes_through_and_nothing_of_the_wiki_is_reached(imported):
+    stored = files_in(imported.content)
+    assert [path for path, data in stored.items() if b"SECRET" in data or data == png("black")] == []
+    assert not any(path.endswith("key.png") for path in files_in(imported.site))
+    assert {result.note: result.messages for result in imported.results if result.messages} == {
+        "in/memo.md": ["its equations are kept as plain characters; retype them"],
+        "in/web/page.md": ["an image is left out: it is not in the document's folder"],
+    }
+
+
+def test_a_second_import_changes_only_an_unedited_note_whose_source_changed(vault):
+    folder = put(vault.write({"imported/a.md": "Mine."}), {"a.txt": "one", "b.txt": "two", "c.txt": "three"})
+    assert [each.note for each in bring(vault, folder)] == ["imported/a-2.md", "imported/b.md", "imported/c.md"]
+    assert vault.build().private == 3
+    vault.move("imported/b.md", "kept/moved.md")
+    vault.write({"imported/c.md": vault.read("imported/c.md").replace("draft: true\n", "")})
+    vault.write({"imported/a-2.md": vault.read("imported/a-2.md").replace("\n", "\r\n")})
+    before = write_marks(vault.content)
+    assert ({each.outcome for each in bring(vault, folder)}, write_marks(vault.content)) == ({"unchanged"}, before)
+
+    put(vault, {"a.txt": "ONE", "b.txt": "TWO", "c.txt": "THREE"})
+    assert [each.outcome for each in bring(vault, folder)] == ["updated", "updated", "edited"]
+    notes = ["imported/a.md", "imported/a-2.md", "kept/moved.md", "imported/c.md"]
+    assert [vault.read(path).split()[-1] for path in notes] == ["Mine.", "ONE", "TWO", "three"]
+    vault.configure('[content]\npublish = "marked"')
+    assert (bring(vault, folder / "a.txt", public=True)[0].outcome, vault.build().pages) == ("updated", 1)
+
+
+def test_each_bad_file_is_named_with_its_cause_and_the_rest_go_on(vault):
+    locked = f"/ID[<00><00>]/Encrypt<</Filter/Standard/V 1/R 2/P -4/O<{'1' * 64}>/U<{'2' * 64}>>>"
+    causes = {
+        "scan.pdf": (pdf(PICTURE), "may be a scan"),
+        "locked.pdf": (pdf(pdf_text("a", 9), trailer=locked), "encrypted"),
+        "cut.pdf": (b"%PDF-1.4 and no more", "damaged"),
+        "locked.docx": (b"\xd0\xcf\x11\xe0", "encrypted"),
+        "cut.docx": (SOURCES["memo.docx"][:99], "damaged"),
+        "cut.ipynb": (b'{"cells": [', "damaged"),
+        "wide.txt": ("é".encode("utf-16"), "UTF-8"),
+        "app.html": (b"<script>fill()</script>", "no text"),
+        "huge.txt": (b"", "larger than"),
+    }
+    folder = put(vault, {name: data for name, (data, _) in causes.items()} | {"fine.txt": "Fine."})
+    with (folder / "huge.txt").open("wb") as file:
+        file.truncate(300_000_000)
+    done = vault.run("import", folder, folder / "absent.pdf")
+    said = dict(line.removeprefix("../in/").split(": ", 1) for line in done.stderr.splitlines() if line[0] == ".")
+    assert [name for name, (_, cause) in causes.items() if cause not in said[name]] == []
+    assert (done.returncode, list(files_in(vault.content)), "No such" in said["absent.pdf"]) == (
+        1,
+        ["imported/fine.md"],
+        True,
+    )
+
+
+class Web(LoopbackServer):
+    def answer(self, request):
+        def slowly():
+            while True:
+                time.sleep(0.02)
+                yield b" "
+
+        page = '<title>A post</title><p>Привет <a href="b">next</a><img src="p.png"></p>'.encode("cp1251")
+        return {
+            "/old": Response(301, b"", {"location": "/blog/post"}),
+            "/blog/post": Response(200, page, {"content-type": "text/html; charset=windows-1251"}),
+            "/blog/p.png": Response(200, png()),
+            "/loop": Response(302, b"", {"location": "/loop"}),
+            "/large": Response(200, bytes(9999), {"content-type": "text/plain"}),
+            "/slow": Response(200, slowly(), {"content-type": "text/plain", "content-length": 9999}),
+        }.get(request.path, Response(404, b""))
+
+
+def test_urls_have_limits(vault, monkeypatch):
+    monkeypatch.setattr("wikic.importing.sources.MAX_DOWNLOAD_BYTES", 5000)
+    with Web() as web:
+        urls = [web.url.replace("//", "//ann:SECRET@") + path for path in ("/old", "/loop", "/large", "/gone")]
+        post, *failed = bring(vault, *urls)
+        monkeypatch.setattr("wikic.importing.sources.MAX_SECONDS", 0.3)
+        failed += bring(vault, f"{web.url}/slow")
+    note = vault.read(post.note)
+    assert (post.note, "SECRET" in note) == ("imported/A post.md", False)
+    assert f'source: "{web.url}/old"' in note and f"Привет [next]({web.url}/blog/b)![](images/" in note
+    causes = ["redirects more than", "larger than", "answered 404", "takes longer than"]
+    assert [cause in each.messages[0] for cause, each in zip(causes, failed, strict=True)] == [True] * 4
+
+
+def test_a_page_from_the_web_cannot_fetch_from_a_private_network(vault, monkeypatch):
+    """The test's own server stands for the web, and its image for an address on a private network."""
+    monkeypatch.setattr("wikic.importing.sources._is_on_a_private_network", lambda url: url.endswith(".png"))
+    with Web() as web:
+        [post] = bring(vault, f"{web.url}/blog/post")
+    assert post.messages == ["an image is left out: it leads from the web to a private network"]
+
+
+def test_a_missing_extra_is_named_and_notes_stay_in_the_content_folder(vault, monkeypatch):
+    folder = put(vault, {"paper.pdf": SOURCES["paper.pdf"]})
+    with pytest.raises(wikic.SettingsError, match="name a folder inside"):
+        bring(vault, folder, to="../elsewhere")
+    monkeypatch.setitem(sys.modules, "pypdfium2", None)
+    monkeypatch.delitem(sys.modules, "wikic.importing.pdf", raising=False)
+    with pytest.raises(wikic.SettingsError, match=r'needs pypdfium2.*pip install "\.\[import\]"'):
+        bring(vault, folder)
