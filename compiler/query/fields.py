@@ -13,6 +13,9 @@ from compiler.query.wiki import Field, ListItem
 ANY_VALUE = ""
 """The term that every field has."""
 
+NOT_PLAIN_TEXT = "\0"
+"""The term of each value, such as a link or a number, that Bases may find equal to a text which spells it."""
+
 _MAX_LINE = 32_768  # which is Dataview's limit too
 _NOT_IN_NAME = deferred(rf"(?!{NAME_CHARACTER})(?:(\s+)|.)")
 _BRACKETED_KEY = deferred(r"([\[(])([^\[\]()]*?)::")
@@ -46,7 +49,9 @@ def index_term(value: object) -> str:
 def index_terms(field: Field) -> set[str]:
     """Return the terms of a field's value, or of each item if it is a list."""
     value = read_inline_value(str(field.value)) if field.inline else field.value
-    return {ANY_VALUE, *map(index_term, value if isinstance(value, list) else [value])}
+    items = value if isinstance(value, list) else [value]
+    is_plain = all(item is None or (isinstance(item, str) and "[[" not in item) for item in items)
+    return {ANY_VALUE, *map(index_term, items), *(() if is_plain else [NOT_PLAIN_TEXT])}
 
 
 def inline_fields(lines: Iterable[str], items: Sequence[ListItem]) -> list[Field]:

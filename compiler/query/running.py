@@ -1,5 +1,6 @@
 """Runs one query in its language, and renders the result as a part of a page."""
 
+import re
 from collections.abc import Callable
 from datetime import datetime
 from functools import lru_cache
@@ -7,6 +8,7 @@ from functools import lru_cache
 from compiler.document.packing import pack_tokens
 from compiler.document.tree import Token, Tree, text_token
 from compiler.engine.database import Database, Table
+from compiler.engine.hashing import digest
 from compiler.errors import WikicError
 from compiler.fulltext.ranking import FindPages
 from compiler.link.embeds import ExpandedPage
@@ -30,6 +32,8 @@ from compiler.query.task_queries import run_tasks
 from compiler.query.tracking import FactStore, TrackedWiki
 from compiler.query.values import QueryError
 
+_PLAIN_FENCE = re.compile(r"(?ms)^```\w++ *+\n(.*?)^```")
+
 _parse_base = lru_cache(maxsize=64)(read_base)  # many pages embed the same one
 
 
@@ -47,11 +51,13 @@ class Runner:
     ) -> None:
         self._database, self._pages, self._clock = database, origin.pages, clock
         self._store, self._base_text, self._find_pages = FactStore(database, origin, facts), base_text, find_pages
-        self._sources_in = lru_cache(maxsize=1)(self._read_sources)  # a page's queries run one after another
+        # A page's queries run one after another.
+        self._plain_fences = lru_cache(maxsize=1)(self._find_plain_fences)
+        self._parsed_queries = lru_cache(maxsize=1)(self._parse_queries)
 
     def run(self, page: str, query: Target) -> Outcome:
         """Return what a query shows on its page. One that fails shows a stand-in, and the page is built."""
-        source = self._base_text(query.path) if query.path else self._sources_in(page)[query.anchor]
+        source = self._base_text(query.path) if query.path else self._source(page, query.anchor)
         if source is None:
             return Outcome(None, [("private-link", f"the embedded base {query.path} is excluded, or cannot be read")])
         wiki = TrackedWiki(self._store, self._clock)
@@ -74,10 +80,16 @@ class Runner:
         message = f"{query.path or 'this query'} is not shown: {reason}"
         return Outcome(self._rendered(cells, page, query, stand_in), [("bad-query", message)])
 
-    def _read_sources(self, page: str) -> dict[str, str]:
-        syntax = self._pages.syntax.get()
+    def _source(self, page: str, key: str) -> str:
         with self._database.untracked():  # the subject's name has the source's digest
-            return parse(syntax, self._pages.note(page)).queries
+            return self._plain_fences(page).get(key) or self._parsed_queries(page)[key]
+
+    def _find_plain_fences(self, page: str) -> dict[str, str]:
+        """Return the content of each fence that is in no other block. Most queries are, which spares them a parse."""
+        return {digest(source): source for source in _PLAIN_FENCE.findall(self._pages.note(page).body)}
+
+    def _parse_queries(self, page: str) -> dict[str, str]:
+        return parse(self._pages.syntax.get(), self._pages.note(page)).queries
 
     def _tokens(
         self, wiki: TrackedWiki, cells: Cells, page: str, query: Target, source: str

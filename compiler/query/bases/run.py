@@ -15,13 +15,14 @@ from compiler.query.bases.base import (
     whole_name,
 )
 from compiler.query.bases.evaluator import BasesEvaluator, FileScope
-from compiler.query.bases.files import link_to
+from compiler.query.bases.files import link_to, links_in
+from compiler.query.bases.moments import read_date
 from compiler.query.bases.operators import bare_tag, to_number
 from compiler.query.bases.summaries import SUMMARIES
 from compiler.query.candidates import Candidates, constant, find_candidates
 from compiler.query.clauses import Group, Limit, Row, Sort, Where, compute_columns, run_clause
 from compiler.query.expressions import Attempt, Call, Expression, Literal, Member, Name, Operation
-from compiler.query.fields import ANY_VALUE, field_name
+from compiler.query.fields import ANY_VALUE, NOT_PLAIN_TEXT, field_name, index_term
 from compiler.query.limits import check_rows
 from compiler.query.results import Result, View, ViewGroup, ViewRow
 from compiler.query.values import ExternalLink, File, Image, Link, ParseError, Value
@@ -108,8 +109,12 @@ def _look_up(evaluator: BasesEvaluator, condition: Expression) -> Candidates:
         return wiki.linking_to(link.path, False) if isinstance(link, Link) and not is_relative else None
     if isinstance(value, File | Link) and (subject, method) == (_LINKS, "contains"):
         return wiki.linking_to(value.path, False)
+    if (method, other) == ("hasLink", _FILE) and isinstance(source := constant(evaluator, subject), File):
+        return {link.path for link in links_in(evaluator, source.path) if link.path in wiki.files("")}
     if value and method in ("=", "contains") and (name := _property_name(subject)):
-        return wiki.having(field_name(name), ANY_VALUE)
+        is_exact = method == "=" and name != "tags" and type(value) is str and not read_date(value)
+        terms = (index_term(value), NOT_PLAIN_TEXT) if is_exact else (ANY_VALUE,)
+        return {path for term in terms for path in wiki.having(field_name(name), term)}
     return None
 
 
