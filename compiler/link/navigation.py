@@ -8,6 +8,7 @@ import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -118,6 +119,7 @@ class _Node(Struct):
     children: list["_Node"] = []
     folder: str | None = None  # the one that it stands for
     listing: str = ""
+    is_separate: bool = False
 
 
 class _Builder:
@@ -136,6 +138,7 @@ class _Builder:
                 self._inside[posixpath.dirname(each)][each] = None
         self._named: set[str] = set()  # the pages and folders that have an entry of their own
         self._open: set[str] = set()  # the folders that are being filled in
+        self._separate: set[str] = set()  # the ids of the sections whose pages have no neighbours outside them
         self._tree = _Tree({}, {}, {})
         self._visits: dict[str, tuple[Item, tuple[Item, ...]]] = {}  # by page, in order: its first item and its trail
 
@@ -143,9 +146,11 @@ class _Builder:
         self._note_names(self._nav.entries)
         top = self._nodes(self._nav.entries) if self._nav.entries else self._folder_nodes("", with_index=True)
         self._walk(TOP, _Node("", children=top), ())
-        items = [None, *(item for item, _ in self._visits.values()), None]
-        for number, (path, (_, trail)) in enumerate(self._visits.items()):
-            self._tree.places[path] = Place(trail, items[number], items[number + 2])
+        for _, run in groupby(self._visits, key=self._separate_sections):
+            paths = list(run)
+            items = [None, *(self._visits[path][0] for path in paths), None]
+            for number, path in enumerate(paths):
+                self._tree.places[path] = Place(self._visits[path][1], items[number], items[number + 2])
         rank = {path: number for number, path in enumerate(self._visits)}
         for path in reversed(self._visits):
             rank |= dict.fromkeys(folders_of(path), rank[path])
@@ -159,6 +164,9 @@ class _Builder:
         """Yield all the pages below a folder."""
         for path in self._sorted(folder):
             yield from [path] if path in self._pages else self.in_folder_order(path)
+
+    def _separate_sections(self, path: str) -> set[str]:
+        return self._separate.intersection(item.folder_id for item in self._visits[path][1])
 
     def _listed_at(self, path: str) -> str:
         return self._pages[path].address if path in self._pages else self._catalog.folder(path).listing
@@ -183,7 +191,11 @@ class _Builder:
             elif is_web_url(entry.target):
                 nodes += [_Node(entry.title or entry.target, url=entry.target), *self._nodes(entry.children)]
             elif children := self._nodes(entry.children):
-                nodes += children if entry.target else [_Node(entry.title, children=children, listing=entry.listing)]
+                nodes += (
+                    children
+                    if entry.target
+                    else [_Node(entry.title, children=children, listing=entry.listing, is_separate=entry.is_separate)]
+                )
         return nodes
 
     def _path(self, entry: NavEntry) -> str:
@@ -261,6 +273,8 @@ class _Builder:
 
     def _walk(self, section_id: str, section: _Node, trail: tuple[Item, ...]) -> None:
         """Enter a section in the tree, with all that is below it."""
+        if section.is_separate:
+            self._separate.add(section_id)
         items: list[Item] = []
         namesakes = Counter[str]()
         own = [replace(section, children=[])] if section.page else []

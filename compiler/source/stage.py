@@ -124,7 +124,7 @@ def read_sources(engine: Engine, settings: Settings, options: Options, *, may_be
     dialect = choose_dialect(settings.content.dialect, settings.as_built(folder), rules.sites)
     layout = read_layout(settings, dialect.name, rules.sites)
     idle = find_idle_exclusions(engine.cache, settings, scan, rules)
-    static = add_static_files(scan, layout.static, settings, rules) if layout.static else []
+    static = add_static_files(scan, layout.static, settings, rules, checkout.root) if layout.static else []
     idle = [pattern for pattern in idle if not matches_static_file(scan, pattern)]
     files = Files(scan, engine.database)
     files.update(trust_stamps=not engine.forces(REHASH))
@@ -150,6 +150,11 @@ def read_sources(engine: Engine, settings: Settings, options: Options, *, may_be
         problems,
     )
     problems += [Problem("unfollowed-setting", remark, path=".") for remark in layout.remarks]
+    problems += [
+        Problem("unfollowed-setting", f"the other tool lists {what} here, and wikic only in the navigation", path=path)
+        for path, what in layout.filled_pages.items()
+        if path in public
+    ]
     problems += _git_warnings(sources, settings)
     if unmarked := _unmarked_notes_warning(sources):
         if options.refuse_unmarked:

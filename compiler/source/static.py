@@ -15,11 +15,15 @@ from compiler.source.scan import EXCLUDED, OUTSIDE, Scan, scan_folder
 _WELL_KNOWN = ".well-known/"  # the one hidden folder that is meant to be served
 
 
-def add_static_files(scan: Scan, folders: Iterable[Path], settings: Settings, rules: PathRules) -> list[str]:
+def add_static_files(
+    scan: Scan, folders: Iterable[Path], settings: Settings, rules: PathRules, repository: Path | None
+) -> list[str]:
     """Add the files in these folders to the scan, and return the paths of those that no rule keeps private."""
+    top = settings.as_built(repository or settings.root)
     for folder in folders:
         folder = Path(os.path.realpath(folder))
-        if not _is_usable(folder, scan, settings):
+        # Only wikic.toml may name a folder that is hidden, or lies outside the repository.
+        if not ((settings.site.static or _is_open(folder, top)) and _is_usable(folder, scan, settings)):
             continue
         for prefix in ("", _WELL_KNOWN):
             if (folder / prefix).is_dir() and not (folder / prefix).is_symlink():
@@ -32,6 +36,10 @@ def matches_static_file(scan: Scan, pattern: str) -> bool:
     paths = [path[1:] for path, stamp in scan.stamps.items() if stamp == EXCLUDED and is_static(path)]
     matches = Patterns("exclude", [pattern]).matches
     return any(matches(entry) for path in paths for entry in (*folders_above(path)[1:], path))
+
+
+def _is_open(folder: Path, top: Path) -> bool:
+    return folder.is_relative_to(top) and not any(name.startswith(".") for name in folder.relative_to(top).parts)
 
 
 def _is_usable(folder: Path, scan: Scan, settings: Settings) -> bool:

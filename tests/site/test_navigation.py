@@ -3,6 +3,7 @@
 import json
 import re
 
+from tests.site.browsing import hosted
 from tests.support.vault import codes, files_in
 
 
@@ -97,3 +98,14 @@ def test_a_github_wiki_has_its_sidebar_as_navigation_and_its_footer_on_each_page
     assert b"SECRET" not in b"".join(files_in(vault.site).values())
     vault.write({"_Footer.md": "---\ndraft: true\n---\nSee"}).build()
     assert "wiki-footer" not in vault.html("faq")
+
+
+def test_a_browser_is_led_from_a_former_address_in_lower_case_to_the_page_and_its_tree(vault, browser):
+    vault.write({"a.md": page("A", "permalink: Big"), "b.md": page("B", "permalink: b.html")})
+    vault.configure('[site]\nnav = ["a.md", "b.md", { Code = "https://example.org/c" }]').build()
+    with hosted(vault.site) as url, browser.new_page() as tab:
+        tab.goto(f"{url}big/#top")
+        tab.wait_for_url(f"{url}Big/#top")
+        tab.click("[rel=next]")
+        assert tab.inner_text(".tree [aria-current]") == "B"
+        assert tab.get_attribute(".tree li:last-child a", "href") == "https://example.org/c"

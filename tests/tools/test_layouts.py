@@ -104,6 +104,13 @@ def test_init_and_build_give_the_tools_own_site(vault, tool):
     assert "SECRET" not in "".join(files.values())
 
 
+def test_a_tools_static_folder_must_lie_in_the_project(vault):
+    settings = 'staticDir = ["../outside", ".hidden", "files"]'
+    write(vault, {"hugo.toml": settings, "content/a.md": "A", "../outside/b": "", ".hidden/c": "", "files/d": ""})
+    vault.build()
+    assert files_in(vault.site).keys() & {"b", "c", "d"} == {"d"}
+
+
 def test_a_dialect_that_is_only_guessed_exposes_nothing(vault):
     write(vault, MKDOCS | {"docs/Guide/Get_Started.md": "[[SECRET|Label]]", "docs/b.md": "SECRET #private"})
     assert "guessed-dialect" in codes(vault.build())

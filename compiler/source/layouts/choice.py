@@ -13,7 +13,7 @@ from compiler.settings import SETTINGS_FILE, Settings, SiteSettings
 from compiler.source.layouts.layout import Layout, Redirect, nav_entries
 from compiler.source.patterns import NotUnderstood
 from compiler.source.tools.choice import guess_dialect
-from compiler.source.tools.sites import TOOLS, Site, find_sites, folders_around, not_understood
+from compiler.source.tools.sites import TOOLS, Site, find_sites, folders_around
 
 REPOSITORY_FILES = ("readme", "license", "changelog", "contributing", "security", "code_of_conduct", "agents", "claude")
 
@@ -41,8 +41,9 @@ def read_layout(settings: Settings, dialect: str, sites: Sequence[Site]) -> Layo
     if followed := followed_sites(dialect, content, sites):
         try:
             layout = _reader(dialect).layout(followed, content)
-        except NotUnderstood as error:
-            raise not_understood(followed[0].tool, followed[0].label, error) from None
+        except (NotUnderstood, RecursionError) as error:
+            cause = error if isinstance(error, NotUnderstood) else "a setting holds itself"
+            layout = Layout(remarks=(f"its addresses and navigation are not followed, since {cause}",))
         layout = replace(
             layout, remarks=tuple(f"{followed[0].label}: {each}" for each in dict.fromkeys(layout.remarks))
         )
@@ -68,7 +69,10 @@ def site_with_tools_identity(settings: Settings, written: set[str]) -> SiteSetti
         return site  # a build reports it, and the commands that build nothing need not fail
     dialect = named or guess_dialect(content, sites)
     for followed in followed_sites(dialect, content, sites)[:1]:
-        for key, value in _reader(dialect).identity(followed).items():
+        identity = {}
+        with suppress(NotUnderstood, RecursionError):  # a build says so
+            identity = _reader(dialect).identity(followed)
+        for key, value in identity.items():
             if value and key not in written:
                 with suppress(ValueError):  # such as a URL that is only a path
                     site = SiteSettings(

@@ -123,9 +123,13 @@ def layout(sites: list[Site], content: Path) -> Layout:
         if plugin.kind == "docs":
             sidebars = Sidebars(site, partial(conventions.route, below=plugin.route), remarks)
             folders |= sidebars.categories(conventions.title)
-            sections.append(NavEntry(site.source.name.capitalize(), children=sidebars.entries() or entries))
+            sections.append(
+                NavEntry(site.source.name.capitalize(), children=sidebars.entries() or entries, is_separate=True)
+            )
         elif plugin.kind == "blog":
-            sections.append(NavEntry("Blog", children=entries, listing=conventions.route(plugin.route)))
+            sections.append(
+                NavEntry("Blog", children=entries, listing=conventions.route(plugin.route), is_separate=True)
+            )
     return Layout(
         conventions=conventions,
         is_ordered=True,

@@ -26,7 +26,10 @@ class Sidebars:
         sidebars = self._read(file) if file else None
         if not isinstance(sidebars, dict):
             return ()
-        sections = [NavEntry(_words(name), children=tuple(self._items(items))) for name, items in sidebars.items()]
+        sections = [
+            NavEntry(_words(name), children=tuple(self._items(items)), is_separate=True)
+            for name, items in sidebars.items()
+        ]
         sections = [section for section in sections if section.children]
         return sections[0].children if len(sections) == 1 else tuple(sections)
 

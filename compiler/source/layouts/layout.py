@@ -19,6 +19,7 @@ class NavEntry(Struct, frozen=True, omit_defaults=True):
     kind: Literal["link", "wikilink", "id", "folder"] = "link"
     listing: str = ""  # the address of a page that lists the children, if the tool makes one
     line: int = 1
+    is_separate: bool = False  # no link to a previous or next page leads into this section, or out of it
 
 
 class FolderSettings(Struct, frozen=True):
@@ -112,6 +113,7 @@ class Layout(Struct, frozen=True, kw_only=True):
     redirects: dict[str, Redirect] = {}  # by the old address, as it was written
     static: tuple[Path, ...] = ()
     remarks: tuple[str, ...] = ()  # one for each setting that cannot be followed
+    filled_pages: dict[str, str] = {}  # by path, what the tool adds to a page and wikic does not
 
 
 def nav_entries(listed: object, prefix: str = "") -> tuple[NavEntry, ...]:

@@ -83,7 +83,8 @@ class MkDocsConventions(Conventions, frozen=True, kw_only=True):
         return words.capitalize() if words.lower() == words else words
 
     def sort_key(self, sibling: Sibling, language: str) -> tuple[Any, ...]:
-        return (*by_order(sibling.order), sibling.is_folder, sibling.name)
+        is_post = self.blog and sibling.path.startswith(self.inner + self.blog.posts)
+        return (*by_order(sibling.order), sibling.is_folder, sibling.created if is_post else "", sibling.name)
 
 
 def identity(site: Site) -> dict[str, str]:
@@ -115,6 +116,13 @@ def layout(sites: list[Site], content: Path) -> Layout:
     nav = nav_entries(at(site.settings, "nav"), site.inner)
     summary = site.source / text_at(plugins, "literate-nav", "nav_file", default="SUMMARY.md")
     has_summary = "literate-nav" in plugins and not nav and summary.is_file()
+    blog = conventions.blog
+    if blog and nav:
+        nav += (
+            NavEntry(
+                "Blog posts", children=(NavEntry(target=site.inner + blog.posts, kind="folder"),), is_separate=True
+            ),
+        )
     return Layout(
         conventions=conventions,
         is_ordered=True,
@@ -124,6 +132,7 @@ def layout(sites: list[Site], content: Path) -> Layout:
         folders=_folders(site, plugins, remarks),
         redirects=redirects,
         remarks=tuple(remarks),
+        filled_pages={f"{site.inner}{blog.folder}/index.md": "the blog's posts"} if blog else {},
     )
 
 
