@@ -3,9 +3,19 @@
 from collections.abc import Callable, Hashable, Sequence
 from typing import TypeVar
 
+from compiler.query.limits import LimitError
+
+_MAX_DEPTH = 12  # each level takes the parser some 25 frames of Python's stack
+
 T = TypeVar("T", bound=Hashable)
 
 Condition = Callable[[set[T]], set[T]]
+
+
+def check_depth(depth: int) -> None:
+    """Refuse conditions that nest too deeply."""
+    if depth > _MAX_DEPTH:
+        raise LimitError(f"it nests deeper than {_MAX_DEPTH} levels")
 
 
 def where(test: Callable[[T], object]) -> Condition[T]:

@@ -6,10 +6,9 @@ from parsy import Parser, generate, regex, string
 
 from compiler.collation import sort_key
 from compiler.fulltext.ranking import FindPages
-from compiler.query.conditions import Condition, all_of, any_of, negated, where
+from compiler.query.conditions import Condition, all_of, any_of, check_depth, negated, where
 from compiler.query.fields import field_name
 from compiler.query.grammar import Steps, closing, maybe, parse, token
-from compiler.query.limits import check_nesting
 from compiler.query.results import Items, Result
 from compiler.query.values import Link, QueryError
 from compiler.query.wiki import Wiki
@@ -42,7 +41,7 @@ class _Search:
         self._wiki, self._find_pages = wiki, find_pages
 
     def alternatives(self, scope: str, depth: int) -> Parser:
-        check_nesting(depth)
+        check_depth(depth)
         terms = generate(lambda: self._term(scope, depth)).sep_by(_AND, min=1)
         return terms.map(lambda found: self._together(scope, found)).sep_by(_OR, min=1).map(any_of)
 
@@ -52,7 +51,7 @@ class _Search:
         return all_of(terms)
 
     def _term(self, scope: str, depth: int) -> Steps:
-        check_nesting(depth)
+        check_depth(depth)
         if (yield maybe(r"(-)(?=\S)")):
             return negated((yield from self._term(scope, depth + 1)))
         if inner := (yield _SCOPE):

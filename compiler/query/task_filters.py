@@ -10,9 +10,8 @@ from typing import NamedTuple
 
 from parsy import Parser, generate, regex
 
-from compiler.query.conditions import Condition, all_of, any_of, negated, where
+from compiler.query.conditions import Condition, all_of, any_of, check_depth, negated, where
 from compiler.query.grammar import Steps, closing, maybe, parse, token
-from compiler.query.limits import check_nesting
 from compiler.query.values import QueryError
 from compiler.query.wiki import Wiki
 
@@ -97,7 +96,7 @@ def read_filter(line: str, wiki: Wiki) -> Condition[FoundTask]:
 
 
 def _alternatives(wiki: Wiki, depth: int) -> Parser:
-    check_nesting(depth)
+    check_depth(depth)
 
     def operand() -> Steps:
         is_negated = yield maybe(r"(NOT)\s*")

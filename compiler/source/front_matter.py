@@ -64,12 +64,14 @@ _FIELDS: dict[str, tuple[Callable[[ValueReader, list[object]], Any], tuple[str, 
     "unlisted": (ValueReader.flag, ("unlisted",)),
 }
 _FIELD_OF = {key: field for field, (_, keys) in _FIELDS.items() for key in keys}
+# A page's order is used but never shown, and `weight` may as well be a person's.
+_SHOWN_KEYS = {key for key, field in _FIELD_OF.items() if field != "order"}
 
 
 @lru_cache(maxsize=4096)
 def is_public_key(key: str, properties: PropertyKeys) -> bool:
     """Return whether a key's values may be shown, given `content.properties`."""
-    return properties == "all" or fold_key(key) in _FIELD_OF or fold_key(key) in map(fold_key, properties)
+    return properties == "all" or fold_key(key) in _SHOWN_KEYS or fold_key(key) in map(fold_key, properties)
 
 
 class Reading(Struct, frozen=True):
@@ -108,8 +110,9 @@ def _from_pairs(reading: Reading, pairs: Pairs, reader: ValueReader) -> FrontMat
         if field:
             read, keys = _FIELDS[field]
             fields[field] = read(reader, [value for key in keys if key in values for value in values[key]])
-    others = {key: typed for key, typed in spellings.items() if not (key in _FIELD_OF or is_switch(key))}
-    listed = tuple(others.values()) if reading.properties == "all" else reading.properties
+    listed = reading.properties
+    if listed == "all":
+        listed = tuple(typed for key, typed in spellings.items() if _is_worth_showing(key, reader.text(values[key])))
     shown = {name: texts for name in listed if (texts := reader.texts(values.get(fold_key(name), [])))}
     metadata = Metadata(**fields, properties=tuple(shown.items()))
     tool_fields = {key: text for key in reading.tool_keys if (text := reader.text(values.get(key, [])))}
@@ -120,5 +123,12 @@ def _from_pairs(reading: Reading, pairs: Pairs, reader: ValueReader) -> FrontMat
             if text in reader.lines:
                 front_matter.lines[text] = reader.lines[text]
     properties = {*map(fold_key, listed), *tool_fields}
-    front_matter.unused_keys = tuple([typed for key, typed in others.items() if key not in properties])
+    front_matter.unused_keys = tuple(
+        [typed for key, typed in spellings.items() if not (key in _FIELD_OF or key in properties or is_switch(key))]
+    )
     return front_matter
+
+
+def _is_worth_showing(key: str, text: str) -> bool:
+    """Return False for a key that a page shows in another way, and for a mere mark such as `publish: true`."""
+    return key not in _SHOWN_KEYS and not (is_switch(key) and text.lower() in ("true", "false"))

@@ -89,3 +89,14 @@ def test_in_notion_a_changed_cell_is_one_write_and_a_private_row_always_goes(vau
     notion.person_edits(page.block("It is b."), "mine")
     publish({"things/c.md": header("draft: true"), "q.md": query.replace("It is", "It was")}, status=1)
     assert ("calm c" in " ".join(page.texts), "mine" in page.texts) == (False, True)
+
+
+@pytest.mark.parametrize("layout", ["database"])
+def test_all_properties_are_columns_until_the_setting_lists_fewer(vault, notion, publish, layout):  # noqa: F811
+    vault.configure('[content]\nproperties = "all"', notion.settings(layout))
+    publish({"a.md": header("colour: crimson", "status: heavy", "draft: false")})
+    assert ("crimson" in vault.html("a"), "draft" in vault.html("a")) == (True, False)
+    assert "heavy" in repr(notion.snapshot())
+    vault.configure('[content]\nproperties = ["colour"]', notion.settings(layout))
+    publish()
+    assert ("crimson" in repr(notion.snapshot()), "heavy" in repr(notion.snapshot())) == (True, False)

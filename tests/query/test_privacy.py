@@ -13,6 +13,7 @@ PUBLIC = (
     header(
         "rating: 3",
         "pay: unseenvalue",
+        "weight: unseenweight",
         'boss: "[[unseenboss]]"',
         "note: kept %% unseencomment %%",
         "picture: unused.png",
@@ -49,7 +50,7 @@ DATAVIEW = [
     "TABLE file.frontmatter, file.lists.text",
     'TABLE pay, upper(pay), row["pay"], [[a]].pay, string(row), boss WHERE pay != "unseensource"',
     "TABLE length(rows), sum(nonnull(rows.rating)), rows.pay GROUP BY pay",
-    "TABLE x FLATTEN pay AS x",
+    "TABLE weight, x FLATTEN pay AS x",
     'TABLE map(file.outlinks, (x) => meta(x).path), map(file.lists.text, (x) => split(x, "[%<`]")), split(sum, "`")',
     'TABLE [[secret draft]].shown AS x, [[internal/secret]].rating AS y, embed(link("unused.png")) AS z',
     'TABLE "![[" + "secret draft]]" AS x, "`" + "= [[secret draft]].shown`" AS y',

@@ -1,11 +1,15 @@
 """What queries show on the site and in the Markdown copies, in one wiki that is built once."""
 
+import re
 from datetime import UTC, datetime
+from random import Random
 
 import pytest
 
 from tests.dialect.reading import PNG, backlinks, faults, header
 from tests.query.results import results
+from tests.site.browsing import hosted
+from tests.site.conftest import browser, visit  # noqa: F401
 from tests.support.vault import Vault
 
 NOW = datetime(2025, 3, 12, 9, 30, tzinfo=UTC)
@@ -162,3 +166,27 @@ def test_a_query_that_cannot_run_costs_only_itself(wiki):
     ]
     assert [each.text for each in results(wiki, "bad")] == ["[query not shown]"] * 5
     assert wiki.article("bad").endswith("<p>After.</p>")
+
+
+def test_a_click_sorts_a_table_by_its_values(wiki, visit):  # noqa: F811
+    with hosted(wiki.site) as url:
+        table = visit(url).open("dataview/").locator("[data-query] table").first
+        for column, first in [("read", "Dune"), ("read", "Emma"), ("Stars", "Dune")]:
+            table.get_by_role("button", name=column).click()
+            assert table.locator("td").first.text_content() == first
+
+
+def test_no_scrambled_search_or_task_filter_makes_wikic_fail(vault):
+    random = Random(16)
+    sources = [("query", source) for source in SEARCHES] + [("tasks", source) for source in TASKS]
+    pieces = [piece for _, source in sources for piece in re.findall(r"\w+ ?|\W", source)] + [
+        "(" * 300,
+        "999 years ago",
+    ]
+    fences = []
+    for language, source in sources * 25:
+        place = random.randrange(len(source))
+        fences.append(fence(language, source[:place] + random.choice(pieces) + source[place + random.randrange(3) :]))
+    report = vault.write({"q.md": "".join(fences), "a.md": "- [ ] spice 📅 2025-02-30 #blog"}).build()
+    assert len(results(vault, "q")) == len(fences)
+    assert [problem for problem in report.problems if "wikic failed" in problem.message] == []
