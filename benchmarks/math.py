@@ -30,7 +30,7 @@ SAME |= {ord("⋯"): "...", ord("…"): "...", ord("∥"): "||", ord("‖"): "||
 COMPOSITES = {"⋅": ".", "↽--⇀": "⇌", "⧸": ""}  # the slashes of negations are counted instead
 ALPHABETS = {"BOLD": "bold", "DOUBLE-STRUCK": "double", "SCRIPT": "script", "FRAKTUR": "fraktur", "BLACK-": "fraktur"}
 # An accent, line or brace over or under something is a character in one program and a border in the other.
-MARKS = set("^ˆ~˜¯‾_―˙¨ˇ˘´`ˊˋ˚→←↔⏞⏟⎴⎵⏜⏝⌢⌣")
+MARKS = set("^ˆ~˜¯‾_―˙¨ˇ˘´`ˊˋ˚→←↔⏞⏟⎴⎵⏜⏝⌢⌣.")
 
 
 def formulas_of(folder):

@@ -22,7 +22,7 @@ DEFINITIONS = r"""
 \def\root#1\of#2{\sqrt[#1]{#2}} \def\buildrel#1\over#2{\stackrel{#1}{#2}} \def\stackbin{\overset}
 \def\overunderset#1#2#3{\overset{#1}{\underset{#2}{#3}}} \def\prescript#1#2#3{{}^{#1}_{#2}{#3}}
 \def\sideset#1#2#3{\mathop{{}#1{#3}#2}} \def\cancelto#1#2{\cancel{#2}^{\,#1}} \def\centernot{\not}
-\def\overparen#1{\overset{\frown}{#1}} \def\underparen#1{\underset{\smile}{#1}}
+\def\overparen#1{\overset{\frown}{#1}} \def\overgroup{\overparen} \def\underparen#1{\underset{\smile}{#1}}
 \def\widecheck{\check} \def\utilde{\underset{\sim}} \def\splitfrac#1#2{\substack{#1\\#2}} \def\splitdfrac{\splitfrac}
 \def\bra#1{\langle{#1}|} \def\ket#1{|{#1}\rangle} \def\braket#1{\langle{#1}\rangle} \def\set#1{\{{#1}\}}
 \def\Bra#1{\left\langle#1\right|} \def\Ket#1{\left|#1\right\rangle}

@@ -93,6 +93,8 @@ class _Equation:
             return self._write({"<<": r"\ll", ">>": r"\gg"}.get(match[1], match[1]), in_formula=False)
         if match := self._match(r"(?:([v^])|\(([v^])\))(?=$|[ ,;)\]])"):
             return self._write(r"{\downarrow}" if "v" in match[0] else r"{\uparrow}", in_formula=False)
+        if match := self._match(r"(\(\d+/\d+\)) ?"):
+            return self._write(match[1] + r"\,", in_formula=False)
         if match := self._match(r"(\d+|[a-z])/(\d+) ?"):
             return self._write(rf"\tfrac{{{match[1]}}}{{{match[2]}}}\,", in_formula=False)
         if match := self._match(rf"(-?{_NUMBER}[a-z]?(?![a-z])|-?{_NUMBER}|[a-z](?= ?[A-Z]))( ?)"):
@@ -106,7 +108,7 @@ class _Equation:
         """Read what clings to a part of a formula: its counts and its charge."""
         below = above = ""
         while True:
-            if not below and (match := self._match(r"\d+")):
+            if not below and not re.search("[IVX]", above) and (match := self._match(r"\d+")):
                 below = match[0]
             elif not below and self._match("_"):
                 below = self._script(r"-?\d+|\\?[a-zA-Z]+(?<=[a-z]{2})|.")
@@ -180,12 +182,12 @@ class _Equation:
 
 def _quantity(source: str) -> str:
     """Translate a number and its unit, such as `1.2e3 kJ mol-1`."""
-    match = re.match(rf"\s*([-+]?{_NUMBER})?(?:[eE]([-+]?\d+))?\s*(.*)", source)
+    match = re.match(rf"\s*([-+]?{_NUMBER})?(?:([eE])([-+]?\d+))?\s*(.*)", source)
     assert match  # every part of the pattern is optional
-    number, exponent, unit = match.groups("")
+    number, mark, exponent, unit = match.groups("")
     number = number.replace(",", "{,}")
     if exponent:
-        number += (r"\cdot " if number else "") + f"10^{{{int(exponent[:9])}}}"
+        number += {"e": r"\cdot ", "E": r"\times "}[mark] * bool(number) + f"10^{{{int(exponent[:9])}}}"
     unit = re.sub(r"(?<=[a-zA-Z])\^?(-?\d+)|\^(-?\d+)", r"^{\1\2}", unit.strip())
     unit = re.sub(r"\s*[.*]\s*", r"{\\cdot}", re.sub(r"\s*/\s*", "/", unit))
     unit = re.sub(r"(\\[a-zA-Z]+ )| ", lambda part: part[1] or r"\,", unit)

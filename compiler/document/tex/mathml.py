@@ -46,11 +46,13 @@ _WIDE_MARKS = {
     r"\overbrace": ("⏞", "brace"),
     r"\underbrace": ("⏟", "brace"),
 }
-# These glyphs of the font need a rule of the style sheet too: primes, script letters, and the arrow of a vector.
+# These glyphs need help in some browser: primes, script letters, two accents, and circled operators.
 _STYLED_GLYPHS = (
     (re.compile("<mo(?=[^<>]*>[′″‴⁗]+<)"), '<mo class="prime"'),
     (re.compile("<mi(?=>[^<>]*\ufe01)"), '<mi class="script"'),
     (re.compile('<mo stretchy="false">\u20d7'), '<mo class="vector" stretchy="false">→'),
+    (re.compile("<mo[^<>]*>\u20db"), '<mo class="vector" stretchy="false">…'),
+    (re.compile("<mo(?=[^<>]*>[⊕⊗⊙]<)"), '<mo largeop="false"'),  # Firefox would enlarge these like a sum
 )
 _ALIGNMENTS = {"l": "left", "c": "center", "r": "right"}
 _STYLES = {"display": ' displaystyle="true"', "text": "", "script": ' scriptlevel="+1"'}
