@@ -1,4 +1,4 @@
-"""A site that was written for another tool keeps its addresses and its order. The real tools gave the expected ones."""
+"""A site that was written for another tool keeps its addresses and its order."""
 
 import re
 
