@@ -46,7 +46,7 @@ REFUSED = {
     r"\frac{a}{b": "ends too early",
     r"\eqref{nowhere}": "has the label nowhere",
     r"\def\a{\a\a} \a": "does one use itself?",
-    r"\overgroup" * 900 + " x": "more than 800 commands",
+    r"\undergroup" * 900 + " x": "more than 800 commands",
     "{" * 100 + "}" * 100: "nests deeper",
     r'\color{red" onclick="x} a': "is no colour",
     r"\hspace{1em;background:url(//example.org)}": "a length",
