@@ -60,7 +60,11 @@ class _Program:
         self.flags = flags
         self.groups: dict[str, int] = {}  # the first of each group's two marks, by its number and by its name
         self.group_count = self.mark_count = 0
+        self.size = len(source)  # with each repeat written out
+        self._references: set[str] = set()
         self.code = self._compile(parse_regex(source, flags), 1)
+        if not self._references <= self.groups.keys():
+            raise QueryError("a regular expression refers to a group that it lacks")
 
     def _new_marks(self, count: int) -> int:
         self.mark_count += count
@@ -76,6 +80,7 @@ class _Program:
             case Anchor(symbol):
                 return [("anchor", symbol, None)]
             case Reference(group):
+                self._references.add(group)
                 return [("reference", group, direction)]
             case Repeat():
                 return self._repeat(node, direction)
@@ -91,16 +96,11 @@ class _Program:
         return [("mark", first, None), *self._either(node.alternatives, direction), ("mark", last, None)]
 
     def _either(self, alternatives: Sequence[Sequence[Node]], direction: int) -> list[_Instruction]:
-        branches: list[list[_Instruction]] = []
-        size = 0
+        branches = []
         for sequence in alternatives:
-            parts = []
-            for node in sequence:
-                parts.append(self._compile(node, direction))
-                size += len(parts[-1])
-                _check_size(size)
+            parts = [self._compile(node, direction) for node in sequence]
             branches.append([instruction for part in parts[::direction] for instruction in part])
-        end = size + 2 * (len(branches) - 1)
+        end = sum(map(len, branches)) + 2 * (len(branches) - 1)
         code: list[_Instruction] = []
         for branch in branches[:-1]:
             code += [("fork", 1, len(branch) + 2), *branch]
@@ -113,7 +113,9 @@ class _Program:
 
         body = self._compile(node.body, direction)
         optional = 1 if node.most == math.inf else int(node.most) - node.least
-        _check_size((node.least + optional) * (len(body) + 1))
+        self.size += (node.least + optional) * (len(body) + 1)
+        if self.size > MAX_SOURCE:
+            raise LimitError(f"a regular expression is longer than {MAX_SOURCE:,} with its repeats written out")
         code = body * node.least
         if not isinstance(node.body, Characters):  # another round must move on, or the loop would never end
             mark = self._new_marks(1)
@@ -123,11 +125,6 @@ class _Program:
         for remaining in range(optional, 0, -1):
             code += [fork(remaining * (len(body) + 1)), *body]
         return code
-
-
-def _check_size(instructions: int) -> None:
-    if instructions > MAX_SOURCE:
-        raise LimitError(f"a regular expression is longer than {MAX_SOURCE:,} with its repeats written out")
 
 
 _compiled = lru_cache(maxsize=64)(_Program)
@@ -140,12 +137,16 @@ class _Search:
         if not set(pattern.flags) <= set("gimsuy"):
             raise QueryError("a regular expression has an unknown flag")
         by_units = "u" not in pattern.flags
-        self.program = _compiled(to_units(pattern.source) if by_units else pattern.source, pattern.flags)
+        try:
+            self.program = _compiled(to_units(pattern.source) if by_units else pattern.source, pattern.flags)
+        except QueryError:
+            budget.spend(len(pattern.source) * _STEPS_TO_COMPILE)
+            raise
         self.text = to_units(text) if by_units else text
         self._budget, self._work = budget, 0
         if pattern not in budget.paid_for:  # whether or not it was cached, so that every run counts alike
             budget.paid_for.add(pattern)
-            budget.spend(len(pattern.source) * _STEPS_TO_COMPILE + len(self.program.code))
+            budget.spend(self.program.size * _STEPS_TO_COMPILE)
 
     def matches(self) -> Iterator[_Marks]:
         """Yield each match that does not overlap an earlier one."""
