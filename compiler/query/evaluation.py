@@ -4,7 +4,6 @@ import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import lru_cache
 from typing import Any, TypeAlias, TypeVar
 
@@ -88,6 +87,7 @@ class Evaluator(Budget, ABC):
         self._shown_keys: set[str] = set()
         self._hidden_keys: set[str] = set()
         self._lately_hidden: set[str] = set()
+        self._computed: dict[tuple[str, ...], Any] = {}
         self._depth = 0
 
     @abstractmethod
@@ -201,6 +201,15 @@ class Evaluator(Budget, ABC):
         finally:
             self.is_showing = False
 
+    def once(self, key: tuple[str, ...], compute: Callable[[], _Content]) -> _Content:
+        """Compute something once for all filters and sorts. It may rest on any key, so it is never used for showing."""
+        if self.is_showing:
+            return compute()
+        if key not in self._computed:
+            self._computed[key] = compute()
+        computed: _Content = self._computed[key]
+        return computed
+
     def visible(self, fields: Sequence[Field]) -> Sequence[Field]:
         """Return those of the fields that may be read now, and note the keys of the others as wanted."""
         if not self.is_showing:
@@ -235,7 +244,11 @@ class Evaluator(Budget, ABC):
         origin = self.origin if origin is None else origin
         self.spend(len(link.path) // CHARACTERS_PER_STEP + 1)
         path = self.wiki.resolve(link.path, origin) if link.path else origin
-        return link if path is None or path == link.path else replace(link, path=path)
+        return (
+            link
+            if path is None or path == link.path
+            else Link(path, link.subpath, link.display, link.embed, link.written)
+        )
 
     def typed(self, raw: object, read_text: Callable[[str], Value]) -> Value:
         """Return a value of front matter as a value of a query, with each text as `read_text` takes it."""

@@ -1,7 +1,7 @@
 """What names, members and calls mean in Bases."""
 
 import random
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -28,7 +28,6 @@ class BasesEvaluator(Evaluator):
         self.formulas = formulas
         self._parsed: dict[str, Expression | str] = {}
         self._running: set[tuple[str, str]] = set()
-        self._computed: dict[tuple[str, str, str], Value] = {}
         self._random = random.Random(origin)  # seeded, since a build must give the same result each time
 
     def parsed(self, source: str) -> Expression:
@@ -54,17 +53,9 @@ class BasesEvaluator(Evaluator):
             raise QueryError(f"the formula `{name}` does not parse: {error}") from None
         self._running.add((name, path))
         try:
-            return self._once(("formula", name, path), lambda: self.evaluate(expression, FileScope(self, path)))
+            return self.once(("formula", name, path), lambda: self.evaluate(expression, FileScope(self, path)))
         finally:
             self._running.remove((name, path))
-
-    def _once(self, key: tuple[str, str, str], compute: Callable[[], Value]) -> Value:
-        """Compute a value once for all filters and sorts. It may rest on any key, so it is never used for showing."""
-        if self.is_showing:
-            return compute()
-        if key not in self._computed:
-            self._computed[key] = compute()
-        return self._computed[key]
 
     def name(self, name: str, scope: Scope) -> Value:
         return ThisFile(self.origin) if name == "this" else scope.get(name)
@@ -79,7 +70,7 @@ class BasesEvaluator(Evaluator):
             case ThisFile(path), str():
                 return FileScope(self, path)[key]
             case File(path), str() if key in FACTS:
-                return self.measured(self._once(("file", key, path), partial(FACTS[key], self, path)))
+                return self.measured(self.once(("file", key, path), partial(FACTS[key], self, path)))
             case Mapping(), str():
                 return owner.get(key)
             case Date(moment), str() if key in dates.PARTS:

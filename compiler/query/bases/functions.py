@@ -139,7 +139,8 @@ def _has_link(evaluator: Evaluator, source: File | Link, target: Link | File | s
     if file is None:
         return False
     wanted = files.link_to(evaluator, target, file.path if isinstance(target, str) and "./" in target else None)
-    return isinstance(wanted, Link) and any(link.path == wanted.path for link in files.links_in(evaluator, file.path))
+    paths = evaluator.once(("linked", file.path), lambda: {link.path for link in files.links_in(evaluator, file.path)})
+    return isinstance(wanted, Link) and wanted.path in paths
 
 
 def _has_tag(evaluator: Evaluator, file: File, *tags: Value) -> Value:
