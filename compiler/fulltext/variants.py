@@ -6,6 +6,7 @@ from compiler.fulltext.format import (
     ENDING,
     KEY_LETTERS,
     MISSPELLED,
+    POSTINGS,
     START,
     STOP,
     letters_per_shard,
@@ -16,6 +17,7 @@ from compiler.words import is_unspaced
 
 _SHORTEST_PART = 4
 _LONGEST_ENDING = 4
+_COMMON_PAGES = 30  # the compounds of a word on so many are not worth the shards that they would load
 _MOST_ELSEWHERE = 6  # words from other shards, each of which is a file to load
 _LETTERS_FOR_TWO_TYPOS = 8
 
@@ -36,6 +38,8 @@ def longer_words(index: WordIndex, word: str, *, is_last: bool) -> list[str]:
         return [word, word + START] if is_last else []
     if len(word) < _SHORTEST_PART:
         return index.words_from(word) if is_last else []
+    if sum(len(index.items(POSTINGS + term)) for term in index.terms(word)) >= _COMMON_PAGES:
+        return index.words_from(word)
     compounds = {
         other
         for end in [word, *index.terms(word)]

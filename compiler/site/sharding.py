@@ -31,7 +31,8 @@ def shard_counts(pages: int) -> ShardCounts:
     def count(pages_per_shard: int) -> int:
         return _enough(pages, pages_per_shard, growth=4)
 
-    return ShardCounts(max(min(count(6), 1024), count(96)), count(24), count(384), count(1536))
+    search = max(4096, count(96)) if pages > 4096 else count(6)
+    return ShardCounts(search, count(24), count(384), count(1536))
 
 
 def _enough(pages: int, pages_per_shard: int, growth: int) -> int:

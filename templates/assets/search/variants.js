@@ -1,11 +1,12 @@
 // Finds what a query's word may stand for in the index, as compiler/fulltext/variants.py does.
 
-import { ENDING, KEY_LETTERS, lettersPerShard, MISSPELLED, START, startsLessALetter } from "./format.js";
+import { ENDING, KEY_LETTERS, lettersPerShard, MISSPELLED, POSTINGS, START, startsLessALetter } from "./format.js";
 import { gather, isKnown, items, sortedSet, terms, wordsFrom } from "./index.js";
 import { isUnspaced, start } from "./words.js";
 
 const SHORTEST_PART = 4;
 const LONGEST_ENDING = 4;
+const COMMON_PAGES = 30;
 const MOST_ELSEWHERE = 6;
 const LETTERS_FOR_TWO_TYPOS = 8;
 
@@ -39,6 +40,8 @@ export async function sameWords(word) {
 export async function longerWords(word, isLast) {
   if (word.length < lettersPerShard(word)) return isLast ? [word, word + START] : [];
   if (word.length < SHORTEST_PART) return isLast ? wordsFrom(word) : [];
+  if ((await gather(await terms(word), (term) => items(POSTINGS + term))).length >= COMMON_PAGES)
+    return wordsFrom(word);
   const ends = [word, ...(await terms(word))].filter((end) => end.length >= SHORTEST_PART && !end.endsWith("!"));
   const compounds = await gather(ends, async (end) =>
     (await items(ENDING + end.slice(-KEY_LETTERS))).filter((other) => other.slice(KEY_LETTERS).endsWith(end)),
