@@ -34,8 +34,8 @@ def addresses(vault):
 
 
 def words(text):
-    """The letters and digits of a text, sorted by word, since the oracle has no order within some cells."""
-    return " ".join(sorted(re.findall(r"[^\W_]+", text)))
+    """The letters and digits of a text, sorted by word, since some cells have no order. Math loses its dollars."""
+    return " ".join(sorted(re.findall(r"[^\W_]+", text.replace("$", ""))))
 
 
 @cache
