@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from typing import TypeAlias
 
 from compiler.query import javascript
@@ -19,14 +20,15 @@ given the evaluator, and then the arguments.
 
 def apply(evaluator: Evaluator, name: str, overloads: Overloads, arguments: Sequence[Value]) -> Value:
     """Call the first overload that fits the arguments."""
-    types = [type_of(evaluator.measured(argument)) for argument in arguments]
+    types = tuple(type_of(evaluator.measured(argument)) for argument in arguments)
     for signature, code in overloads.items():
         if fits(signature, types):
             return evaluator.measured(code(evaluator, *arguments))
     raise QueryError(f"`{name}` cannot be given {', '.join(types) or 'nothing'}")
 
 
-def fits(signature: str, types: Sequence[str]) -> bool:
+@lru_cache(maxsize=1024)
+def fits(signature: str, types: tuple[str, ...]) -> bool:
     """Return whether arguments of these types fit a signature."""
     wanted = signature.split()
     if wanted[-1:] == ["..."]:

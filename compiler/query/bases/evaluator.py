@@ -102,7 +102,7 @@ class BasesEvaluator(Evaluator):
 
     def _call_method(self, name: str, arguments: list[Value]) -> Value:
         """Call a method. One that has no use for a link takes its target, and one that has none for null gives null."""
-        types = list(map(type_of, arguments))
+        types = tuple(map(type_of, arguments))
         if not any(fits(signature, types) for signature in METHODS[name]):
             if "null" in types:
                 return None

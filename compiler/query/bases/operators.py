@@ -74,6 +74,8 @@ def are_equal(evaluator: Evaluator, left: Any, right: Any, depth: int = 0) -> bo
     """Return whether two values are equal. As in JavaScript, a text can equal the value that it spells."""
     check_nesting(depth)
     evaluator.spend(1)
+    if left is None or right is None or (type(left) is str and type(right) is str):
+        return bool(evaluator.measured(left) == right)
     if isinstance(left, Tag) or isinstance(right, Tag):
         return bare_tag(text_of(evaluator, left)) == bare_tag(text_of(evaluator, right))
     if isinstance(left, list) and isinstance(right, list):
