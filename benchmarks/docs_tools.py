@@ -15,7 +15,7 @@ from xml.etree.ElementTree import Element
 
 import yaml
 
-OUTPUT = "real-site"
+from benchmarks.docs_generators import OUTPUT, prepare_docusaurus, prepare_hugo
 
 _MKDOCS_PLUGINS = ("search", "redirects", "exclude", "include-markdown", "meta", "blog")
 _MKDOCS_LEFT_OUT = ("hooks", "theme", "extra", "watch", "strict", "validation")
@@ -100,5 +100,21 @@ TOOLS = (
         lambda element: element.tag == "main",
         ("boring",),
         ("404.html", "print.html", "toc.html"),
+    ),
+    RealTool(
+        "docusaurus",
+        ("docusaurus.config.js", "docusaurus.config.ts", "docusaurus.config.mjs"),
+        prepare_docusaurus,
+        lambda element: "theme-doc-markdown" in element.get("class", ""),
+        ("hash-link", "data-footnote-backref"),
+        ("404.html",),
+    ),
+    RealTool(
+        "hugo",
+        ("hugo.toml", "hugo.yaml", "config.toml", "config.yaml", "config"),
+        prepare_hugo,
+        lambda element: element.tag == "article",
+        ("footnote-backref", "lnt", "ln"),
+        (),
     ),
 )
