@@ -30,7 +30,7 @@ site.Home.RelPermalink .RelPermalink }}">{{ break }}{{ end }}{{ $found = eq . $ 
 
 _DOCS_OPTIONS = ("path", "routeBasePath", "include", "exclude", "lastVersion", "versions", "numberPrefixParser")
 _DOCUSAURUS_CONFIG = r"""
-const kept = /^@theme\/(Tabs|TabItem|CodeBlock|Admonition|Details|ThemedImage)$|^@docusaurus\/(Link|useBaseUrl)$|\.mdx?$/;
+const kept = /^@(theme|docusaurus)\/(Tabs|TabItem|CodeBlock|Admonition|Details|ThemedImage|Link|useBaseUrl)$|\.mdx?$/;
 const withoutOwnCode = () => (root) => {
   const known = new Set();
   const visit = (node) => {
@@ -74,9 +74,9 @@ def prepare_hugo(file: Path, program: str) -> list[str]:
     }
     for folder in ("layouts", "config", "data", "i18n", "static"):
         shutil.rmtree(project / folder, ignore_errors=True)
-    for adapter in project.rglob("_content.gotmpl"):
-        adapter.unlink()
-    text = "\n".join(note.read_text(errors="replace") for note in project.glob("content*/**/*.*") if _is_text(note))
+    for other in (*project.rglob("_content.gotmpl"), *project.glob("content*/**/*.html")):  # wikic reads neither
+        other.unlink()
+    text = "\n".join(note.read_text(errors="replace") for note in project.glob("content*/**/*.md"))
     layouts = dict(_HUGO_LAYOUTS)
     for mark, name in sorted(set(re.findall(r"\{\{([<%])\s*(\w[\w/-]*)", text))):
         is_paired = re.search(rf"\{{\{{[<%]\s*/\s*{name}\s*[>%]", text)
@@ -90,10 +90,6 @@ def prepare_hugo(file: Path, program: str) -> list[str]:
     return [program, "build", "--config", "plain.json", "--destination", OUTPUT]
 
 
-def _is_text(file: Path) -> bool:
-    return file.suffix in (".md", ".markdown", ".html")
-
-
 def prepare_docusaurus(file: Path, program: str) -> list[str]:
     """Write settings that build only a site's docs, and return the command. `program` is in `node_modules/.bin`."""
     project, script = file.parent, read_script(file)
@@ -101,7 +97,8 @@ def prepare_docusaurus(file: Path, program: str) -> list[str]:
     site = {key: config[key] for key in ("title", "url", "baseUrl", "trailingSlash") if _is_data(config.get(key))}
     typed = next((each for each in script.values_of("docs") if isinstance(each, dict) and "sidebar" not in each), {})
     docs = {key: typed[key] for key in _DOCS_OPTIONS if _is_data(typed.get(key))}
-    docs |= {"sidebarPath": f"./{each.name}" for each in project.glob("sidebars.*")}
+    if sidebars := next(project.glob("sidebars.*"), None):
+        docs["sidebarPath"] = f"./{sidebars.name}"
     site = {"title": "Docs", "url": "https://example.org", "baseUrl": "/"} | site
     text = _DOCUSAURUS_CONFIG.replace("DOCS", json.dumps(docs)).replace("SITE", json.dumps(site))
     (project / "plain.config.cjs").write_text(text)

@@ -80,11 +80,14 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     wiki_frame: bool = False  # _Sidebar.md, _Header.md and _Footer.md are no pages
     four_space_nesting: bool = False  # a list item's content may be indented by four spaces, as in Python-Markdown
     bars_in_code: bool = False  # a | between backticks does not end a table's cell
+    no_indented_code: bool = False  # indentation makes no code block, as in MDX
 
     # Each of these is a `"module:name"`, which is imported only when it is needed.
     rules: str = ""  # a function from the dialect to its further `Rule`s, which make wikic's own node kinds
     heading_ids: str = ""  # a function from the dialect to its `HeadingIds`
     includes: str = ""  # a subclass of `IncludeSyntax`
+
+    component_templates: str = ""  # the folder in templates/ that has the user's templates for its components
 
     is_guessed: bool = False  # no setting names it, so each `%%` comment that is cut gets a warning
     options: Mapping[str, Any] = {}  # what the tool's own settings say about its Markdown, as plain data
@@ -143,8 +146,20 @@ MDBOOK = Dialect(
     heading_ids="compiler.markdown.mdbook.rules:heading_ids",
     includes="compiler.markdown.mdbook.links:Links",
 )
-DOCUSAURUS = Dialect()
-HUGO = Dialect()
+DOCUSAURUS = Dialect(
+    math=True,
+    emoji=True,
+    no_indented_code=True,
+    rules="compiler.markdown.mdx.rules:rules",
+    heading_ids="compiler.markdown.mdx.rules:heading_ids",
+    includes="compiler.markdown.mdx.partials:Partials",
+    component_templates="components",
+)
+HUGO = Dialect(
+    rules="compiler.markdown.hugo.rules:rules",
+    heading_ids="compiler.markdown.hugo.rules:heading_ids",
+    component_templates="shortcodes",
+)
 
 
 class DialectChoice(Struct, frozen=True):

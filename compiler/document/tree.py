@@ -76,7 +76,9 @@ class Tree(Struct):
     has_plugins: bool = False  # if so, a block's source does not tell which tokens it may have
     lines_above: int = 0
     lines_kept: list[int] = []  # if any were cut out, the number that each line had before
-    files: dict[str, IncludedFile] = {}  # as in `Note`
+    files: dict[str, IncludedFile] = {}  # as in `Note`, like the next two
+    templates: dict[str, str] = {}
+    fields: dict[str, str] = {}
     # Once includes are expanded, each line has a line in the note, and a file and line where it was typed.
     own_lines: list[int] = []
     origins: list[tuple[str, int]] = []

@@ -18,7 +18,7 @@ from compiler.markdown.stage import Pages
 from compiler.problems import Problem
 from compiler.source.files import BY_NAME, BY_PATH, link_key
 from compiler.source.formats import needs_link
-from compiler.source.layouts.layout import Conventions
+from compiler.source.layouts.layout import BY_TOOLS_LOOKUP, Conventions
 from compiler.source.stage import Sources
 from compiler.source.switches import alias_digest
 
@@ -136,6 +136,11 @@ class Resolver:
 
     def _target(self, source: str, reference: Reference, problems: list[Problem]) -> Target:
         conventions, is_url = self._conventions.get(), bool(reference.name) and not reference.wiki
+        if is_url and reference.name.rstrip("/").endswith(BY_TOOLS_LOOKUP):
+            reference = replace(reference, name=reference.name.rpartition(BY_TOOLS_LOOKUP)[0])
+            for name in conventions.looked_up(source, reference.name):
+                if found := self._file(source, replace(reference, name=name), problems):
+                    return self._file_target(reference, *found)
         if is_url and conventions.links_by_url:
             reference = replace(reference, name=as_path(conventions, source, reference.name))
             names_no_note = reference.kind == "link" and not self._is_note(reference.name)
@@ -307,6 +312,7 @@ def _without_prefix(reference: Reference) -> str:
 
 def _spelled(reference: Reference) -> str:
     """Return a reference roughly as its author typed it."""
-    target = f"{reference.name}#{reference.anchor}" if reference.anchor else reference.name
+    name = reference.name.removesuffix(BY_TOOLS_LOOKUP)
+    target = f"{name}#{reference.anchor}" if reference.anchor else name
     link = f"[[{target}]]" if reference.wiki else f"[…]({target})"
     return f"!{link}" if reference.kind == "embed" else link

@@ -140,6 +140,7 @@ def parse(syntax: Syntax, note: Note) -> Tree:
     """Return a note's tree, in which nothing private is left. Raise `OverLimit` if it is too large or too deep."""
     dialect = syntax.dialect.load()
     tree = Tree(lines_above=note.lines_above, has_plugins=bool(dialect.plugins or dialect.rules), files=note.files)
+    tree.templates, tree.fields = note.templates, note.fields
     if note.body.startswith(CANVAS_START):
         from compiler.markdown.canvas import parse_canvas
 
@@ -205,6 +206,8 @@ def parser(dialect: Dialect) -> MarkdownIt:
             rulers[rule.chain].before(rule.before, rule.function.__name__, rule.function, {"alt": [*rule.interrupts]})
             starts[rule.function] = rule.starts
     markdown.disable(["newline", "link", "text_join"])  # the rules above, and `InlineParser`, do their work
+    if dialect.no_indented_code:
+        markdown.disable("code")
     for plugin in dialect.plugins:
         markdown.use(resolve_name(plugin) if isinstance(plugin, str) else plugin)
     # Every dialect has wikic's own footnotes, tasks and callouts, which the stock ones would get in the way of.

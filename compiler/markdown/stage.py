@@ -84,7 +84,11 @@ def compile_pages(engine: Engine, settings: Settings, sources: Sources) -> Pages
 
         includes = Includes(engine, settings, sources)
     preamble = engine.input("math preamble", read_preamble(settings, sources.files))
-    read = partial(_read_note, sources, syntax, preamble, includes)
+    read: Callable[[str], Note] = partial(_read_note, sources, syntax, preamble, includes)
+    if folder := dialect.load().component_templates:
+        from compiler.markdown.components.gathering import ComponentInputs
+
+        read = ComponentInputs(engine, settings.as_built(settings.templates_folder) / folder, sources, read).note
     compiled = engine.run(COMPILE, sources.public, read, _compile, settings=syntax.get())
     outlines, briefs = compiled.index(OUTLINES), compiled.index(BRIEFS)
     return Pages(

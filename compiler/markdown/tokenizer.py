@@ -85,8 +85,10 @@ class BlockParser(ParserBlock):
         interrupters = {chain: chooser(chain) for chain in _INTERRUPTIBLE}
         for chain, interrupts in interrupters.items():
             ruler.push(f"interrupt {chain}", interrupts, {"alt": [chain]})
-        # `code` stays, since the other rules ask whether it is switched on.
-        ruler.enableOnly(["code", *(f"interrupt {chain}" for chain in interrupters)])
+        # `code` stays as it is, since the other rules ask whether it is switched on.
+        ruler.enableOnly(
+            [*{"code"}.intersection(ruler.get_active_rules()), *(f"interrupt {chain}" for chain in interrupters)]
+        )
 
     def parse(self, src: str, md: MarkdownIt, env: EnvType, outTokens: list[Token]) -> list[Token]:
         """Append the text's block tokens to `outTokens`, and return them."""
@@ -120,7 +122,7 @@ def _chooser(
 ) -> RuleFuncBlockType:
     def choose(state: StateBlock, line: int, end: int, silent: bool) -> bool:
         assert isinstance(state, _BlockState)
-        if state.sCount[line] - state.blkIndent >= 4:
+        if state.sCount[line] - state.blkIndent >= 4 and state.is_code_block(line):
             return not silent and code(state, line, end, silent)
         if table and "|" in state.lines[line] and table(state, line, end, silent):
             return True

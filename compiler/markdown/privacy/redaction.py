@@ -24,6 +24,7 @@ _MAY_HIDE = deferred(
     r"(?i)hidden|style|display|^<(?:script|template|title|no(?:script|embed|frames)|textarea|datalist|dialog"
     r"|iframe|audio|video|canvas|svg|math)"
 )
+_COMPONENT = deferred(r"\{\{[<%]|<[A-Z]\w*+[\s/>]|(?:\A|\n)export ")
 _TEX_COMMENT = deferred(r"(?:\D|[\^_]\d+)%")
 _DECLARATION = deferred(r"<[!?]|</[^a-zA-Z]")  # which a browser takes for a comment
 
@@ -76,8 +77,8 @@ def redact_hidden_elements(state: StateCore) -> None:
 
 
 def may_have_private_parts(text: str) -> bool:
-    """Tell whether the text may have a comment of any dialect, a private block, a query or a hidden element."""
-    if _may_have_private_text(text) or POSSIBLE_QUERY.search(text):
+    """Tell whether the text may have any comment, a private block, a query, a component or hidden HTML."""
+    if _may_have_private_text(text) or POSSIBLE_QUERY.search(text) or _COMPONENT.search(text):
         return True
     if ("$" in text or "math" in text.lower()) and _TEX_COMMENT.search(text):
         return True

@@ -121,7 +121,7 @@ def table(state: StateBlock, first: int, end: int, silent: bool) -> bool:
 def _table_end(state: StateBlock, line: int, end: int) -> int:
     (interrupts,) = state.md.block.ruler.getRules("blockquote")  # what ends a quote ends a table
     outer, state.parentType = state.parentType, "table"
-    while line < end and 0 <= state.sCount[line] - state.blkIndent < 4:
+    while line < end and state.sCount[line] >= state.blkIndent and not state.is_code_block(line):
         if not _row(state, line) or interrupts(state, line, end, True):
             break
         line += 1

@@ -46,8 +46,7 @@ class HugoConventions(Conventions, frozen=True, kw_only=True):
     drops_accents: bool
 
     def address(self, path: str, fields: Mapping[str, str]) -> str | None:
-        mount = next((mount for mount in self.mounts if path.startswith(mount.inner)), None)
-        if mount is None:
+        if (mount := self._mount(path)) is None:
             return None
         stem, language = posixpath.splitext(mount.target + path.removeprefix(mount.inner))[0], mount.language
         if (suffix := posixpath.splitext(stem)[1][1:].lower()) in self.languages:
@@ -56,6 +55,19 @@ class HugoConventions(Conventions, frozen=True, kw_only=True):
         if url := fields.get("url"):
             return url if url.startswith("/") else top + url
         return top + self._urlized(self._in_language(stem.replace(" ", "-"), fields))
+
+    def looked_up(self, source: str, name: str) -> list[str]:
+        own, suffix = self._mount(source), posixpath.splitext(posixpath.splitext(source)[0])[1]
+        stem = name.removesuffix(".md").rstrip("/")
+        places = [] if name.startswith("/") else [f"./{stem}"]
+        # A path also starts at the top of the page's own language, and a bare name may be that of a page anywhere.
+        places += [posixpath.join("/", own.inner if own else "", stem.lstrip("/")), *([] if "/" in name else [stem])]
+        languages = [suffix, ""] if suffix[1:].lower() in self.languages else ["", *(f".{c}" for c in self.languages)]
+        endings = [f"{file}{language}.md" for language in languages for file in ("", "/index", "/_index")]
+        return [place.rstrip("/") + ending for place in places for ending in endings]
+
+    def _mount(self, path: str) -> Mount | None:
+        return next((mount for mount in self.mounts if path.startswith(mount.inner)), None)
 
     def _in_language(self, stem: str, fields: Mapping[str, str]) -> str:
         *sections, name = stem.split("/")

@@ -6,6 +6,9 @@ from typing import Any, ClassVar, Literal, NamedTuple
 
 from msgspec import Struct
 
+# Ends the path of a link that names a page as Hugo's `ref` does, and not by its file or its address.
+BY_TOOLS_LOOKUP = "?ref"
+
 
 class NavEntry(Struct, frozen=True, omit_defaults=True):
     """One entry of the navigation as its author wrote it. It may name a private page, so it is never shown as it is.
@@ -68,6 +71,10 @@ class Conventions(Struct, frozen=True, kw_only=True, tag=True, dict=True):
     def link_base(self, address: str) -> str:
         """Return the folder from which a browser follows the relative URLs on the tool's page."""
         return address[: address.rfind("/") + 1]
+
+    def looked_up(self, source: str, name: str) -> list[str]:
+        """Return the links to files that a name which ends in `BY_TOOLS_LOOKUP` may stand for, the likeliest first."""
+        return []
 
     def page_id(self, path: str, fields: Mapping[str, str]) -> str:
         """Return the name by which an entry of the kind `id` means this page."""

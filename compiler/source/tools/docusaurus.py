@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from compiler.source.patterns import NotUnderstood, is_ignored_by, node_globs
-from compiler.source.tools.settings_files import SPREAD, Computed, Script, read_script, table, text, texts
+from compiler.source.tools.settings_files import SPREAD, Computed, Script, read_script, read_text, table, text, texts
 from compiler.source.tools.tool import Notes, Reader, Rules, Source
 
 _USUAL_FOLDERS = {"docs": "docs", "blog": "blog", "pages": "src/pages"}  # by content plugin
@@ -23,7 +23,7 @@ def _read(project: Path, file: Path) -> list[Source]:
     )
     usual = Computed() if is_set_up_by_code and not plugins else None
     plugins += [(kind, usual) for kind in _USUAL_FOLDERS if kind not in dict(plugins)]
-    sources = []
+    sources, has_math = [], "remark-math" in read_text(file)
     for kind, options in plugins:
         if options is False:
             continue
@@ -31,7 +31,7 @@ def _read(project: Path, file: Path) -> list[Source]:
         folders = [project / text(options.get("path"), f"{kind}.path", _USUAL_FOLDERS[kind])]
         if kind == "docs" and "id" not in options:
             folders += sorted(project.glob("versioned_docs/*/"))
-        sources += [Source(folder, options | {"kind": kind}) for folder in folders]
+        sources += [Source(folder, options | {"kind": kind, "has_math": has_math}) for folder in folders]
     return sources
 
 
@@ -87,4 +87,4 @@ def _rules(source: Source) -> Rules:
     return DocusaurusRules(included, texts(options.get("exclude"), "exclude") + negated)
 
 
-DOCUSAURUS = Reader(_read, _rules)
+DOCUSAURUS = Reader(_read, _rules, lambda settings: {"features": {"math": settings["has_math"]}})

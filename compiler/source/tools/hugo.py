@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from compiler.source.patterns import NotUnderstood, folders_above, hugo_glob, regex, with_folders
+from compiler.source.tools.hugo_markup import markdown_options
 from compiler.source.tools.settings_files import items, merged, read_data, read_table, read_text, table, text, texts
 from compiler.source.tools.tool import (
     Cascade,
@@ -28,7 +29,7 @@ ENVIRONMENT = "production"
 _FORMATS = ("toml", "yaml", "yml", "json")
 _FOLDERS = ("config/_default", f"config/{ENVIRONMENT}")
 
-_FILES_OF_ONE_KEY = ("module", "languages", "cascade", "frontmatter")
+_FILES_OF_ONE_KEY = ("module", "languages", "cascade", "frontmatter", "markup", "params", "permalinks")
 _OWN_FOLDERS = ("archetypes", "layouts", "config/_default", ".hugo_build.lock")
 _SHARED_KEYS = r"(?im)^\s*(title|theme|baseurl)\s*="
 _OWN_KEYS = (
@@ -57,7 +58,7 @@ def _read(project: Path, file: Path) -> list[Source]:
         for part in sorted((project / folder).glob("*.*")):
             settings = merged(settings, _read_part(part))
     mounts = _content_mounts(settings)
-    sources = [Source(project / mount["source"], settings | {"mount": mount}) for mount in mounts]
+    sources = [Source(project / mount["source"], settings | {"mount": mount, "project": project}) for mount in mounts]
     usual = project / "content"
     inner = [source.folder.relative_to(usual) for source in sources if source.folder.is_relative_to(usual)]
     if inner and Path() not in inner:  # then whatever else is in content/ is no part of the site
@@ -300,4 +301,4 @@ def _date_keys(frontmatter: Any, kind: str) -> tuple[str, ...]:
     return tuple(alias for key in keys for alias in _ALIASES.get(key, (key,)))
 
 
-HUGO = Reader(_read, _rules)
+HUGO = Reader(_read, _rules, markdown_options)

@@ -164,6 +164,14 @@ def read_script(file: Path) -> "Script":
     return Script(root)
 
 
+def parse_jsx(source: str) -> "Node":
+    """Parse JavaScript or TypeScript that may hold JSX. The tree's `has_error` says whether that went well."""
+    import tree_sitter_typescript
+    from tree_sitter import Language, Parser
+
+    return Parser(Language(tree_sitter_typescript.language_tsx())).parse(source.encode()).root_node
+
+
 class Script:
     """The literal values in a JavaScript or TypeScript file, which is parsed and never run.
 
@@ -200,6 +208,13 @@ class Script:
                 return self._whole(node.child_by_field_name("right"), "the export")
         return Computed()
 
+    def value_of(self, expression: str) -> Any:
+        """Return the value of an expression that may use the script's variables."""
+        root = parse_jsx(f"({expression}\n)")
+        if root.has_error or root.named_child_count != 1:
+            return Computed()
+        return self._whole(root.named_children[0].named_children[0], "an expression")
+
     def local_imports(self) -> list[str]:
         """Return the paths of the other files of its project that the script loads, or names."""
         strings = (self._value(node) for node in self._nodes if node.type == "string")
@@ -222,6 +237,8 @@ class Script:
         match node.type:
             case "string" | "template_string" if all(part.type != "template_substitution" for part in parts):
                 return "".join(map(_characters, parts))
+            case "number" if re.fullmatch(r"\d{1,15}(?:\.\d+)?", number := _source(node)):
+                return float(number) if "." in number else int(number)
             case "array":
                 return [item for part in parts for item in self._items(part)]
             case "object":
@@ -285,4 +302,4 @@ def _characters(part: "Node") -> str:
     if part.type != "escape_sequence":
         return source
     code = re.fullmatch(r"\\[xu]\{?([0-9a-fA-F]{2,5})\}?", source)
-    return chr(int(code[1], 16)) if code else source[1:]
+    return chr(int(code[1], 16)) if code else {"n": "\n", "t": "\t", "\n": ""}.get(source[1:], source[1:])

@@ -1,0 +1,1 @@
+"""The dialect of Hugo: Goldmark's Markdown, with shortcodes."""

@@ -1,0 +1,60 @@
+"""List the dialect's rules, and say how Goldmark makes the ids of headings."""
+
+import re
+import unicodedata
+
+from markdown_it.rules_block import StateBlock
+
+from compiler.dialects import Dialect
+from compiler.markdown.heading_ids import HeadingIds
+from compiler.markdown.hugo import shortcodes
+from compiler.markdown.mdbook.rules import smart_punctuation
+from compiler.markdown.mkdocs.blocks import display_math
+from compiler.markdown.mkdocs.inlines import formula
+from compiler.markdown.parser import ANY_BLOCK, Rule
+from compiler.markdown.rules import attributes, definitions, directives
+from compiler.markdown.rules.containers import line_text
+
+_ATTRIBUTE_LINE = re.compile(r"\{[ \t]*+(?:[.#]|[\w-]++=)(?![^{}]*(?:hidden|none))[^{}]*+\}[ \t]*+")
+_NOT_IN_ID = re.compile(r"[^\w -]")
+
+
+def rules(dialect: Dialect) -> list[Rule]:
+    """Return the rules for the settings under `markup.goldmark` that the dialect's options hold."""
+    is_on, has_math = dialect.options.get, dialect.math
+    return [
+        Rule("core", "block", shortcodes.replace_shortcodes),
+        Rule("block", "fence", shortcodes.highlighted_code, "{", ANY_BLOCK),
+        Rule("block", "fence", attribute_line, "{", ANY_BLOCK, is_on("block_attributes", False)),
+        Rule("block", "fence", directives.directive, ":", ANY_BLOCK),
+        Rule("block", "fence", definitions.definition, ":", ("paragraph",), is_on("definition_lists", True)),
+        Rule("block", "fence", display_math, "\\", enabled=has_math),
+        Rule("core", "inline", attributes.heading_attributes),
+        Rule("core", "inline", attributes.block_attributes, enabled=is_on("block_attributes", False)),
+        Rule("inline", "escape", formula, "\\", enabled=has_math),
+        Rule("core", "linkify", smart_punctuation, enabled=is_on("typographer", True)),
+        Rule("core", "linkify", shortcodes.restore_shown_shortcodes),
+    ]
+
+
+def attribute_line(state: StateBlock, line: int, _end: int, silent: bool) -> bool:
+    """Drop a line of attributes below a block. One that may hide its paragraph is left to `block_attributes`."""
+    if not _ATTRIBUTE_LINE.fullmatch(line_text(state, line)):
+        return False
+    if not silent:
+        state.line = line + 1
+    return True
+
+
+def heading_ids(dialect: Dialect) -> HeadingIds:
+    """Return the way that `autoHeadingIDType` names."""
+    kind = dialect.options.get("id_type")
+
+    def slug(text: str) -> str:
+        if kind == "blackfriday":
+            return "-".join(re.findall(r"[^\W_]+", text.lower())) or "heading"
+        if kind == "github-ascii":
+            text = unicodedata.normalize("NFD", text).encode("ascii", "ignore").decode()
+        return _NOT_IN_ID.sub("", text.lower()).replace(" ", "-") or "heading"
+
+    return HeadingIds(slug, keeps_spaces=True)

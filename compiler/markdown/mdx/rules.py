@@ -1,0 +1,86 @@
+"""List the dialect's rules. In MDX, indentation makes no code, and Markdown goes on within HTML elements."""
+
+import re
+
+from markdown_it.common.html_blocks import block_names
+from markdown_it.rules_block import StateBlock
+from markdown_it.rules_core import StateCore
+
+from compiler.dialects import Dialect
+from compiler.markdown.heading_ids import GITHUB_IDS, HeadingIds
+from compiler.markdown.mdx import code, jsx
+from compiler.markdown.mdx.scanner import scan
+from compiler.markdown.parser import ANY_BLOCK, Rule
+from compiler.markdown.rules import attributes, directives
+from compiler.markdown.rules.blocks import paragraph, paragraph_tokens
+from compiler.markdown.rules.containers import line_text
+
+_TAG = r"""</?[a-zA-Z][\w.-]*+(?:\s(?:"[^"]*+"|[^<>"])*+)?/?>"""
+_ONLY_TAGS = re.compile(rf"(?:{_TAG}[ \t]*+)++")
+_FIRST_NAME = re.compile(r"</?([a-zA-Z][\w.-]*+)(?![:@])")
+_VERBATIM = ("pre", "script", "style", "textarea")
+_ID_IN_COMMENT = re.compile(r"(?m)^[ \t>]*+#{1,6} .*?(\{/\*\s*+#([^\s*{}]++)\s*+\*/\}|<!--\s*+#(\S+?)\s*+-->)[ \t]*+$")
+_ESCAPED_ID = re.compile(r"\\(?=\{#[^\s{}]++\}\Z)")
+
+
+def rules(_: Dialect) -> list[Rule]:
+    """Return the rules of MDX, and of the plugins that Docusaurus adds to it."""
+    return [
+        Rule("core", "normalize", read_ids_in_comments),
+        Rule("core", "block", jsx.replace_jsx),
+        Rule("block", "fence", code.npm2yarn, "`~"),
+        Rule("block", "fence", directives.directive, ":", ANY_BLOCK),
+        Rule("block", "html_block", element, "<", ANY_BLOCK),
+        Rule("core", "inline", unescape_ids),
+        Rule("core", "inline", attributes.heading_attributes),
+        Rule("core", "inline", code.read_magic_comments),
+    ]
+
+
+def heading_ids(_: Dialect) -> HeadingIds:
+    """Return GitHub's way to make ids, with each space of a heading."""
+    return GITHUB_IDS._replace(keeps_spaces=True)
+
+
+def read_ids_in_comments(state: StateCore) -> None:
+    """Spell a heading's `{/* #id */}` as `{#id}`, before it is cut as a comment."""
+    comments = list(_ID_IN_COMMENT.finditer(state.src)) if "#" in state.src else []
+    if comments:
+        # A pair of braces in each one's place tells which are outside code.
+        probed = _ID_IN_COMMENT.sub(lambda line: line[0].replace(line[1], "{}".ljust(len(line[1]))), state.src)
+        in_prose = {each.start for each in scan(probed, has_math=False)}
+        state.src = _ID_IN_COMMENT.sub(
+            lambda line: (
+                line[0].replace(line[1], f"{{#{line[2] or line[3]}}}") if line.start(1) in in_prose else line[0]
+            ),
+            state.src,
+        )
+
+
+def unescape_ids(state: StateCore) -> None:
+    r"""Read a heading's `\{#id}` as its id too, as Docusaurus does."""
+    for opening, inline in zip(state.tokens, state.tokens[1:], strict=False) if "\\{#" in state.src else ():
+        if opening.type == "heading_open":
+            inline.content = _ESCAPED_ID.sub("", inline.content)
+
+
+def element(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """Read a line that starts with a tag. Unlike in CommonMark, the lines below it are Markdown again."""
+    text = line_text(state, line)
+    first = _FIRST_NAME.match(text)
+    if not first or first[1] in _VERBATIM:
+        return False
+    is_block = first[1] in block_names
+    if silent:
+        return is_block or (first[1][0].isupper() and bool(_ONLY_TAGS.fullmatch(text)))
+    if _ONLY_TAGS.fullmatch(text):
+        token = state.push("html_block", "", 0)
+        token.map, token.content = [line, line + 1], f"{text}\n"
+    elif is_block and f"</{first[1]}>" in text:
+        state.tokens += paragraph_tokens(text, [line, line + 1], state.level, hidden=True)
+    else:
+        paragraph(state, line, end, silent)
+        state.tokens[-1].hidden = state.tokens[-3].hidden = is_block and state.tokens[-1].tag == "p"
+        return True
+    state.line = line + 1
+    return True
