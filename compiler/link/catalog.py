@@ -72,10 +72,11 @@ REDIRECTED: IndexSpec[Route, bool] = IndexSpec(
 UNLISTED: IndexSpec[PageMeta, bool] = IndexSpec(
     "unlisted", bool, lambda path, meta: {EVERYTHING: True, path: True} if meta.unlisted else {}
 )
+TITLE: IndexSpec[PageMeta, str] = IndexSpec("title", str, lambda path, meta: {path: meta.title})
 
 CANDIDATES = Step("claim", Candidates, CONTENDERS, FOLDERS, INDEX_PAGES)
 ROUTE = Step("address", Route, ADDRESSES, REDIRECTED, RESPELT)
-META = Step("card", PageMeta, UNLISTED)
+META = Step("card", PageMeta, UNLISTED, TITLE)
 
 
 class Catalog(Struct, frozen=True):
@@ -97,6 +98,10 @@ class Catalog(Struct, frozen=True):
     def is_unlisted(self, path: str) -> bool:
         """Return whether a page is unlisted, without depending on anything else about it."""
         return bool(self.meta.index(UNLISTED)[path])
+
+    def title(self, path: str) -> str:
+        """Return a page's title, without depending on its dates or its tags."""
+        return self.meta.index(TITLE)[path][path]
 
     def folder(self, path: str) -> Folder:
         """Return a folder that holds a listed page, or the content folder for an empty path."""

@@ -19,6 +19,7 @@ class Description(Struct, frozen=True, array_like=True, gc=False):
     text: str
     is_summary: bool = False  # a model wrote the text, as a summary
     is_by_model: bool = False  # it is a summary, or the opening of a page that a model wrote
+    is_opening: bool = False  # the page has neither a summary nor a `description`
 
     @property
     def labelled(self) -> str:
@@ -72,7 +73,8 @@ def enrich(
     def describe(path: str) -> Description:
         summary, own = _summary(tracked_summaries.get(), path), sources.front_matter[path].metadata.description
         is_by_model = bool(summary.text) or sources.is_generated(path)
-        return Description(summary.text or own or pages.brief(path).opening, bool(summary.text), is_by_model)
+        text = summary.text or own
+        return Description(text or pages.brief(path).opening, bool(summary.text), is_by_model, is_opening=not text)
 
     descriptions = engine.derive(DESCRIPTION, pages.paths, describe)
     embeddings = related = None

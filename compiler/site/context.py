@@ -1,8 +1,6 @@
-"""What every template can read: the site's identity, a page's language and direction, and the way to its folder."""
+"""What every template can read: the site's identity and the way to a page's folder."""
 
-import re
 from pathlib import Path
-from unicodedata import bidirectional
 from urllib.parse import quote, urlsplit
 
 from msgspec import Struct
@@ -11,14 +9,9 @@ from compiler.link.addresses import root_from
 from compiler.link.navigation import Item
 from compiler.settings import SiteSettings
 from compiler.site.theme import Template
+from compiler.site.writing import Writing, direction_of_language
 
 _EDIT_PAGES = {"gitlab.com": "-/edit", "codeberg.org": "_edit"}  # any other host is taken to work as GitHub does
-
-_RIGHT_TO_LEFT_LANGUAGES = {"ar", "ckb", "dv", "fa", "he", "ps", "sd", "ug", "ur", "yi"}
-
-# As UTF-8, where the first byte or two name the script. Patterns over ranges of characters are slow to compile.
-_MAYBE_RIGHT_TO_LEFT = rb"[\xd6-\xde]"  # with the end of the Armenian alphabet
-_SHARING_HAN = {"ja": rb"\xe3[\x81-\x83]", "ko": rb"[\xea-\xed]", "zh": rb"[\xe4-\xe9]"}
 
 
 class Identity(Struct, frozen=True):
@@ -35,12 +28,16 @@ class Identity(Struct, frozen=True):
         """Return the path of the site's root on its host."""
         return urlsplit(self.url).path or "/"
 
+    @property
+    def writing(self) -> Writing:
+        """Return the site's language and direction."""
+        return Writing(self.language, self.direction)
+
 
 def identity_of(site: SiteSettings) -> Identity:
     """Return the site's settings in the form that templates and feeds use."""
     url = quote(site.url.rstrip("/"), safe=":/%[]@+") + "/" if site.url else ""
-    direction = "rtl" if site.language.lower().partition("-")[0] in _RIGHT_TO_LEFT_LANGUAGES else "ltr"
-    return Identity(site.title, site.description, site.language, direction, url)
+    return Identity(site.title, site.description, site.language, direction_of_language(site.language), url)
 
 
 def edit_url_pattern(site: SiteSettings, content: Path, repository_root: Path) -> str:
@@ -51,24 +48,6 @@ def edit_url_pattern(site: SiteSettings, content: Path, repository_root: Path) -
     folders = content.relative_to(repository_root).parts if content.is_relative_to(repository_root) else ()
     action = _EDIT_PAGES.get(urlsplit(repository).netloc, "edit")
     return "/".join([repository, action, *map(quote, (site.branch, *folders)), "{path}"])
-
-
-def direction_of(sample: str, otherwise: str) -> str:
-    """Return which way most of a text's letters run. A browser goes by the first, which is often a product's name."""
-    if re.search(_MAYBE_RIGHT_TO_LEFT, sample.encode()):
-        kinds = list(map(bidirectional, sample))
-        return "rtl" if 2 * (kinds.count("R") + kinds.count("AL")) > kinds.count("L") else "ltr"
-    return "ltr" if otherwise == "ltr" or any(map(str.isalpha, sample)) else otherwise
-
-
-def language_of(sample: str, otherwise: str) -> str:
-    """Return whether a text is Chinese, Japanese or Korean, since each draws the same characters differently."""
-    data = sample.encode()
-    for language, script in _SHARING_HAN.items():
-        if 8 * len(re.findall(script, data)) > len(sample):
-            is_the_sites = otherwise.startswith(tuple(_SHARING_HAN) if language == "zh" else language)
-            return otherwise if is_the_sites else language
-    return otherwise
 
 
 class Link(Struct, frozen=True, array_like=True, gc=False):
@@ -90,6 +69,8 @@ class RenderContext(Struct, frozen=True):
 
         common = {
             "site": self.site,
+            "language": self.site.language,
+            "direction": self.site.direction,
             "root": root_from(address),
             "address": address,
             "title": title,

@@ -1,5 +1,6 @@
 """Indexes each page's part in all that is site-wide, and emits the data that scripts load. Prose changes none of it."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import msgspec
@@ -12,6 +13,7 @@ from compiler.engine.step import Step
 from compiler.link.addresses import RESERVED, TAGS, folders_of, tag_address
 from compiler.link.catalog import Catalog, PageMeta
 from compiler.link.stage import Links
+from compiler.models.stage import Enrichment
 from compiler.site.output import Output, emitting_step
 from compiler.site.output_folder import SiteFiles
 from compiler.site.sharding import ShardCounts, page_id, shard_counts, split_stably
@@ -42,6 +44,7 @@ class Entry(Struct, array_like=True, gc=False):
     """All that the site-wide indexes need of one page."""
 
     meta: PageMeta
+    description: str  # empty if it is only the page's opening, so that editing prose rewrites no listing
     links: list[str]  # the ids of the pages that it leads to
     backlinks_overflow: bool  # it has too many to show
     first_in_folder: bool
@@ -122,6 +125,9 @@ SITEMAP_ENTRIES: IndexSpec[Entry, tuple[str, str]] = IndexSpec(
     "sitemap", tuple[str, str], lambda _, entry: {entry.sitemap_shard: (entry.meta.address, entry.meta.updated[:10])}
 )
 TIMES: IndexSpec[Entry, bool] = IndexSpec("times", bool, _time)
+DESCRIPTIONS: IndexSpec[Entry, str] = IndexSpec(
+    "descriptions", str, lambda _, entry: {entry.meta.address: entry.description} if entry.description else {}
+)
 OVERFLOWING: IndexSpec[Entry, bool] = IndexSpec(
     "crowded", bool, lambda _, entry: {EVERYTHING: True} if entry.backlinks_overflow else {}
 )
@@ -129,7 +135,7 @@ OVERFLOWING: IndexSpec[Entry, bool] = IndexSpec(
 TAG_NAMES: IndexSpec[list[str], list[str]] = IndexSpec("names", list[str], lambda _, names: {EVERYTHING: names})
 
 PAGE_LISTS = Step("layout", _Lists, LLMS_PARTS, FIRST_IN_FOLDER)
-INDEX = Step("index", Entry, ROWS, TAGGED, TITLES, NODES, SITEMAP_ENTRIES, TIMES, OVERFLOWING)
+INDEX = Step("index", Entry, ROWS, TAGGED, TITLES, NODES, SITEMAP_ENTRIES, TIMES, DESCRIPTIONS, OVERFLOWING)
 TAG_LIST = Step("tags", list[str], TAG_NAMES)
 DATA = emitting_step("data")
 
@@ -145,6 +151,11 @@ class SiteIndex(Struct, frozen=True):
     overflowing: Index[bool]  # the pages that have too many backlinks to show
     tag_names: Index[list[str]]
     _times: Index[bool]
+    _descriptions: Index[str]
+
+    def descriptions(self, addresses: Iterable[str]) -> dict[str, str]:
+        """Return, by address, what a listing says of those of these pages that have a summary or a `description`."""
+        return {address: text for address in addresses for text in self._descriptions[address].values()}
 
     def latest(self) -> list[str]:
         """Return the pages that changed last, newest first."""
@@ -171,10 +182,10 @@ def _lists(catalog: Catalog) -> _Lists:
     )
 
 
-def index_site(engine: Engine, paths: list[str], links: Links, lists: PageLists) -> SiteIndex:
+def index_site(engine: Engine, paths: list[str], links: Links, lists: PageLists, enrichment: Enrichment) -> SiteIndex:
     """Enter each page in the site-wide indexes."""
     counts = engine.input("shard counts", shard_counts(len(paths)))
-    entries = engine.derive(INDEX, paths, lambda path: _entry(links, lists, counts.get(), path))
+    entries = engine.derive(INDEX, paths, lambda path: _entry(links, lists, enrichment, counts.get(), path))
     tagged = entries.index(TAGGED)
     tags = engine.derive(TAG_LIST, [EVERYTHING], lambda _: tagged.keys())
     return SiteIndex(
@@ -186,16 +197,18 @@ def index_site(engine: Engine, paths: list[str], links: Links, lists: PageLists)
         overflowing=entries.index(OVERFLOWING),
         tag_names=tags.index(TAG_NAMES),
         _times=entries.index(TIMES),
+        _descriptions=entries.index(DESCRIPTIONS),
     )
 
 
-def _entry(links: Links, lists: PageLists, counts: ShardCounts, path: str) -> Entry:
-    meta = links.catalog.meta[path]
+def _entry(links: Links, lists: PageLists, enrichment: Enrichment, counts: ShardCounts, path: str) -> Entry:
+    meta, description = links.catalog.meta[path], enrichment.descriptions[path]
     pages = (target for target in links.linked[path].targets if target.kind == "page" and target.path != path)
     linked = {target.address for target in pages if not links.catalog.is_unlisted(target.path)}
     key = page_id(meta.address)
     return Entry(
         meta=meta,
+        description="" if description.is_opening else description.labelled,
         links=sorted(map(page_id, linked)),
         backlinks_overflow=links.backlinks.is_larger(path, MOST_BACKLINKS),
         first_in_folder=bool(lists.first_in_folder[path]),

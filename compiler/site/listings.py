@@ -16,12 +16,14 @@ from compiler.site.index import FOLDER_ROWS, SiteIndex
 from compiler.site.output import Output, emitting_step
 from compiler.site.output_folder import SiteFiles
 from compiler.site.sharding import split_stably
+from compiler.site.writing import Writing
 
 BACKLINKS = f"{RESERVED}backlinks/"
 RECENT = f"{RESERVED}recent/"
 GRAPH = f"{RESERVED}graph/"
 
 _ITEMS_PER_PART = 300
+_TITLES_IN_SAMPLE = 50
 _MOST_IN_TREE = 1000  # of one folder; the tree then links to its listing
 
 
@@ -35,6 +37,7 @@ class Listing(msgspec.Struct, gc=False):
     trail: tuple[Item, ...] = ()
     first: list[str] = []  # the addresses of the items that come first, in order; the rest are sorted by title
     branch: str = ""  # the id under which the items are a part of the navigation tree too
+    descriptions: dict[str, str] = {}  # by address
 
 
 LISTING = emitting_step("listing")
@@ -50,6 +53,11 @@ def emit_listings(
     """
 
     def gather(subject: str) -> Listing:
+        listing = entries(subject)
+        listing.descriptions = index.descriptions(item.address for item in listing.items)
+        return listing
+
+    def entries(subject: str) -> Listing:
         if subject == TAGS:
             return _all_tags(index)
         if subject.startswith(BACKLINKS):
@@ -59,8 +67,9 @@ def emit_listings(
             return Listing("tag", rows[0].listing, [subject], [Item(row.title, row.address) for row in rows])
         return _folder(index, navigation, links.catalog, subject.removeprefix(FOLDER_ROWS))
 
-    def section(section_id: str) -> tuple[str, Section]:
-        return section_id, navigation.sections[section_id][EVERYTHING]
+    def section(section_id: str) -> tuple[str, Section, dict[str, str]]:
+        found = navigation.sections[section_id][EVERYTHING]
+        return section_id, found, index.descriptions(item.address for item in found.items if found.listing)
 
     overflowing = [BACKLINKS + path for path in index.overflowing[EVERYTHING]]
     subjects = sorted({FOLDER_ROWS, TAGS, *index.rows.keys(), *overflowing})
@@ -93,20 +102,30 @@ def _folder(index: SiteIndex, navigation: Navigation, catalog: Catalog, path: st
     return Listing("folder", name, addresses, items, trail, [folder.link] if folder.page else [], folder.id)
 
 
-def _render_section(context: RenderContext, gathered: tuple[str, Section]) -> SiteFiles:
-    section_id, section = gathered
-    files = _branch(section_id, section.items, section.trail[-1].address if section.trail else FOLDER_LISTINGS)
+def _render_section(context: RenderContext, gathered: tuple[str, Section, dict[str, str]]) -> SiteFiles:
+    section_id, section, descriptions = gathered
+    files = _branch(context, section_id, section.items, section.trail[-1].address if section.trail else FOLDER_LISTINGS)
     if section.listing:
         items = [item for item in section.items if not is_web_url(item.address)]
         order = [item.address for item in items]
         files |= _render_listing(
-            context, Listing("folder", section.title, [section.listing], items, section.trail, order)
+            context,
+            Listing("folder", section.title, [section.listing], items, section.trail, order, descriptions=descriptions),
         )
     return files
 
 
-def _branch(branch_id: str, items: list[Item], listing: str) -> SiteFiles:
-    branch = {"items": items[:_MOST_IN_TREE], "more": listing if len(items) > _MOST_IN_TREE else None}
+def _writing(context: RenderContext, items: list[Item]) -> Writing:
+    """Return how these titles are written as a whole. One alone is often too short to tell."""
+    return context.site.writing.of(" ".join(item.title for item in items[:_TITLES_IN_SAMPLE]))
+
+
+def _branch(context: RenderContext, branch_id: str, items: list[Item], listing: str) -> SiteFiles:
+    shown, writing = items[:_MOST_IN_TREE], _writing(context, items)
+    branch: dict[str, object] = {"items": shown, "more": listing if len(items) > _MOST_IN_TREE else None}
+    attributes = [writing.attributes(item.title, context.site.language) for item in shown]
+    if any(attributes):
+        branch["attributes"] = attributes
     return {f"{RESERVED}tree/{branch_id}.json": msgspec.json.encode(branch)}
 
 
@@ -126,7 +145,7 @@ def _render_listing(context: RenderContext, listing: Listing) -> SiteFiles:
     parts = split_stably(items, _ITEMS_PER_PART, lambda item: item.address)
     home = listing.addresses[0]
     later = [f"{RESERVED}more/{digest(home, part[0].address)[:12]}/" for part in parts[1:]]
-    files = {}
+    files, writing = {}, _writing(context, items)
     for number, part in enumerate(parts):
         for address in [later[number - 1]] if number else listing.addresses:
             files[page_file(address)] = context.render(
@@ -138,8 +157,12 @@ def _render_listing(context: RenderContext, listing: Listing) -> SiteFiles:
                 pages=[item for item in part if not item.folder_id],
                 parts=[home, *later] if later else [],
                 part=number,
+                descriptions=listing.descriptions,
+                linked_page=home.removeprefix(BACKLINKS) if listing.kind == "backlinks" else None,
+                language=writing.language,
+                direction=writing.direction,
             )
-    return files | _branch(listing.branch, items, home) if listing.branch else files
+    return files | _branch(context, listing.branch, items, home) if listing.branch else files
 
 
 def _title(listing: Listing, of_top_folder: str) -> str:

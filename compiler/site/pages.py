@@ -13,8 +13,11 @@ from compiler.link.fill import fill_html, fill_markdown, link_attributes
 from compiler.link.navigation import Item
 from compiler.link.resolver import Target
 from compiler.link.stage import Backlink
-from compiler.site.context import Link, RenderContext, direction_of, language_of
+from compiler.site.contents import table_of_contents
+from compiler.site.context import Link, RenderContext
+from compiler.site.nearby import Nearby
 from compiler.site.output_folder import SiteFiles
+from compiler.site.writing import mark_directions
 
 
 class Page(Struct, gc=False):
@@ -36,6 +39,7 @@ class Page(Struct, gc=False):
     backlinks: list[Backlink]
     all_backlinks: str
     related: list[Link]
+    nearby: Nearby | None
     folder_listing: str
     previous: Item | None
     next: Item | None
@@ -64,39 +68,29 @@ def render_page(context: RenderContext, inputs: PageInputs) -> SiteFiles:
 
     page, expanded, site = inputs.page, inputs.expanded, context.site
     root = root_from(page.address)
+    writing, content = site.writing.of(inputs.sample), fill_html(expanded, root)
+    below_title = page.headings[1:] if page.opens_with_title else page.headings
     html = context.render(
         page.address,
         page.title,
         inputs.trail,
         page=page,
-        content=Markup(fill_html(expanded, root)),
+        content=Markup(mark_directions(content, writing.direction)),
         properties={
             each.name: [
                 Markup("".join(_piece(piece, expanded.targets, root) for piece in value)) for value in each.values
             ]
             for each in inputs.properties
         },
-        wiki_footer=Markup(fill_html(inputs.footer, root) if inputs.footer else ""),
+        wiki_footer=Markup(mark_directions(fill_html(inputs.footer, root), writing.direction) if inputs.footer else ""),
         markdown_copy=markdown_file(page.address).rpartition("/")[2],
-        contents=_contents(page),
+        contents=table_of_contents(below_title, content if expanded.embeds else ""),
         cover=_cover(inputs, root),
         absolute_cover=_cover(inputs, site.url or root),
-        direction=direction_of(inputs.sample, site.direction),
-        language=language_of(inputs.sample, site.language),
+        direction=writing.direction,
+        language=writing.language,
     )
     return {page_file(page.address): html, markdown_file(page.address): _markdown_copy(page, expanded, root).encode()}
-
-
-def _contents(page: Page) -> list[tuple[int, str, str]]:
-    """Return the depth, id and text of each heading of the page's top three levels."""
-    below_title = page.headings[1:] if page.opens_with_title else page.headings
-    headings = [heading for heading in below_title if heading.text]
-    top = min((heading.level for heading in headings), default=0)
-    return [
-        (heading.level - top, heading.id, heading.label or heading.text)
-        for heading in headings
-        if heading.level < top + 3
-    ]
 
 
 def _piece(piece: Piece, targets: list[Target], root: str) -> str:

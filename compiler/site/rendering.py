@@ -2,15 +2,18 @@
 
 import marshal
 import traceback
-from collections.abc import MutableMapping
+from collections import Counter
+from collections.abc import Iterable, MutableMapping
 from functools import lru_cache
 from typing import Any
 
 import jinja2
 import jinja2.meta
+from markupsafe import Markup
 
 from compiler.errors import SettingsError
 from compiler.link.addresses import as_url
+from compiler.site.writing import Writing
 
 
 class _CompiledLoader(jinja2.BaseLoader):
@@ -26,6 +29,17 @@ class _CompiledLoader(jinja2.BaseLoader):
         return jinja2.Template.from_code(environment, marshal.loads(self._code[name]), dict(globals or {}))
 
 
+@jinja2.pass_context
+def _writing(context: jinja2.runtime.Context, text: str) -> Markup:
+    """Return the `lang` and `dir` attributes that a short text needs, each after a space."""
+    attributes = Writing(context["language"], context["direction"]).attributes(text, context["site"].language)
+    return Markup("").join(Markup(' {}="{}"').format(*each) for each in attributes.items()) if attributes else Markup()
+
+
+def _repeated_titles(items: Iterable[Any]) -> set[str]:
+    return {title for title, count in Counter(item.title for item in items).items() if count > 1}
+
+
 def _environment(code: dict[str, bytes]) -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=_CompiledLoader(code),
@@ -36,7 +50,7 @@ def _environment(code: dict[str, bytes]) -> jinja2.Environment:
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
-    environment.filters["url"] = as_url
+    environment.filters |= {"url": as_url, "writing": _writing, "repeated_titles": _repeated_titles}
     del environment.filters["random"], environment.globals["lipsum"]  # the same input must give the same bytes
     return environment
 

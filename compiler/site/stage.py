@@ -19,11 +19,13 @@ from compiler.site.context import Identity, Link, RenderContext, edit_url_patter
 from compiler.site.feeds import emit_feeds
 from compiler.site.index import MOST_BACKLINKS, SiteIndex, emit_data, index_site, list_pages
 from compiler.site.listings import BACKLINKS, emit_listings, render_graph, render_not_found, render_recent
+from compiler.site.nearby import nearby_pages
 from compiler.site.output import Output, emitting_step
 from compiler.site.output_folder import SiteFiles
 from compiler.site.pages import Page, PageInputs, render_page
 from compiler.site.redirects import emit_redirects, render_redirects
 from compiler.site.search import emit_search_index
+from compiler.site.sharding import shard_counts
 from compiler.site.theme import Theme, emit_assets, load_theme
 from compiler.source.stage import Sources
 from compiler.steps.running import StepResults
@@ -72,14 +74,17 @@ def emit_site(
     )
     repository = sources.checkout.root or settings.root
     edit_url = engine.input("edit URL", edit_url_pattern(settings.site, settings.content_folder, repository))
+    is_large = engine.input("graph is large", shard_counts(len(catalog.listed)).graph > 1)
     lists = list_pages(engine, catalog)
 
     # Pages come first, so that the workers render them while this process gathers the rest.
-    page_inputs = partial(_page_inputs, sources, pages, links, enrichment, step_results, site, footer, edit_url)
+    page_inputs = partial(
+        _page_inputs, sources, pages, links, enrichment, step_results, site, footer, edit_url, is_large
+    )
     output.emit(RENDER, pages.paths, page_inputs, render_page, settings=site.context("page.html"))
     emit_redirects(engine, output, site.context("redirect.html"), links)
 
-    index = index_site(engine, catalog.listed, links, lists)
+    index = index_site(engine, catalog.listed, links, lists, enrichment)
     emit_listings(output, site.context("listing.html"), index, navigation, links)
     _emit_overviews(output, site, index, catalog)
     emit_data(output, index)
@@ -114,6 +119,7 @@ def _page_inputs(
     site: Site,
     footer: Index[ExpandedPage],
     edit_url: Input[str],
+    graph_is_large: Input[bool],
     path: str,
 ) -> PageInputs:
     compiled, meta, expanded = pages.compiled[path], links.catalog.meta[path], links.expanded(path)
@@ -140,6 +146,7 @@ def _page_inputs(
         backlinks=backlinks[:MOST_BACKLINKS],
         all_backlinks=BACKLINKS + meta.address if len(backlinks) > MOST_BACKLINKS else "",
         related=[Link(other.title, other.address) for other in related if not other.unlisted],
+        nearby=nearby_pages(links, path, backlinks[:MOST_BACKLINKS]) if graph_is_large.get() else None,
         folder_listing=links.catalog.listing_for(path),
         previous=place.previous,
         next=place.next,

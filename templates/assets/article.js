@@ -1,9 +1,13 @@
-// Copy buttons, links to headings, and the reader's place in the table of contents.
+// Copy buttons, links to headings, and room for what is too wide.
 
+import { label } from "./labels.js";
 import { element } from "./site.js";
 
-function addCopyButton(code) {
-  const button = element("button", { class: "icon-button", "aria-label": "Copy the code" });
+const WITHOUT_SPACES = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}]/gu;
+const FEWEST_CHARACTERS_IN_LINE = 8;
+
+export function addCopyButton(code) {
+  const button = element("button", { class: "icon-button", "aria-label": label("Copy the code") });
   button.addEventListener("click", async () => {
     await navigator.clipboard.writeText(code.textContent.replace(/\n$/, ""));
     button.classList.add("copied");
@@ -15,39 +19,36 @@ function addCopyButton(code) {
   holder.append(block, button);
 }
 
-export function enhanceArticle(article) {
-  // Browsers offer the clipboard to secure pages only.
-  if (navigator.clipboard) article.querySelectorAll("pre > code").forEach(addCopyButton);
+export function addPermalink(heading) {
+  const href = `#${encodeURIComponent(heading.id)}`;
+  heading.append(element("a", { class: "permalink", href, "aria-label": label("Link to this section") }));
+}
 
-  for (const heading of article.querySelectorAll(":is(h2, h3, h4, h5, h6)[id]")) {
-    const href = `#${encodeURIComponent(heading.id)}`;
-    heading.append(element("a", { class: "permalink", href, "aria-label": "Link to this section" }));
-  }
-
-  // What scrolls sideways must be within the keyboard's reach.
-  const blocks = [...article.querySelectorAll("pre, table, .math, .math-long")];
-  for (const block of blocks.filter((each) => each.scrollWidth > each.clientWidth)) block.tabIndex = 0;
-
-  for (const time of document.querySelectorAll(".page-about time")) {
-    const style = { dateStyle: "long", timeZone: "UTC" };
-    time.textContent = new Date(time.dateTime.slice(0, 10)).toLocaleDateString(document.documentElement.lang, style);
+/** A line of Chinese or Japanese may end anywhere, so a browser would make such a column one character wide. */
+export function widenCells(table) {
+  for (const cell of table.querySelectorAll("td, th")) {
+    const count = cell.textContent.match(WITHOUT_SPACES)?.length;
+    if (count) cell.style.setProperty("--characters", Math.min(count, FEWEST_CHARACTERS_IN_LINE));
   }
 }
 
-export function followContents(contents) {
-  const sections = [...contents.querySelectorAll("a")]
-    .map((link) => ({ link, heading: document.getElementById(decodeURIComponent(link.hash.slice(1))) }))
-    .filter(({ heading }) => heading);
-  let current;
-  const mark = () => {
-    const passed = sections.findLast(
-      ({ heading }) => heading.offsetParent && heading.getBoundingClientRect().top < 120,
-    );
-    current?.removeAttribute("aria-current");
-    current = passed?.link;
-    current?.setAttribute("aria-current", "location");
+const isTooWide = (block) => block.scrollWidth > block.clientWidth + 1;
+
+/** Whatever is wider than the text scrolls by itself and not with the page, and the keyboard can reach it. */
+export function containWideBlocks(article) {
+  const contain = () => {
+    const sticksOut = isTooWide(article) ? [...article.children].filter(isTooWide) : [];
+    for (const block of sticksOut) block.classList.add("too-wide");
+    const scrolling = [...article.querySelectorAll("pre, table, .math, .math-long, .too-wide")].filter(isTooWide);
+    for (const block of scrolling) block.tabIndex = 0;
   };
-  mark();
-  addEventListener("scroll", mark, { passive: true });
-  contents.addEventListener("click", () => contents.closest(":popover-open")?.hidePopover());
+  // A new scroll bar changes the article's size, which an observer may not do while it is being called.
+  new ResizeObserver(() => requestAnimationFrame(contain)).observe(article);
+  addEventListener("pageupdate", contain);
+  contain();
+}
+
+export function spellDate(time) {
+  const style = { dateStyle: "long", timeZone: "UTC" };
+  time.textContent = new Date(time.dateTime.slice(0, 10)).toLocaleDateString(document.documentElement.lang, style);
 }

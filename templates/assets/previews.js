@@ -1,10 +1,14 @@
 // The start of a linked page, or of the linked section, beside the link that is pointed at.
 
+import { label } from "./labels.js";
+import { targetOf, unfold } from "./place.js";
 import { addressOf, element, here, isPage, loadPage } from "./site.js";
 
 const WAIT_TO_SHOW = 300;
 const WAIT_TO_HIDE = 250;
 const MOST_BLOCKS = 12;
+const BLOCKS =
+  "article :is(li, tr, p, h1, h2, h3, h4, h5, h6, dt, dd, pre, details, blockquote, table, div), article > *";
 const GAP = 8;
 
 let preview;
@@ -23,14 +27,33 @@ function hideSoon() {
   timer = setTimeout(hide, WAIT_TO_HIDE);
 }
 
+/** Copies of blocks within empty copies of the lists, tables and callouts around them, which give them their look. */
+function inFrames(blocks, article) {
+  let inner = blocks.map((block) => block.cloneNode(true));
+  for (let child = blocks[0]; child.parentElement !== article; child = child.parentElement) {
+    const parent = child.parentElement;
+    const frame = parent.cloneNode();
+    if (parent.matches("ol")) frame.start += [...parent.children].indexOf(child);
+    const heading = parent.querySelector(":scope > :is(summary, .callout-title, .tab-title, thead)");
+    if (heading && heading !== child) frame.append(heading.cloneNode(true));
+    frame.append(...inner);
+    inner = [frame];
+  }
+  return inner;
+}
+
 function excerpt(page, link) {
   const article = page.querySelector("article");
-  const target = page.getElementById(decodeURIComponent(link.hash.slice(1)));
-  if (target?.closest(".footnotes")) return [...target.children];
-  const blocks = [...article.children];
-  const start = blocks.findIndex((block) => block.contains(target));
-  const title = start < 0 ? page.querySelectorAll("main > h1") : [];
-  return [...title, ...blocks.slice(Math.max(start, 0)).slice(0, MOST_BLOCKS)];
+  const target = targetOf(page, link);
+  if (!target || target === article || !article.contains(target)) {
+    return [...page.querySelectorAll("main > h1"), ...[...article.children].slice(0, MOST_BLOCKS)];
+  }
+  if (target.matches(".footnotes li")) return [...target.children];
+  unfold(target);
+  const blocks = [target.closest(BLOCKS)];
+  while (blocks.length < MOST_BLOCKS && blocks.at(-1).nextElementSibling) blocks.push(blocks.at(-1).nextElementSibling);
+  // A canvas's cards have their places on its board only.
+  return target.closest(".canvas") ? blocks : inFrames(blocks, article);
 }
 
 /** Makes a block of another page fit to stand in this one. */
@@ -58,7 +81,9 @@ async function show(link) {
   if (!article || wanted !== link) return;
   for (const back of article.querySelectorAll(".footnote-back")) back.remove();
   for (const heavy of article.querySelectorAll("iframe, audio, video, .mermaid")) {
-    heavy.replaceWith(element("p", {}, element("em", {}, heavy.matches(".mermaid") ? "A diagram" : "Embedded media")));
+    heavy.replaceWith(
+      element("p", {}, element("em", {}, label(heavy.matches(".mermaid") ? "A diagram" : "Embedded media"))),
+    );
   }
   const blocks = excerpt(page, link).map((block) => adopt(block, link.href));
   preview?.remove();
@@ -75,9 +100,14 @@ async function show(link) {
 
 function consider(event) {
   const link = event.target.closest("a[href]");
-  if (!link || event.pointerType === "touch" || link.closest(".breadcrumbs, .page-about")) return;
+  if (
+    !link ||
+    event.pointerType === "touch" ||
+    link.closest(".breadcrumbs, .page-about, .permalink, .footnote-back, .graph-find")
+  )
+    return;
   const address = addressOf(link.href);
-  if (!isPage(address) || (address === here && !link.closest(".footnote-ref"))) return;
+  if (!isPage(address) || (address === here && !link.hash)) return;
   clearTimeout(timer);
   wanted = link;
   timer = setTimeout(show, WAIT_TO_SHOW, link);

@@ -22,18 +22,23 @@ export const isPage = (address) => address !== null && /(^|\/|\.html)$/.test(add
 const LONGEST_WAIT = 60_000; // milliseconds; a request that hangs must fail before it can be made again
 const loaded = new Map();
 
+export async function download(address, cache) {
+  const response = await fetch(urlOf(address), { cache, signal: AbortSignal.timeout(LONGEST_WAIT) });
+  if (!response.ok) throw new Error(`${response.url}: ${response.status}`);
+  return response.text();
+}
+
 /** Each file is asked for once. Names stay the same from one publish to the next, so by default it is revalidated. */
 export function load(address, cache = "no-cache") {
   if (!loaded.has(address)) {
-    const text = fetch(urlOf(address), { cache, signal: AbortSignal.timeout(LONGEST_WAIT) }).then((response) => {
-      if (!response.ok) throw new Error(`${response.url}: ${response.status}`);
-      return response.text();
-    });
+    const text = download(address, cache);
     text.catch(() => loaded.delete(address));
     loaded.set(address, text);
   }
   return loaded.get(address);
 }
+
+addEventListener("pageupdate", () => loaded.clear());
 
 export const loadData = async (name, cache) => JSON.parse(await load(`-/${name}.json`, cache));
 
@@ -51,6 +56,19 @@ export function shardOf(key, count) {
 }
 
 export const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+
+/** Calls `use` once with each element that matches, and so with those that `wikic serve` puts in the page later. */
+export function enhance(selector, use) {
+  const seen = new WeakSet();
+  const useNew = () => {
+    for (const found of document.querySelectorAll(selector)) {
+      if (!seen.has(found)) use(found);
+      seen.add(found);
+    }
+  };
+  useNew();
+  addEventListener("pageupdate", useNew);
+}
 
 /** Strings among the children become text, never markup. */
 export function element(tag, attributes = {}, ...children) {

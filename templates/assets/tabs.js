@@ -47,25 +47,10 @@ function addButton(panel) {
   return button;
 }
 
-/** Opens every tab that holds the element, and tells whether one was closed. */
-function reveal(target) {
-  const closed = [...buttons.keys()].filter((panel) => panel.hidden && panel.contains(target));
-  closed.forEach(show);
-  return closed.length > 0;
-}
-
-export function enhanceTabs(article) {
-  for (const group of article.querySelectorAll(".tabs:has(> .tab > .tab-title)")) {
-    const panels = [...group.querySelectorAll(":scope > .tab:has(> .tab-title)")];
-    const list = element("div", { role: "tablist" }, ...panels.map(addButton));
-    list.addEventListener("keydown", moveByKey);
-    group.prepend(list);
-    show(panels.find((panel) => "selected" in panel.dataset) ?? panels[0]);
-  }
-  const followLink = () => {
-    const target = document.getElementById(decodeURIComponent(location.hash.slice(1)));
-    if (reveal(target)) target.scrollIntoView();
-  };
-  addEventListener("hashchange", followLink);
-  followLink();
+export function enhanceTabs(group) {
+  const panels = [...group.querySelectorAll(":scope > .tab:has(> .tab-title)")];
+  const list = element("div", { role: "tablist" }, ...panels.map(addButton));
+  list.addEventListener("keydown", moveByKey);
+  group.prepend(list);
+  show(panels.find((panel) => "selected" in panel.dataset) ?? panels[0]);
 }

@@ -4,6 +4,7 @@ const FOLDER_COLOURS = ["accent", "purple", "orange", "blue", "green", "red"];
 const LONGEST_LABEL = 28;
 const WIDTH_PER_LETTER = 15; // in a small canvas, labels are cut sooner
 const LINE_HEIGHT = 17;
+const LABEL_HEIGHT = 13;
 const FEWEST_LABELS = 7;
 const AREA_PER_LABEL = 14_000;
 
@@ -27,7 +28,7 @@ function paintLinks(pen, links, colour, opacity) {
   }
 }
 
-/** In the order given, and each only if it covers no earlier one. */
+/** In the order given, and each only if it covers no earlier one. Returns a box for each that was painted. */
 function paintLabels(pen, nodes, palette, width) {
   Object.assign(pen, { font: `11px ${palette.font}`, textAlign: "center", textBaseline: "top", lineJoin: "round" });
   Object.assign(pen, { globalAlpha: 1, lineWidth: 3, strokeStyle: palette.paper, fillStyle: palette.ink });
@@ -39,10 +40,16 @@ function paintLabels(pen, nodes, palette, width) {
     const x = Math.min(Math.max(node.left, reach), width - reach);
     const y = node.top + node.radius + 3;
     if (taken.some((box) => Math.abs(box.x - x) < box.reach + reach && Math.abs(box.y - y) < LINE_HEIGHT)) continue;
-    taken.push({ x, y, reach });
+    taken.push({ node, x, y, reach });
     pen.strokeText(label, x, y);
     pen.fillText(label, x, y);
   }
+  return taken;
+}
+
+/** The node whose name is at this point, among the labels that `paint` returned. */
+export function namedAt(labels, x, y) {
+  return labels.find((box) => Math.abs(box.x - x) < box.reach && y >= box.y - 1 && y < box.y + LABEL_HEIGHT)?.node;
 }
 
 /** The nodes come best connected first. `focus` and its neighbours stand out, and `current` has a ring. */
@@ -75,5 +82,6 @@ export function paint(canvas, { nodes, links, current }, focus, palette) {
     }
   }
   const labelled = new Set([focus, current, ...inView].filter((node) => node && isLit(node) && isInView(node)));
-  paintLabels(pen, [...labelled].slice(0, Math.max(FEWEST_LABELS, (width * height) / AREA_PER_LABEL)), palette, width);
+  const most = Math.max(FEWEST_LABELS, (width * height) / AREA_PER_LABEL);
+  return paintLabels(pen, [...labelled].slice(0, most), palette, width);
 }

@@ -2,11 +2,12 @@
 
 import { element, urlOf } from "../site.js";
 import { settle } from "./forces.js";
-import { paint, paletteOf } from "./painting.js";
+import { namedAt, paint, paletteOf } from "./painting.js";
 
 const MILLISECONDS_PER_FRAME = 40;
 const MARGIN = 26;
 const POINTER_REACH = 8;
+const ZOOM_TO_FIND = 2;
 const KEY_MOVES = { ArrowLeft: [60, 0], ArrowRight: [-60, 0], ArrowUp: [0, 60], ArrowDown: [0, -60] };
 const KEY_ZOOMS = { "+": 1.3, "=": 1.3, "-": 1 / 1.3 };
 
@@ -16,6 +17,7 @@ export class GraphView {
   #palette;
   #focus;
   #frame;
+  #labels = [];
   #dragged = 0;
   #zoom = 1;
   #shift = [0, 0];
@@ -64,14 +66,36 @@ export class GraphView {
       event.preventDefault();
       this.#zoomBy(Math.exp(-event.deltaY / 400), event);
     });
-    canvas.addEventListener("keydown", ({ key }) => {
-      if (key in KEY_MOVES) this.#moveBy(...KEY_MOVES[key]);
-      if (key in KEY_ZOOMS) this.#zoomBy(KEY_ZOOMS[key]);
+    canvas.addEventListener("keydown", (event) => {
+      if (event.ctrlKey || event.metaKey || event.altKey) return;
+      if (event.key in KEY_MOVES) this.#moveBy(...KEY_MOVES[event.key]);
+      else if (event.key in KEY_ZOOMS) this.#zoomBy(KEY_ZOOMS[event.key]);
+      else return;
+      event.preventDefault();
     });
+  }
+
+  get camera() {
+    return { zoom: this.#zoom, shift: this.#shift };
+  }
+
+  set camera({ zoom, shift }) {
+    [this.#zoom, this.#shift] = [zoom, shift];
+    this.#redraw();
+  }
+
+  /** Makes a node stand out in the middle. Without one, none stands out. */
+  centre(node) {
+    this.#pointAt(node);
+    if (!node) return;
+    this.#zoom = Math.max(this.#zoom, ZOOM_TO_FIND);
+    this.#project();
+    this.#moveBy(this.canvas.clientWidth / 2 - node.left, this.canvas.clientHeight / 2 - node.top);
   }
 
   #moveBy(dx, dy) {
     this.#shift = [this.#shift[0] + dx, this.#shift[1] + dy];
+    this.canvas.dispatchEvent(new Event("move"));
     this.#redraw();
   }
 
@@ -86,7 +110,8 @@ export class GraphView {
 
   #nodeAt({ offsetX, offsetY }) {
     const gap = (node) => Math.hypot(node.left - offsetX, node.top - offsetY) - node.radius;
-    return this.#graph.nodes.filter((node) => gap(node) < POINTER_REACH).sort((a, b) => gap(a) - gap(b))[0];
+    const near = this.#graph.nodes.filter((node) => gap(node) < POINTER_REACH);
+    return namedAt(this.#labels, offsetX, offsetY) ?? near.sort((a, b) => gap(a) - gap(b))[0];
   }
 
   #pointAt(node) {
@@ -105,7 +130,7 @@ export class GraphView {
       let isAtRest = false;
       while (!isAtRest && performance.now() < until) isAtRest = this.#steps.next().done;
       this.#project();
-      paint(this.canvas, this.#graph, this.#focus, this.#palette);
+      this.#labels = paint(this.canvas, this.#graph, this.#focus, this.#palette);
       this.canvas.setAttribute("aria-busy", !isAtRest);
       if (!isAtRest) this.#redraw();
     });
