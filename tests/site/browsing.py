@@ -58,6 +58,14 @@ def web_tool(path):
     return Path(os.environ["WIKIC_WEB_TOOLS"], path)
 
 
+def serious_violations(page):
+    """What axe finds wrong with the page as it is now."""
+    page.add_script_tag(path=web_tool("node_modules/axe-core/axe.min.js"))
+    found = page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
+    serious = [each for each in found if each["impact"] in ("serious", "critical")]
+    return [(each["id"], node["html"], node["failureSummary"]) for each in serious for node in each["nodes"]]
+
+
 class Reader:
     """One tab. It notes each error, and each request to another server, which it blocks."""
 

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from compiler.fulltext.tokens import words
-from tests.site.browsing import hosted, web_tool
+from tests.site.browsing import hosted, serious_violations, web_tool
 from tests.support.notes import long_note
 from tests.support.vault import Vault
 
@@ -189,7 +189,7 @@ def test_a_diagram_is_drawn_by_the_pinned_mermaid(url, visit):
     reader = visit(url)
     page = reader.open("diagram/")
     expect(page.locator(".mermaid svg")).to_contain_text("Sprout")
-    expect(page.locator(".mermaid[title]")).to_have_text("no such diagram")
+    expect(page.locator(".mermaid:has(.diagram-error)")).to_contain_text("no such diagram")
     [source] = reader.foreign_requests
     assert re.search(r"mermaid@\d+\.\d+\.\d+/", source)
     expect(page.locator(f"script[src='{source}']")).to_have_attribute("integrity", re.compile("^sha384-"))
@@ -235,17 +235,9 @@ def test_the_404_page_finds_the_site_from_any_depth(url, visit):
 @pytest.mark.parametrize("theme", ["light", "dark"])
 def test_axe_finds_nothing_serious(url, visit, theme):
     reader = visit(url, color_scheme=theme)
-    axe = web_tool("node_modules/axe-core/axe.min.js")
-
-    def violations():
-        reader.page.add_script_tag(path=axe)
-        found = reader.page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
-        serious = [each for each in found if each["impact"] in ("serious", "critical")]
-        return [(each["id"], node["html"], node["failureSummary"]) for each in serious for node in each["nodes"]]
-
     for address in ("plants/", "plants/tomatoes/"):
         expect(reader.open(address).locator(".tree")).to_be_visible()
-        assert violations() == []
+        assert serious_violations(reader.page) == []
     reader.search("tomatoes")
     expect(reader.page.locator("[role=option] p mark").first).to_be_visible()
-    assert violations() == []
+    assert serious_violations(reader.page) == []

@@ -144,12 +144,14 @@ def test_a_bad_setting_is_named(vault, setting):
 
 def test_each_page_is_marked_with_its_script(vault):
     notes = {
-        "ar": ("Obsidian هو تطبيق لتدوين الملاحظات", "en", "rtl"),
-        "he": ("זהו דף בעברית", "en", "rtl"),
+        "ar": ("Obsidian هو تطبيق لتدوين الملاحظات", "ar", "rtl"),
+        "he": ("זהו דף בעברית", "he", "rtl"),
         "en": ("The word שלום means peace, and 和 does too.", "en", "ltr"),
         "hy": ("Բարեւ աշխարհ, ուրախ եմ քեզ տեսնել", "en", "ltr"),
         "ru": ("Слово שלום означает мир и приветствие.", "en", "ltr"),
         "zh": ("这是一个页面", "zh", "ltr"),
+        "kanji": ("東京都内主要駅周辺再開発計画の環境影響評価報告書", "ja", "ltr"),
+        "fa": ("این یک برگه برای یادداشت است", "fa", "rtl"),
         "ja": ("これは日本語のページです", "ja", "ltr"),
     }
     vault.write({f"{name}.md": text for name, (text, *_) in notes.items()}).build()
