@@ -58,6 +58,20 @@ references = st.builds(
     st.sampled_from(NAMES),
     st.sampled_from(["", "", "#Part", "#^key"]),
 )
+BASES = ["s.base", "hidden/s.base"]
+VIEWS = [
+    "views: [{type: table, order: [file.name, author, rank, file.backlinks], groupBy: {property: author}}]",
+    "filters: file.hasLink(this) || rank > 1\nviews: [{type: cards, image: cover}, {type: list, name: L}]",
+]
+queries = st.sampled_from(
+    [
+        "```dataview\nTABLE author, mood, file.tags, file.inlinks, file.mtime SORT rank DESC\n```",
+        '```dataview\nTABLE rank, embed(link("p.png")) FROM "f" OR #tag OR [[]] WHERE rank = 1 OR mood\n```',
+        "```dataview\nTASK WHERE due < date(today)\n```",
+        *("```tasks\nnot done\n```", "```query\ntides -path:f/\n```", "`= [[a]].mood`", "mood:: [[b]]", "mood:: 2"),
+        *("- [ ] Ask [[a]] [due:: 2030-01-01]", "![[s.base]]", "![[s.base#L]]", "[[s.base]]"),
+    ]
+)
 blocks = references | st.sampled_from(
     [
         *(paragraph(topic, number) for topic in TOPICS for number in range(3)),
@@ -65,9 +79,11 @@ blocks = references | st.sampled_from(
         *("A note.[^1]\n\n[^1]: Its text.", "> [!tip] Hint\n> $x^2$", '<div><a href="a.md">raw</a></div>'),
     ]
 )
+blocks |= queries
 HEADER_LINES = [
     *("draft: true", "publish_at: 2030-01-01", "title: Named", "tags: [tag, other]", "aliases: [nickname, b]"),
     *("permalink: a", "permalink: /", "date: 2021-02-03", "description: Its own.", 'author: "[[a]]"', "cover: p.png"),
+    *("rank: 1", "rank: 2"),
 ]
 headers = st.lists(st.sampled_from(HEADER_LINES), max_size=2, unique=True)
 paths = st.sampled_from(PATHS)
@@ -78,7 +94,8 @@ edits = st.one_of(
     st.tuples(st.just("set_header"), paths, headers),
     st.tuples(st.just("switch_draft"), paths),
     st.tuples(st.just("rename"), paths, paths),
-    st.tuples(st.just("delete"), st.sampled_from(PATHS + IMAGES + CANVASES)),
+    st.tuples(st.just("delete"), st.sampled_from(PATHS + IMAGES + CANVASES + BASES)),
+    st.tuples(st.just("draw"), st.sampled_from(BASES), st.sampled_from(VIEWS)),
     st.tuples(st.just("draw"), st.sampled_from(IMAGES), st.binary(max_size=2)),
     st.tuples(st.just("lay_out"), st.sampled_from(CANVASES), st.lists(blocks, max_size=3), paths),
     st.tuples(st.just("configure"), st.sampled_from(["One", "Two"]), switched_off),
@@ -99,6 +116,7 @@ class Author:
         self.switch_template("footer.html")
         self.lay_out("a.canvas", ["[[k.canvas]]"], "b.md")
         self.lay_out("f/k.canvas", ["[[a.canvas]] #tag"], "f/a.md")
+        vault.write({"s.base": VIEWS[0], "queries.md": "![[s.base]]"})
         vault.write({"always.md": f"[[a]] [[b#Part]]\n\n![[f/a]]\n\n{paragraph('tides', 9)}"})
 
     def write(self, path, header, body):
@@ -200,7 +218,7 @@ def test_incremental_equals_clean(switched_off, start, rounds):
         for round_of_edits in [[("write", path, *note) for path, note in start.items()], *rounds]:
             for action, *arguments in round_of_edits:
                 getattr(author, action)(*arguments)
-            report = vault.publish(now=author.now, allow_deletions=True)
+            report = vault.publish(now=author.now, allow_deletions=True, allow_additions=True)
             assert report.exit_status() == 0, report.problems
             models.take_counts()
 
