@@ -1,9 +1,10 @@
 """Times a vault with its queries against the same vault without them, and counts the queries that edits run again.
 
-    python -m benchmarks.queries VAULT WORK [--note PATH] [--field KEY] [--rounds 3]
+    python -m benchmarks.queries VAULT WORK [--note PATH] [--fields KEY...] [--rounds 3]
 
-WORK is a new folder. The note must have the field in its front matter. The defaults suit the vault of Dan'a'yo, which
-has 11,646 notes and about 1,900 queries. Needs a POSIX system, for its CPU times.
+WORK is a new folder. The note must have the fields in its front matter. The defaults suit the vault of Dan'a'yo, which
+has 11,646 notes and about 1,900 queries: many small tables read the first field, and a table of every file reads the
+second. Needs a POSIX system, for its CPU times.
 """
 
 import argparse
@@ -16,7 +17,7 @@ from statistics import median
 
 from benchmarks.embedded_edit import build
 
-QUERY = re.compile(r"(?ms)^```(?:dataview|base)[ \t]*\n.*?^```|!\[\[[^\]\n]*\.base\b[^\]\n]*\]\]")
+QUERY = re.compile(r"(?is)``` ?(?:dataview|base)\b.*?(?:```|\Z)|(?<!`)`=[^`\n]+`|!\[\[[^\]\n]*\.base\b[^\]\n]*\]\]")
 
 
 def prepare(vault: Path, work: Path) -> tuple[Path, Path]:
@@ -24,7 +25,7 @@ def prepare(vault: Path, work: Path) -> tuple[Path, Path]:
     with_queries, without = work / "with", work / "without"
     shutil.copytree(vault, with_queries, ignore=shutil.ignore_patterns(".git"))
     subprocess.run([sys.executable, "-m", "wikic", "-C", with_queries, "init"], check=True, capture_output=True)
-    shutil.copytree(with_queries, without)
+    shutil.copytree(with_queries, without, ignore=shutil.ignore_patterns("*.base"))
     for note in without.rglob("*.md"):
         text, count = QUERY.subn("", note.read_text(errors="replace"))
         if count:
@@ -41,7 +42,7 @@ def from_nothing(project: Path) -> tuple:
 
 def edited(project: Path, note: str, pattern: str, replacement: str) -> tuple:
     """Change one place in a note, and build."""
-    text, count = re.subn(pattern, replacement, (project / note).read_text(), count=1)
+    text, count = re.subn(pattern, lambda _: replacement, (project / note).read_text(), count=1)
     assert count, f"{note} has nothing that matches {pattern}"
     (project / note).write_text(text)
     return build(project)
@@ -61,24 +62,28 @@ def main() -> None:
     parser.add_argument("vault", type=Path)
     parser.add_argument("work", type=Path)
     parser.add_argument("--note", default="characters/人 (char).md")
-    parser.add_argument("--field", default="english")
+    parser.add_argument("--fields", nargs="+", default=["skip_number", "english"])
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     with_queries, without = prepare(options.vault, options.work)
-    note, field = options.note, re.escape(options.field)
+    note, edits = options.note, range(2 * options.rounds + 1)
 
     print("| | clock | CPU | queries run |\n|---|--:|--:|--:|")
     first = [(from_nothing(with_queries), from_nothing(without)) for _ in range(options.rounds)]
+    assert not first[0][1][3]["steps"]["query"]["ran"], "some queries were not removed"
     compare("from nothing, against no queries", *zip(*first, strict=True))
 
-    prose, plain, fields = [], [], []
-    for number in range(2 * options.rounds + 1):
+    prose, plain = [], []
+    for number in edits:
         prose.append(edited(with_queries, note, r"\Z", f"\n\nSentence {number}."))
         plain.append(edited(without, note, r"\Z", f"\n\nSentence {number}."))
-        value = rf"(?m)^{field}:.*(?:\n[ \t-].*(?<!^---))*"
-        fields.append(edited(with_queries, note, value, f"{options.field}: value {number}"))
     compare("an edit of prose, against no queries", prose, plain)
-    compare("an edit of a field, against one of prose", fields, prose)
+    for field in options.fields:
+        entry = rf"(?m)^{re.escape(field)}:.*(?:\n(?!---)[ \t-].*)*"
+        typed = re.search(entry, (with_queries / note).read_text())[0]
+        # The value leaves and comes back, so each edit changes the rows of the queries that look it up.
+        runs = [edited(with_queries, note, entry, typed if number % 2 else f"{field}: other") for number in edits]
+        compare(f"an edit of `{field}`, against one of prose", runs, prose)
 
 
 if __name__ == "__main__":
