@@ -23,8 +23,9 @@ This is the route of one edited paragraph, from `wikic publish` to the request t
     `Connection.write` (connection.py). A run's first write is preceded by a new generation record.
 8.  `PageWriter` logs the page's new version and blocks, which the next publish starts from.
 
-Two files are off that route. remote_scan.py finds wikic's pages in Notion when the log is lost or behind, and
-database.py keeps the columns of the database layout.
+Some files are off that route. remote_scan.py finds wikic's pages in Notion when the log is lost or behind, and
+database.py keeps the columns of the database layout. stand_ins.py replaces what Notion refuses, and comments.py takes
+comments along to a block that is made anew.
 """
 
 import re

@@ -136,6 +136,7 @@ class _Sender:
             if not self._round(is_first=number == 0):
                 break
         self._conclude_log()
+        plan.problems += remote.stand_in_warnings()
         plan.set_pages(writer.created, writer.changed, writer.trashed, self._runner.failed)
         self._prune_schema()
 
@@ -277,16 +278,12 @@ class _PageRunner:
         self._unanswered_pages = 0
 
     def _run_with_recovery(self, key: str, action: Callable[[str], None]) -> None:
-        """Run the action again after a file is refused, an upload expires or a page is restored."""
-        uploads = self._writer.uploads
+        """Run the action again after a page is restored."""
         while True:
-            refused_files = len(uploads.refused)
             try:
                 action(key)
                 return
             except (Refused, PageTrashed) as error:
-                if isinstance(error, Refused) and (len(uploads.refused) > refused_files or uploads.forget_expired()):
-                    continue
                 if not (_may_be_trash(error) and self._leave_trash(key)):
                     raise PageBlocked(trash_conflict(key)) if isinstance(error, PageTrashed) else error from None
                 if key not in self._remote.pages:  # the next round makes it

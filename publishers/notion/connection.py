@@ -51,6 +51,9 @@ class Refused(Failed):
         self.status = status
         self.is_full = "block_limit" in _additional_data(reply)
         reason = quoted(str(reply.get("message", "")))
+        # What the request says may be the cause. Only the firewall answers 403 without a word of JSON.
+        self.may_be_content = status in (400, 413) or (status == 403 and not reply)
+        self.reason = reason or ("its firewall took it for an attack" if status == 403 else f"it answered {status}")
         if self.is_full:
             advice = "upgrade its plan, or publish to another workspace; edits and deletions still go through"
             super().__init__(f"the workspace has used up its free blocks; {advice}")
@@ -132,11 +135,11 @@ class Connection:
             raise SettingsError("the parent page is in Notion's trash; restore it, or name another parent")
         return page
 
-    def listing(self, path: str) -> Iterator[Json]:
+    def listing(self, path: str, **query: str) -> Iterator[Json]:
         """Yield each result of a paginated API path."""
         cursor: Json = {}
         while True:
-            reply = self._request("GET", path, is_read=True, query=cursor)
+            reply = self._request("GET", path, is_read=True, query=query | cursor)
             yield from reply["results"]
             if not reply["has_more"]:
                 return
@@ -186,6 +189,10 @@ class Connection:
         if not self.has_token:
             raise SettingsError(f"set {self.token_env} to the token of an integration, as Notion shows it")
         return secret_in(self.token_env)
+
+    def require_integration(self) -> None:
+        """Raise unless Notion accepts the token, and it is an integration's."""
+        _ = self._me
 
     def is_me(self, user: Json) -> bool:
         """Tell whether a user object names the integration that wikic acts as."""

@@ -14,12 +14,13 @@ _ENDS = 24  # characters at either end of a text by which an edited block is tol
 Pair = tuple[BlockNode | None, BlockNode | None]  # the block that is there, and the one that is wanted in its place
 Key = Callable[[BlockNode], object]
 
+SAME_TEXT: tuple[Key, ...] = (lambda node: node.text[:_ENDS] or node, lambda node: node.text[-_ENDS:] or node)
 _BEST_FIRST: tuple[Key, ...] = (
     lambda node: node.tree_hash,
     lambda node: node.block_hash,
     lambda node: node.content_hash,
-    lambda node: (node.type_key, node.text[:_ENDS] or node),
-    lambda node: (node.type_key, node.text[-_ENDS:] or node),
+    lambda node: (node.type_key, SAME_TEXT[0](node)),
+    lambda node: (node.type_key, SAME_TEXT[1](node)),
     lambda node: node.type_key,
 )
 

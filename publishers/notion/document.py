@@ -47,6 +47,7 @@ class Block(Struct, omit_defaults=True):
     file: str = ""  # the source path of the file to upload
     anchors: list[str] = []  # the heading ids and block ids that lie in this block
     origin: str = ""  # what may turn private: an embedded note's path, a `property_origin`, or one of the two above
+    line: int = 0  # in the page's own note; 0 if it is that of the block around it
 
 
 class Column(Struct, frozen=True, array_like=True):

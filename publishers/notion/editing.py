@@ -1,8 +1,8 @@
 """Sends edits to blocks, and the files that they show, in as few requests as Notion's limits allow."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import msgspec
@@ -21,7 +21,10 @@ from publishers.notion.limits import (
     upload_name,
 )
 from publishers.notion.remote_state import RemoteState
+from publishers.notion.stand_ins import simplify
 from publishers.notion.wire import BlockNode, Json, bare_id, dashed_ids, walk_nodes
+
+Batch = list[tuple[BlockNode, int]]  # each block with the number of its children that go in the same request
 
 _PART_BYTES = 20 << 20
 _WRAPPING_BYTES = 120  # the most that a block's type, its upload's id and its list of children add to its fields
@@ -31,7 +34,6 @@ class Uploads:
     """Uploads each file's content once."""
 
     def __init__(self, notion: Connection, remote: RemoteState) -> None:
-        self.refused: dict[str, Refused] = {}  # by source path
         self._notion, self._remote = notion, remote
         self._ids = dict(remote.uploads)
         self._used: set[str] = set()
@@ -90,11 +92,7 @@ class Uploads:
             return BackOff()
 
         data = self._remote.context.wiki.output.read(file_address(path), self._remote.desired.file_digest(path))
-        try:
-            return retry(lambda: self._send(upload_name(path, key), data), Unanswered, classify)
-        except Refused as refusal:
-            self.refused[path] = refusal
-            raise
+        return retry(lambda: self._send(upload_name(path, key), data), Unanswered, classify)
 
     def _send(self, name: str, data: bytes) -> str:
         kind, starts = content_type(name), range(0, len(data) or 1, _PART_BYTES)
@@ -144,28 +142,36 @@ def nest_within(nodes: list[BlockNode], levels: int) -> bool:
 
 
 class BlockEditor:
-    """Turns block edits into requests."""
+    """Turns block edits into requests. A block that Notion refuses is turned into a stand-in (stand_ins.py)."""
 
     def __init__(self, notion: Connection, uploads: Uploads) -> None:
         self._notion, self._uploads = notion, uploads
 
-    def apply(self, edits: list[BlockEdit], page_id: str) -> list[BlockNode]:
+    def apply(
+        self, edits: list[BlockEdit], page_id: str, before_deleting: Callable[[], None] = lambda: None
+    ) -> list[BlockNode]:
         """Send the edits, and return the sub-pages that had to be moved out of deleted blocks.
 
         Deletions come last, so that a block that only moves is never missing.
         """
-        moved_out = []
-        for edit in sorted(edits, key=lambda edit: not edit.new):
+        moved_out, deleted = [], [edit.old for edit in edits if edit.old and not edit.new]
+        for edit in edits:
             if edit.old is None:
+                self.upload_files(edit.new)
                 self._insert(edit.parent, edit.new, _after(edit.after))
-            elif edit.new:
-                fields = self._fields(edit.new[0])
-                fields.pop("table_width", None)
-                self._notion.write("PATCH", f"blocks/{edit.old.id}", {edit.new[0].type: fields})
-            else:
-                moved_out += self.move_out_subpages([edit.old], page_id)
-                self._notion.write("DELETE", f"blocks/{edit.old.id}")
+            elif edit.new and not self._update(edit.old.id, edit.new[0]):
+                deleted.append(edit.old)
+        before_deleting()
+        for node in deleted:
+            moved_out += self.move_out_subpages([node], page_id)
+            self._notion.write("DELETE", f"blocks/{node.id}")
         return moved_out
+
+    def upload_files(self, nodes: list[BlockNode]) -> None:
+        """Upload the files that these blocks show. A block whose file is refused shows its name."""
+        for node in (node for node in walk_nodes(nodes) if node.file):
+            if refusal := refusal_of(partial(self._uploads.id_for, node.file), tries=2):
+                simplify(node, refusal.reason)
 
     def move_out_subpages(self, deleted: list[BlockNode], page_id: str) -> list[BlockNode]:
         """Move the sub-pages in these blocks to a page, lest they be trashed too, and return them."""
@@ -182,16 +188,85 @@ class BlockEditor:
     def _fields(self, node: BlockNode) -> Json:
         return node.fields | ({"file_upload": {"id": self._uploads.id_for(node.file)}} if node.file else {})
 
+    def _update(self, block_id: str, node: BlockNode) -> bool:
+        """Update a block. Return False if a stand-in of another type had to be put beside it instead."""
+        kind = node.type
+
+        def send() -> None:
+            if node.type == kind:
+                fields = {name: value for name, value in self._fields(node).items() if name != "table_width"}
+                self._notion.write("PATCH", f"blocks/{block_id}", {kind: fields})
+
+        self.upload_files([node])
+        if refusal := refusal_of(send):
+            self._require_writable(block_id, refusal)
+            self._simplify_until_taken(node, send)
+        if node.type != kind:
+            parent = (self._notion.get(f"blocks/{block_id}") or {})["parent"]
+            self._insert(bare_id(parent[parent["type"]]), [node], _after(block_id))
+        return node.type == kind
+
     def _insert(self, parent: str, nodes: list[BlockNode], position: Json) -> None:
         for batch in _batches(nodes):
-            children = [self.payload(node, node.children[:sent]) for node, sent in batch]
-            reply = self._notion.write("PATCH", f"blocks/{parent}/children", {"children": children} | position)
-            for (node, _), made in zip(batch, reply["results"], strict=False):  # later siblings may follow
-                node.id = bare_id(made["id"])
-            if position:  # without one, each batch goes to the end
-                position = _after(batch[-1][0].id)
+            if refusal := refusal_of(partial(self._append, parent, batch, position)):
+                self._require_writable(parent, refusal)
+                batch = self._append_in_parts(parent, batch, position)
+            position = _following(batch, position)
             for node, sent in batch:
                 self._insert(node.id, node.children[sent:], {})
+
+    def _append(self, parent: str, batch: Batch, position: Json) -> None:
+        children = [self.payload(node, node.children[:sent]) for node, sent in batch]
+        reply = self._notion.write("PATCH", f"blocks/{parent}/children", {"children": children} | position)
+        for (node, _), made in zip(batch, reply["results"], strict=False):  # later siblings may follow
+            node.id = bare_id(made["id"])
+
+    def _append_in_parts(self, parent: str, batch: Batch, position: Json) -> Batch:
+        """Halve a refused batch until the blocks at fault are found, and return the batch as it was sent."""
+        if len(batch) == 1:
+            node = batch[0][0]
+            alone = [(node, _fewest_children(node))]
+            at_fault = node.children[0] if node.type == "table" else node
+            self._simplify_until_taken(at_fault, partial(self._append, parent, alone, position))
+            return alone
+        sent: Batch = []
+        for half in (batch[: len(batch) // 2], batch[len(batch) // 2 :]):
+            is_refused = refusal_of(partial(self._append, parent, half, position))
+            sent += self._append_in_parts(parent, half, position) if is_refused else half
+            position = _following(sent, position)
+        return sent
+
+    def _simplify_until_taken(self, node: BlockNode, send: Callable[[], None]) -> None:
+        """Send a block once more, since one refusal may be chance, and then ever plainer stand-ins."""
+        while refusal := refusal_of(send):
+            if not (self._uploads.forget_expired() or simplify(node, refusal.reason)):
+                raise refusal
+            self.upload_files([node])
+
+    def _require_writable(self, block_id: str, refusal: Refused) -> None:
+        """Raise the refusal if the block is in the trash, since then no content is to blame."""
+        if self._notion.live(f"blocks/{block_id}") is None:
+            raise refusal
+
+
+def refusal_of(send: Callable[[], object], tries: int = 1) -> Refused | None:
+    """Make a write, up to `tries` times, and return the last refusal if its content may be the cause."""
+    try:
+        send()
+    except Refused as refusal:
+        if not refusal.may_be_content:
+            raise
+        return refusal_of(send, tries - 1) if tries > 1 else refusal
+    return None
+
+
+def _following(batch: Batch, position: Json) -> Json:
+    """Return the position after a batch that was sent to `position`. Without one, each batch goes to the end."""
+    return position and _after(batch[-1][0].id)
+
+
+def _fewest_children(node: BlockNode) -> int:
+    return 1 if node.type == "table" else 0  # a table cannot be made without a row
 
 
 def _after(block_id: str) -> Json:
@@ -202,18 +277,18 @@ def _after(block_id: str) -> Json:
     }
 
 
-def _batches(nodes: list[BlockNode]) -> Iterator[list[tuple[BlockNode, int]]]:
-    """Yield the blocks for each request, each with the number of its children that go in the same request.
+def _batches(nodes: list[BlockNode]) -> Iterator[Batch]:
+    """Yield the blocks for each request.
 
     A block that is too deep or too large goes alone, and its children follow: the reply has its id, so nothing need be
-    read. A table cannot be made without a row.
+    read.
     """
-    batch: list[tuple[BlockNode, int]] = []
+    batch: Batch = []
     total = RequestSize()
     for node in nodes:
         sent, cost = len(node.children), request_size([node])
         if not (cost.fits and nest_within([node], MAX_REQUEST_LEVELS)):
-            sent = 1 if node.type == "table" else 0
+            sent = _fewest_children(node)
             cost = request_size([BlockNode("", "", fields=node.fields, children=node.children[:sent])])
         if batch and (len(batch) == MAX_ITEMS or not total.plus(cost).fits):
             yield batch

@@ -4,20 +4,19 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Callable
-from urllib.parse import quote, urlsplit
 
 from markdown_it.token import Token
 from msgspec.structs import replace
 
 from compiler.document.kinds import UnknownKind
-from compiler.document.media import remote_medium
+from compiler.document.media import remote_medium, youtube_id
 from compiler.document.packing import unpack_tokens
 from compiler.document.tree import token_text
 from compiler.document.typesetting import formula_of
 from compiler.link.embeds import ExpandedPage
 from compiler.link.resolver import Target
 from publishers.notion.document import Block, TextRun
-from publishers.notion.limits import MAX_EQUATION, MAX_TEXT, block_type, utf16_length
+from publishers.notion.limits import MAX_EQUATION, block_type, usable_url, utf16_length
 from publishers.notion.toggles import MARKERS
 
 _STYLES = {
@@ -31,23 +30,15 @@ _STYLE_TOKENS = {f"{style}_{end}" for style in ("em", "strong", "s", "mark") for
 _HTML_BLOCKS = {"li": "bulleted_list_item", "blockquote": "quote"} | {f"h{n}": f"heading_{min(n, 4)}" for n in range(7)}
 _HTML_MEDIA = {"img": "image", "audio": "audio", "video": "video", "source": "embed", "iframe": "embed"}
 _FLATTENED = ("table", "sub", "sup", "svg")
-_HOST = re.compile(r"[\w-]+(\.[\w-]+)*\.?|[0-9a-f:]+")
 _REMOTE_BLOCKS = {"youtube": "video", "post": "embed"}
 
 
-def usable_url(url: str, schemes: tuple[str, ...] = ("http", "https", "mailto")) -> str | None:
-    """Return the URL as Notion takes it, or None if it would not. One bad URL makes it refuse a whole request."""
-    url = quote(f"https:{url}" if url.startswith("//") else url, safe="%/:?#[]@!$&'()*+,;=")
-    try:
-        parts = urlsplit(url)
-        if parts.scheme == "mailto":
-            has_target = bool(parts.path)
-        else:
-            has_target = parts.port != 0 and bool(_HOST.fullmatch(parts.hostname or ""))
-    except ValueError:
-        return None
-    is_usable = parts.scheme in schemes and has_target and len(url) <= MAX_TEXT
-    return parts.scheme + url[len(parts.scheme) :] if is_usable else None
+def _watch_url(url: str) -> str:
+    """Return a YouTube video's URL in the form that Notion takes, and any other URL as it is."""
+    video, start = youtube_id(url), re.search(r"[?&](t=\w+)", url)
+    if not video or "youtube.com/watch" in url:
+        return url
+    return f"https://www.youtube.com/watch?v={video}" + (f"&{start[1]}" if start else "")
 
 
 def link_to(target: Target) -> TextRun:
@@ -171,7 +162,7 @@ class InlineLowering:
         self._targets = around
 
     def _external_media(self, kind: str, source: str, caption: str) -> None:
-        url = usable_url(source, ("http", "https"))
+        url = usable_url(_watch_url(source) if kind == "video" else source, ("http", "https"))
         if url is None:
             self._warn(f"Notion cannot load {source[:60]}, so only its description is shown")
             self._write(caption or f"[{kind}]")

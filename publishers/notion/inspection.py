@@ -3,6 +3,7 @@
 import shlex
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from msgspec.structs import replace
 
@@ -48,7 +49,9 @@ from publishers.planner.moves import still_exists
 
 TRASHED_THERE = "trashed-there"
 
-_FILLED_BY_HAND = ("rich_text", "number", "select", "multi_select", "date", "people", "checkbox", "url", "files")
+# Notion fills in these types of column by itself.
+_COMPUTED = """button created_by created_time formula last_edited_by last_edited_time last_visited_time rollup unique_id
+verification""".split()
 
 
 class PageTrashed(Exception):
@@ -160,7 +163,7 @@ class PageInspector:
         ours, node = self._own_columns(key, page), first_human_edit(found)
         conflicts = [describe_edit(node, self._remote.pages[key].id)] if node else []
         for name, value in values_of(page):
-            is_theirs = name not in ours and value["type"] in _FILLED_BY_HAND and value[value["type"]]
+            is_theirs = name not in ours and self._is_filled_by_hand(name, value)
             if is_theirs or (name in ours and self._set_by_person(key, name, value, page, reader)):
                 conflicts.append(f"changed its {name}")
         return PageContents(conflicts[0] if conflicts else "", found, _empty_values(page, ours), is_complete=True)
@@ -189,6 +192,19 @@ class PageInspector:
         ids |= dict.fromkeys(self._remote.desired.anchors[key] - placed, "")
         anchors = {anchor_key(anchor): block_id for anchor, block_id in sorted(ids.items())}
         self._remote.pages[key] = replace(sent, anchors=sent.anchors | anchors)
+
+    def _is_filled_by_hand(self, name: str, value: Json) -> bool:
+        content = value.get(value["type"])
+        if value["type"] == "status" and content:  # each row has one, and starts with the first that is to do
+            groups = self._columns.get(name, {}).get("status", {}).get("groups", ())
+            return bool(content["id"] != next((option for group in groups for option in group["option_ids"]), None))
+        return value["type"] not in _COMPUTED and (bool(content) or (value["type"] == "number" and content == 0))
+
+    @cached_property
+    def _columns(self) -> Json:
+        database = self._remote.database
+        source = self._notion.get(f"data_sources/{database.source}") if database else None
+        return dict(source["properties"]) if source else {}
 
     def _page(self, key: str) -> Json:
         page = self._notion.live(f"pages/{self._remote.pages[key].id}")
@@ -247,7 +263,7 @@ class PageInspector:
         ours = self._own_columns(key, page)
         for name, value in values_of(page):
             wanted = resolved.columns.get(name, "")
-            differs = column_hash(value) != wanted
+            differs = self._remote.hash_as_sent(key, name, value) != wanted
             if name not in ours or not (differs or mode.resends):
                 continue
             if differs and self._set_by_person(key, name, value, page, reader):
@@ -268,7 +284,8 @@ class PageInspector:
         """
         sent = self._remote.pages[key]
         states = [sent, *filter(None, self._remote.unconfirmed.get(key, ()))]
-        if any(state.columns.get(name, "") == column_hash(value) for state in states if state.columns):
+        found = self._remote.hash_as_sent(key, name, value)
+        if any(state.columns.get(name, "") == found for state in states if state.columns):
             return False
         log_may_lack_it = self._may_lack_columns(key) or (reader.log_is_behind and key not in self._remote.unconfirmed)
         return not (log_may_lack_it and self._notion.is_me(page["last_edited_by"]))

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from itertools import groupby, zip_longest
+from urllib.parse import quote, urlsplit
 
 import msgspec
 from msgspec.structs import replace
@@ -19,6 +20,7 @@ MAX_REQUEST_BLOCKS = 1000
 MAX_REQUEST_BYTES = 480_000  # leaves room for what surrounds the blocks
 
 _MAX_BLOCK_BYTES = 400_000
+_HOST = re.compile(r"[\w-]+(\.[\w-]+)*\.?|[0-9a-f:]+")
 _RUN_BYTES = 200  # the most that a run's styles and its link to a page add on the wire
 _COLUMNS_PER_TABLE = 25  # with more, a row that has one full run in each cell could exceed a request
 
@@ -26,6 +28,21 @@ _COLUMNS_PER_TABLE = 25  # with more, a row that has one full run in each cell c
 def utf16_length(text: str) -> int:
     """Return a text's length as Notion counts it, in UTF-16 code units."""
     return len(text.encode("utf-16-le")) // 2
+
+
+def usable_url(url: str, schemes: tuple[str, ...] = ("http", "https", "mailto")) -> str | None:
+    """Return the URL as Notion takes it, or None if it would not. One bad URL makes it refuse a whole request."""
+    url = quote(f"https:{url}" if url.startswith("//") else url, safe="%/:?#[]@!$&'()*+,;=")
+    try:
+        parts = urlsplit(url)
+        if parts.scheme == "mailto":
+            has_target = bool(parts.path)
+        else:
+            has_target = parts.port != 0 and bool(_HOST.fullmatch(parts.hostname or ""))
+    except ValueError:
+        return None
+    is_usable = parts.scheme in schemes and has_target and len(url) <= MAX_TEXT
+    return parts.scheme + url[len(parts.scheme) :] if is_usable else None
 
 
 def split_text(text: str, limit: int) -> Iterator[str]:

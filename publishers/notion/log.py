@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 import msgspec
 from blake3 import blake3
 from msgspec import Raw, Struct, convert
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from compiler.engine.hashing import digest, encode
 from publishers.log import GONE, Event, Live
@@ -92,7 +92,20 @@ class SentPage(Struct, frozen=True, omit_defaults=True, gc=False):
     columns: dict[str, str] = {}  # the `column_hash` of each that has a value
     anchors: dict[str, str] = {}  # by `anchor_key`, the id of each block that a link names; empty for the page's top
     blocks: str = ""  # the names of its `block_chunks`, with spaces between
-    sealed: str = ""  # in the log, the four fields above, encrypted; format 1 has them in the open
+    refused: dict[str, str] = {}  # the `Refusals` for which it shows stand-ins
+    respelled: dict[str, str] = {}  # the `column_hash` of each column that Notion keeps otherwise than it was sent
+    sealed: str = ""  # in the log, `_Sealed`, encrypted; format 1 has those fields in the open
+
+
+class _Sealed(Struct, array_like=True):
+    """The fields of a `SentPage` that tell of its content."""
+
+    version: str
+    columns: dict[str, str]
+    anchors: dict[str, str]
+    blocks: str
+    refused: dict[str, str] = {}
+    respelled: dict[str, str] = {}
 
 
 class LoggedRecord(Struct, frozen=True, omit_defaults=True):
@@ -115,17 +128,17 @@ def encrypt_page(cipher: LogCipher, sent: SentPage | None) -> SentPage | None:
     """Return the page's state as the log keeps it."""
     if sent is None:
         return None
-    return SentPage(
-        sent.id, sent.parent, sealed=cipher.encrypt((sent.version, sent.columns, sent.anchors, sent.blocks))
-    )
+    rare = (sent.refused, sent.respelled) if sent.refused or sent.respelled else ()
+    sealed = cipher.encrypt((sent.version, sent.columns, sent.anchors, sent.blocks, *rare))
+    return SentPage(sent.id, sent.parent, sealed=sealed)
 
 
 def decrypt_page(cipher: LogCipher, sent: SentPage) -> SentPage:
     """Undo `encrypt_page`. A page that cannot be decrypted has no version, and so is read back."""
     if not sent.sealed:
         return sent
-    fields = cipher.decrypt(sent.sealed, tuple[str, dict[str, str], dict[str, str], str])
-    return SentPage(sent.id, sent.parent, *fields) if fields else SentPage(sent.id, sent.parent)
+    fields = cipher.decrypt(sent.sealed, _Sealed)
+    return SentPage(sent.id, sent.parent, *astuple(fields)) if fields else SentPage(sent.id, sent.parent)
 
 
 def encrypt_labels(cipher: LogCipher, labels: Iterable[str]) -> dict[str, bool]:

@@ -38,8 +38,8 @@ from publishers.notion.document import (
     runs_in,
     walk_blocks,
 )
-from publishers.notion.inline import InlineLowering, equation_of, link_to, usable_url
-from publishers.notion.limits import MAX_ITEMS, MAX_OPTION, fit_blocks, language, split_runs, utf16_length
+from publishers.notion.inline import InlineLowering, equation_of, link_to
+from publishers.notion.limits import MAX_ITEMS, MAX_OPTION, fit_blocks, language, split_runs, usable_url, utf16_length
 from publishers.notion.toggles import nest_toggles
 
 _COLUMN_BYTES = 25_000  # so that a page's columns fit in one request together
@@ -81,8 +81,13 @@ def lower_page(syntax: Syntax, layout: NotionLayout, source: LoweringInput) -> L
     links = sorted({(run.page, run.anchor) for run in runs if run.page})
     files = sorted({block.file for block in walk_blocks(blocks)} - {""})
     filled = {name: column for name, column in columns.items() if column.runs}
-    manifest = PageManifest(source.meta.title, digest(columns, blocks), links, files, _labels(filled))
+    manifest = PageManifest(source.meta.title, digest(columns, _without_lines(blocks)), links, files, _labels(filled))
     return LoweredPage(manifest, filled, blocks, problems=list(dict.fromkeys(lowering.problems)))
+
+
+def _without_lines(blocks: list[Block]) -> list[Block]:
+    """Return the blocks as Notion sees them, to which it makes no difference where in the note they stand."""
+    return [replace(block, line=0, children=_without_lines(block.children)) for block in blocks]
 
 
 def _labels(columns: dict[str, Column]) -> list[str]:
@@ -174,7 +179,9 @@ class BlockLowering:
         blocks: list[Block] = []
         for first, inside in _siblings(tokens):
             self._line = first.map[0] if first.map else self._line
-            blocks += _with_anchors(first, self._branch(first, inside) if first.nesting else self._leaf(first))
+            line = self._tree.source_line(self._line)
+            made = _with_anchors(first, self._branch(first, inside) if first.nesting else self._leaf(first))
+            blocks += [block if block.line else replace(block, line=line) for block in made]
         return nest_toggles(blocks)
 
     def _branch(self, opening: Token, inside: list[Token]) -> list[Block]:
@@ -240,6 +247,7 @@ class BlockLowering:
         if target.title:
             blocks.insert(0, Block("paragraph", [replace(link_to(target), text=target.title, styles=("bold",))]))
         for block in walk_blocks(blocks):
+            block.line = 0
             block.anchors, block.origin = [], RESULT_ORIGIN if is_result else block.origin or part.path
         return blocks
 
@@ -319,7 +327,7 @@ class BlockLowering:
         following: list[Block] = []
         for token in inside:
             if token.type == "tr_open":
-                rows.append(Block("table_row"))
+                rows.append(Block("table_row", line=self._tree.source_line(token.map[0]) if token.map else 0))
             elif token.type == "inline":
                 text, media = self._cell(token, rows[-1])
                 rows[-1].cells.append(text or [TextRun(", ".join(map(_name, media)))])

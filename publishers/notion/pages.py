@@ -5,20 +5,23 @@ write whose outcome is unknown, and then begins by reading back.
 """
 
 from contextlib import suppress
+from functools import partial
 
 from msgspec.structs import replace
 
 from compiler.problems import Problem
+from publishers.notion.comments import Comments
 from publishers.notion.connection import Failed, Refused, Unanswered
 from publishers.notion.desired_tree import is_page_key
 from publishers.notion.diff import BlockEdit
-from publishers.notion.document import NAME, TITLE
-from publishers.notion.editing import BlockEditor, Uploads, nest_within, request_size
+from publishers.notion.document import NAME, PATH, TITLE, walk_blocks
+from publishers.notion.editing import BlockEditor, Uploads, nest_within, refusal_of, request_size
 from publishers.notion.inspection import PageContents, PageInspector, PageTrashed, describe_edit, edit_conflict
 from publishers.notion.log import SENT, UPLOAD, SentPage, block_chunks, blocks_kind, encrypt_page
 from publishers.notion.plan import NotionPlan
 from publishers.notion.privacy import PrivacyCheck, has_turned_private, is_in_private_note
 from publishers.notion.remote_state import ResolvedPage, resolve_page
+from publishers.notion.stand_ins import stand_in_value
 from publishers.notion.wire import (
     MARKER,
     SUBPAGES,
@@ -26,6 +29,7 @@ from publishers.notion.wire import (
     HumanEdit,
     Json,
     bare_id,
+    column_hash,
     dashed_ids,
     page_url,
     values_of,
@@ -36,6 +40,7 @@ from publishers.planner.moves import still_exists
 
 # Creating a page names none of its blocks. With more levels than this, finding one to edit would take too many reads.
 _LEVELS_AT_CREATION = 2
+_NO_COMMENTS = "any comments on blocks that were made anew are gone; let the integration read comments and insert them"
 
 
 class PageBlocked(Exception):
@@ -57,6 +62,7 @@ class PageWriter:
         self.inspector, self.uploads = PageInspector(notion, plan.remote), Uploads(notion, plan.remote)
         self._plan, self._remote, self._log, self._journal = plan, plan.remote, log, log.journal
         self._notion, self._scan, self._editor = notion, plan.scan, BlockEditor(notion, self.uploads)
+        self._comments = Comments(notion)
         self._new: set[str] = set()  # made in this run, with no unconfirmed write
         self._is_full = False
 
@@ -88,7 +94,7 @@ class PageWriter:
     def update(self, key: str, *, may_postpone: bool = False) -> None:
         """Bring a page's blocks and properties up to date. After a person's edit, only private text is changed."""
         remote, is_new = self._remote, key in self._new
-        resolved = resolve_page(remote, key, self._can_upload, may_postpone=may_postpone and is_new)
+        resolved = resolve_page(remote, key, self.inspector.can_upload, may_postpone=may_postpone and is_new)
         try:
             change = self.inspector.change(key, resolved, self._plan.mode(key), is_new=is_new)
         except Failed as failure:
@@ -97,24 +103,26 @@ class PageWriter:
             self._replace(key)
             return
         sent, edits, values = remote.pages[key], change.edits, change.values
+        # A try that broke off may have made the block that takes a deleted one's place.
+        written = resolved.nodes if key in remote.unconfirmed else [node for edit in edits for node in edit.new]
         if change.removals or edits or values:
-            self._intend(key, SentPage(sent.id, sent.parent, columns=resolved.columns if values else sent.columns))
+            columns = resolved.columns if values else sent.columns
+            self._intend(key, replace(sent, version="", columns=columns, anchors={}, blocks=""))
             self.changed.add(key)
-        for batch in (change.removals, edits):  # private text goes first, since the rest may fail
-            self._warn_of_moved_subpages(key, self._editor.apply(batch, sent.id), "into the page itself")
+        moved_out = self._editor.apply(change.removals, sent.id)  # private text goes first, since the rest may fail
+        self._warn_of_moved_subpages(key, moved_out, "into the page itself")
+        moved_out = self._editor.apply(edits, sent.id, partial(self._carry_comments, key, edits, written))
+        self._warn_of_moved_subpages(key, moved_out, "into the page itself")
         if values:
-            self._notion.write("PATCH", f"pages/{sent.id}", {"properties": values})
+            self._set_values(key, resolved, values)
         undone = next((edit.undoes for edit in change.removals if edit.undoes), None)
         if undone or (change.conflict and (change.removals or values)):
             what = describe_edit(undone, sent.id) if undone else change.conflict
             self._warn("removed-edit", key, f"someone {what} in Notion; text that is now private goes all the same")
         if change.conflict:
             raise PageBlocked(edit_conflict(key, change.conflict))
-        self._record(key, sent, resolved, is_new=is_new)
+        self._record(key, remote.pages[key], resolved, is_new=is_new)
         self._plan.to_repair.discard(key)
-        if resolved.version and (refused := self.uploads.refused.keys() & remote.desired.manifests[key].files):
-            message = f"{min(refused)} is shown by its name only; {self.uploads.refused[min(refused)]}"
-            raise PageBlocked(Problem("refused", message, path=key, severity="error"))
 
     def log_confirmed(self) -> None:
         """Log the pages that the plan read back and found to be right."""
@@ -250,30 +258,76 @@ class PageWriter:
         self._forget(key)
 
     def _create(self, key: str, parent: str) -> None:
-        remote, desired = self._remote, self._remote.desired
-        resolved = resolve_page(remote, key, self._can_upload)
+        remote = self._remote
+        resolved = resolve_page(remote, key, self.inspector.can_upload)
         if not self._can_create_whole(key, resolved):
             resolved.nodes, resolved.version = [node for node in resolved.nodes if node.type_key == MARKER], ""
         was_confirmed = key not in remote.unconfirmed
-        self._intend(key, SentPage(parent=parent, columns=resolved.columns))
-        title = NAME if desired.layout == "database" else TITLE
-        values = {title if name == TITLE else name: value for name, value in resolved.values.items()}
-        body: Json = {"parent": self._parent(parent), "properties": values}
         self.created.add(key)
         try:
-            if resolved.nodes:
-                body["children"] = [self._editor.payload(node, node.children) for node in resolved.nodes]
-            page_id = bare_id(self._notion.write("POST", "pages", body)["id"])
+            self._create_somehow(key, parent, resolved)
         except Refused as refusal:
             self._is_full = refusal.is_full
             if was_confirmed:
                 self._confirm(key)
             raise
+
+    def _create_somehow(self, key: str, parent: str, resolved: ResolvedPage) -> None:
+        """Create a page. If that is refused, create it bare, so that `update` can find out what is at fault."""
+        bare = {name: value for name, value in resolved.values.items() if name in (TITLE, PATH)}
+        markers = [node for node in resolved.nodes if node.type_key == MARKER]
+        for values in (bare, bare | {TITLE: stand_in_value(bare[TITLE])}):
+            if not refusal_of(partial(self._post, key, parent, resolved)):
+                return
+            columns = {name: column_hash(value) for name, value in values.items()}
+            resolved = ResolvedPage("", markers, values, columns, resolved.linked_anchors)
+        self._post(key, parent, resolved)
+
+    def _post(self, key: str, parent: str, resolved: ResolvedPage) -> None:
+        remote = self._remote
+        self._intend(key, SentPage(parent=parent, columns=resolved.columns))
+        title = NAME if remote.desired.layout == "database" else TITLE
+        values = {title if name == TITLE else name: value for name, value in resolved.values.items()}
+        body: Json = {"parent": self._parent(parent), "properties": values}
+        try:
+            self._editor.upload_files(resolved.nodes)
+            if resolved.nodes:
+                body["children"] = [self._editor.payload(node, node.children) for node in resolved.nodes]
+            page = self._notion.write("POST", "pages", body)
         except Unanswered as failure:
             if failure.saved_id:
                 remote.pages[key] = SentPage(failure.saved_id, parent)
             raise
-        self._record(key, SentPage(page_id, parent), resolved, is_new=True)
+        sent = SentPage(bare_id(page["id"]), parent, respelled=_respelled(page, values, {}))
+        self._record(key, sent, resolved, is_new=True)
+
+    def _set_values(self, key: str, resolved: ResolvedPage, values: Json) -> None:
+        """Set a page's properties. If that is refused, set them one by one, and give a refused one a stand-in."""
+        remote = self._remote
+
+        def send(some: Json) -> None:
+            sent = remote.pages[key]
+            page = self._notion.write("PATCH", f"pages/{sent.id}", {"properties": some})
+            remote.pages[key] = replace(sent, respelled=_respelled(page, some, sent.respelled))
+
+        if not refusal_of(partial(send, values)):
+            return
+        for real_name, value in values.items():
+            if refusal := refusal_of(partial(send, {real_name: value})):
+                name = TITLE if "title" in value else real_name
+                if name not in resolved.values:
+                    raise refusal
+                resolved.refuse_value(name, refusal.reason)
+                self._intend(key, replace(remote.pages[key], columns=resolved.columns))
+                send({real_name: resolved.values[name]})
+
+    def _carry_comments(self, key: str, edits: list[BlockEdit], candidates: list[BlockNode]) -> None:
+        for block_id in self._comments.carry(edits, candidates):
+            block = page_url(self._remote.pages[key].id, block_id)
+            cause = "the integration may not insert comments, or they have attachments"
+            self._warn("lost-comments", key, f"{block} is made anew without all of its comments; {cause}")
+        if not (self._comments.may_read or _NO_COMMENTS in self._plan.notes):
+            self._plan.notes.append(_NO_COMMENTS)
 
     def _can_create_whole(self, key: str, resolved: ResolvedPage) -> bool:
         desired = self._remote.desired
@@ -307,9 +361,6 @@ class PageWriter:
         kind = "data_source_id" if self._remote.desired.layout == "database" else "page_id"
         return {kind: dashed_ids(parent)}
 
-    def _can_upload(self, path: str) -> bool:
-        return path not in self.uploads.refused and self.inspector.can_upload(path)
-
     def _intend(self, key: str, state: SentPage | None) -> None:
         """Log the state that the next write is to leave the page in. None stands for the trash."""
         self._journal.intend(SENT, {key: encrypt_page(self._remote.cipher, state)})
@@ -322,15 +373,20 @@ class PageWriter:
         """Log the blocks and properties that a page has now."""
         remote, journal, kind = self._remote, self._journal, blocks_kind(sent.id)
         files = remote.desired.manifests[key].files if resolved.version else []
-        for path in files:
-            if path not in self.uploads.refused and not self.inspector.can_upload(path):
-                limit = f"{self._notion.upload_limit >> 20} MiB"
-                self._warn("not-in-notion", key, f"{path} is over this workspace's {limit}, so only its name is shown")
-        version = "" if self.uploads.refused.keys() & files else resolved.version
+        for path in (path for path in files if not self.inspector.can_upload(path)):
+            message = (
+                f"{path} is over this workspace's {self._notion.upload_limit >> 20} MiB, so only its name is shown"
+            )
+            line = next(block.line for block in walk_blocks(remote.desired.lowered(key).blocks) if block.file == path)
+            self._warn("not-in-notion", key, message, line or 1)
+        version, refused = resolved.version, resolved.refused
+        remote.refused |= refused
         blocks = block_chunks(remote.cipher, resolved.nodes)
         has_ids = any(node.id for node in resolved.nodes) or bool(resolved.version)
         anchors = resolved.anchor_ids() if has_ids else {}
-        remote.pages[key] = SentPage(sent.id, sent.parent, version, resolved.columns, anchors, " ".join(blocks))
+        remote.pages[key] = replace(
+            sent, version=version, columns=resolved.columns, anchors=anchors, blocks=" ".join(blocks), refused=refused
+        )
         remote.unverified.discard(key)
         journal.done(UPLOAD, self.uploads.take_unlogged(node.file for node in walk_nodes(resolved.nodes) if node.file))
         journal.done(kind, journal.differences(kind, blocks))
@@ -355,9 +411,16 @@ class PageWriter:
         for page in pages:
             self._warn("moved-sub-page", key, f"the sub-page {page_url(page.id)} is kept, and moved {where}")
 
-    def _warn(self, code: str, key: str, message: str) -> None:
-        if (problem := Problem(code, message, path=key)) not in self._plan.problems:
+    def _warn(self, code: str, key: str, message: str, line: int = 1) -> None:
+        if (problem := Problem(code, message, line, key)) not in self._plan.problems:
             self._plan.problems.append(problem)
+
+
+def _respelled(page: Json, sent: Json, before: dict[str, str]) -> dict[str, str]:
+    """Return `SentPage.respelled` for a page as Notion returned it after these properties were set."""
+    hashes = {TITLE if "title" in value else name: column_hash(value) for name, value in sent.items()}
+    found = {name: column_hash(value) for name, value in values_of(page) if name in hashes}
+    return {name: kept for name, kept in (before | found).items() if kept != hashes.get(name)}
 
 
 def _is_wikics(block: BlockNode) -> bool:

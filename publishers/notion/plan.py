@@ -70,6 +70,9 @@ def find_live_pages(context: Context, notion: Connection, root_id: str, layout: 
     record, options, cipher_key = RemoteRecord(notion, context, root_id), context.options, ""
     if notion.has_token or options.deep:
         record.read()
+        if not record.matches_log:  # otherwise writing the record shows whether the token has changed
+            with suppress(Failed):
+                notion.require_integration()
         cipher_key = record.cipher_key()
     remote = RemoteState.from_log(context, desired_tree(context.wiki, layout), root_id, LogCipher(cipher_key))
     scan, is_log_current = RemoteScan(notion, remote), record.matches_log
@@ -120,6 +123,7 @@ def finish_plan(plan: NotionPlan) -> None:
         plan.writes += 1  # for the record
     failed = [problem.path for problem in plan.problems if problem.path in remote.desired.manifests]
     plan.set_pages(missing, writes, unwanted, failed)
+    plan.problems += remote.stand_in_warnings()
     plan.unfinished = bool(remote.unconfirmed)
     if missing and not remote.pages:
         caveat = "" if notion.has_token else ", less any that it finds in Notion already"

@@ -213,8 +213,11 @@ class RecordWriter:
         self._is_unsaved = True
         if remote_record.intact:
             block_id = remote_record.intact[0].id
-            self._notion.write("PATCH", f"blocks/{block_id}", {"paragraph": fields})
+            block = self._notion.write("PATCH", f"blocks/{block_id}", {"paragraph": fields})
+            if block["last_edited_by"]["id"] != block["created_by"]["id"]:
+                self._notion.require_integration()
         else:
+            self._notion.require_integration()
             body = {"children": [{"type": "paragraph", "paragraph": fields}]}
             reply = self._notion.write("PATCH", f"blocks/{self._remote.root_id}/children", body)
             block_id = bare_id(reply["results"][0]["id"])

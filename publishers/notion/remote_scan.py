@@ -278,7 +278,11 @@ class RemoteScan:
             if block["type"] == "child_page" and bare_id(block["id"]) not in known:
                 self._examine_page(block, page_id)
             elif block["type"] == "child_database" and not self._remote.database and self._may_own(block):
-                self._examine_database(bare_id(block["id"]))
+                try:
+                    self._examine_database(bare_id(block["id"]))
+                except Refused as refusal:
+                    if refusal.status != 400:  # which is the answer for a view of another database
+                        raise
 
     def _may_own(self, made: Json) -> bool:
         """Tell whether a page or database may be wikic's. A marker is no proof, since a person's copy has it too."""

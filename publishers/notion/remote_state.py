@@ -2,13 +2,14 @@
 
 import posixpath
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import groupby
 
 from msgspec.structs import replace
 
 from compiler.engine.hashing import digest
+from compiler.problems import Problem
 from publishers.notion.desired_tree import ROOT, DesiredTree, folder_of
 from publishers.notion.document import Block, TextRun, runs_in, walk_blocks
 from publishers.notion.limits import split_runs
@@ -24,6 +25,7 @@ from publishers.notion.log import (
     logged_labels,
     logged_nodes,
 )
+from publishers.notion.stand_ins import Refusals, avoid_refused, stand_in_value, value_key
 from publishers.notion.wire import (
     BlockNode,
     Json,
@@ -55,6 +57,7 @@ class RemoteState:
     unverified: set[str] = field(default_factory=set)  # the pages to read back, since the log may be wrong about them
     adopted: set[str] = field(default_factory=set)  # the pages that this run took over from someone else
     moves: dict[str, str] = field(default_factory=dict)  # the new key by the old, for folders too
+    refused: Refusals = field(default_factory=dict)  # what is not to be sent again
 
     @classmethod
     def from_log(cls, context: Context, desired: DesiredTree, root_id: str, cipher: LogCipher) -> "RemoteState":
@@ -69,7 +72,26 @@ class RemoteState:
                 pages[key] = replace(first, version="", parent="" if may_have_moved else first.parent)
         database = next((each for each in live.possible(DATABASE, LoggedDatabase).get("", ()) if each.id), None)
         uploads, labels = live.known(UPLOAD, str), logged_labels(live, cipher)
-        return cls(context, desired, root_id, cipher, pages, unconfirmed, database, uploads, labels)
+        refused = {} if context.options.force else {h: why for p in pages.values() for h, why in p.refused.items()}
+        return cls(context, desired, root_id, cipher, pages, unconfirmed, database, uploads, labels, refused=refused)
+
+    def hash_as_sent(self, key: str, name: str, value: Json) -> str:
+        """Return the `column_hash` of a value in Notion or, if Notion has respelled it, of what wikic sent."""
+        sent, found = self.pages[key], column_hash(value)
+        return sent.columns.get(name, "") if sent.respelled.get(name) == found else found
+
+    def stand_in_warnings(self) -> Iterator[Problem]:
+        """Name each block and property for which a live page shows a stand-in."""
+        for key in [key for key, sent in self.pages.items() if sent.refused and key in self.desired.manifests]:
+            resolved = resolve_page(self, key)
+            found = [(f"its {name.partition(' ')[2]}", why, 1) for name, why in resolved.refused_values.items()]
+            blocks = (node for node in walk_nodes(resolved.nodes) if node.refused)
+            found += [("this block", next(iter(node.refused.values())), node.line) for node in blocks]
+            for what, why, line in found:
+                advice = "change it, or pass --force to try again"
+                yield Problem(
+                    "not-in-notion", f"Notion refused {what} ({why}), so it has a stand-in; {advice}", line, key
+                )
 
     def logged_nodes(self, key: str) -> list[BlockNode]:
         """Return a page's blocks as the log has them."""
@@ -202,6 +224,18 @@ class ResolvedPage:
     values: Json  # the properties, by column
     columns: dict[str, str]  # the `column_hash` of each value
     linked_anchors: set[str]  # the page's anchors that some link names
+    refused_values: Refusals = field(default_factory=dict)
+
+    @property
+    def refused(self) -> Refusals:
+        """Return the refusals for which the page shows stand-ins."""
+        return self.refused_values | {h: why for node in walk_nodes(self.nodes) for h, why in node.refused.items()}
+
+    def refuse_value(self, name: str, reason: str) -> None:
+        """Give a property a stand-in for its value."""
+        self.refused_values[value_key(name, self.values[name])] = reason
+        self.values[name] = stand_in_value(self.values[name])
+        self.columns = self.columns | {name: column_hash(self.values[name])}
 
     def anchor_ids(self) -> dict[str, str]:
         """Return the id of the outermost block that holds each linked anchor, for `SentPage.anchors`."""
@@ -228,21 +262,27 @@ def resolve_page(
     version = remote.version(key) if len(blocks) == len(page.blocks) else ""
     if remote.desired.layout == "tree":
         blocks.append(marker(remote.context.project, key))
-    nodes = [_resolve_block(remote, block, can_upload) for block in blocks]
+    nodes = [_resolve_block(remote, block, can_upload, 1) for block in blocks]
     for block, node in zip(blocks, nodes, strict=True):
         node.anchors = _anchors_in(block, linked)
     values = {name: column_value(column, remote.url_of) for name, column in page.columns.items()}
-    return ResolvedPage(version, nodes, values, {name: column_hash(value) for name, value in values.items()}, linked)
+    resolved = ResolvedPage(version, nodes, values, {name: column_hash(each) for name, each in values.items()}, linked)
+    for name in values if remote.refused else ():
+        if reason := remote.refused.get(value_key(name, values[name])):
+            resolved.refuse_value(name, reason)
+    return resolved
 
 
-def _resolve_block(remote: RemoteState, block: Block, can_upload: Callable[[str], bool]) -> BlockNode:
+def _resolve_block(remote: RemoteState, block: Block, can_upload: Callable[[str], bool], line: int) -> BlockNode:
+    line = block.line or line
     file_digest = remote.desired.file_digest(block.file) if block.file else ""
     if block.file and not (file_digest and can_upload(block.file)):  # only its name is shown
         name = TextRun(posixpath.basename(block.file) + (": " if block.text else ""))
         block, file_digest = Block("paragraph", split_runs([name, *block.text])[0], origin=block.origin), ""
     node = BlockNode.of(block.type, block_fields(block, remote.url_of), file_digest)
-    node.origin, node.file = block.origin or block.file, block.file
-    node.children = [_resolve_block(remote, child, can_upload) for child in block.children]
+    node.origin, node.file, node.line = block.origin or block.file, block.file, line
+    avoid_refused(node, remote.refused)
+    node.children = [_resolve_block(remote, child, can_upload, line) for child in block.children]
     return node
 
 

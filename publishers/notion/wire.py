@@ -210,6 +210,8 @@ class BlockNode:
     type: str = ""
     fields: Json = field(default_factory=dict)
     file: str = ""
+    line: int = 0  # see `Block.line`
+    refused: dict[str, str] = field(default_factory=dict)  # if it is a stand-in, the `Refusals` that led to it
     anchors: Sequence[str] = ()  # the anchors in a wanted block that some link names
     human_edit: HumanEdit | None = None
     as_edited: "BlockNode | None" = None  # how it reads now; the node itself stays what wikic last wrote

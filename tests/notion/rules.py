@@ -26,6 +26,12 @@ SUFFIXES["file"] = [
     *"txt csv tsv json md html xml css yaml epub doc docx xls xlsx ppt pptx odt ods odp zip gz tar 7z".split(),
 ]
 
+_EXTERNAL = {
+    "image": r"\.(bmp|gif|heic|jpe?g|png|svg|tiff?)$",
+    "video": r"\.(amv|asf|avi|f4v|flv|gifv|mkv|mov|mpe?g|mpv|mp4|m4v|qt|wmv)$|youtube\.com/(watch|embed)",
+    "embed": r"//(twitter|gist\.github|www\.figma|www\.loom|codepen)\.",
+}
+
 _TEXT = {"rich_text": None, "color": "default"}
 # Each type's fields, with the default of each. None means that it must be sent.
 FIELDS = {
@@ -71,6 +77,15 @@ def check_url(url, schemes=("http", "https", "mailto")):
     has_place = parts.path if parts.scheme == "mailto" else parts.hostname
     require(parts.scheme in schemes and has_place and not re.search(r"\s", url), "Invalid URL for link.")
     require(units(url) <= 2000, "url.length should be ≤ `2000`")
+
+
+def check_external_media(value):
+    """As the block reference has it, though the service may no longer insist."""
+    for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+        if key in _EXTERNAL and (url := inner.get("external", inner).get("url")):
+            require(re.search(_EXTERNAL[key], url), f"Content creation Failed. Fix the following: Invalid {key} url.")
+        if isinstance(inner, dict | list):
+            check_external_media(inner)
 
 
 def rich_text(items):

@@ -17,15 +17,19 @@ from urllib.parse import parse_qsl, quote, urlsplit
 
 from tests.notion import rules
 from tests.notion.rules import Refusal, only, require
-from tests.notion.workspace import BOT, PAGES, Workspace, plain
+from tests.notion.workspace import BOT, PAGES, PERSON, Workspace, plain, typed
 from tests.support.loopback import LoopbackServer, Response
 
 TOKEN = "ntn_loopback0token"
 MIB = 1 << 20
 _MINUTE = "2026-01-01T09:11:00.000Z"  # times are cut to the minute, so they tell no edit from another
 _EMPTY = {"title": [], "rich_text": [], "multi_select": [], "date": None, "checkbox": False}
+_EMPTY |= {"email": None, "phone_number": None, "relation": [], "status": {"id": "Not started"}}
+_STATUSES = {"groups": [{"name": "To-do", "option_ids": ["Not started"]}, {"name": "Complete", "option_ids": ["Done"]}]}
 _ROUTES = {
     "GET users/me": "me",
+    "GET comments": "list_comments",
+    "POST comments": "create_comment",
     "GET blocks/*": "get_block",
     "PATCH blocks/*": "update_block",
     "DELETE blocks/*": "delete_block",
@@ -72,6 +76,10 @@ class NotionServer(Workspace, LoopbackServer):
         self.names_files = True  # in their signed URLs
         self.query_lag = 0  # how many queries miss a new row
         self.query_limit = 10_000
+        self.is_choosy = False  # has a firewall, and checks the URLs of media
+        self.token_is_personal = False
+        self.comment_capabilities = ("read", "insert")
+        self.respell = None  # a function of a title
         self._unindexed = {}
         self._lock = threading.RLock()
 
@@ -102,7 +110,11 @@ class NotionServer(Workspace, LoopbackServer):
         return response
 
     def _carry_out(self, request):
+        if self.is_choosy and re.search(rb"/etc/hosts|UNION SELECT", request.body):
+            return Response(403, b"<html>Sorry, you have been blocked</html>", {"content-type": "text/html"})
         try:
+            if self.is_choosy and request.body.startswith(b"{"):
+                rules.check_external_media(request.json)
             return Response(200, self._route(request) | {"request_id": str(uuid.uuid4())})
         except Refusal as refusal:
             self.refused.append((request.method, request.path, refusal.body["message"]))
@@ -131,8 +143,30 @@ class NotionServer(Workspace, LoopbackServer):
         return item
 
     def _me(self, _):
+        if self.token_is_personal:
+            return {"object": "user", "id": PERSON, "type": "person", "person": {}}
         limits = {"max_file_upload_size_in_bytes": self.upload_limit}
         return {"object": "user", "id": BOT, "type": "bot", "bot": {"workspace_limits": limits}}
+
+    def _require_capability(self, name):
+        if name not in self.comment_capabilities:
+            raise Refusal("Insufficient permissions for this endpoint.", 403, "restricted_resource")
+
+    def _list_comments(self, query):
+        self._require_capability("read")
+        block = self._find(query["block_id"])
+        found = [SimpleNamespace(id=each["id"], json=each) for each in self.comments if each["block"] == block.id]
+        return _paged(found, query, lambda comment: comment.json)
+
+    def _create_comment(self, body):
+        self._require_capability("insert")
+        only(body, "parent", "discussion_id", "rich_text", "display_name")
+        require(("parent" in body) != ("discussion_id" in body), "Give a parent or a discussion_id.")
+        thread = body.get("discussion_id")
+        name = next(c["block"] for c in self.comments if c["discussion_id"] == thread) if thread else None
+        block = self._find(name or body["parent"]["block_id"], to_write=True)
+        author = body["display_name"]["custom"]["name"]
+        return self.add_comment(block, rules.rich_text(body["rich_text"]), BOT, author, thread)
 
     def _common(self, item):
         kind = {"child_page": "page_id", "data_source": "data_source_id"}.get(item.parent and item.parent.type)
@@ -179,6 +213,7 @@ class NotionServer(Workspace, LoopbackServer):
         require(len(sent.get("cells", ())) == len(item.fields.get("cells", ())), "Number of cells must match")
         source = {"external": {}, "file_upload": {}} if sent.keys() & {"external", "file_upload"} else {}
         item.fields, item.edited_by = item.fields | source | rules.block_fields(item.type, sent, self.uploads), BOT
+        item.edited_by = PERSON if self.token_is_personal else BOT
         return self._block(item)
 
     def _delete_block(self, name, _):
@@ -228,13 +263,17 @@ class NotionServer(Workspace, LoopbackServer):
     def _create_page(self, body):
         only(body, "parent", "properties", "children")
         parent = self._parent(body["parent"])
-        fields = _properties(parent, body["properties"])
+        fields = self._respelled(_properties(parent, body["properties"]))
         blocks = rules.new_blocks(body.get("children", []), self.uploads)
         self._require_room()
         page = self.make("child_page", fields, parent, BOT)
         self._insert(blocks, page, 0)
         self._unindexed[page] = self.query_lag
         return self._page(page)
+
+    def _respelled(self, values):
+        titles = values.keys() & {"title", "Name"} if self.respell else ()
+        return values | {name: typed(self.respell(plain(values[name]))) for name in titles}
 
     def _get_page(self, name, _):
         return self._page(self._find(name, "child_page"))
@@ -243,7 +282,7 @@ class NotionServer(Workspace, LoopbackServer):
         only(body, "properties", "in_trash", "erase_content")
         page = self._find(name, "child_page", to_write=body.get("in_trash") is not False)
         require(not (page.parent and page.parent.in_trash), "This page's ancestor is in the trash")
-        page.fields |= _properties(page.parent, body.get("properties", {}))
+        page.fields |= self._respelled(_properties(page.parent, body.get("properties", {})))
         for block in page.live if body.get("erase_content") else ():
             block.trashed, block.edited_by = True, BOT
         page.trashed, page.edited_by = body.get("in_trash", False), BOT
@@ -270,6 +309,7 @@ class NotionServer(Workspace, LoopbackServer):
 
     def _get_database(self, name, _):
         database = self._find(name, "child_database")
+        require(not database.fields.get("is_linked"), f"Database with ID {name} is a linked database.")
         sources = [{"id": source.id, "name": database.text} for source in database.children]
         return self._common(database) | {"object": "database", "title": database.runs, "data_sources": sources}
 
@@ -281,6 +321,8 @@ class NotionServer(Workspace, LoopbackServer):
     def _get_source(self, name, _):
         source = self._find(name, "data_source")
         properties = {name: {"id": name, "name": name, "type": kind, kind: {}} for name, kind in source.fields.items()}
+        for column in properties.values():
+            column |= {"status": _STATUSES} if column["type"] == "status" else {}
         properties["Tags"]["multi_select"] = {"options": [{"id": tag, "name": tag} for tag in source.options]}
         return self._common(source) | {"object": "data_source", "properties": properties}
 

@@ -84,7 +84,6 @@ def test_the_token_is_in_no_output_and_no_file(notion, vault):
     echo = Response(400, {"object": "error", "code": "validation_error", "message": f"bad: Bearer {TOKEN}"})
     notion.intercept = lambda request, carry_out: echo if b"POISON" in request.body else carry_out()
     done = vault.write({"a.md": "POISON", "b.md": "b"}).run("publish", "--json")
-    assert done.returncode == 1
     assert "bad: Bearer" in done.stdout
     assert TOKEN not in done.stdout + done.stderr
     assert not [name for name, data in files_in(vault.root).items() if TOKEN.encode() in data]

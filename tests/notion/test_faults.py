@@ -16,8 +16,7 @@ from tests.notion.helpers import (
     published_afresh,
 )
 from tests.notion.server import NotionServer, error, is_write
-from tests.support.loopback import Response
-from tests.support.vault import Vault, files_in
+from tests.support.vault import Vault, codes, files_in
 
 FIRST = {
     "a.md": "## A\n\n[[b#B]]\n\n- 1\n  - 2\n    - 3\n      - 4\n\ngone",
@@ -97,7 +96,9 @@ def checkpoint(vault, notion):
 def test_a_rerun_after_a_fault_ends_like_an_undisturbed_publish(tmp_path, layout, fault):
     def disturb(vault, notion, number):
         struck = at_write(notion, number, FAULTS[fault])
-        assert vault.publish().exit_status() == int(fault == "refused" and bool(struck))
+        report = vault.publish()
+        assert report.exit_status() == 0 or (fault == "refused" and struck)
+        assert "not-in-notion" not in codes(report)  # one refusal is not enough for a stand-in
         return struck
 
     each_write(tmp_path, layout, disturb)
@@ -177,10 +178,7 @@ def test_the_id_in_a_failed_reply_is_used(publish, notion):
     assert (notion.titles(), len(notion.page_writes)) == (["a"], 2)
 
 
-@pytest.mark.parametrize(
-    "response",
-    [error(400, "validation_error"), error(500, "internal_server_error"), Response(403, b"<html>blocked</html>")],
-)
+@pytest.mark.parametrize("response", [error(403, "restricted_resource"), error(500, "internal_server_error")])
 def test_one_bad_page_does_not_stop_the_others_and_is_tried_again(publish, notion, response):
     notion.intercept = lambda request, carry_out: response if b"POISON" in request.body else carry_out()
     report = publish({"a.md": "[[b]]", "b.md": "POISON", "c.md": "c"}, status=1)
@@ -203,7 +201,7 @@ def test_a_file_whose_sending_was_saved_but_not_confirmed_is_not_sent_again(publ
     assert (struck[0].path.endswith("/send"), len(notion.uploads)) == (True, 1)
 
 
-def test_a_refused_file_costs_its_page_nothing_else(publish, notion):
+def test_a_refused_file_costs_its_page_nothing_else(vault, notion):
     notion.intercept = lambda request, go: error(400, "validation_error") if "uploads" in request.path else go()
-    assert errors(publish({"a.md": "x\n\n![[p.png]]", "p.png": b"png"}, status=1)) == [("refused", "a.md")]
+    assert codes(vault.write({"a.md": "x\n\n![[p.png]]", "p.png": b"png"}).publish()) == ["not-in-notion"]
     assert notion.page("a").texts == ["x", "p.png"]

@@ -75,7 +75,7 @@ def typed(text):
 
 class Workspace:
     def __init__(self):
-        self.items, self.uploads = {}, {}
+        self.items, self.uploads, self.comments = {}, {}, []
         self.root = self.make("child_page", {"title": typed("Root")}, None, PERSON)
 
     def make(self, kind, fields, parent, user, index=None):
@@ -123,6 +123,24 @@ class Workspace:
     def person_edits(self, item, text):
         name = next(name for name in ("title", "Name", "rich_text", "caption") if name in item.fields)
         item.fields, item.edited_by = item.fields | {name: typed(text)}, PERSON
+
+    def add_comment(self, block, runs, user, author, thread=None):
+        comment = {"id": str(uuid.uuid4()), "block": block.id, "discussion_id": thread or str(uuid.uuid4())}
+        comment |= {"rich_text": runs, "created_by": {"id": user}, "display_name": {"resolved_name": author}}
+        self.comments.append(comment)
+        return comment
+
+    def person_comments(self, block, text, thread=None):
+        """Returns the thread's id."""
+        runs = rich_text([{"text": {"content": text[start : start + 2000]}} for start in range(0, len(text), 2000)])
+        return self.add_comment(block, runs, PERSON, "Ada", thread)["discussion_id"]
+
+    def threads(self, block):
+        found = {}
+        for comment in (each for each in self.comments if each["block"] == block.id):
+            line = f"{comment['display_name']['resolved_name']}: {plain(comment['rich_text'])}"
+            found.setdefault(comment["discussion_id"], []).append(line)
+        return list(found.values())
 
     def person_trashes(self, item):
         item.trashed, item.edited_by = True, PERSON
