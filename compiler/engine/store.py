@@ -364,12 +364,14 @@ _PACKAGES = ("compiler", "publishers")
 _LIBRARIES = (
     *("bracex-", "emoji-", "jinja2-", "markdown_it_py-", "markupsafe-", "mdit_py_plugins-", "mdurl-"),
     *(
+        "babel-",
         "math_core-",
         "msgspec-",
         "nh3-",
         "numpy-",
         "parsy-",
         "pathspec-",
+        "pillow-",
         "pygments-",
         "pystemmer-",
         "pyyaml-",
@@ -377,7 +379,7 @@ _LIBRARIES = (
         "stopwords-",
         "tinycss2-",
     ),
-    *("tree_sitter-", "tree_sitter_typescript-", "tzdata-", "wcmatch-", "webencodings-", "ziamath-"),
+    *("tree_sitter-", "tree_sitter_typescript-", "tzdata-", "wcmatch-", "webencodings-", "ziafont-", "ziamath-"),
 )
 
 

@@ -19,6 +19,7 @@ from compiler.source.files import is_static
 
 RESERVED = "-/"
 FILES = f"{RESERVED}files/"
+MADE_IMAGES = f"{RESERVED}images/"  # each is named after all that it is made from, whichever encoder makes it
 TAGS = f"{RESERVED}tags/"
 MOVED = f"{RESERVED}moved/"  # for a redirect from an address that differs from its page's only in letter case
 

@@ -8,10 +8,27 @@ from msgspec import Struct
 from compiler.link.addresses import root_from
 from compiler.link.navigation import Item
 from compiler.settings import SiteSettings
+from compiler.site.labels import Labels
 from compiler.site.theme import Template
 from compiler.site.writing import Writing, direction_of_language
 
 _EDIT_PAGES = {"gitlab.com": "-/edit", "codeberg.org": "_edit"}  # any other host is taken to work as GitHub does
+
+
+class SiteImage(Struct, frozen=True):
+    """An image that a setting names. Its size is zero if it states none."""
+
+    address: str
+    width: int
+    height: int
+
+
+class FooterLink(Struct, frozen=True):
+    """A link under every page."""
+
+    title: str
+    url: str  # from the site's top, unless it leads outside
+    is_outside: bool
 
 
 class Identity(Struct, frozen=True):
@@ -22,6 +39,10 @@ class Identity(Struct, frozen=True):
     language: str
     direction: str
     url: str  # ends in a slash; empty if none is set
+    logo: SiteImage | None = None
+    icon: SiteImage | None = None
+    image: SiteImage | None = None
+    footer_links: tuple[FooterLink, ...] = ()
 
     @property
     def base_path(self) -> str:
@@ -37,7 +58,8 @@ class Identity(Struct, frozen=True):
 def identity_of(site: SiteSettings) -> Identity:
     """Return the site's settings in the form that templates and feeds use."""
     url = quote(site.url.rstrip("/"), safe=":/%[]@+") + "/" if site.url else ""
-    return Identity(site.title, site.description, site.language, direction_of_language(site.language), url)
+    direction = direction_of_language(site.language)
+    return Identity(site.title, site.description, site.language, direction, url)
 
 
 def edit_url_pattern(site: SiteSettings, content: Path, repository_root: Path) -> str:
@@ -62,6 +84,7 @@ class RenderContext(Struct, frozen=True):
 
     template: Template
     site: Identity
+    label: Labels
 
     def render(self, address: str, title: str, trail: tuple[Item, ...] = (), **variables: object) -> bytes:
         """Render the file at an address. `trail` has the folders or sections on the way to it."""
@@ -69,6 +92,8 @@ class RenderContext(Struct, frozen=True):
 
         common = {
             "site": self.site,
+            "label": self.label,
+            "social_image": (self.site.url or root_from(address)) + self.site.image.address if self.site.image else "",
             "language": self.site.language,
             "direction": self.site.direction,
             "root": root_from(address),

@@ -13,6 +13,7 @@ from compiler.link.navigation import TOP, Item, Navigation, Section
 from compiler.link.stage import Links
 from compiler.site.context import RenderContext
 from compiler.site.index import FOLDER_ROWS, SiteIndex
+from compiler.site.labels import Labels
 from compiler.site.output import Output, emitting_step
 from compiler.site.output_folder import SiteFiles
 from compiler.site.sharding import split_stably
@@ -150,7 +151,7 @@ def _render_listing(context: RenderContext, listing: Listing) -> SiteFiles:
         for address in [later[number - 1]] if number else listing.addresses:
             files[page_file(address)] = context.render(
                 address,
-                _title(listing, context.site.title if not address else "All pages"),
+                _title(listing, context.site.title if not address else context.label("All pages"), context.label),
                 listing.trail,
                 kind=listing.kind,
                 folders=[item for item in part if item.folder_id],
@@ -165,12 +166,12 @@ def _render_listing(context: RenderContext, listing: Listing) -> SiteFiles:
     return files | _branch(context, listing.branch, items, home) if listing.branch else files
 
 
-def _title(listing: Listing, of_top_folder: str) -> str:
+def _title(listing: Listing, of_top_folder: str, label: Labels) -> str:
     return {
         "folder": listing.name or of_top_folder,
         "tag": f"#{listing.name}",
-        "tags": "Tags",
-        "backlinks": f"Pages that link to {listing.name}",
+        "tags": label("Tags"),
+        "backlinks": label("Pages that link to {name}", name=listing.name),
     }[listing.kind]
 
 
@@ -179,12 +180,13 @@ def render_recent(context: RenderContext, latest: list[PageMeta]) -> SiteFiles:
     days: dict[str, list[PageMeta]] = {}
     for meta in latest:
         days.setdefault(meta.updated[:10], []).append(meta)
-    return {page_file(RECENT): context.render(RECENT, "Recent changes", days=sorted(days.items(), reverse=True))}
+    title = context.label("Recent changes")
+    return {page_file(RECENT): context.render(RECENT, title, days=sorted(days.items(), reverse=True))}
 
 
 def render_graph(context: RenderContext, _: str) -> SiteFiles:
     """Render the page on which a script draws the link graph."""
-    return {page_file(GRAPH): context.render(GRAPH, "Graph")}
+    return {page_file(GRAPH): context.render(GRAPH, context.label("Graph"))}
 
 
 def render_not_found(context: RenderContext, has_respelt_pages: bool) -> SiteFiles:
@@ -192,7 +194,7 @@ def render_not_found(context: RenderContext, has_respelt_pages: bool) -> SiteFil
     return {
         "404.html": context.render(
             "404.html",
-            "Page not found",
+            context.label("Page not found"),
             root=context.site.base_path if context.site.url else "./",
             has_respelt_pages=has_respelt_pages,
         )

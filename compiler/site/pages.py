@@ -13,11 +13,15 @@ from compiler.link.fill import fill_html, fill_markdown, link_attributes
 from compiler.link.navigation import Item
 from compiler.link.resolver import Target
 from compiler.link.stage import Backlink
+from compiler.site.content_labels import translate_content
 from compiler.site.contents import table_of_contents
 from compiler.site.context import Link, RenderContext
+from compiler.site.image_tags import complete_images, cover_attributes
+from compiler.site.images import Picture
+from compiler.site.labels import Labels
 from compiler.site.nearby import Nearby
 from compiler.site.output_folder import SiteFiles
-from compiler.site.writing import mark_directions
+from compiler.site.writing import Writing, direction_of_language, mark_directions
 
 
 class Page(Struct, gc=False):
@@ -60,6 +64,10 @@ class PageInputs(Struct, gc=False):
     sample: str  # enough of its prose to tell the script
     trail: tuple[Item, ...]
     footer: ExpandedPage | None
+    pictures: dict[str, Picture]
+    card: str  # the address of its social card, if it has one
+    language: str  # the one that it states, if any
+    label: Labels | None  # in that language, if there are any
 
 
 def render_page(context: RenderContext, inputs: PageInputs) -> SiteFiles:
@@ -68,25 +76,37 @@ def render_page(context: RenderContext, inputs: PageInputs) -> SiteFiles:
 
     page, expanded, site = inputs.page, inputs.expanded, context.site
     root = root_from(page.address)
-    writing, content = site.writing.of(inputs.sample), fill_html(expanded, root)
+    stated, label = inputs.language, inputs.label or context.label
+    writing = Writing(stated, direction_of_language(stated)) if stated else site.writing.of(inputs.sample)
+
+    def finished(part: ExpandedPage) -> str:
+        html = translate_content(mark_directions(fill_html(part, root), writing.direction), label)
+        return complete_images(html, inputs.pictures, root, label("Open the original image"))
+
+    content, cover = finished(expanded), _cover(inputs, root)
+    cover_picture = inputs.pictures.get(cover.removeprefix(root))
+    made_image = inputs.card or (site.image.address if site.image else "")
     below_title = page.headings[1:] if page.opens_with_title else page.headings
     html = context.render(
         page.address,
         page.title,
         inputs.trail,
         page=page,
-        content=Markup(mark_directions(content, writing.direction)),
+        content=Markup(content),
         properties={
             each.name: [
                 Markup("".join(_piece(piece, expanded.targets, root) for piece in value)) for value in each.values
             ]
             for each in inputs.properties
         },
-        wiki_footer=Markup(mark_directions(fill_html(inputs.footer, root), writing.direction) if inputs.footer else ""),
+        wiki_footer=Markup(finished(inputs.footer) if inputs.footer else ""),
         markdown_copy=markdown_file(page.address).rpartition("/")[2],
         contents=table_of_contents(below_title, content if expanded.embeds else ""),
-        cover=_cover(inputs, root),
+        cover=cover,
+        cover_attributes=cover_attributes(cover_picture, root) if cover_picture else {},
         absolute_cover=_cover(inputs, site.url or root),
+        social_image=_cover(inputs, site.url or root) or (made_image and (site.url or root) + made_image),
+        label=label,
         direction=writing.direction,
         language=writing.language,
     )

@@ -77,4 +77,8 @@ def _render_forward(context: RenderContext, forward: Forward) -> SiteFiles:
     is_outside = is_web_url(forward.target)
     url = forward.target if is_outside else root_from(forward.old) + as_url(forward.target, forward.anchor)
     target = "" if is_outside else forward.target
-    return {page_file(forward.old): context.render(forward.old, "Moved", target=target, url=url, is_outside=is_outside)}
+    return {
+        page_file(forward.old): context.render(
+            forward.old, context.label("Moved"), target=target, url=url, is_outside=is_outside
+        )
+    }

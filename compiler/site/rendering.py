@@ -32,7 +32,7 @@ class _CompiledLoader(jinja2.BaseLoader):
 @jinja2.pass_context
 def _writing(context: jinja2.runtime.Context, text: str) -> Markup:
     """Return the `lang` and `dir` attributes that a short text needs, each after a space."""
-    attributes = Writing(context["language"], context["direction"]).attributes(text, context["site"].language)
+    attributes = Writing(context["language"], context["direction"]).attributes(text, context["label"].language)
     return Markup("").join(Markup(' {}="{}"').format(*each) for each in attributes.items()) if attributes else Markup()
 
 

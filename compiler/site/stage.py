@@ -4,8 +4,9 @@ from functools import partial
 from urllib.parse import quote
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from compiler.engine.database import EVERYTHING, Index, Input
+from compiler.engine.database import EVERYTHING, Index, Input, Table
 from compiler.engine.runner import Engine
 from compiler.link.catalog import Catalog, PageMeta
 from compiler.link.embeds import ExpandedPage
@@ -15,12 +16,16 @@ from compiler.link.stage import Links
 from compiler.markdown.stage import Pages
 from compiler.models.stage import Enrichment
 from compiler.settings import Settings
+from compiler.site.branding import emit_site_images, link_footer_links
+from compiler.site.cards import emit_cards
 from compiler.site.context import Identity, Link, RenderContext, edit_url_pattern, identity_of
 from compiler.site.feeds import emit_feeds
+from compiler.site.images import Images, emit_images
 from compiler.site.index import MOST_BACKLINKS, SiteIndex, emit_data, index_site, list_pages
+from compiler.site.labels import Labels, OwnLabels, check_own_labels, labels_for, page_language
 from compiler.site.listings import BACKLINKS, emit_listings, render_graph, render_not_found, render_recent
 from compiler.site.nearby import nearby_pages
-from compiler.site.output import Output, emitting_step
+from compiler.site.output import Emitted, Output, emitting_step
 from compiler.site.output_folder import SiteFiles
 from compiler.site.pages import Page, PageInputs, render_page
 from compiler.site.redirects import emit_redirects, render_redirects
@@ -40,19 +45,31 @@ ATTACHMENT = emitting_step("attachment")
 
 
 class Site(Struct, frozen=True):
-    """The theme, the identity and the navigation that the site was rendered with."""
+    """The theme, the identity, the labels and the navigation that the site was rendered with."""
 
     theme: Theme
     identity: Identity
+    labels: Labels
     navigation: Navigation
 
     def context(self, template: str) -> RenderContext:
         """Return what the files that start from this template are rendered with."""
-        return RenderContext(self.theme.templates[template], self.identity)
+        return RenderContext(self.theme.templates[template], self.identity, self.labels)
 
     def redirect_files(self, redirects: dict[str, str]) -> SiteFiles:
         """Render the files that a destination leaves at the old addresses of pages that moved."""
         return render_redirects(self.context("redirect.html"), redirects) if redirects else {}
+
+
+class _PageExtras(Struct, frozen=True):
+    """What pages show that this phase works out itself."""
+
+    footer: Index[ExpandedPage]
+    edit_url: Input[str]
+    graph_is_large: Input[bool]
+    own_labels: Input[OwnLabels]
+    images: Images
+    cards: Table[Emitted]
 
 
 def emit_site(
@@ -69,18 +86,23 @@ def emit_site(
     catalog = links.catalog
     navigation = navigate(engine, catalog, links.resolver, settings.site.language)
     footer = link_footer(engine, sources, pages, links.resolver)
-    site = Site(
-        load_theme(engine, settings.as_built(settings.templates_folder)), identity_of(settings.site), navigation
-    )
+    site = _load_site(engine, output, settings, sources, links, navigation)
     repository = sources.checkout.root or settings.root
     edit_url = engine.input("edit URL", edit_url_pattern(settings.site, settings.content_folder, repository))
     is_large = engine.input("graph is large", shard_counts(len(catalog.listed)).graph > 1)
     lists = list_pages(engine, catalog)
 
-    # Pages come first, so that the workers render them while this process gathers the rest.
-    page_inputs = partial(
-        _page_inputs, sources, pages, links, enrichment, step_results, site, footer, edit_url, is_large
+    extras = _PageExtras(
+        footer,
+        edit_url,
+        is_large,
+        engine.input("labels", settings.site.labels),
+        emit_images(engine, output, sources.files, links),
+        emit_cards(engine, output, settings, sources, pages, catalog),
     )
+
+    # Pages come first, so that the workers render them while this process gathers the rest.
+    page_inputs = partial(_page_inputs, sources, pages, links, enrichment, step_results, site, extras)
     output.emit(RENDER, pages.paths, page_inputs, render_page, settings=site.context("page.html"))
     emit_redirects(engine, output, site.context("redirect.html"), links)
 
@@ -89,10 +111,20 @@ def emit_site(
     _emit_overviews(output, site, index, catalog)
     emit_data(output, index)
     emit_feeds(output, site.identity, index, lists, catalog, enrichment)
-    emit_assets(output, site.theme, has_math=pages.has_math or links.results_have_math)
+    emit_assets(output, site.theme, settings.site.accent, has_math=pages.has_math or links.results_have_math)
     output.copy(ATTACHMENT, links.attachments, sources.files.locate, [problem.path for problem in sources.problems])
     emit_search_index(engine, output, pages)
     return site
+
+
+def _load_site(
+    engine: Engine, output: Output, settings: Settings, sources: Sources, links: Links, navigation: Navigation
+) -> Site:
+    theme, site = load_theme(engine, settings.as_built(settings.templates_folder)), settings.site
+    check_own_labels(theme.files, site.labels)
+    images = emit_site_images(engine, output, settings, sources)
+    identity = replace(identity_of(site), footer_links=link_footer_links(engine, settings, links.resolver), **images)
+    return Site(theme, identity, labels_for(theme.files, site.labels, site.language), navigation)
 
 
 def _emit_overviews(output: Output, site: Site, index: SiteIndex, catalog: Catalog) -> None:
@@ -117,9 +149,7 @@ def _page_inputs(
     enrichment: Enrichment,
     step_results: StepResults,
     site: Site,
-    footer: Index[ExpandedPage],
-    edit_url: Input[str],
-    graph_is_large: Input[bool],
+    extras: _PageExtras,
     path: str,
 ) -> PageInputs:
     compiled, meta, expanded = pages.compiled[path], links.catalog.meta[path], links.expanded(path)
@@ -146,12 +176,12 @@ def _page_inputs(
         backlinks=backlinks[:MOST_BACKLINKS],
         all_backlinks=BACKLINKS + meta.address if len(backlinks) > MOST_BACKLINKS else "",
         related=[Link(other.title, other.address) for other in related if not other.unlisted],
-        nearby=nearby_pages(links, path, backlinks[:MOST_BACKLINKS]) if graph_is_large.get() else None,
+        nearby=nearby_pages(links, path, backlinks[:MOST_BACKLINKS]) if extras.graph_is_large.get() else None,
         folder_listing=links.catalog.listing_for(path),
         previous=place.previous,
         next=place.next,
         unlisted=meta.unlisted,
-        edit_url="" if sources.is_generated(path) else edit_url.get().replace("{path}", quote(path)),
+        edit_url="" if sources.is_generated(path) else extras.edit_url.get().replace("{path}", quote(path)),
         features=features,
         has_own_mermaid="mermaid" in features and site.theme.files.get(OWN_MERMAID) is not None,
         steps=step_results.of(path),
@@ -163,5 +193,8 @@ def _page_inputs(
         compiled.cover,
         meta.title + compiled.sample,
         place.trail,
-        next(iter(footer[EVERYTHING].values()), None),
+        next(iter(extras.footer[EVERYTHING].values()), None),
+        extras.images.used_by(expanded),
+        next(iter(card.files), "") if (card := extras.cards.get(path)) else "",
+        *page_language(site.theme.files, extras.own_labels, sources.front_matter[path].metadata.language),
     )

@@ -12,6 +12,8 @@ from compiler.engine.runner import Engine
 from compiler.engine.step import Step
 from compiler.errors import SettingsError, Withheld
 from compiler.link.addresses import RESERVED
+from compiler.site.accent import accent_style
+from compiler.site.labels import LABELS
 from compiler.site.output import Output, emitting_step
 from compiler.site.output_folder import SiteFiles
 from compiler.source.formats import MARKDOWN_ONLY
@@ -62,10 +64,11 @@ def load_theme(engine: Engine, overrides: Path) -> Theme:
     return Theme(files, list(found), engine.derive(TEMPLATES, ENTRY_POINTS, partial(_compile, files)))
 
 
-def emit_assets(output: Output, theme: Theme, *, has_math: bool) -> None:
+def emit_assets(output: Output, theme: Theme, accent: str | None, *, has_math: bool) -> None:
     """Emit the theme's scripts and images. All styles are joined in one file, so that adding one changes no page."""
     styles = [name for name in theme.names if name.endswith(".css")]
     assets = {name for name in theme.names if name.startswith("assets/")}.difference(styles)
+    added = [accent_style(accent)] if accent else []
     if has_math:
         assets.add(MATH_FONT)
     else:
@@ -73,12 +76,12 @@ def emit_assets(output: Output, theme: Theme, *, has_math: bool) -> None:
 
     def gather(name: str) -> tuple[str, bytes]:
         if name == STYLE_SHEET:
-            return name, _join_styles([_text(theme.files, style) for style in styles])
+            return name, _join_styles([*(_text(theme.files, style) for style in styles), *added])
         if name == MATH_FONT and theme.files.get(name) is None:
             return name, math_font_file().read_bytes()
         return name, _without_metadata(theme.files, name)
 
-    output.emit(ASSET, sorted({*assets, STYLE_SHEET}), gather, _asset_file, settings=styles)
+    output.emit(ASSET, sorted({*assets, STYLE_SHEET}), gather, _asset_file, settings=styles + added)
 
 
 def math_font_file() -> Path:
@@ -139,7 +142,8 @@ def _theme_files(folder: Path) -> dict[str, str]:
             name = location.removeprefix(top).replace(os.sep, "/")
             is_asset = name.startswith("assets/") and not name.lower().endswith(_NEVER_ASSETS)
             leads_out = os.path.islink(location) and not os.path.realpath(location).startswith(top)
-            if file[0] != "." and (is_asset or name.endswith((".html", ".css"))) and not leads_out:
+            is_labels = name.startswith(LABELS) and name.endswith(".toml")
+            if file[0] != "." and (is_asset or is_labels or name.endswith((".html", ".css"))) and not leads_out:
                 found[name] = location
     return dict(sorted(found.items()))
 

@@ -28,6 +28,7 @@ class Metadata(Struct, frozen=True, gc=False, omit_defaults=True):
     properties: tuple[tuple[str, tuple[str, ...]], ...] = ()  # those listed in the settings, in that order
     order: float | None = None  # among the pages of its folder
     unlisted: bool = False  # only its address and links lead to the page
+    language: str = ""  # as typed, so it need not be a language's tag
 
 
 class FrontMatter(Reporting, gc=False, omit_defaults=True):
@@ -62,6 +63,7 @@ _FIELDS: dict[str, tuple[Callable[[ValueReader, list[object]], Any], tuple[str, 
     "updated": (ValueReader.date, _UPDATED),
     "order": (ValueReader.number, ("order", "navorder", "sidebarposition", "weight")),
     "unlisted": (ValueReader.flag, ("unlisted",)),
+    "language": (ValueReader.text, ("lang",)),
 }
 _FIELD_OF = {key: field for field, (_, keys) in _FIELDS.items() for key in keys}
 # A page's order is used but never shown, and `weight` may as well be a person's.

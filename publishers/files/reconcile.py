@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 
-from compiler.link.addresses import RESERVED
+from compiler.link.addresses import MADE_IMAGES, RESERVED
 from compiler.problems import Problem
 from publishers.files.record import Record, fingerprint, is_fingerprint, is_unnamed
 from publishers.files.store import OBSTRUCTED, Contents, Store
@@ -87,15 +87,16 @@ class Reconciliation:
         A file that was once found altered is read again each time, until it is put right.
         """
         record, options = self.ownership.record, self.policy.options
+        sent = {path: digest for path, digest in record.files.items() if path in wanted.files and _is_made_image(path)}
+        self.owned = wanted.files | sent
         if options.force or options.deep or options.overwrite:
             doubtful = wanted.files.keys() | record.files.keys()
         else:
             self.foreign = wanted.files.keys() & record.foreign & set(self.optional)
-            doubtful = {path for path, _ in wanted.files.items() ^ record.files.items()} - self.foreign
+            doubtful = {path for path, _ in self.owned.items() ^ record.files.items()} - self.foreign
         if self.ownership.unmatched():
             doubtful |= self.ownership.candidates(store.paths())
         in_question = sorted(doubtful.union(self.ownership.disputed(), _paths_named(once_altered, record)))
-        self.owned = dict(wanted.files)
         self.found = store.digests(in_question, record, wanted) if in_question else {}
         if self.ownership.logged:
             self.ownership = self.ownership.recognising(self.found)
@@ -106,7 +107,11 @@ class Reconciliation:
             del self.owned[path]
 
     def _decide(self, path: str, wanted: str | None, found: str | None) -> None:
-        if found == wanted and not (wanted and self.policy.options.force):
+        is_forced = wanted and self.policy.options.force
+        if wanted:
+            is_as_good = _is_made_image(path) and found in self.ownership.digests(path) and not is_forced
+            self.owned[path] = wanted = found if found and is_as_good else wanted
+        if found == wanted and not is_forced:
             return
         if wanted is None and (found == OBSTRUCTED or path == _NEVER_DELETED):
             return
@@ -135,6 +140,11 @@ class Reconciliation:
         self.owned.pop(path, None)
         if self.ownership.owns(path):
             self.owned[path] = self.ownership.digests(path)[-1]
+
+
+def _is_made_image(path: str) -> bool:
+    """Return whether a file shows the same as any other that wikic made under its name, with whatever encoder."""
+    return path.startswith(MADE_IMAGES)
 
 
 def _paths_named(names: Collection[str], record: Record) -> set[str]:

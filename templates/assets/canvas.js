@@ -1,6 +1,7 @@
 // Turns a canvas's outline into a board that can be panned and zoomed.
 // Panning is scrolling, so the browser itself brings a focused link or a linked heading into view.
 
+import { label } from "./labels.js";
 import { element } from "./site.js";
 
 const STEP = 1.3;
@@ -112,22 +113,22 @@ function followWheelAndKeys(board) {
 
 function tools(board) {
   const { canvas } = board;
-  const button = (name, label, act) => {
-    const made = element("button", { class: `icon-button canvas-${name}`, "aria-label": label, title: label });
+  const button = (name, text, act) => {
+    const made = element("button", { class: `icon-button canvas-${name}`, "aria-label": text, title: text });
     made.addEventListener("click", () => act(made));
     return made;
   };
   const toggleOutline = (pressed) => pressed.setAttribute("aria-pressed", !canvas.classList.toggle("canvas-board"));
   const toggleScreen = () => (document.fullscreenElement ? document.exitFullscreen() : canvas.requestFullscreen());
-  const outline = button("outline", "Show as an outline", toggleOutline);
+  const outline = button("outline", label("Show as an outline"), toggleOutline);
   outline.setAttribute("aria-pressed", false);
   return element(
     "div",
     { class: "canvas-tools" },
-    button("in", "Zoom in", () => board.zoom(STEP)),
-    button("out", "Zoom out", () => board.zoom(1 / STEP)),
-    button("fit", "Fit the canvas", () => board.fit()),
-    document.fullscreenEnabled ? button("screen", "Full screen", toggleScreen) : "",
+    button("in", label("Zoom in"), () => board.zoom(STEP)),
+    button("out", label("Zoom out"), () => board.zoom(1 / STEP)),
+    button("fit", label("Fit the canvas"), () => board.fit()),
+    document.fullscreenEnabled ? button("screen", label("Full screen"), toggleScreen) : "",
     outline,
   );
 }

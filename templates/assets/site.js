@@ -55,8 +55,6 @@ export function shardOf(key, count) {
   return (~crc >>> 0) % count;
 }
 
-export const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
-
 /** Calls `use` once with each element that matches, and so with those that `wikic serve` puts in the page later. */
 export function enhance(selector, use) {
   const seen = new WeakSet();

@@ -30,6 +30,7 @@ NOTES = {
     "sum.md": r"$\total$",
     "tin.txt": "On tin.",
     "p.png": b"one",
+    "card.gif": b"GIF89a\1\0\1\0\0\0\0,\0\0\0\0\1\0\1\0\0\2\2D\1\0;",
 }
 STEP = 'import wikic\n\n@wikic.step(version="1")\ndef size(page):\n    return len(page.text)\n'
 FORMAT = """
@@ -46,6 +47,7 @@ OTHER_FILES = {
     "plugins/metals.py": STEP + FORMAT,
     "other/index.md": "Another wiki.",
     "files/robots.txt": "User-agent: *",
+    "logo.svg": '<svg viewBox="0 0 1 1"/>',
     "steps.py": STEP,
     "templates/footer.html": "{% if page is defined %}{{ page.steps }}{% endif %}",
 }
@@ -72,6 +74,13 @@ CHANGES_THE_SITE = {
     "site.static": "files",
     "site.nav": ["zinc.md", "copper.md"],
     "site.redirects": {"old.html": "zinc.md"},
+    "site.logo": "logo.svg",
+    "site.icon": "logo.svg",
+    "site.accent": "#c2185b",
+    "site.image": "card.gif",
+    "site.cards": True,
+    "site.footer_links": {"Zinc": "zinc.md"},
+    "site.labels": {"en": {"Search": "Find"}},
     "site.branch": "trunk",
     "site.edit_url": "https://example.org/edit/{path}",
     "content.path": "other",
@@ -104,6 +113,7 @@ SERVER_SETTINGS = {
 }
 MAY_LEAVE_THE_SITE = {
     "site.output": "elsewhere",
+    "site.card_font": "font.ttf",
     "site.project": "metals",
     "summary.provider": "anthropic",
     "summary.max_tokens": 500,

@@ -1,7 +1,7 @@
 // The graph of the whole wiki. The URL's fragment may name a page to mark.
 
-import { label } from "../labels.js";
-import { counted, element, loadData } from "../site.js";
+import { countedPages, label } from "../labels.js";
+import { element, loadData } from "../site.js";
 import { findBox } from "./finding.js";
 import { graphOf, loadShard } from "./model.js";
 import { GraphView } from "./view.js";
@@ -32,10 +32,11 @@ function rememberCamera(view) {
 function show(pages) {
   const marked = location.hash ? decodeURIComponent(location.hash.slice(1)).replace(/^\//, "") : null;
   let graph = graphOf(pages, marked);
-  let summary = `${counted(pages.length, "page")}, ${counted(graph.links.length, "link")}`;
+  const count = graph.links.length;
+  let summary = `${countedPages(pages.length)}, ${count === 1 ? label("1 link") : label("{count} links", { count })}`;
   if (pages.length > MOST_PAGES) {
     graph = graphOf(graph.nodes.slice(0, MOST_PAGES), marked);
-    summary += `; the ${counted(MOST_PAGES, "page")} with the most links are shown`;
+    summary += `; ${label("the {count} pages with the most links are shown", { count: MOST_PAGES })}`;
   }
   status.textContent = `${summary}. ${label("Drag to move, scroll to zoom.")}`;
   const view = new GraphView(main, graph, summary);

@@ -1,16 +1,16 @@
 // Every text that the search dialog shows.
 
-import { counted } from "../site.js";
+import { countedPages, label } from "../labels.js";
 
 export const labels = {
-  search: "Search",
-  placeholder: "Search this wiki",
-  close: "Close",
-  results: "Results",
-  hint: '↑ ↓ to choose, Enter to open. Try "a phrase", tag:name or folder:name.',
-  waiting: "Searching…",
-  failed: "The search index could not be loaded",
-  none: "No page matches",
-  found: (count) => counted(count, "page"),
-  foundSome: (count) => `No page has every word; ${counted(count, "page")} with some`,
+  search: label("Search"),
+  placeholder: label("Search this wiki"),
+  close: label("Close"),
+  results: label("Results"),
+  hint: label('↑ ↓ to choose, Enter to open. Try "a phrase", tag:name or folder:name.'),
+  waiting: label("Searching…"),
+  failed: label("The search index could not be loaded"),
+  none: label("No page matches"),
+  found: countedPages,
+  foundSome: (count) => label("No page has every word; {pages} with some", { pages: countedPages(count) }),
 };

@@ -1,0 +1,131 @@
+"""Measures an image, and makes smaller copies of it, with Pillow."""
+
+import io
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from PIL import ExifTags, Image, ImageOps
+
+from compiler.attachments.markup import encoding_of
+
+MAX_PIXELS = 80_000_000
+
+_FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "AVIF", "BMP")  # what browsers show; no other decoder gets to see a file
+_TURNED = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
+_USUAL_GAMMA = 1 / 2.2
+_QUALITIES = (80, 65, 50, 35)
+_BYTES_PER_PIXEL = 0.17  # a copy gets the best quality that stays below this
+_EFFORT = 2  # of 6; more takes twice as long, and saves a few percent
+
+_SVG_TAG = r"""<svg\b((?:[^>"']|"[^"]*"|'[^']*')*)>"""
+_PIXELS_PER_UNIT = {"": 1, "px": 1, "pt": 96 / 72, "pc": 16, "in": 96, "cm": 96 / 2.54, "mm": 96 / 25.4, "em": 16}
+_WIDER_THAN_A_PAGE = 1408
+
+
+class BadImage(Exception):
+    """An image cannot be decoded."""
+
+
+class TooManyPixels(BadImage):
+    """An image has more than `MAX_PIXELS`."""
+
+
+class Shape(NamedTuple):
+    """An image's size as a browser shows it."""
+
+    width: int
+    height: int
+    can_be_copied: bool = False  # a still picture in sRGB can stand for it
+
+
+def raster_shape(data: bytes) -> Shape:
+    """Return an image's shape from its header. Raises `BadImage`."""
+    with _opened(data) as image:
+        exif = Image.Exif()
+        exif.load(image.info.get("exif", b""))  # `getexif` would decode a whole PNG
+        width, height = image.size[::-1] if exif.get(ExifTags.Base.Orientation) in _TURNED else image.size
+        moves = image.format != "MPO" and getattr(image, "is_animated", False)  # a phone's JPEG may hold a second view
+        has_own_gamma = abs(image.info.get("gamma", _USUAL_GAMMA) - _USUAL_GAMMA) > 0.01
+        return Shape(width, height, not (moves or has_own_gamma))
+
+
+def svg_shape(data: bytes) -> Shape | None:
+    """Return a drawing's shape, if it states one. With only a `viewBox`, it fills the width that it is given."""
+    tag = re.search(_SVG_TAG, data.decode(encoding_of(data), "replace"))
+    found = re.findall(r"""\s([\w:-]+)\s*=\s*(?:"([^"]*)"|'([^']*)')""", tag[1] if tag else "")
+    attributes = {name: double or single for name, double, single in found}
+    width, height = (_length(attributes.get(side, "")) for side in ("width", "height"))
+    box = [_length(number) for number in attributes.get("viewBox", "").replace(",", " ").split()[2:]]
+    if not (width and height) and len(box) == 2 and all(box):
+        width = width or height * box[0] / box[1] or _WIDER_THAN_A_PAGE
+        height = width * box[1] / box[0]
+    return Shape(max(round(width), 1), max(round(height), 1)) if width and height else None
+
+
+def _length(text: str) -> float:
+    length = re.fullmatch(r"\s*([0-9]{1,9}\.?[0-9]{0,20}|\.[0-9]{1,20})([a-z]*)\s*", text)
+    return float(length[1]) * _PIXELS_PER_UNIT.get(length[2], 0) if length else 0
+
+
+def smaller_copies(data: bytes, widths: list[int]) -> dict[int, bytes]:
+    """Return an image as WebP, upright and with no metadata, in each of some widths. Raises `BadImage`."""
+    shape, copies = raster_shape(data), {}
+    image = decoded(data, max(widths))
+    for width in sorted(widths, reverse=True):
+        size = width, max(round(shape.height * width / shape.width), 1)
+        image = image.resize(size, Image.Resampling.LANCZOS, reducing_gap=2)
+        copies[width] = _as_webp(image, min(len(data), image.width * image.height * _BYTES_PER_PIXEL))
+    return copies
+
+
+def decoded(data: bytes, least_width: int) -> Image.Image:
+    """Return an image upright, in sRGB and with no metadata. A JPEG is decoded no larger than is needed."""
+    with _opened(data) as opened:
+        opened.draft(None, (least_width, least_width))
+        image = ImageOps.exif_transpose(opened)
+        profile = image.info.get("icc_profile")
+        if image.mode.startswith("I"):  # 16 bits of grey, which `convert` would clip
+            image = image.point(lambda value: value / 257).convert("L")
+        alpha = image.convert("RGBA").getchannel("A") if image.has_transparency_data else None
+        image = _in_srgb(image, profile) if profile else image.convert("RGB")
+        if alpha:
+            image.putalpha(alpha)
+        image.info.clear()
+        return image
+
+
+def _in_srgb(image: Image.Image, profile: bytes) -> Image.Image:
+    from PIL import ImageCms
+
+    colours = image.convert({"CMYK": "CMYK", "L": "L", "LA": "L", "1": "L"}.get(image.mode, "RGB"))
+    try:
+        transform = ImageCms.buildTransform(io.BytesIO(profile), ImageCms.createProfile("sRGB"), colours.mode, "RGB")
+    except ImageCms.PyCMSError:  # browsers, too, ignore a profile that is damaged or is for other channels
+        return colours.convert("RGB")
+    return transform.apply(colours)
+
+
+def _as_webp(image: Image.Image, most_bytes: float) -> bytes:
+    for quality in _QUALITIES:
+        image.save(file := io.BytesIO(), "WEBP", quality=quality, method=_EFFORT)
+        if file.tell() <= most_bytes:
+            break
+    return file.getvalue()
+
+
+@contextmanager
+def _opened(data: bytes) -> Iterator[Image.Image]:
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(data), formats=_FORMATS) as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            yield image
+    except Image.DecompressionBombError:
+        raise TooManyPixels(f"it has more than {MAX_PIXELS // 1_000_000} million pixels") from None
+    except MemoryError:
+        raise
+    except Exception:  # each decoder has errors of its own
+        raise BadImage("it is damaged, or in a format that browsers do not show") from None
