@@ -9,6 +9,7 @@ import re
 import shutil
 from pathlib import Path
 
+from compiler.source.layouts.values import text_at
 from compiler.source.tools.settings_files import merged, read_data, read_script
 
 OUTPUT = "real-site"
@@ -22,13 +23,14 @@ _HUGO_SHORTCODES = ("details", "figure", "highlight", "param", "qr", "ref", "rel
 _HUGO_LAYOUTS = {
     "all.html": """{{ $all := partialCached "below.html" .Site.Home .Site.Home.RelPermalink }}<meta charset="utf-8">
 {{ $found := false }}{{ range $all }}{{ if $found }}<link rel="next" href="/{{ strings.TrimPrefix
-site.Home.RelPermalink .RelPermalink }}">{{ break }}{{ end }}{{ $found = eq . $ }}{{ end }}
+(urls.Parse site.BaseURL).Path .RelPermalink }}">{{ break }}{{ end }}{{ $found = eq . $ }}{{ end }}
 {{ if .File }}<article>{{ .Content }}</article>{{ end }}""",
     "_partials/below.html": """{{ $all := slice }}{{ if .File }}{{ $all = slice . }}{{ end }}
 {{ range .Pages }}{{ range partial "below.html" . }}{{ $all = $all | append . }}{{ end }}{{ end }}{{ return $all }}""",
 }
 
 _DOCS_OPTIONS = ("path", "routeBasePath", "include", "exclude", "lastVersion", "versions", "numberPrefixParser")
+_DOCS_OPTIONS += ("onlyIncludeVersions", "includeCurrentVersion", "disableVersioning")
 _DOCUSAURUS_CONFIG = r"""
 const kept = /^@(theme|docusaurus)\/(Tabs|TabItem|CodeBlock|Admonition|Details|ThemedImage|Link|useBaseUrl)$|\.mdx?$/;
 const withoutOwnCode = () => (root) => {
@@ -54,7 +56,10 @@ module.exports = {
   ...SITE,
   onBrokenLinks: "ignore",
   onBrokenAnchors: "ignore",
-  markdown: { hooks: { onBrokenMarkdownLinks: "ignore", onBrokenMarkdownImages: () => "https://example.org/a.png" } },
+  markdown: {
+    format: FORMAT,
+    hooks: { onBrokenMarkdownLinks: "ignore", onBrokenMarkdownImages: () => "https://example.org/a.png" },
+  },
   future: { faster: true, v4: { removeLegacyPostBuildHeadAttribute: true } },
   presets: [["classic", { docs, blog: false, pages: false }]],
 };
@@ -65,9 +70,14 @@ def prepare_hugo(file: Path, program: str) -> list[str]:
     """Leave a site only its content and the settings that bear on it, and return the command that builds it."""
     project, typed = file.parent, {}
     for part in [file] if file.is_file() else sorted(file.glob("_default/*.*")):
-        typed = merged(typed, read_data(part) if part.stem in ("hugo", "config") else {part.stem: read_data(part)})
+        value = read_data(part)
+        for key in reversed(part.stem.split(".")) if part.stem not in ("hugo", "config") else ():
+            value = value if list(value) == [key] else {key: value}
+        typed = merged(typed, value)
     settings = {key: value for key, value in typed.items() if key.lower() in _HUGO_KEYS}
+    mounts = typed.get("module", {}).get("mounts", [])
     settings |= {
+        "module": {"mounts": [mount for mount in mounts if mount["target"].startswith("content")]},
         "disableKinds": ["taxonomy", "term", "rss", "sitemap", "404"],
         "refLinksErrorLevel": "warning",
         "security": {"http": {"urls": "none"}},
@@ -99,9 +109,10 @@ def prepare_docusaurus(file: Path, program: str) -> list[str]:
     docs = {key: typed[key] for key in _DOCS_OPTIONS if _is_data(typed.get(key))}
     if sidebars := next(project.glob("sidebars.*"), None):
         docs["sidebarPath"] = f"./{sidebars.name}"
+    file_format = text_at(config, "markdown", "format", default="mdx")
     site = {"title": "Docs", "url": "https://example.org", "baseUrl": "/"} | site
     text = _DOCUSAURUS_CONFIG.replace("DOCS", json.dumps(docs)).replace("SITE", json.dumps(site))
-    (project / "plain.config.cjs").write_text(text)
+    (project / "plain.config.cjs").write_text(text.replace("FORMAT", json.dumps(file_format)))
     (project / "package.json").write_text("{}")
     shutil.rmtree(project / "src" / "theme", ignore_errors=True)
     for folder in {project, (project / docs.get("path", "docs")).resolve().parent}:

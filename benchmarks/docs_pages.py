@@ -45,19 +45,28 @@ def _read_page(folder: Path, file: str, is_content: Callable[[Element], bool], u
     ids = [each.get("id") for each in headings if each.get("id")]
     for title in [each for each in headings if each.tag == "h1"][:1]:
         title.set("hidden", "")
-    link = next((each.get("href") for each in root.iter() if "next" in each.get("rel", "").split()), None)
-    following = None if link is None else re.sub(r"(^|/)$", r"\1index.html", unquote(urljoin(f"/{file}", link))[1:])
+    link = next((each.get("href") for each in root.iter() if _leads_to_next(each)), None)
+    following = None if link is None else _file_at(unquote(urljoin(f"/{file}", link)))
     is_redirect = any(each.get("http-equiv") == "refresh" for each in root.iter("meta"))
     return Page(
         ids, Counter(re.findall(r"\w+", "".join(_texts(content, unseen)))), following, is_redirect, found is not None
     )
 
 
+def _leads_to_next(link: Element) -> bool:
+    return "next" in link.get("rel", "").split() or "pagination-nav__link--next" in link.get("class", "")
+
+
+def _file_at(path: str) -> str:
+    return (path if path.endswith(".html") else f"{path.rstrip('/')}/index.html")[1:]
+
+
 def _texts(element: Element, unseen: set[str]) -> Iterator[str]:
     if not isinstance(element.tag, str):  # a comment
         return
     name = element.tag.rpartition("}")[2]
-    if name in _NEVER_SEEN or "hidden" in element.attrib or not unseen.isdisjoint(element.get("class", "").split()):
+    is_hidden = "hidden" in element.attrib and element.get("role") != "tabpanel"
+    if name in _NEVER_SEEN or is_hidden or not unseen.isdisjoint(element.get("class", "").split()):
         return
     gap = "" if name in _WITHIN_A_WORD else " "
     yield gap + (element.text or "")

@@ -40,7 +40,7 @@ class Site:
 
 def set_up(folder: Path, work: Path, programs: list[str]) -> Site:
     """Copy a site twice and build both. The real tool's copy is kept if `work` has it already."""
-    kind, settings = next((tool, name) for tool in TOOLS for name in tool.settings if (folder / name).is_file())
+    kind, settings = next((tool, name) for tool in TOOLS for name in tool.settings if (folder / name).exists())
     program = shutil.which(kind.program, path=os.pathsep.join([*programs, os.environ["PATH"]]))
     if program is None:
         sys.exit(f"{kind.program} is not installed; name its folder with --programs")
@@ -53,7 +53,9 @@ def set_up(folder: Path, work: Path, programs: list[str]) -> Site:
     shutil.copytree(top, ours, symlinks=True)
     command = [str(Path(sys.executable).with_name("wikic")), "build"]
     theirs = Tool(real / inner, kind.prepare(real / inner / settings, program), (OUTPUT,))
-    site = Site(name, kind, theirs, Tool(ours / inner, command, ("site", "state")))
+    # A Docusaurus project often lies beside its docs, and then wikic starts above both.
+    is_beside_docs = kind.program == "docusaurus" and not (folder / "docs").exists()
+    site = Site(name, kind, theirs, Tool(ours if is_beside_docs else ours / inner, command, ("site", "state")))
     if not (theirs.folder / OUTPUT).exists():
         theirs.seconds()
     site.ours.seconds("init")

@@ -182,14 +182,15 @@ def _is_logseq_graph(root: Path) -> bool:
 
 
 def _content_settings(root: Path) -> ContentSettings:
-    """Return where the notes are. Docusaurus may have several folders of them, and the rest is then excluded."""
+    """Return where the notes are. Docusaurus and Hugo may have several folders, and the rest is then excluded."""
     sites = [site for site in sites_in_project(root) if _notes(site.source)]
-    if len(sites) < 2 or sites[0].tool.key != "docusaurus" or vault_root(root):
+    is_in_content = all(site.inner.startswith("content/") for site in sites)
+    if len(sites) < 2 or sites[0].tool.key not in ("docusaurus", "hugo") or is_in_content or vault_root(root):
         return ContentSettings(path=_content_path(root, [site.inner.rstrip("/") for site in sites]))
     top = posixpath.commonpath([site.inner for site in sites])
     kept = [f"!/{literal_pattern(site.inner.removeprefix(top).lstrip('/'))}**" for site in sites]
     suffixes = sorted({"*.md*" if note.suffix != ".markdown" else "*.markdown" for note in _notes(root / top)})
-    return ContentSettings(path=top or ".", exclude=(*suffixes, *kept), dialect="docusaurus")
+    return ContentSettings(path=top or ".", exclude=(*suffixes, *kept), dialect=sites[0].tool.dialect)
 
 
 def _content_path(root: Path, tools_folders: list[str]) -> str:

@@ -141,6 +141,7 @@ class Note(Struct, frozen=True, gc=False):
     lines: dict[str, int] = {}  # where in the front matter each of those values stands
     files: dict[str, IncludedFile] = {}  # if it has includes, those files by path, and under "" the note itself
     preamble: str = ""  # the TeX macros that its formulas start with
+    dialect: DialectChoice | None = None  # if its tool reads this note differently from the others
     templates: dict[str, str] = {}  # the user's, for the components that it names
     fields: dict[str, str] = {}  # the values of its front matter that its text asks to show
 

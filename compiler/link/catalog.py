@@ -222,7 +222,8 @@ def _placing(sources: Sources, arrangement: Arrangement, meta: Table[PageMeta], 
     conventions, front_matter, page = arrangement.conventions.get(), sources.front_matter[path], meta[path]
     fields, metadata = front_matter.tool_fields, front_matter.metadata
     label = fields.get(conventions.label_key) or page.title
-    return Placing(page.address, label, metadata.order, metadata.created, conventions.page_id(path, fields))
+    date = conventions.sort_date(metadata.created, metadata.updated)
+    return Placing(page.address, label, metadata.order, date, conventions.page_id(path, fields))
 
 
 def _folders(

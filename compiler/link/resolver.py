@@ -75,7 +75,13 @@ class Resolver:
         if reference.origin is None:
             return self._resolve(source, reference, problems)
         found: list[Problem] = []
-        target, (path, line) = self._resolve(source, reference, found), reference.origin
+        (path, line), name = reference.origin, reference.name
+        is_file = reference.kind in ("embed", "source") or (reference.kind == "link" and self._is_note(name))
+        if is_file and name and name[0] not in "/@" and self._conventions.get().links_from_partials:
+            beside = posixpath.relpath(f"/{posixpath.dirname(path)}/{name}", f"/{posixpath.dirname(source)}")
+            if not path.startswith("../") and self._file(path, reference, []):
+                reference = replace(reference, name=f"./{beside}")
+        target = self._resolve(source, reference, found)
         problems += [replace(problem, path=path, line=line) for problem in found]
         return target
 

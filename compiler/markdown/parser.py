@@ -138,7 +138,7 @@ def _passes(dialect: Dialect) -> list[tuple[Callable[[Tree], None], set[str]]]:
 
 def parse(syntax: Syntax, note: Note) -> Tree:
     """Return a note's tree, in which nothing private is left. Raise `OverLimit` if it is too large or too deep."""
-    dialect = syntax.dialect.load()
+    dialect = (note.dialect or syntax.dialect).load()
     tree = Tree(lines_above=note.lines_above, has_plugins=bool(dialect.plugins or dialect.rules), files=note.files)
     tree.templates, tree.fields = note.templates, note.fields
     if note.body.startswith(CANVAS_START):

@@ -1,11 +1,13 @@
 """Read what a note's components may need: the user's templates, and the front matter that the note asks to show."""
 
+import json
 import re
 from collections.abc import Callable
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from compiler.dialects import DialectChoice
 from compiler.document.page import Note
 from compiler.engine.runner import Engine
 from compiler.errors import SettingsError
@@ -22,7 +24,7 @@ class ComponentInputs:
     """Adds them to what `read` gives. The running step depends on each template that is asked for, found or not."""
 
     def __init__(self, engine: Engine, folder: Path, sources: Sources, read: Callable[[str], Note]) -> None:
-        self._files, self._read = sources.files, read
+        self._files, self._dialect, self._read = sources.files, sources.dialect, read
         found = {file.relative_to(folder).as_posix().removesuffix(".md"): file for file in folder.rglob("[!.]*.md")}
         self._templates = engine.database.table("component templates", str)
         for name in {*self._templates.keys(), *found}:
@@ -31,10 +33,25 @@ class ComponentInputs:
     def note(self, path: str) -> Note:
         """Return a note with the templates and the values that it, or a file that it includes, may use."""
         note = self._read(path)
+        if self._dialect.load().no_indented_code and self._is_plain_markdown(path):
+            return replace(note, dialect=_without_mdx(self._dialect), files={})
         text = "\n".join([note.body, *(file.text for file in note.files.values())])
         names, keys = (sorted(set(map("".join, pattern.findall(text)))) for pattern in (_NAME, _KEY))
         templates = {name: source for name in names if (source := self._templates.get(name)) is not None}
         return replace(note, templates=templates, fields=_fields(self._files.text(path), keys) if keys else {})
+
+    def _is_plain_markdown(self, path: str) -> bool:
+        """Tell whether Docusaurus reads a note as CommonMark, by the note's front matter or else by its settings."""
+        text = self._files.text(path)
+        own = _fields(text, ["mdx.format"]).get("mdx.format") if "format" in text else None
+        chosen = own or self._dialect.load().options.get("format")
+        return chosen == "md" or (chosen == "detect" and not path.lower().endswith(".mdx"))
+
+
+def _without_mdx(dialect: DialectChoice) -> DialectChoice:
+    options = json.loads(dialect.options)
+    options["features"] = options.get("features", {}) | {"no_indented_code": False, "includes": ""}
+    return replace(dialect, options=json.dumps(options))
 
 
 def _template_in(file: Path) -> str:

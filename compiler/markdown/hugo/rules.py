@@ -15,7 +15,7 @@ from compiler.markdown.parser import ANY_BLOCK, Rule
 from compiler.markdown.rules import attributes, definitions, directives
 from compiler.markdown.rules.containers import line_text
 
-_ATTRIBUTE_LINE = re.compile(r"\{[ \t]*+(?:[.#]|[\w-]++=)(?![^{}]*(?:hidden|none))[^{}]*+\}[ \t]*+")
+_ATTRIBUTE_LINE = re.compile(r"\{(?![^{}]*(?:hidden|none))[ \t]*+(?:[.#]|[\w-]++=)[^{}]*+\}[ \t]*+")
 _NOT_IN_ID = re.compile(r"[^\w -]")
 
 

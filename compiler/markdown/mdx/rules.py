@@ -23,14 +23,15 @@ _ID_IN_COMMENT = re.compile(r"(?m)^[ \t>]*+#{1,6} .*?(\{/\*\s*+#([^\s*{}]++)\s*+
 _ESCAPED_ID = re.compile(r"\\(?=\{#[^\s{}]++\}\Z)")
 
 
-def rules(_: Dialect) -> list[Rule]:
+def rules(dialect: Dialect) -> list[Rule]:
     """Return the rules of MDX, and of the plugins that Docusaurus adds to it."""
+    is_mdx = dialect.no_indented_code  # a note may ask to be read as CommonMark
     return [
         Rule("core", "normalize", read_ids_in_comments),
-        Rule("core", "block", jsx.replace_jsx),
+        Rule("core", "block", jsx.replace_jsx, enabled=is_mdx),
         Rule("block", "fence", code.npm2yarn, "`~"),
         Rule("block", "fence", directives.directive, ":", ANY_BLOCK),
-        Rule("block", "html_block", element, "<", ANY_BLOCK),
+        Rule("block", "html_block", element, "<", ANY_BLOCK, is_mdx),
         Rule("core", "inline", unescape_ids),
         Rule("core", "inline", attributes.heading_attributes),
         Rule("core", "inline", code.read_magic_comments),

@@ -105,7 +105,7 @@ class _Scanner:
     def _starts_statement(self, start: int) -> bool:
         """Tell whether a line is not in the middle of a paragraph."""
         above = self._text[self._text.rfind("\n", 0, max(start - 1, 0)) + 1 : start].strip()
-        return not above or above.endswith((UNWRAPPED, ">", "}", "```", ":::")) or above.startswith("#")
+        return not above or above.endswith((UNWRAPPED, ">", "}", "```", ":::", "---", "+++")) or above.startswith("#")
 
     def _statement_end(self, start: int) -> int:
         """Find the first blank line outside all brackets. If they never close, all that follows may be JavaScript."""

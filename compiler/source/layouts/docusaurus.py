@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from compiler.source.layouts.docusaurus_sidebars import Sidebars
 from compiler.source.layouts.layout import Conventions, FolderSettings, Layout, NavEntry, Redirect, Sibling, by_order
-from compiler.source.layouts.values import at, data_in, list_at, text_at, way
+from compiler.source.layouts.values import at, list_at, text_at, way
 from compiler.source.tools.settings_files import read_script
 from compiler.source.tools.sites import Site
 
@@ -40,6 +40,7 @@ class DocusaurusConventions(Conventions, frozen=True, kw_only=True):
     keys: ClassVar[tuple[str, ...]] = ("id", "slug", "sidebarlabel")
     label_key: ClassVar[str] = "sidebarlabel"
     links_by_url: ClassVar[bool] = True
+    links_from_partials: ClassVar[bool] = True
     orders_index: ClassVar[bool] = True
 
     plugins: tuple[Plugin, ...]  # the deepest first
@@ -105,8 +106,7 @@ def layout(sites: list[Site], content: Path) -> Layout:
     """Return how the site is arranged."""
     project, label, remarks = sites[0].project, sites[0].label, list[str]()
     config = read_script(sites[0].file).object_with("baseUrl")
-    versions = list_at(data_in(project / "versions.json", remarks)) if (project / "versions.json").is_file() else []
-    plugins = [_plugin(site, [str(each) for each in versions]) for site in sites]
+    plugins = [_plugin(site) for site in sites]
     static = tuple(project / str(each) for each in list_at(config, "staticDirectories") or ["static"] if each)
     ways_in = [way(content, project) + way(project, content), *(way(content, folder) for folder in static)]
     slash = at(config, "trailingSlash")
@@ -120,6 +120,8 @@ def layout(sites: list[Site], content: Path) -> Layout:
     folders: dict[str, FolderSettings] = {}
     for site, plugin in zip(sites, plugins, strict=True):
         entries = (NavEntry(target=site.inner, kind="folder"),)
+        if site.settings["version"] not in site.settings["built_versions"]:
+            continue
         if plugin.kind == "docs":
             sidebars = Sidebars(site, partial(conventions.route, below=plugin.route), remarks)
             folders |= sidebars.categories(conventions.title)
@@ -142,14 +144,12 @@ def layout(sites: list[Site], content: Path) -> Layout:
     )
 
 
-def _plugin(site: Site, versions: list[str]) -> Plugin:
+def _plugin(site: Site) -> Plugin:
     options, kind = site.settings, site.settings["kind"]
     route = text_at(options, "routeBasePath", default=_USUAL_ROUTES[kind])
     if kind == "docs":
-        is_versioned = site.source.parent.name == "versioned_docs"
-        version = site.source.name.removeprefix("version-") if is_versioned else "current"
-        has_versions = versions and "id" not in options and at(options, "disableVersioning") is not True
-        last = text_at(options, "lastVersion", default=versions[0] if has_versions else "current")
+        version = options["version"]
+        last = text_at(options, "lastVersion", default=next(iter(options["built_versions"]), ""))
         usual = "" if version == last else "next" if version == "current" else version
         route += "/" + text_at(options, "versions", version, "path", default=usual)
     return Plugin(site.inner, kind, route.strip("/"), at(options, "numberPrefixParser") is not False)

@@ -45,10 +45,14 @@ class Sidebars:
 
     def _file(self) -> Path | None:
         site = self._site
-        if site.source.parent.name == "versioned_docs":
-            return site.project / f"versioned_sidebars/{site.source.name}-sidebars.json"
+        if site.settings["version"] != "current":
+            return (
+                site.project
+                / f"{site.source.parent.name.removesuffix('docs')}sidebars/{site.source.name}-sidebars.json"
+            )
         if path := text_at(site.settings, "sidebarPath"):
-            return site.project / path
+            file = site.project / path  # in TypeScript, an import of `a.js` may mean `a.ts`
+            return file.with_suffix(".ts") if not file.exists() and file.with_suffix(".ts").exists() else file
         # A path that is computed, as by `path.join`, nearly always leads to the usual file.
         return next(iter(sorted(site.project.glob("sidebars.*"))), None) if site.settings.get("sidebarPath") else None
 
@@ -66,7 +70,7 @@ class Sidebars:
         inner, label = self._site.inner, text_at(item, "label") if isinstance(item, dict) and "type" in item else ""
         match item:
             case str(name) | {"type": "doc" | "ref", "id": str(name)}:
-                yield NavEntry(label, inner + name, kind="id")
+                yield NavEntry(label, self._id(name), kind="id")
             case list():
                 yield from (entry for each in item for entry in self._items(each))
             case {"type": "category", **category}:
@@ -82,11 +86,15 @@ class Sidebars:
             case _:
                 self._remarks.append("a part of the sidebars is computed when the tool runs")
 
+    def _id(self, name: str) -> str:
+        """Return a page's id. Docusaurus 2 wrote the version before it."""
+        return self._site.inner + name.removeprefix(f"version-{self._site.settings['version']}/")
+
     def _category(self, label: str, link: object, items: object) -> NavEntry:
         children = () if items is None else tuple(self._items(items))
         match link:
             case {"type": "doc", "id": str(name)}:
-                return NavEntry(label, self._site.inner + name, children, "id")
+                return NavEntry(label, self._id(name), children, "id")
             case {"type": "generated-index"}:
                 slug = text_at(link, "slug") or "category/" + re.sub(r"[^\w -]", "", label.lower()).replace(" ", "-")
                 return NavEntry(label, children=children, listing=self._route(slug.lstrip("/")))

@@ -13,12 +13,13 @@ from urllib.parse import urlsplit
 from msgspec import Struct
 
 from compiler.source.dates import moment
-from compiler.source.layouts.layout import Conventions, Layout, Sibling, by_order
+from compiler.source.layouts.layout import Conventions, Layout, Redirect, Sibling, by_order
 from compiler.source.layouts.values import at, folder_files, list_at, table_at, text_at
 from compiler.source.tools.hugo import HugoRules
 from compiler.source.tools.sites import Site
 
 _MONTHS = "january february march april may june july august september october november december".split()
+_DATE_KEYS = ("date", "publishdate", "pubdate", "lastmod", "modified")  # the first that a page has is its date
 _DAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 
 
@@ -33,7 +34,7 @@ class Mount(Struct, frozen=True):
 class HugoConventions(Conventions, frozen=True, kw_only=True):
     """A page's address is its path in lower case, unless front matter or a pattern in `permalinks` gives another."""
 
-    keys: ClassVar[tuple[str, ...]] = ("title", "linktitle", "slug", "url", "date", "publishdate")
+    keys: ClassVar[tuple[str, ...]] = ("title", "linktitle", "slug", "url", *_DATE_KEYS)
     label_key: ClassVar[str] = "linktitle"
     links_by_url: ClassVar[bool] = True
 
@@ -42,6 +43,7 @@ class HugoConventions(Conventions, frozen=True, kw_only=True):
     permalinks: dict[str, dict[str, str]]  # by kind of page, and then by top section
     sections: tuple[str, ...]  # the folders that have an `_index.md`, if a pattern needs them
     has_ugly_urls: bool
+    ugly_sections: tuple[str, ...]  # the top sections that have them, if not all do
     keeps_case: bool
     drops_accents: bool
 
@@ -83,7 +85,8 @@ class HugoConventions(Conventions, frozen=True, kw_only=True):
         else:
             address = "/".join([*sections, name if is_section else fields.get("slug") or name])
         address = address.strip("/")
-        return f"{address}.html" if self.has_ugly_urls and not is_section else address
+        is_ugly = self.has_ugly_urls or (bool(own) and own[0].lower() in self.ugly_sections)
+        return f"{address}.html" if is_ugly and not is_section else address
 
     def _urlized(self, address: str) -> str:
         if self.drops_accents:
@@ -95,6 +98,9 @@ class HugoConventions(Conventions, frozen=True, kw_only=True):
     def alias(self, address: str, alias: str) -> str | None:
         return posixpath.normpath(posixpath.join("/", posixpath.dirname(address.rstrip("/")), alias))
 
+    def sort_date(self, created: str, updated: str) -> str:
+        return created or updated
+
     def sort_key(self, sibling: Sibling, language: str) -> tuple[Any, ...]:
         from compiler.collation import sort_key
 
@@ -103,12 +109,16 @@ class HugoConventions(Conventions, frozen=True, kw_only=True):
         return (*by_order(sibling.order or None), -seconds, title, sibling.name)
 
 
+def _date(fields: Mapping[str, str]) -> str:
+    return next((fields[key] for key in _DATE_KEYS if fields.get(key)), "")
+
+
 def _expanded(pattern: str, sections: list[str], name: str, fields: Mapping[str, str]) -> str:
     """Return a pattern of `permalinks` with its tokens filled in."""
     day = date.min
     slug, title = (fields.get(key, "").replace("+", "") for key in ("slug", "title"))
     with suppress(ValueError):
-        day = date.fromisoformat((fields.get("date") or fields.get("publishdate", ""))[:10])
+        day = date.fromisoformat(_date(fields)[:10])
     tokens = {
         **dict.fromkeys(("year", "2006"), str(day.year)),
         **dict.fromkeys(("month", "01"), f"{day.month:02}"),
@@ -170,6 +180,7 @@ def layout(sites: list[Site], content: Path) -> Layout:
         },
         sections=_sections(content, mounts) if ":sections" in str(permalinks) else (),
         has_ugly_urls=at(settings, "uglyurls") is True,
+        ugly_sections=tuple(name for name, is_on in table_at(settings, "uglyurls").items() if is_on is True),
         keeps_case=at(settings, "disablepathtolower") is True,
         drops_accents=at(settings, "removepathaccents") is True,
     )
@@ -177,8 +188,14 @@ def layout(sites: list[Site], content: Path) -> Layout:
         text_at(each, "source") for each in list_at(settings, "module", "mounts") if at(each, "target") == "static"
     ]
     static = mounted or list_at(settings, "staticdir") or ["static"]
+    # The default language's front page is reached both with and without its code.
+    old, new = (f"{default}/", "/") if at_top else ("index.html", f"/{default}/")
+    has_both = len(conventions.languages) > 1 or not at_top
     return Layout(
-        conventions=conventions, is_ordered=True, static=tuple(sites[0].project / str(each) for each in static)
+        conventions=conventions,
+        is_ordered=True,
+        redirects={old: Redirect(new, sites[0].label)} if has_both else {},
+        static=tuple(sites[0].project / str(each) for each in static),
     )
 
 

@@ -54,6 +54,7 @@ class Conventions(Struct, frozen=True, kw_only=True, tag=True, dict=True):
     keys: ClassVar[tuple[str, ...]] = ()  # the folded keys of front matter that become a page's `fields`
     label_key: ClassVar[str] = ""  # the one of them that gives a page another title in the navigation
     links_by_url: ClassVar[bool] = False  # a link with no note's suffix is a URL, seen from the page's own address
+    links_from_partials: ClassVar[bool] = False  # a path in an included file starts at that file, and not at the page
     orders_index: ClassVar[bool] = False  # an index page that opens no section is sorted like any other, and not first
 
     base_path: str = "/"  # with which links to the tool's own site begin
@@ -87,6 +88,10 @@ class Conventions(Struct, frozen=True, kw_only=True, tag=True, dict=True):
     def title(self, name: str) -> str:
         """Return the title of a page or a folder that has only its name."""
         return name
+
+    def sort_date(self, created: str, updated: str) -> str:
+        """Return the date by which a page is ordered, of those that its front matter gives."""
+        return created
 
     def sort_key(self, sibling: Sibling, language: str) -> tuple[Any, ...]:
         """Return a key that sorts by `order`, and the rest with folders first and by title."""

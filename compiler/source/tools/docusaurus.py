@@ -1,12 +1,24 @@
 """Reads what Docusaurus hides: names with a leading underscore, a plugin's `include` and `exclude`, and `unlisted`."""
 
+import glob
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from compiler.source.patterns import NotUnderstood, is_ignored_by, node_globs
-from compiler.source.tools.settings_files import SPREAD, Computed, Script, read_script, read_text, table, text, texts
+from compiler.source.tools.settings_files import (
+    SPREAD,
+    Computed,
+    Script,
+    plain,
+    read_data,
+    read_script,
+    read_text,
+    table,
+    text,
+    texts,
+)
 from compiler.source.tools.tool import Notes, Reader, Rules, Source
 
 _USUAL_FOLDERS = {"docs": "docs", "blog": "blog", "pages": "src/pages"}  # by content plugin
@@ -23,16 +35,38 @@ def _read(project: Path, file: Path) -> list[Source]:
     )
     usual = Computed() if is_set_up_by_code and not plugins else None
     plugins += [(kind, usual) for kind in _USUAL_FOLDERS if kind not in dict(plugins)]
-    sources, has_math = [], "remark-math" in read_text(file)
+    sources, markdown = [], plain(script.object_with("baseUrl").get("markdown"))
+    syntax = {
+        "features": {"math": "remark-math" in read_text(file)},
+        "format": markdown.get("format") if isinstance(markdown, dict) else None,
+    }
     for kind, options in plugins:
         if options is False:
             continue
         options = {SPREAD: options} if isinstance(options, Computed) else table(options, kind)
         folders = [project / text(options.get("path"), f"{kind}.path", _USUAL_FOLDERS[kind])]
-        if kind == "docs" and "id" not in options:
-            folders += sorted(project.glob("versioned_docs/*/"))
-        sources += [Source(folder, options | {"kind": kind, "has_math": has_math}) for folder in folders]
+        # The versions of a further instance of the plugin have its id before their folders' names.
+        own = "" if options.get("id", "default") == "default" else f"{plain(options['id'])}_"
+        if kind == "docs":
+            folders += sorted(project.glob(f"{glob.escape(own)}versioned_docs/*/"))
+        versions = _versions(project / f"{own}versions.json", options) if kind == "docs" else ["current"]
+        options |= {"kind": kind, "syntax": syntax, "built_versions": versions}
+        sources += [Source(folder, options | {"version": _version(folder)}) for folder in folders]
     return sources
+
+
+def _version(folder: Path) -> str:
+    return folder.name.removeprefix("version-") if folder.parent.name.endswith("versioned_docs") else "current"
+
+
+def _versions(file: Path, options: dict[str, Any]) -> list[str]:
+    """Return the versions of the docs that are built. The first is the one that is shown by default."""
+    listed = (
+        texts(read_data(file), file.name) if file.is_file() and options.get("disableVersioning") is not True else ()
+    )
+    versions = [*listed, *([] if options.get("includeCurrentVersion") is False else ["current"])]
+    only = plain(options.get("onlyIncludeVersions"))
+    return [each for each in versions if not isinstance(only, list) or None in only or each in only]
 
 
 def _entries(lists: list[Any]) -> list[Any]:
@@ -57,10 +91,13 @@ class DocusaurusRules(Rules, frozen=True):
 
     included: tuple[str, ...]
     excluded: tuple[str, ...]
+    is_built: bool
 
     def hides_path(self, path: str, is_note: bool) -> str:
         if not is_note:  # a page may use an image from any folder
             return ""
+        if not self.is_built:
+            return "its version of the docs is not built"
         if "/_" in f"/{path}":
             return "its name, or a folder's, starts with an underscore"
         if self.excluded and is_ignored_by(self.excluded, path):
@@ -84,7 +121,8 @@ def _rules(source: Source) -> Rules:
     patterns = texts(options.get("include"), "include")
     negated = tuple(pattern[1:] for pattern in patterns if re.match(r"!(?!\()", pattern))
     included = tuple(pattern for pattern in patterns if pattern[1:] not in negated)
-    return DocusaurusRules(included, texts(options.get("exclude"), "exclude") + negated)
+    is_built = options["version"] in options["built_versions"]
+    return DocusaurusRules(included, texts(options.get("exclude"), "exclude") + negated, is_built)
 
 
-DOCUSAURUS = Reader(_read, _rules, lambda settings: {"features": {"math": settings["has_math"]}})
+DOCUSAURUS = Reader(_read, _rules, lambda settings: settings["syntax"])
