@@ -36,6 +36,7 @@ _ADVICE = {  # each with the pattern that git's message matches
     "publish to another branch, or to a bare repository": "checked out branch",
     "if the branch is protected, publish to another or let this account past its rules": "remote rejected",
 }
+_CHARACTERS_OF_PATHS = 28_000
 _SCRATCH_REF = b"refs/wikic/outgoing"
 _QUOTED = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n"})
 
@@ -131,7 +132,9 @@ class Repository:
 
     def tree(self, commit: str, *options: str, paths: Collection[str] = ()) -> dict[str, list[str]]:
         """Return each entry of `git ls-tree` by path: its type, its id and, with -l, its size."""
-        lines = self.text("ls-tree", "-z", "--full-tree", *options, commit, "--", *paths).split("\0")[:-1]
+        lines: list[str] = []
+        for some in _few_at_a_time(paths):
+            lines += self.text("ls-tree", "-z", "--full-tree", *options, commit, "--", *some).split("\0")[:-1]
         return {path: details.split()[1:] for details, path in (line.split("\t", 1) for line in lines)}
 
     def blob(self, object_id: str) -> bytes:
@@ -153,6 +156,17 @@ class Repository:
         advice = next((advice for advice, signs in _ADVICE.items() if re.search(signs, said)), "")
         said = quoted(said, keep_end=True)
         return f"{said}; {advice}" if advice else said
+
+
+def _few_at_a_time(paths: Collection[str]) -> list[list[str]]:
+    """Split paths into at least one list, each of which fits a command line on Windows."""
+    lists, length = [list[str]()], 0
+    for path in paths:
+        if (length := length + len(path) + 3) > _CHARACTERS_OF_PATHS:
+            lists.append([])
+            length = len(path)
+        lists[-1].append(path)
+    return lists
 
 
 def make_commit(repository: Repository, parent: str | None, message: str, edits: Edits) -> str:

@@ -1,6 +1,7 @@
 """The `wikic` program starts here, and sets up its process before it imports anything else."""
 
 import gc
+import io
 import signal
 import sys
 
@@ -10,6 +11,8 @@ def main() -> None:
     # A build makes millions of objects and almost no cycles, so frequent collections would find nothing.
     gc.set_threshold(200_000, 20, 20)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that `timeout` and CI end a run as Ctrl-C does
+    if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows, a pipe's encoding lacks most of the world's letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         from wikic.cli import wikic  # imported here, so that Ctrl-C while click loads shows no traceback
 

@@ -1,11 +1,11 @@
-"""Lets several processes share a folder: one writes at a time, and none removes what another has put there."""
+"""Lets several processes share a folder: only one writes at a time."""
 
 import os
 import platform
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from compiler.errors import WikicError
@@ -68,11 +68,3 @@ def project_lock(cache_folder: Path) -> Iterator[None]:
             yield
         finally:
             holder.unlink(missing_ok=True)
-
-
-def remove_and_prune(folder: Path, path: str) -> None:
-    """Remove a file and the folders that this leaves empty, but never `folder` itself."""
-    (folder / path).unlink(missing_ok=True)
-    with suppress(OSError):
-        for parent in Path(path).parents[:-1]:
-            (folder / parent).rmdir()

@@ -29,7 +29,9 @@ def list_files(folder: Path) -> dict[str, os.stat_result]:
     if not folder.is_dir():
         return {}
     with os.scandir(folder) as entries:
-        return dict(sorted((entry.name, entry.stat()) for entry in entries if entry.name.endswith(SUFFIX)))
+        # On disks that are not its own, macOS keeps each file's attributes beside it, in `._NAME`.
+        own = (entry for entry in entries if entry.name.endswith(SUFFIX) and not entry.name.startswith("."))
+        return dict(sorted((entry.name, os.stat(entry)) for entry in own))
 
 
 def refuse_newer(data: bytes, what: object, newest: int) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from compiler.engine.database import EVERYTHING, IndexSpec, Table
+from compiler.engine.filesystem import FolderOnDisk, OtherSpellings
 from compiler.engine.hashing import digest, digest_bytes, digest_file, digest_stream, shard_of, stamp
 from compiler.engine.runner import Engine, OutputSink
 from compiler.engine.step import Step
@@ -20,8 +21,6 @@ from compiler.site.output_folder import (
     SiteFiles,
     Stamps,
     is_inside,
-    is_vacant,
-    link_finder,
     listed_source,
     read_owned,
     undelivered,
@@ -59,8 +58,7 @@ class Output:
         self.written: list[str] = []
         self.deleted: list[str] = []
         self._engine, self._cache, self._writer = engine, engine.cache, writer
-        self._prefix = os.path.join(self.folder, "")
-        self._is_linked = link_finder(self.folder)
+        self._disk = FolderOnDisk(self.folder)
         self._steps: dict[Step[Emitted], Callable[[Collection[str]], object]] = {}  # each with a way to redo subjects
         self._stamps, self._checked = stamps, stamps.checked
         self._owned: dict[str, str] | None = None
@@ -156,7 +154,7 @@ class Output:
 
     def read(self, path: str, expected_digest: str) -> bytes:
         """Return a file of the site, which must still be as the build left it."""
-        data = (self.folder / path).read_bytes()
+        data = Path(self._disk.file(path)).read_bytes()
         if digest_bytes(data) != expected_digest:
             raise SourceChanged(f"{self.folder / path} keeps changing during the run; run the command again")
         return data
@@ -191,30 +189,30 @@ class Output:
     def _remove_all_but(self, wanted: dict[str, str], is_unreadable: Callable[[str], bool]) -> dict[str, str]:
         """Remove wikic's files that are no longer wanted, and return those that are spared."""
         self._owned = None  # workers have added to the list
-        owned, spared = self.owned(), {}
+        owned, spared, staying = self.owned(), {}, OtherSpellings(self._disk, wanted)
         unreadable = {short_digest(source) for source in self._possible_sources if is_unreadable(source)}
         for path in sorted(filter(is_inside, owned.keys() - wanted.keys())):
             source = listed_source(path, owned[path])
             if is_unreadable(source) or not unreadable.isdisjoint(source.split("/")):
                 spared[path] = owned[path]
-            elif not self._is_linked(path.rpartition("/")[0]):
-                self._discard(path)
+            elif not self._disk.is_linked(path.rpartition("/")[0]):
+                self._discard(path, staying)
         return spared
 
-    def _discard(self, path: str) -> None:
-        file = self._prefix + path
+    def _discard(self, path: str, staying: OtherSpellings) -> None:
+        file = self._disk.file(path)
         is_file = os.path.lexists(file) and not os.path.isdir(file)
         if is_file:
             self.deleted.append(path)
         # A run that was cut short may have made no more than the file's folder.
-        if self._writer and (is_file or is_vacant(file)):
-            self._writer.remove(path)
+        if self._writer and (is_file or self._disk.is_vacant(path)):
+            self._writer.remove(path, staying)
 
     def _holds(self, path: str, expected_digest: str, size: int | None = None) -> bool:
         """Return whether the file at a path has this digest, and if so remember its stamp."""
         try:
-            status = os.lstat(self._prefix + path)
-            if size not in (None, status.st_size) or digest_file(self._prefix + path) != expected_digest:
+            status = os.lstat(self._disk.file(path))
+            if size not in (None, status.st_size) or digest_file(self._disk.file(path)) != expected_digest:
                 return False
         except OSError:
             return False
@@ -223,15 +221,15 @@ class Output:
 
     def _needs_writing(self, path: str, subject: str, wanted_digest: str, size: int | None = None) -> bool:
         """Return whether a file is missing or wrong. If so, record it as written, and as wikic's."""
-        if self._is_linked(folder := path.rpartition("/")[0]):
+        if self._disk.is_linked(folder := path.rpartition("/")[0]):
             raise WikicError(
                 f"the way to {self.folder / folder} has a symbolic link that wikic did not make; remove it"
             )
         if self._holds(path, wanted_digest, size):
             return False
-        exists = not is_vacant(self._prefix + path)
+        exists = not self._disk.is_vacant(path)
         if not (exists and path in self._stamps.saved) and path not in self.owned():
-            if exists:
+            if exists and not OtherSpellings(self._disk, self.owned()).of(path):
                 file = next(filter(os.path.lexists, (self.folder / path, *(self.folder / path).parents)))
                 advice = "move it away, or choose another output folder"
                 raise WikicError(f"{file} was not made by wikic, and is in its way; {advice}")

@@ -2,7 +2,7 @@
 
 The list of the files that wikic made, each with the source that it was made for, lives in that folder and not in the
 cache. So stale files are still removed, and other people's still spared, when the cache is gone. Each line of the list
-is a JSON object; a build adds lines as it goes, and leaves a single one.
+is a JSON object; a build adds lines as it goes, its workers in files of their own, and leaves a single one.
 
 The folder may be put on a server whole, so an attachment's source is listed only as digests: see `listed_source`.
 """
@@ -18,7 +18,7 @@ from typing import BinaryIO, Self
 import msgspec
 from msgspec.msgpack import Decoder
 
-from compiler.engine.disk import remove_and_prune
+from compiler.engine.filesystem import FolderOnDisk, OtherSpellings
 from compiler.engine.hashing import digest_bytes, digest_stream, encode, stamp, stamps_of
 from compiler.engine.store import Cache, decode
 from compiler.engine.workers import ForkedCall
@@ -27,6 +27,7 @@ from compiler.source.scan import OWN_FOLDER
 
 OWNED_FILE = f"{OWN_FOLDER}/files"
 
+_STAGED = f"{OWN_FOLDER}/staged"
 _BYTES_WORTH_A_FORK = 100_000
 _PATHS_AND_STAMPS = Decoder(tuple[list[str], list[int]])
 
@@ -39,8 +40,8 @@ def read_owned(folder: Path) -> dict[str, str]:
     """Return the source of each file that the folder lists as wikic's."""
     owned: dict[str, str] = {}
     decoder = msgspec.json.Decoder(dict[str, str])
-    with suppress(FileNotFoundError):
-        for line in (folder / OWNED_FILE).read_bytes().split(b"\n"):
+    for file in sorted(folder.glob(f"{OWNED_FILE}*")):
+        for line in file.read_bytes().split(b"\n"):
             with suppress(msgspec.DecodeError, UnicodeDecodeError):  # a line that a crash cut short
                 owned |= decoder.decode(line)
     return owned
@@ -62,32 +63,17 @@ def is_inside(path: str) -> bool:
     return not ({"", ".", "..", ".git"} & set(parts) or "\\" in path or ":" in parts[0] or "\0" in path)
 
 
-def link_finder(folder: str | Path) -> Callable[[str], bool]:
-    """Return a test of whether a path in the folder is, or lies under, a symbolic link, which may lead anywhere."""
-
-    @cache
-    def is_linked(path: str) -> bool:
-        return bool(path) and (is_linked(path.rpartition("/")[0]) or os.path.islink(f"{folder}/{path}"))
-
-    return is_linked
-
-
-def is_vacant(file: str) -> bool:
-    """Return whether nothing is at a path, and no file stands where one of its folders would be."""
-    try:
-        os.lstat(file)
-    except OSError as error:
-        return isinstance(error, FileNotFoundError)
-    return False
-
-
 class OutputWriter:
     """Makes every change to the output folder. It is used as a context manager."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._prefix = os.path.join(folder, "")
-        self._staged = folder / OWN_FOLDER / "staged"
+        self._staged = folder / _STAGED
+        self._main_process = os.getpid()
+
+    @property
+    def _disk(self) -> FolderOnDisk:
+        return FolderOnDisk(self._folder)
 
     def __enter__(self) -> Self:
         self._staged.parent.mkdir(parents=True, exist_ok=True)
@@ -98,14 +84,18 @@ class OutputWriter:
 
     def add_owned(self, sources: Mapping[str, str]) -> None:
         """List paths as wikic's, each with its source. This comes before their files exist, in case of a crash."""
-        with open(self._prefix + OWNED_FILE, "ab") as file:
-            file.write(b"\n" + _encode(sources))  # in one write, so that the lines of two workers do not mix
+        # On Windows and on network drives, two processes that append to one file can overwrite each other's lines.
+        suffix = "" if os.getpid() == self._main_process else f"-{os.getpid()}"
+        with open(self._folder / (OWNED_FILE + suffix), "ab") as file:
+            file.write(b"\n" + _encode(sources))
 
     def save_owned(self, sources: Mapping[str, str]) -> None:
         """Replace the whole list of wikic's files."""
         listed, file = _encode(sources), self._folder / OWNED_FILE
         if not file.exists() or file.read_bytes() != listed:
             self.write(OWNED_FILE, listed)
+        for workers_file in self._folder.glob(f"{OWNED_FILE}-*"):
+            workers_file.unlink()
 
     def write(self, path: str, content: bytes) -> int:
         """Write a file, and return its stamp."""
@@ -118,34 +108,32 @@ class OutputWriter:
             return digest_stream(source, copy)
 
     def move_staged(self, path: str) -> int:
-        """Put the staged file in place, and return its stamp. It is one move, as a server may be reading the path."""
-        target = self._prefix + path
-        _make_folder(target.rpartition("/")[0])
-        os.replace(self._staged, target)
-        return _new_stamp(target)
+        """Put the staged file in place, and return its stamp."""
+        self._disk.move(_STAGED, path)
+        return _new_stamp(self._disk.file(path))
 
-    def remove(self, path: str) -> None:
+    def remove(self, path: str, staying: OtherSpellings) -> None:
         """Remove a file, and the folders that it leaves empty."""
-        remove_and_prune(self._folder, path)
+        self._disk.remove(path, staying)
 
     def create_new(self, made: dict[str, SiteFiles]) -> dict[str, Delivered]:
         """Create those of each subject's files that do not exist yet, and hand back the others as they are.
 
         Creating files is much of a first build, and needs no knowledge of the folder, so this runs in the workers.
         """
-        delivered = undelivered(made)
+        delivered, disk = undelivered(made), self._disk
         subjects = {path: subject for subject, files in made.items() for path in files}
-        new = {path: subjects[path] for path in _vacant(self._prefix, subjects)}
+        new = {path: subjects[path] for path in _vacant(disk, subjects)}
         if new:
             self.add_owned(new)
         for folder in dict.fromkeys(path.rpartition("/")[0] for path in new):
-            _make_folder(self._prefix + folder)
+            disk.make_folder(folder)
         for path, subject in new.items():
             data = made[subject][path]
             with suppress(FileExistsError):
-                with open(self._prefix + path, "xb") as file:
+                with open(disk.file(path), "xb") as file:
                     file.write(data)
-                delivered[subject][path] = digest_bytes(data), _new_stamp(self._prefix + path)
+                delivered[subject][path] = digest_bytes(data), _new_stamp(disk.file(path))
         return delivered
 
 
@@ -154,23 +142,15 @@ def undelivered(made: dict[str, SiteFiles]) -> dict[str, Delivered]:
     return {subject: dict(files) for subject, files in made.items()}
 
 
-def _vacant(prefix: str, paths: Iterable[str]) -> Iterator[str]:
-    is_linked, is_missing = link_finder(prefix), cache(lambda folder: is_vacant(prefix + folder))
+def _vacant(disk: FolderOnDisk, paths: Iterable[str]) -> Iterator[str]:
+    is_missing = cache(disk.is_vacant)
     for path in paths:
         folder = path.rpartition("/")[0]
         if is_missing(folder):
-            if not is_linked(folder.rpartition("/")[0]):
+            if not disk.is_linked(folder.rpartition("/")[0]):
                 yield path
-        elif is_vacant(prefix + path) and not is_linked(folder):
+        elif disk.is_vacant(path) and not disk.is_linked(folder):
             yield path
-
-
-def _make_folder(folder: str) -> None:
-    # Most folders are new and their parents are not, so trying is quicker than asking first.
-    try:
-        os.mkdir(folder)
-    except OSError:
-        os.makedirs(folder, exist_ok=True)
 
 
 def _encode(sources: Mapping[str, str]) -> bytes:
@@ -236,5 +216,4 @@ def check_stamps(cache: Cache, folder: Path, *, trusted: bool) -> Iterator[Stamp
 
 
 def _stamps_now(folder: Path, paths: Iterable[str]) -> list[int]:
-    prefix = os.path.join(folder, "")
-    return stamps_of([prefix + path for path in paths])
+    return stamps_of(map(FolderOnDisk(folder).file, paths))

@@ -93,12 +93,20 @@ class GitDates(Struct, frozen=True, array_like=True, gc=False):
     updated: str
 
 
-_BY_PATH: IndexSpec[dict[str, GitDates], GitDates] = IndexSpec("dates", GitDates, lambda _, dates: dates)
+def _by_folded_path(_: str, dates: dict[str, GitDates]) -> dict[str, dict[str, GitDates]]:
+    """Group the dates without letter case, since on a disk that ignores it git keeps a renamed note's old spelling."""
+    groups: dict[str, dict[str, GitDates]] = {}
+    for path, found in dates.items():
+        groups.setdefault(path.casefold(), {})[path] = found
+    return groups
+
+
+_BY_PATH = IndexSpec("dates", dict[str, GitDates], _by_folded_path)
 HISTORY = Step("history", dict[str, GitDates], _BY_PATH)
 
 
-def read_git_dates(engine: Engine, checkout: Checkout, formats: Formats) -> Index[GitDates]:
-    """Run the step that reads every note's dates from git's history, and return them by path."""
+def read_git_dates(engine: Engine, checkout: Checkout, formats: Formats) -> Index[dict[str, GitDates]]:
+    """Run the step that reads every note's dates from git's history, and return them by folded path."""
     # In a shallow clone every file seems to date from the first commit that was fetched.
     commit = None if checkout.shallow else checkout.head
     folder = checkout.folder.relative_to(checkout.root).as_posix() if checkout.root else None
@@ -139,4 +147,5 @@ def _read_history(checkout: Checkout, commit: str | None, suffixes: tuple[str, .
                 dates[path] = old if old and status == "R100" else GitDates(old.created if old else when, when)
     folder = unicodedata.normalize("NFC", checkout.folder.relative_to(checkout.root or "").as_posix())
     prefix = "" if folder == "." else f"{folder}/"
-    return {path.removeprefix(prefix): found for path, found in dates.items() if path.startswith(prefix)}
+    inside = [path for path in dates if path[: len(prefix)].casefold() == prefix.casefold()]
+    return {path[len(prefix) :]: dates[path] for path in sorted(inside, key=lambda path: path.startswith(prefix))}

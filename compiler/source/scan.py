@@ -1,6 +1,7 @@
 """Walks the content folder and lists its files. No file is read here."""
 
 import os
+import sys
 import time
 import unicodedata
 from collections.abc import Callable, Collection
@@ -8,6 +9,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from compiler.engine.filesystem import is_link
 from compiler.engine.hashing import UNSTAMPED, stamp_to_keep
 from compiler.problems import Problem
 from compiler.source.copies import is_backup_folder
@@ -16,6 +18,7 @@ from compiler.source.patterns import composed, folders_above
 from compiler.source.vault import template_folders
 
 OWN_FOLDER = ".wikic"  # marks a folder that wikic wrote, whose files are therefore no sources
+_IS_WINDOWS = sys.platform == "win32"
 _PACKAGES = "node_modules"
 _IN_EVERY_SITE = ("-/site.json", "-/assets/style.css")
 # What iCloud Drive (with a dot before the name too), Nextcloud, ownCloud, Resilio Sync and odrive add to the name of a
@@ -103,7 +106,7 @@ class _Walker:
             path = prefix + name
             if not path.isascii() and not (path := self._composed(prefix, entry, entries, excluded)):
                 continue
-            if entry.is_dir(follow_symlinks=False):
+            if entry.is_dir(follow_symlinks=False) and not (_IS_WINDOWS and is_link(entry.path)):
                 folders.append((entry.path, f"{path}/", excluded or self._scan.excludes_folder(f"{path}/")))
             elif excluded or is_excluded(path):
                 self._stamps[path] = EXCLUDED
@@ -157,9 +160,12 @@ class _Walker:
 
     def _stamp(self, path: str, entry: os.DirEntry[str]) -> None:
         try:
-            if entry.is_file(follow_symlinks=False) or (entry.is_symlink() and self._leads_to_source(path, entry)):
-                self._stamps[path] = stamp_to_keep(entry.stat(), self._began)
-            elif entry.is_symlink():
+            if entry.is_file(follow_symlinks=False) or (is_link(entry.path) and self._leads_to_source(path, entry)):
+                # Where Linux has a file's time of change, Windows has that of its creation. There an edit can keep
+                # the stamp, and one that makes a note private must never be missed.
+                is_doubtful = _IS_WINDOWS and self._scan.formats.is_note(path)
+                self._stamps[path] = UNSTAMPED if is_doubtful else stamp_to_keep(entry.stat(), self._began)
+            elif is_link(entry.path):
                 self._stamps[path] = OUTSIDE
         except FileNotFoundError:
             pass

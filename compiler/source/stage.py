@@ -56,7 +56,7 @@ class Sources(Struct, frozen=True):
     visibility: Table[Visibility]
     public: list[str]
     front_matter: Table[FrontMatter]  # of the public notes only
-    dates: Index[GitDates]
+    dates: Index[dict[str, GitDates]]
     problems: list[Problem]
 
     @property
@@ -75,7 +75,8 @@ class Sources(Struct, frozen=True):
 
     def git_dates(self, path: str) -> GitDates | None:
         """Return when a note was first committed and last changed, if git knows."""
-        return self.dates[path].get(EVERYTHING)
+        spellings = self.dates[path.casefold()].get(EVERYTHING, {})
+        return spellings.get(path) or next(iter(spellings.values()), None)
 
     def private_because(self, path: str) -> str:
         """Return the rule that keeps a file private, or nothing if no rule does.

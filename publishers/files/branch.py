@@ -1,7 +1,6 @@
 """A folder on a git branch as a store, and a branch as the git command reaches it."""
 
 import hashlib
-import shutil
 import tempfile
 import weakref
 from collections.abc import Callable, Collection, Iterator
@@ -180,9 +179,10 @@ class GitBranch(Branch):
     @cached_property
     def repository(self) -> Repository:
         """Return an empty repository in the temporary folder, which lasts as long as this object."""
-        folder = tempfile.mkdtemp(prefix="wikic-git-")
-        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
-        repository = Repository(Path(folder), self._access, _FOR_ONE_RUN)
+        # Unlike `shutil.rmtree`, this removes git's read-only files on Windows too.
+        folder = tempfile.TemporaryDirectory(prefix="wikic-git-", ignore_cleanup_errors=True)
+        weakref.finalize(self, folder.cleanup)
+        repository = Repository(Path(folder.name), self._access, _FOR_ONE_RUN)
         repository.run("init", "--quiet", "--template=")
         repository.run("config", "remote.origin.url", self._access.url)
         return repository

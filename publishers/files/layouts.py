@@ -21,7 +21,9 @@ from compiler.pipeline import Wiki
 from compiler.source.files import BY_PATH, link_key
 from compiler.source.formats import needs_link
 
-_UNSAFE_IN_PATH = re.compile(r'[\0-\x1f\x7f\\:*?"<>|]')
+# Windows refuses these characters, a folder's name that ends in a dot or a space, and the names of its devices.
+_DEVICE = "|".join(rf"(?<=(?<![^/]){name})" for name in ("con", "prn", "aux", "nul", r"com\d", r"lpt\d"))
+_UNSAFE_IN_PATH = re.compile(rf'(?i)[\0-\x1f\x7f\\:*?"<>|]|[. ](?=/)|(?:{_DEVICE})(?=[./]|$)')
 _UNSAFE_IN_WIKI_NAME = re.compile(r'[\0-\x20\x7f\\/:*?"<>|#%]+')
 _NAME_BYTES = 240
 _HOME, _SIDEBAR = "Home.md", "_Sidebar.md"
@@ -151,20 +153,17 @@ class _Markdown:
         return f"[{escape_title(title)}]({quote(self._page_url(file, origin))})"
 
     def _file(self, path: str) -> str:
-        """Return the page's file, with a name that Windows can check out."""
+        """Return the page's file, with a name that Windows and macOS can check out."""
         sources = self._wiki.sources
-        if needs_link(path):
-            path = f"{path}.md"
-            if not _UNSAFE_IN_PATH.search(path) and not self._wiki.catalog.routes.get(path):
-                return path
-        elif not _UNSAFE_IN_PATH.search(path):
-            if not sources.formats.is_converted(path):
-                return path
-            file = f"{posixpath.splitext(path)[0]}.md"
-            namesakes = sources.files.table.index(BY_PATH)[link_key(file)]
-            if not any(self._wiki.catalog.routes.get(other) for other in namesakes if other != path):
-                return file
-        return f"{_UNSAFE_IN_PATH.sub('_', posixpath.splitext(path)[0])}-{short_digest(path)}.md"
+        stem = path if needs_link(path) else posixpath.splitext(path)[0]
+        file = f"{stem}.md" if needs_link(path) or sources.formats.is_converted(path) else path
+        # Of the pages that want one file in any letter case, the first that is itself a Markdown file has it.
+        namesakes = sources.files.table.index(BY_PATH)[link_key(file)]
+        rivals = [path, *filter(self._wiki.catalog.routes.get, namesakes)]
+        holder = min(rivals, key=lambda other: (needs_link(other) or sources.formats.is_converted(other), other))
+        if holder == path and not _UNSAFE_IN_PATH.search(file):
+            return file
+        return f"{_UNSAFE_IN_PATH.sub('_', stem)}-{short_digest(path)}.md"
 
     def _shows_title(self, path: str, file: str, title: str) -> bool:
         return self._wiki.pages.compiled[path].title == title

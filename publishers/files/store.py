@@ -6,10 +6,10 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from compiler.engine.disk import exclusive, remove_and_prune
+from compiler.engine.disk import exclusive
+from compiler.engine.filesystem import FolderOnDisk, OtherSpellings
 from compiler.engine.hashing import digest_file
 from compiler.errors import SettingsError
-from compiler.site.output_folder import link_finder
 from compiler.source.scan import OWN_FOLDER
 from publishers.files.record import RECORD_FILE, ExpectedRecord, Record
 from publishers.lease import Lease
@@ -87,8 +87,9 @@ class Folder(Store):
         return self._record()
 
     def digests(self, paths: Collection[str], record: Record, wanted: Contents) -> dict[str, str]:
-        is_linked = link_finder(self.folder)
-        found = ((path, OBSTRUCTED if is_linked(path) else _digest(f"{self.folder}/{path}")) for path in paths)
+        disk = FolderOnDisk(self.folder)
+        published = OtherSpellings(disk, record.files)  # a file of wikic's is not also at its path in other letters
+        found = ((path, _digest(disk, path)) for path in paths if path in record.files or not published.of(path))
         return {path: digest for path, digest in found if digest}
 
     def paths(self) -> Collection[str]:
@@ -96,13 +97,12 @@ class Folder(Store):
         return [file.relative_to(self.folder).as_posix() for file in files if os.access(file, os.R_OK)]
 
     def write(self, change: Change) -> tuple[Record, bytes]:
-        folder = self.folder
-        staged = folder / OWN_FOLDER / "staged"
+        folder, disk, staged = self.folder, FolderOnDisk(self.folder), f"{OWN_FOLDER}/staged"
+        staying = OtherSpellings(disk, change.wanted.files)
 
         def write(path: str, data: bytes) -> None:
-            staged.write_bytes(data)
-            (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            staged.replace(folder / path)
+            (folder / staged).write_bytes(data)
+            disk.move(staged, path)
 
         with exclusive(folder / OWN_FOLDER / "lock", lambda: "another run is publishing there; wait for it to end"):
             if self._record() != change.stored_record:
@@ -113,7 +113,7 @@ class Folder(Store):
                 write(path, change.wanted.read(path))
                 change.advance(1)
             for path in change.deletions:
-                remove_and_prune(folder, path)
+                disk.remove(path, staying)
                 change.advance(1)
             write(RECORD_FILE, data := change.record.encode())
         return change.record, data
@@ -127,10 +127,9 @@ class Folder(Store):
             raise SettingsError(f"a file is in the way of the folder {self.folder}; move it, or correct url") from None
 
 
-def _digest(file: str) -> str | None:
-    try:
-        return digest_file(file)
-    except FileNotFoundError:
-        return None
-    except (IsADirectoryError, NotADirectoryError):
+def _digest(disk: FolderOnDisk, path: str) -> str | None:
+    if disk.is_linked(path):
         return OBSTRUCTED
+    if os.path.isfile(file := disk.file(path)):
+        return digest_file(file)
+    return None if disk.is_vacant(path) else OBSTRUCTED
