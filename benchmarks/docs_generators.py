@@ -25,6 +25,11 @@ _HUGO_LAYOUTS = {
 {{ $found := false }}{{ range $all }}{{ if $found }}<link rel="next" href="/{{ strings.TrimPrefix
 (urls.Parse site.BaseURL).Path .RelPermalink }}">{{ break }}{{ end }}{{ $found = eq . $ }}{{ end }}
 {{ if .File }}<article>{{ .Content }}</article>{{ end }}""",
+    # Hugo leaves the titles of alerts and of code to a site's render hooks, and these stand in for those.
+    "_markup/render-blockquote.html": """<blockquote><p>{{ .AlertTitle | default (title .AlertType) }}</p>
+{{ .Text }}</blockquote>""",
+    "_markup/render-codeblock.html": """<p>{{ or .Attributes.title .Attributes.filename .Attributes.file }}</p>
+<pre>{{ .Inner }}</pre>""",
     "_partials/below.html": """{{ $all := slice }}{{ if .File }}{{ $all = slice . }}{{ end }}
 {{ range .Pages }}{{ range partial "below.html" . }}{{ $all = $all | append . }}{{ end }}{{ end }}{{ return $all }}""",
 }

@@ -269,7 +269,13 @@ class _Builder:
             return Sibling(path, page.label, page.order, page.created, is_folder=False)
         index, order = self._pages.get(self._index_of(path)), self._settings.get(path, FolderSettings()).order
         order = index.order if index and order is None else order
-        return Sibling(path, self._catalog.folder(path).title, order, index.created if index else "", is_folder=True)
+        title = index.label if index else self._catalog.folder(path).title
+        return Sibling(path, title, order, (index and index.created) or self._latest_date(path), is_folder=True)
+
+    def _latest_date(self, path: str) -> str:
+        if page := self._pages.get(path):
+            return page.created
+        return max(map(self._latest_date, self._inside[path]), default="")
 
     def _walk(self, section_id: str, section: _Node, trail: tuple[Item, ...]) -> None:
         """Enter a section in the tree, with all that is below it."""

@@ -48,6 +48,8 @@ def html(text, dialect, **options):
         ("<details>\n  <summary>*a*</summary>\n    **b**\n</details>", "<em>a</em></summary><p><strong>b</strong>"),
         ("## A {#b}\n## C {/* #d */}\n## E \\{#f}", 'id="f">E<'),
         ("## C {/* #d */}", 'id="d">C<'),
+        ("## :smile: A", '<h2 id="smile-a">'),
+        ("<Details summary={<summary>A</summary>}>b</Details>", "<summary>A</summary>"),
         ("export const v = '1.*2*';\n\n{v}{' '}{3} `{v}` \\{v}", "<p>1.*2* 3 <code>{v}</code> {v}</p>"),
         ("import duties rose, and /a/{id} is a List<Item>", "import duties rose, and /a/{id} is a List&lt;Item&gt;"),
         ("<p className='a' style={{marginTop: 2, color: 'red'}} onClick={() => a > b}>c</p>", "margin-top:"),
@@ -76,6 +78,8 @@ def test_mdx(text, expected):
         ('{{% box "a >}}" %}}*b*{{< br >}}{{% /box %}}', "<p><em>b</em></p>"),
         ("a\n\n<!--more-->\n\nb\n: c", "<p>a</p><dl><dt>b</dt><dd>"),
         ("## A & b_c\n## ?\n## D {#e .f}", 'id="a--b_c"'),
+        ("1. {{< highlight a >}}\nb\n{{< /highlight >}}\n2. c", "b</code></pre></li><li>"),
+        ("{{< a >}}\n    {{< b >}}\n        c\n    {{< /b >}}\n{{< /a >}}", "<p>c</p>"),
         ("## ?", 'id="heading"'),
         ("| a |\n|-|\n| b |\n{.wide}\n\nc", "</table><p>c</p>"),
     ],
@@ -90,6 +94,8 @@ def test_hugo(text, expected):
         ("docusaurus", "import {\n  SECRET,\n\n  b } from 'SECRET'\nimport 'SECRET.css'"),
         ("docusaurus", "export function A() {\n  const b = '}';\n\n  return <p>it's SECRET</p>;\n}"),
         ("docusaurus", "{[1].map((a) => (\n\n  <b>SECRET</b>\n))} {SECRET.length} {// SECRET\n}"),
+        ("docusaurus", "export const a = /[{(]/; // SECRET\n\nexport const B = () => <p>:)\n\nSECRET</p>;"),
+        ("docusaurus", "export const a = {\n  /* SECRET\n\n*/\n  b: 'SECRET',\n};"),
         ("docusaurus", "<Box a={`\n\nSECRET`} {...SECRET} b='SECRET' />"),
         ("docusaurus", "<Box>\n\n        {/* SECRET */}\n        <!-- SECRET -->\n</Box>"),
         ("docusaurus", "````mdx-code-block\nimport A from 'SECRET';\n\n<!-- SECRET -->\n````"),
@@ -151,7 +157,9 @@ def test_a_docusaurus_site_with_partials_and_a_template(tmp_path):
     }
     vault = site(tmp_path, "docusaurus", files)
     report = vault.build()
-    assert [problem.message[:11] for problem in report.problems if problem.code != "orphan"] == ["./draft.mdx"]
+    assert [problem.message[:11] for problem in report.problems if problem.code not in ("orphan", "bad-image")] == [
+        "./draft.mdx"
+    ]
     article = re.sub("</?span[^>]*>", "", vault.article("docs/a"))
     for expected in ("Hello Bo", "&lt;Part /&gt;", "print({1: 2})", "b.png", "c.png", "&lt;b&gt;*a*", "<em>Ann</em>"):
         assert expected in article
@@ -183,7 +191,7 @@ def test_a_hugo_site_with_refs_and_shortcodes_of_its_own(tmp_path):
         "draft.md": "---\ndraft: true\n---\nSECRET",
     }
     vault = site(tmp_path, "hugo", files)
-    codes = [problem.code for problem in vault.build().problems if problem.code != "orphan"]
+    codes = [problem.code for problem in vault.build().problems if problem.code not in ("orphan", "bad-image")]
     assert sorted(codes) == ["private-link", *["unsupported"] * 4]
     vault.write({"../templates/shortcodes/theme/key.md": "<kbd>{{ positional[0] }}</kbd>"})
     vault.build()

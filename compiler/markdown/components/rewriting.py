@@ -93,6 +93,7 @@ class _Rewriter:
             )
             return []
         inner = self.pieces(first + 1, last, (tag.end, self._found[last].start), (*around, tag)) if last > first else []
+        inner = self._dedented(inner, tag) if tag.dedents else inner
         preceding = self._text[max(tag.start - _PRECEDING_CHARACTERS, self._line_start(tag.start)) : tag.start]
         component = Component(tag, "".join(piece.text for piece in inner), (None, *around)[-1], preceding, [])
         if template is not None:
@@ -104,8 +105,18 @@ class _Rewriter:
             return inner
         for warning in component.warnings:
             self._warn(warning, tag.start)
-        before, kept, after = written.partition(component.inner) if component.inner.strip() else (written, "", "")
+        # Code gets the indentation of its fence. Any other text that is kept whole stays on the lines where it was.
+        is_kept = component.inner.strip() and not written.startswith("\n```")
+        before, kept, after = written.partition(component.inner) if is_kept else (written, "", "")
         return [self._new(before, tag.start), *(inner if kept else ()), self._new(after, tag.start)]
+
+    def _dedented(self, inner: list[_Piece], tag: Tag) -> list[_Piece]:
+        """Move lines to the left until the least indented one starts where the tag does."""
+        indents = re.findall(r"\n( *+)\S", "".join(piece.text for piece in inner))
+        excess = min(map(len, indents), default=0) - (tag.start - self._line_start(tag.start))
+        if excess <= 0:
+            return inner
+        return [piece._replace(text=piece.text.replace("\n" + " " * excess, "\n")) for piece in inner]
 
     def _hides(self, tag: Tag) -> bool:
         return tag.name in self._components.hiding or sounds_private(tag.name)

@@ -20,6 +20,7 @@ class Tag(NamedTuple):
     kind: Literal["opening", "closing", "whole"]
     arguments: Mapping[str, Any] = {}
     positional: tuple[str, ...] = ()
+    dedents: bool = False  # indenting what it holds only shows how it nests, and makes no code block
 
 
 class Edit(NamedTuple):

@@ -82,6 +82,7 @@ BUILT_IN: dict[str, Callable[[Component], str]] = {
     "gist": _linked(lambda each: f"https://gist.github.com/{each.text('user', 0)}/{each.text('id', 1)}"),
     "highlight": _highlight,
     "instagram": _linked(lambda each: f"https://www.instagram.com/p/{each.text('id', 0)}/"),
+    "mermaid": lambda each: fenced(each.inner, "mermaid"),  # not one of Hugo's, but most themes have it
     "qr": _qr,
     "ref": _ref,
     "relref": _ref,

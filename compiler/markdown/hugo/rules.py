@@ -4,8 +4,10 @@ import re
 import unicodedata
 
 from markdown_it.rules_block import StateBlock
+from markdown_it.rules_core import StateCore
 
 from compiler.dialects import Dialect
+from compiler.document.tree import fence_language
 from compiler.markdown.heading_ids import HeadingIds
 from compiler.markdown.hugo import shortcodes
 from compiler.markdown.mdbook.rules import smart_punctuation
@@ -13,7 +15,7 @@ from compiler.markdown.mkdocs.blocks import display_math
 from compiler.markdown.mkdocs.inlines import formula
 from compiler.markdown.parser import ANY_BLOCK, Rule
 from compiler.markdown.rules import attributes, definitions, directives
-from compiler.markdown.rules.containers import line_text
+from compiler.markdown.rules.containers import line_text, warn
 
 _ATTRIBUTE_LINE = re.compile(r"\{(?![^{}]*(?:hidden|none))[ \t]*+(?:[.#]|[\w-]++=)[^{}]*+\}[ \t]*+")
 _NOT_IN_ID = re.compile(r"[^\w -]")
@@ -31,6 +33,7 @@ def rules(dialect: Dialect) -> list[Rule]:
         Rule("block", "fence", display_math, "\\", enabled=has_math),
         Rule("core", "inline", attributes.heading_attributes),
         Rule("core", "inline", attributes.block_attributes, enabled=is_on("block_attributes", False)),
+        Rule("core", "inline", warn_of_diagrams),
         Rule("inline", "escape", formula, "\\", enabled=has_math),
         Rule("core", "linkify", smart_punctuation, enabled=is_on("typographer", True)),
         Rule("core", "linkify", shortcodes.restore_shown_shortcodes),
@@ -44,6 +47,13 @@ def attribute_line(state: StateBlock, line: int, _end: int, silent: bool) -> boo
     if not silent:
         state.line = line + 1
     return True
+
+
+def warn_of_diagrams(state: StateCore) -> None:
+    """Warn of each fence that Hugo would draw."""
+    for token in state.tokens:
+        if token.type == "fence" and token.map and fence_language(token) == "goat":
+            warn(state, "wikic draws no GoAT diagram, and shows it as code", token.map[0])
 
 
 def heading_ids(dialect: Dialect) -> HeadingIds:

@@ -47,7 +47,9 @@ def _shortcodes(text: str) -> Iterator[Tag | Edit]:
         else:
             arguments = [(key, _unquoted(value)) for key, value in _ARGUMENT.findall(found["arguments"])]
             named, positional = {k: v for k, v in arguments if k}, tuple(v for k, v in arguments if not k)
-            tag = Tag(start, position, name, "whole" if found["whole"] else "opening", named, positional)
+            tag = Tag(
+                start, position, name, "whole" if found["whole"] else "opening", named, positional, found["mark"] == "<"
+            )
             yield tag._replace(kind="closing") if found["closes"] else tag
 
 

@@ -21,7 +21,7 @@ def default_imports(text: str, found: list[Found]) -> dict[str, str]:
 
 
 class Partials(IncludeSyntax):
-    """A path starts at the folder of the file that names it, or with `@site/` at the project's."""
+    """A path starts at the folder of the file that names it, or with `@site/` or `/` at the project's."""
 
     def directives(self, text: str) -> Iterator[Directive]:
         """Yield each use of an imported file."""
@@ -46,8 +46,8 @@ class Partials(IncludeSyntax):
 
     def candidates(self, target: str, includer: str, in_project: InProject) -> list[str]:
         """Return the one path that an import means."""
-        if target.startswith("@site/"):
-            return [in_project(target.removeprefix("@site/"))]
+        if target.startswith(("@site/", "/")):
+            return [in_project(target.partition("/")[2])]
         return super().candidates(target, includer, in_project)
 
     def partials_folder(self, path: str, in_project: InProject) -> str | None:

@@ -9,7 +9,7 @@ from markdown_it.rules_core import StateCore
 from compiler.dialects import Dialect
 from compiler.markdown.heading_ids import GITHUB_IDS, HeadingIds
 from compiler.markdown.mdx import code, jsx
-from compiler.markdown.mdx.scanner import scan
+from compiler.markdown.mdx.scanner import scan, without_comments
 from compiler.markdown.parser import ANY_BLOCK, Rule
 from compiler.markdown.rules import attributes, directives
 from compiler.markdown.rules.blocks import paragraph, paragraph_tokens
@@ -28,6 +28,7 @@ def rules(dialect: Dialect) -> list[Rule]:
     is_mdx = dialect.no_indented_code  # a note may ask to be read as CommonMark
     return [
         Rule("core", "normalize", read_ids_in_comments),
+        Rule("core", "normalize", cut_comments_in_statements, enabled=is_mdx),
         Rule("core", "block", jsx.replace_jsx, enabled=is_mdx),
         Rule("block", "fence", code.npm2yarn, "`~"),
         Rule("block", "fence", directives.directive, ":", ANY_BLOCK),
@@ -35,6 +36,7 @@ def rules(dialect: Dialect) -> list[Rule]:
         Rule("core", "inline", unescape_ids),
         Rule("core", "inline", attributes.heading_attributes),
         Rule("core", "inline", code.read_magic_comments),
+        Rule("core", "smartquotes", keep_emoji_names_in_ids),
     ]
 
 
@@ -56,6 +58,26 @@ def read_ids_in_comments(state: StateCore) -> None:
             ),
             state.src,
         )
+
+
+def cut_comments_in_statements(state: StateCore) -> None:
+    """Cut the comments in imports and exports, where `{ /*` would be taken for the start of one of MDX's own."""
+    if "/*" in state.src and "export" in state.src:
+        kept, position = [], 0
+        for each in scan(state.src, has_math=False):
+            if each.kind == "statement":
+                kept += [state.src[position : each.start], without_comments(state.src[each.start : each.end])]
+                position = each.end
+        state.src = "".join([*kept, state.src[position:]])
+
+
+def keep_emoji_names_in_ids(state: StateCore) -> None:
+    """Make a heading's id of `:smile:` as it is typed. The rule for emoji has left that as the heading's second id."""
+    taken = set()
+    for token in state.tokens:
+        if token.type == "heading_open" and "id" in token.meta and token.meta["id"] not in taken:
+            taken.add(token.meta["id"])
+            token.meta.setdefault("own_id", token.meta["id"])
 
 
 def unescape_ids(state: StateCore) -> None:

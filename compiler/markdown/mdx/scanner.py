@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import chain
 from typing import Literal, NamedTuple
 
 _STATEMENT = (
@@ -25,6 +26,7 @@ _IN_JAVASCRIPT = re.compile(
 _BRACE_OR_GAP = re.compile(rf"{_IN_JAVASCRIPT.pattern}|[()\[\]]|\n[ \t]*+\n|\n(?=```)", re.DOTALL)
 _PARAGRAPH_END = re.compile(r"\n[ \t>]*+(?:\n|```)|\Z")
 _INLINE_MATH = re.compile(r"\$(?!\s)(?:\\.|[^\\$`\n])++(?<!\s)\$(?!\d)")
+_MOST_PARSED = 500_000  # characters, in looking for the ends of one note's statements
 
 UNWRAPPED = "mdx-code-block"  # such a fence only keeps other editors from reading the MDX in it
 
@@ -48,6 +50,13 @@ def scan(text: str, *, has_math: bool) -> Iterator[Found]:
     return _Scanner(text, has_math).scan()
 
 
+def without_comments(javascript: str) -> str:
+    """Return JavaScript or JSX without its `/* */` comments. Their lines stay, and do not turn blank."""
+    return _IN_JAVASCRIPT.sub(
+        lambda token: "//\n" * token[0].count("\n") if token[0].startswith("/*") else token[0], javascript
+    )
+
+
 @cache
 def _fence_end(marks: str) -> re.Pattern[str]:
     return re.compile(rf"(?m)^[ \t>]*+({marks}{marks[0]}*+)[ \t]*+$|\Z")
@@ -57,7 +66,7 @@ class _Scanner:
     def __init__(self, text: str, has_math: bool) -> None:
         self._text, self._has_math = text, has_math
         self._brace_ends: dict[int, int | None] = {}  # so that no text is read again for each unclosed brace
-        self._paragraph_end = 0
+        self._paragraph_end, self._parsing_left = 0, _MOST_PARSED
         self._wrapper = ""  # the marks of the `mdx-code-block` fence that is open
 
     def scan(self) -> Iterator[Found]:
@@ -108,6 +117,21 @@ class _Scanner:
         return not above or above.endswith((UNWRAPPED, ">", "}", "```", ":::", "---", "+++")) or above.startswith("#")
 
     def _statement_end(self, start: int) -> int:
+        """Find the first blank line before which the JavaScript is complete, as MDX does."""
+        from compiler.source.tools.settings_files import parse_jsx
+
+        # Counting brackets is quicker, but a regular expression or a JSX element's text can mislead it.
+        likely = self._end_of_brackets(start)
+        gaps = (gap.start() for gap in _PARAGRAPH_END.finditer(self._text, start, self._wrapper_end(start)))
+        for end in chain([likely] if likely < len(self._text) else [], gaps):
+            self._parsing_left -= end - start
+            if self._parsing_left < 0:
+                break
+            if not parse_jsx(self._text[start:end]).has_error:
+                return end
+        return likely
+
+    def _end_of_brackets(self, start: int) -> int:
         """Find the first blank line outside all brackets. If they never close, all that follows may be JavaScript."""
         depth = 0
         for token in _BRACE_OR_GAP.finditer(self._text, start, self._wrapper_end(start)):

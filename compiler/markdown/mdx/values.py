@@ -9,6 +9,7 @@ from compiler.source.tools.settings_files import Script, parse_jsx, plain
 
 _PATH = re.compile(r"""(?:useBaseUrl\(\s*+["'`]/?|require\(\s*+["'`])([^"'`$]++)["'`]\s*+\)(?:\.default)?""")
 _FILE = re.compile(r"(?i)\.(?:png|jpe?g|gif|svg|webp|avif|mp4|webm|mp3|pdf)\Z")
+_BARE_TAG = re.compile(r"</?(?:summary|b|i|em|strong|code|span|p|div|)>")
 _WORD = re.compile(r"[\w$]++")
 _GIVEN_NAMES = ("props", "frontMatter", "contentTitle", "toc", "metadata", "assets")
 
@@ -28,6 +29,8 @@ class Values:
             return self.props[-1].get(key) if owner == "props" else self._fields.get(key.lower())
         if path := _PATH.fullmatch(source):
             return f"/{path[1]}" if source.startswith("useBaseUrl") and "://" not in path[1] else path[1]
+        if source.startswith("<") and not re.search("[<>{}]", text := _BARE_TAG.sub("", source)):
+            return text
         if _FILE.search(self._imports.get(source, "")):
             return self._imports[source]
         return plain(self._script.value_of(source))

@@ -84,7 +84,10 @@ def _parse_yaml(text: str) -> Any:
     import yaml
 
     class Loader(yaml.CSafeLoader):
-        pass
+        def flatten_mapping(self, node: yaml.MappingNode) -> None:
+            super().flatten_mapping(node)
+            for key, _ in node.value:  # `no` is the code of a language
+                key.tag = key.tag.replace(":bool", ":str")
 
     def tagged(loader: Loader, tag: str, node: yaml.Node) -> Tagged:
         if isinstance(node, yaml.MappingNode):
