@@ -124,12 +124,11 @@ def reload(vault: Vault) -> None:
         for number, note in enumerate(notes):
             page = reader.open(f"r{number}/")
             page.wait_for_timeout(1500)
-            with page.expect_event("domcontentloaded"):
-                started = time.perf_counter()
-                _replace_paragraph(note, rf"\g<0> Save number {number}.")
+            started = time.perf_counter()
+            _replace_paragraph(note, rf"\g<0> Save number {number}.")
+            page.wait_for_function("text => document.body.textContent.includes(text)", arg=f"Save number {number}.")
             seconds.append(time.perf_counter() - started)
-            assert f"Save number {number}." in page.content()
-    print(f"from save to reloaded page: median {median(seconds):.2f} s, at most {max(seconds):.2f} s")
+    print(f"from save to updated page: median {median(seconds):.2f} s, at most {max(seconds):.2f} s")
 
 
 def main(wiki: str, *wanted: str) -> None:

@@ -100,6 +100,7 @@ class Project:
         out: Folder | None = None,
         call_models: bool = False,
         on_included: Callable[[set[Path]], object] | None = None,
+        on_pages: Callable[[dict[str, str], Callable[[str], str]], object] | None = None,
     ) -> tuple[Report, dict[str, str]]:
         """Build as `wikic serve` does, without the state branch, and also return the address of each faulty page."""
 
@@ -107,7 +108,9 @@ class Project:
             report = report_on(wiki, (), started)
             if on_included:
                 on_included(wiki.pages.includes.files.locations() if wiki.pages.includes else set())
-            addresses = wiki.catalog.addresses() if report.problems else {}
+            addresses = wiki.catalog.addresses()
+            if on_pages:
+                on_pages(addresses, wiki.sources.private_because)
             return report, {each.path: addresses[each.path] for each in report.problems if each.path in addresses}
 
         with self._call() as started:

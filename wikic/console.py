@@ -58,7 +58,7 @@ def abridged(items: Sequence[str]) -> Iterator[str]:
         yield f"  … and {len(items) - _ITEMS_SHOWN:,} more; --json lists them all"
 
 
-def show_problems(problems: Sequence[Problem]) -> None:
+def show_problems(problems: Sequence[Problem], advice: str = "--json lists them all") -> None:
     """Print warnings, then errors, where they are seen last. One cause gets one line."""
     hidden: Counter[str] = Counter()
     for severity, most, colour in (("warning", _WARNINGS_PER_CODE, "yellow"), ("error", _ERRORS_PER_CODE, "red")):
@@ -72,7 +72,7 @@ def show_problems(problems: Sequence[Problem]) -> None:
                 say(str(problem), colour)
     if hidden:
         kinds = ", ".join(f"{code}: {count:,}" for code, count in hidden.most_common())
-        say(f"… and {hidden.total():,} more ({kinds}); --json lists them all")
+        say(f"… and {hidden.total():,} more ({kinds}); {advice}")
 
 
 class ConsoleProgress(Progress):

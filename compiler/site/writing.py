@@ -26,6 +26,7 @@ _WEIGHTS = {"ltr": 2, "rtl": 5}
 
 _BLOCKS = "p|div|li|ul|ol|dl|dt|dd|h[1-6]|td|th|table|blockquote|summary|details|figcaption"
 _TAG = r"<(/?)(\w+)([^<>]*)>"
+_NAME = r"(?s)(?:[A-Za-z][^.!?:]{0,40})?\w"  # with a letter at each end, it reads the same in both directions
 _NOT_PROSE = {"code", "pre", "math", "svg"}
 
 
@@ -119,13 +120,21 @@ def mark_directions(html: str, direction: str) -> str:
     waiting = [(block, direction) for block in reversed(_blocks(html))]
     while waiting:
         block, around = waiting.pop()
-        own = block.stated or direction_of(unescape("".join(block.text)), around)
+        own = block.stated or _direction_of_block(block, around)
         if own != around and not block.stated:
             parts += [html[end : block.place], f' dir="{own}"']
             end = block.place
         if own != "auto":
             waiting += [(inner, own) for inner in reversed(block.inner)]
     return "".join(parts) + html[end:]
+
+
+def _direction_of_block(block: _Block, around: str) -> str:
+    """Return a block's direction. Right-to-left pages are full of Latin names, which alone turn no block around."""
+    text = unescape("".join(block.text)).strip()
+    if around == "rtl" and (re.fullmatch(_NAME, text) or (block.inner and _may_run_right_to_left(text))):
+        return around
+    return direction_of(text, around)
 
 
 def _blocks(html: str) -> list[_Block]:

@@ -58,9 +58,21 @@ async function draw(block, source, theme) {
   return svg;
 }
 
+/** Mermaid writes a Gantt chart's dates over each other where they have no room. */
+function thinOutAxis(svg) {
+  let end = -Infinity;
+  for (const tick of svg.querySelectorAll(".grid .tick")) {
+    const { left, right } = tick.getBoundingClientRect();
+    if (left < end) tick.style.visibility = "hidden";
+    else if (right > left) end = right + 6;
+  }
+}
+
 function show(block, theme) {
   const svg = diagrams.get(block)[theme];
-  if (svg && svg.parentElement !== block) block.replaceChildren(svg);
+  if (!svg || svg.parentElement === block) return;
+  block.replaceChildren(svg);
+  thinOutAxis(svg);
 }
 
 const currentTheme = () => (printing.matches ? "light" : (document.documentElement.dataset.theme ?? "light"));

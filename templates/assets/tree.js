@@ -75,7 +75,8 @@ function reveal(menu) {
   const current = menu.querySelector(".tree [aria-current]");
   if (!current) return;
   const top = current.getBoundingClientRect().top - menu.getBoundingClientRect().top;
-  if (top < 0 || top + current.offsetHeight > menu.clientHeight) menu.scrollTop += top - menu.clientHeight / 2;
+  if (top + current.offsetHeight / 2 < 0 || top + current.offsetHeight / 2 > menu.clientHeight)
+    menu.scrollTop += top - menu.clientHeight / 2;
 }
 
 export async function showTree(menu) {

@@ -12,11 +12,15 @@ SUB_PATH = "/wiki/"
 
 
 @contextmanager
-def hosted(folder):
-    """The URL of a server that has the folder under a sub-path and nothing outside it, much like GitHub Pages."""
+def hosted(folder, before=lambda path: None):
+    """The URL of a server that has the folder under a sub-path and nothing outside it, much like GitHub Pages.
+
+    `before` is called with the path of each request, and may hold it up.
+    """
 
     class Handler(SimpleHTTPRequestHandler):
         def translate_path(self, path):
+            before(path)
             inside = f"{path}/".startswith(SUB_PATH)
             return super().translate_path(path.removeprefix(SUB_PATH[:-1]) if inside else "/outside")
 

@@ -1,3 +1,5 @@
+import json
+import re
 import shutil
 import socket
 import time
@@ -9,6 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 from compiler.engine.disk import project_lock
+from tests.site.awkward import diagram, filler
 from tests.site.serving import eventually, served
 from tests.support.notes import long_note
 
@@ -21,7 +24,7 @@ def get():
         yield client.get
 
 
-def test_the_page_reloads_at_each_save_and_shows_its_problems(vault, visit):
+def test_the_page_is_updated_at_each_save_and_shows_its_problems(vault, visit):
     vault.write({"index.md": "first"}).configure(SUB_PATH)
     with served(vault) as (url, _):
         assert url.endswith("/wiki/")
@@ -38,6 +41,76 @@ def test_the_page_reloads_at_each_save_and_shows_its_problems(vault, visit):
         expect(page.locator("article")).to_have_text("third")
         expect(page.get_by_label("Build problems")).to_have_count(0)
         page.close()
+
+
+def interactive(word):
+    """One of each thing that a script works on, with a word in it."""
+    tab = '<section class="tab"><p class="tab-title">{}</p><p>{}</p></section>'.format
+    return (
+        f"> [!note]- Folded\n> {word} inside.\n\n"
+        + f'<div class="tabs">{tab("One", "First.")}{tab("Two", f"{word} tab.")}</div>\n\n'
+        + diagram(f"graph TD\nA --> B --> C --> {word}Node")
+        + f'```dataview\nTABLE file.name AS "{word}" FROM "rows"\n```\n\n![[board.canvas]]\n\n'
+    )
+
+
+def test_an_update_keeps_the_readers_place_and_the_scripts_at_work(vault, visit):
+    def save(word, above="", name="note.md"):
+        card = {"id": "a", "type": "text", "text": f"{word} card", "x": 0, "y": 0, "width": 200, "height": 80}
+        note = f"{above}{interactive(word)}{filler('Lower')}"
+        vault.write({"board.canvas": json.dumps({"nodes": [card]}), name: note})
+
+    def assert_as_the_reader_left_it(word):
+        expect(page.locator(".mermaid svg")).to_contain_text(f"{word}Node")
+        expect(page.get_by_text(f"{word} inside.")).to_be_visible()
+        expect(page.get_by_text(f"{word} tab.")).to_be_visible()
+        expect(page.locator(".canvas-board")).to_contain_text(f"{word} card")
+        eventually(lambda: abs(landmark.bounding_box()["y"] - top) < 2, seconds=5)
+
+    save("Old")
+    vault.write({"rows/a.md": "a", "rows/b.md": "b"})
+    with served(vault) as (url, _):
+        page = visit(url).open("note/")
+        page.get_by_text("Folded").click()
+        page.get_by_role("tab", name="Two").click()
+        expect(page.locator(".mermaid svg")).to_be_attached()
+        landmark = page.get_by_text("Lower paragraph 3.")
+        top = landmark.evaluate("p => (p.scrollIntoView(), window.same = p).getBoundingClientRect().top")
+
+        save("New", above="Added [[nowhere]].\n\n")
+        assert_as_the_reader_left_it("New")
+        assert page.evaluate("same.isConnected")
+        page.get_by_text("1 problem, 1 on this page").click()
+
+        vault.move("note.md", "renamed.md")
+        expect(page).to_have_url(f"{url}renamed/")
+        assert_as_the_reader_left_it("New")
+
+        save("Last", above="Added [[nowhere]].\n\n", name="renamed.md")
+        vault.write({"rows/c.md": "c"})
+        page.get_by_role("button", name="Last").click(click_count=2)
+        expect(page.locator("tbody tr").first).to_contain_text("c")
+        expect(page.get_by_text("renamed.md:1:")).to_be_hidden()
+        expect(page.locator(".tree")).to_contain_text("renamed")
+        page.close()
+
+
+def test_problems_are_listed_where_the_author_looks_and_players_can_seek(vault, get):
+    many = {f"a{number}.md": f"[[missing {number}]]" for number in range(40)}
+    vault.write(
+        {**many, "host.md": "![[z]] ![[a.mp3]]\n\n![[z]]", "z.md": "[[lost]]", "y.md": "y", "a.mp3": "0123456789"}
+    )
+    with served(vault) as (url, lines):
+        assert "41 problems, 1 on this page" in get(f"{url}host/").text
+        assert "`wikic check --all` lists them all" in "".join(lines) and "--json" not in "".join(lines)
+        vault.write({"zz.md": "[[newest]]", "y.md": "---\ndraft: true\n---\ny"})
+        eventually(lambda: "zz.md:1: [[newest]]" in get(f"{url}a0/").text)
+        eventually(lambda: re.search("y.md is no longer published: .*draft", get(f"{url}y/").text))
+
+        sound = re.search(r'<audio src="\.\./([^"]*)', get(f"{url}host/").text)[1]
+        for asked, status, body in (("2-4", 206, "234"), ("8-", 206, "89"), ("-1", 206, "9"), ("10-", 416, "")):
+            part = get(url + sound, headers={"Range": f"bytes={asked}"})
+            assert (part.status_code, part.text) == (status, body)
 
 
 def test_it_follows_included_files_outside_the_content_folder(vault, get):

@@ -24,9 +24,11 @@ from wikic.commands import content_option, for_writing, out_option
 from wikic.commands.build import summary_lines
 from wikic.config import read_config
 from wikic.console import say, show_problems
-from wikic.server import HOST, Outcome, Preview, Server
+from wikic.serving.overlay import ALL_PROBLEMS
+from wikic.serving.preview import Outcome, Preview, Whereabouts, problems_since
+from wikic.serving.server import HOST, Server
 
-_TICKS_BEFORE_TIDYING = 4  # by then the browser has reloaded
+_TICKS_BEFORE_TIDYING = 4  # by then the browser has the new page
 _SECONDS_TO_FIRST_RETRY = 0.5
 _MOST_SECONDS_TO_RETRY = 30
 
@@ -45,7 +47,7 @@ _MILLISECONDS_BETWEEN_TICKS = 200
 @click.option("--spend", is_flag=True, help="Ask the models at each save, as a build would.")
 @click.pass_obj
 def command(directory: Path, /, port: int, content: str | None, out: str | None, opens: bool, spend: bool) -> None:
-    """Show the site on this machine, and reload it at each save.
+    """Show the site on this machine, and update it at each save.
 
     Example: wikic serve --open
     """
@@ -66,14 +68,15 @@ class _Session:
         self._project, self._content, self._out, self._spend = project, content, out, spend
         self._settings = self._read_settings()
         self._included: set[Path] = set()
-        self._preview = Preview(self._outcome([], {}))
+        self._whereabouts, self._has_built = Whereabouts(), False
+        self._preview = Preview(self._outcome([], []))
         self._retry_at, self._retry_delay = math.inf, _SECONDS_TO_FIRST_RETRY
 
     def run(self, port: int, announce: Callable[[str], object]) -> None:
         """Serve until interrupted, and call `announce` with the URL once the site is there."""
         check_request(self._settings, Options())
         with Server(port, self._preview) as server:
-            self._rebuild(is_first=True)  # before any thread starts, so that workers can be forked
+            self._rebuild()  # before any thread starts, so that workers can be forked
             saves = _ticks(lambda: self._settings, lambda: self._included)
             next(saves)  # the watch has begun
             self._rebuild()  # for what was saved before it did
@@ -88,26 +91,37 @@ class _Session:
                 elif quiet_ticks == _TICKS_BEFORE_TIDYING:
                     gc.collect()  # a build's tables refer to each other
 
-    def _rebuild(self, *, is_first: bool = False) -> None:
+    def _rebuild(self) -> None:
         self._retry_at = math.inf
         try:
             self._settings = self._read_settings()
-            report, addresses = self._project.preview(
-                content=self._content, out=self._out, call_models=self._spend, on_included=self._watch
+            report, _ = self._project.preview(
+                content=self._content,
+                out=self._out,
+                call_models=self._spend,
+                on_included=self._watch,
+                on_pages=self._follow,
             )
         except Exception as error:  # whatever went wrong, the next save may fix it
             self._fail(error)
             return
         self._retry_delay = _SECONDS_TO_FIRST_RETRY
-        before, outcome = self._preview.outcome, self._outcome(report.problems, addresses)
-        if is_first or report.written or report.deleted or outcome != before:
+        before = self._preview.outcome
+        latest = problems_since(before.problems, report.problems)
+        old = problems_since(before.new_problems, before.problems)
+        new = list(dict.fromkeys([*latest, *problems_since(old, report.problems)])) if self._has_built else []
+        outcome = self._outcome(report.problems, new)
+        if not self._has_built or report.written or report.deleted or outcome != before:
             self._preview.show(outcome)
-            known = set(before.problems)
-            show_problems([problem for problem in report.problems if problem not in known])
+            show_problems(latest, ALL_PROBLEMS)
             say(summary_lines(report)[0])
+        self._has_built = True
 
     def _watch(self, included: set[Path]) -> None:
         self._included = included
+
+    def _follow(self, addresses: dict[str, str], private_because: Callable[[str], str]) -> None:
+        self._whereabouts = self._whereabouts.after(addresses, private_because)
 
     def _fail(self, error: Exception) -> None:
         reason = describe(error)
@@ -121,8 +135,9 @@ class _Session:
     def _read_settings(self) -> Settings:
         return read_config(self._project.root, content=self._content, out=self._out).settings
 
-    def _outcome(self, problems: list[Problem], addresses: dict[str, str]) -> Outcome:
-        return Outcome(self._settings.output_folder, identity_of(self._settings.site).base_path, problems, addresses)
+    def _outcome(self, problems: list[Problem], new: list[Problem]) -> Outcome:
+        base_path = identity_of(self._settings.site).base_path
+        return Outcome(self._settings.output_folder, base_path, problems, new, self._whereabouts)
 
 
 def _ticks(current_settings: Callable[[], Settings], current_included: Callable[[], set[Path]]) -> Iterator[bool]:

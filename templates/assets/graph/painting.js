@@ -5,6 +5,7 @@ const LONGEST_LABEL = 28;
 const WIDTH_PER_LETTER = 15; // in a small canvas, labels are cut sooner
 const LINE_HEIGHT = 17;
 const LABEL_HEIGHT = 13;
+const RIGHT_TO_LEFT = /[\p{sc=Arabic}\p{sc=Hebrew}]/u;
 const FEWEST_LABELS = 7;
 const AREA_PER_LABEL = 14_000;
 
@@ -41,6 +42,7 @@ function paintLabels(pen, nodes, palette, width) {
     const y = node.top + node.radius + 3;
     if (taken.some((box) => Math.abs(box.x - x) < box.reach + reach && Math.abs(box.y - y) < LINE_HEIGHT)) continue;
     taken.push({ node, x, y, reach });
+    pen.direction = RIGHT_TO_LEFT.test(label) ? "rtl" : "ltr";
     pen.strokeText(label, x, y);
     pen.fillText(label, x, y);
   }

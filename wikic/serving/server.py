@@ -1,12 +1,9 @@
-"""Serve the output folder to this machine, adding a reload script and the build's problems to each page."""
+"""Serve the output folder to this machine, adding to each page the build's problems and a script that updates it."""
 
 import os
-import secrets
-import shutil
-import threading
+import re
 from contextlib import suppress
 from functools import lru_cache
-from html import escape
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
@@ -14,21 +11,20 @@ from socketserver import ThreadingTCPServer
 from urllib.parse import unquote
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from compiler.errors import SettingsError
-from compiler.link.addresses import page_file
-from compiler.problems import Problem
+from compiler.link.addresses import FILES, as_url, page_file
 from compiler.site.output_folder import OWNED_FILE, read_owned
 from publishers.files.bucket import content_type
-from wikic.console import counted
+from wikic.serving.overlay import problems_html
+from wikic.serving.preview import Outcome, Preview
 
 HOST = "127.0.0.1"
 
 _LIVE = "-/live/"
-_OWN_FILES = {_LIVE + name: Path(__file__).with_name("assets") / name for name in ("reload.js", "problems.css")}
+_OWN_FILES = {_LIVE + file.name: file for file in Path(__file__).with_name("assets").iterdir()}
+_ASKED_FOR_AGAIN = (".json", ".md", ".txt", ".xml")  # data, which an updated page loads afresh
 
-_MOST_PROBLEMS_SHOWN = 30
 _NOT_FOUND = "404.html"
 _NO_SITE_YET = b"<!doctype html><html lang=en><title>wikic</title><body>"
 _SECONDS_BETWEEN_SIGNS_OF_LIFE = 10
@@ -36,41 +32,6 @@ _COMMON_HEADERS = {
     "Cache-Control": "no-store",
     "Cross-Origin-Resource-Policy": "same-site",  # or any open website could embed the wiki's images and scripts
 }
-
-
-class Outcome(Struct, frozen=True):
-    """What the latest build left to be served."""
-
-    folder: Path
-    base_path: str
-    problems: list[Problem] = []
-    addresses: dict[str, str] = {}  # of the pages that have a problem, by source path
-    failure: str = ""  # why the last build stopped, if it did; the files are then those of the one before
-
-
-class Preview:
-    """Shares the latest outcome with the server's threads, and through them with the open browser tabs."""
-
-    def __init__(self, outcome: Outcome) -> None:
-        self.outcome = outcome
-        self.version = secrets.token_hex(8)  # no count, so that a tab notices a restarted server too
-        self._changed = threading.Condition()
-
-    def show(self, outcome: Outcome) -> None:
-        """Have every open tab load its page again."""
-        with self._changed:
-            self.outcome, self.version = outcome, secrets.token_hex(8)
-            self._changed.notify_all()
-
-    def fail(self, reason: str) -> None:
-        """Keep serving the last files, and show why the build stopped."""
-        self.show(replace(self.outcome, failure=reason))
-
-    def version_after(self, known: str, seconds: float) -> str:
-        """Wait up to `seconds` for a version other than `known`, and return the current one."""
-        with self._changed:
-            self._changed.wait_for(lambda: self.version != known, seconds)
-            return self.version
 
 
 class Server(ThreadingTCPServer):
@@ -88,6 +49,14 @@ class Server(ThreadingTCPServer):
             raise SettingsError(f"cannot listen on port {port}: {error.strerror}; choose another with --port") from None
 
 
+class _Seen(Struct):
+    """The preview as one request saw it."""
+
+    version: str
+    assets: str
+    outcome: Outcome
+
+
 class _Handler(BaseHTTPRequestHandler):
     server: Server
     protocol_version = "HTTP/1.1"
@@ -101,8 +70,9 @@ class _Handler(BaseHTTPRequestHandler):
         """Log nothing, since the terminal is for builds."""
 
     def do_GET(self) -> None:
-        # In this order, a build that ends meanwhile costs one reload too many, and not one too few.
-        version, outcome = self.server.preview.version, self.server.preview.outcome
+        # In this order, a build that ends meanwhile costs one update too many, and not one too few.
+        preview = self.server.preview
+        seen = _Seen(preview.version, preview.assets_version, outcome := preview.outcome)
         path = self.path.partition("?")[0]
         address = unquote(path.removeprefix(outcome.base_path))
         file = _OWN_FILES.get(address) or _built_file(outcome.folder, address)
@@ -114,11 +84,12 @@ class _Handler(BaseHTTPRequestHandler):
             self._send_versions()
         elif f"{path}/" == outcome.base_path or _built_file(outcome.folder, f"{address}/"):
             self._redirect(f"/{path.strip('/')}/")
+        elif file is None and (moved := outcome.whereabouts.moved_to(address)) is not None:
+            self._redirect(outcome.base_path + as_url(moved))
         elif file is None:
-            not_found = _built_file(outcome.folder, _NOT_FOUND)
-            self._send_page(HTTPStatus.NOT_FOUND, not_found, _overlay(outcome, version, "-"))
-        elif file.name == page_file("") or address == _NOT_FOUND:
-            self._send_page(HTTPStatus.OK, file, _overlay(outcome, version, address.removesuffix(file.name)))
+            self._send_page(HTTPStatus.NOT_FOUND, _built_file(outcome.folder, _NOT_FOUND), address, seen)
+        elif file.suffix == ".html" and not address.startswith(FILES):
+            self._send_page(HTTPStatus.OK, file, address.removesuffix(page_file("")), seen)
         else:
             self._send_file(file)
 
@@ -140,18 +111,38 @@ class _Handler(BaseHTTPRequestHandler):
     def _redirect(self, path: str) -> None:
         self._begin(HTTPStatus.FOUND, {"Location": path, "Content-Length": 0})
 
-    def _send_page(self, status: HTTPStatus, file: Path | None, addition: str) -> None:
+    def _send_page(self, status: HTTPStatus, file: Path | None, address: str, seen: _Seen) -> None:
+        """Send a page with the problems and the script that updates it. Neither is in the output folder."""
         page = file.read_bytes() if file else _NO_SITE_YET
+        live = seen.outcome.base_path + _LIVE
+        addition = (
+            f'<link rel="stylesheet" href="{live}problems.css">'
+            + problems_html(seen.outcome, address, page.decode(errors="replace"))
+            + f'<script src="{live}start.js" data-version="{seen.version}" data-assets="{seen.assets}"></script>'
+        )
         end = page.rfind(b"</body>") if b"</body>" in page else len(page)
         page = page[:end] + addition.encode(errors="replace") + page[end:]
         if self._begin(status, {"Content-Type": "text/html; charset=utf-8", "Content-Length": len(page)}):
             self.wfile.write(page)
 
     def _send_file(self, file: Path) -> None:
+        """Send a file, or the part of it that a player asks for when the reader seeks."""
+        if file.suffix not in _ASKED_FOR_AGAIN:
+            self.server.preview.note_loaded(file)
         with file.open("rb") as opened:
             size = os.fstat(opened.fileno()).st_size
-            if self._begin(HTTPStatus.OK, {"Content-Type": _type_of(file), "Content-Length": size}):
-                shutil.copyfileobj(opened, self.wfile)
+            wanted = _byte_range(self.headers.get("Range", ""), size)
+            headers: dict[str, object] = {"Content-Type": _type_of(file), "Accept-Ranges": "bytes"}
+            if wanted is None:
+                status, wanted = HTTPStatus.OK, range(size)
+            elif wanted:
+                status = HTTPStatus.PARTIAL_CONTENT
+                headers["Content-Range"] = f"bytes {wanted[0]}-{wanted[-1]}/{size}"
+            else:
+                status = HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE
+                headers["Content-Range"] = f"bytes */{size}"
+            if self._begin(status, headers | {"Content-Length": len(wanted)}) and wanted:
+                self.connection.sendfile(opened, wanted.start, len(wanted))
 
     def _send_versions(self) -> None:
         """Send each new version as an event, until a failing write tells that the tab is gone."""
@@ -184,27 +175,12 @@ def _owned(folder: Path, _version: tuple[int, int, int]) -> dict[str, str]:
     return read_owned(folder)
 
 
-def _overlay(outcome: Outcome, version: str, address: str) -> str:
-    """Return the HTML that is added to a page on its way to the browser. None of it is in the output folder."""
-    live = outcome.base_path + _LIVE
-    script = f'<script type="module" src="{live}reload.js" data-version="{version}"></script>'
-    if not outcome.failure and not outcome.problems:
-        return script
-    return f'{script}<link rel="stylesheet" href="{live}problems.css">{_problems(outcome, address)}'
-
-
-def _problems(outcome: Outcome, address: str) -> str:
-    """List errors first, then this page's warnings. The list starts closed if it has neither."""
-    here = {path for path, its_address in outcome.addresses.items() if its_address == address}
-    ranked = sorted(outcome.problems, key=lambda problem: (problem.severity != "error", problem.path not in here))
-    own = sum(problem.path in here for problem in ranked)
-    lines = [outcome.failure] if outcome.failure else [str(problem) for problem in ranked[:_MOST_PROBLEMS_SHOWN]]
-    is_error = bool(outcome.failure) or ranked[0].severity == "error"
-    summary = "The last build stopped" if outcome.failure else f"{counted(len(ranked), 'problem')}, {own} on this page"
-    classes = "wikic-problems error" if is_error else "wikic-problems"
-    details = "<details open>" if is_error or own else "<details>"
-    return (
-        f'<aside class="{classes}" aria-label="Build problems" dir="ltr">'
-        f"{details}<summary>{summary}</summary>"
-        f'<ul tabindex="0">{"".join(f"<li>{escape(line)}</li>" for line in lines)}</ul></details></aside>'
-    )
+def _byte_range(header: str, size: int) -> range | None:
+    """Return the bytes that a Range header asks for, or None to send the whole file, as is allowed for several."""
+    match = re.fullmatch(r"bytes=(\d{0,18})-(\d{0,18})", header)
+    if not match or not any(match.groups()):
+        return None
+    first, last = match.groups()
+    if not first:
+        return range(max(size - int(last), 0), size)
+    return range(int(first), min(int(last) + 1, size) if last else size)
