@@ -60,6 +60,7 @@ function excerpt(page, link) {
 function adopt(block, base) {
   for (const each of [block, ...block.querySelectorAll("*")]) {
     each.removeAttribute("id");
+    if (each.srcset) each.srcset = each.srcset.replace(/(?<=^|,\s*)\.[^\s,]+/g, (url) => new URL(url, base));
     for (const name of ["href", "src"].filter((name) => each.hasAttribute(name))) {
       if (URL.canParse(each.getAttribute(name), base)) each.setAttribute(name, new URL(each.getAttribute(name), base));
     }

@@ -9,9 +9,7 @@ from tests.support.notes import long_note
 
 
 def test_namesakes_descriptions_embedded_headings_and_mixed_scripts(vault):
-    mixed = (
-        "هذه فقرة عربية طويلة عن الحديقة.\n\n- Windows\n- It ends here.\n\n| اسم | A very long English heading |\n|-|-|"
-    )
+    mixed = "- بند\n- Windows\n- It ends here.\n\n| اسم | A very long English heading |\n|-|-|"
     vault.write({**NOTES, "mixed.md": f"{'مرحبا بكم جميعا ' * 9}\n\n{mixed}"}).build()
     listing = vault.html("-/tags/same")
     assert "<small>/one/notes/</small><p>What one is about.</p>" in listing

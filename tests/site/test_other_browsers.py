@@ -31,7 +31,7 @@ NOTES = {
 # WebDriver has no input method, so these are the events that one sends. Its Enter chooses a word, and opens nothing.
 COMPOSE = """
 const input = document.activeElement;
-const send = (Type, name, details) => input.dispatchEvent(new Type(name, { bubbles: true, cancelable: true, ...details }));
+const send = (Type, name, more) => input.dispatchEvent(new Type(name, { bubbles: true, cancelable: true, ...more }));
 if (arguments[0] === "start") {
   send(CompositionEvent, "compositionstart");
   input.value = "水やり";

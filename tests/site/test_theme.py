@@ -51,7 +51,7 @@ def test_links_show_and_lead_to_the_very_place(url, visit):
     for entry in ("Embedded heading", "Last but one", "Last"):
         page.locator(".page-contents").get_by_text(entry, exact=True).click()
         expect(marked).to_have_text(entry)
-    page.get_by_role("heading", name="Section 2 ").evaluate("heading => heading.scrollIntoView()")
+    page.locator("#section-2").evaluate("heading => heading.scrollIntoView()")
     expect(marked).to_have_text("Section 2")
     expect(marked).to_be_in_viewport()
 

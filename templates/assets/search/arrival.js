@@ -1,5 +1,6 @@
 // Takes a reader who chose a result to the match: marks it, unfolds what hides it, and scrolls to it.
 
+import { hold, unfold } from "../place.js";
 import { element } from "../site.js";
 import { blocksOf, closestBlock, findIn } from "./marks.js";
 import { parse } from "./query.js";
@@ -22,14 +23,6 @@ function mark({ nodes, ranges }) {
   return marks;
 }
 
-/** Does what a browser does for its own search. */
-function unfold(target) {
-  for (let above = target; above; above = above.parentElement) {
-    if (above.matches("details")) above.open = true;
-    if (above.hidden === "until-found") above.dispatchEvent(new Event("beforematch"));
-  }
-}
-
 export async function showMatch(query) {
   const { matches } = await rank(parse(query));
   const block = closestBlock(blocksOf(document), matches);
@@ -38,4 +31,5 @@ export async function showMatch(query) {
   const target = mark(block).find(({ from }) => from >= block.from)?.made ?? block.holder;
   unfold(target);
   target.scrollIntoView({ block: "center", behavior: "instant" });
+  hold(target);
 }

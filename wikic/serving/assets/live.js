@@ -35,7 +35,9 @@ async function update(page, assets) {
   const response = await fetch(location.pathname);
   const newer = new DOMParser().parseFromString(await response.text(), "text/html").documentElement;
   const served = newer.querySelector("script[data-assets]")?.dataset;
-  const canFollow = [...page.built.querySelectorAll("script")].every(({ src }) => FOLLOWING_SCRIPTS.test(src));
+  const canFollow = [...page.built.querySelectorAll("script:not([type*=json])")].every(({ src }) =>
+    FOLLOWING_SCRIPTS.test(src),
+  );
   if (response.redirected || served?.assets !== assets || !canFollow || !page.canBecome(newer)) {
     reload(page, response.url);
     return new Promise(() => {});

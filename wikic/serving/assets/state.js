@@ -1,7 +1,5 @@
 // What the reader did to the page, as data that can be applied to a newer page, even after a reload.
 
-import { hold } from "../assets/place.js";
-
 const BELOW_THE_BAR = 80;
 
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
@@ -46,11 +44,12 @@ function restoreEach(saved, items, apply) {
 }
 
 /** The nearest block that is as it was stays where it was in the window. */
-export function restore(page, state) {
+export async function restore(page, state) {
   restoreEach(state.folds, folds(), (details, open) => details.toggleAttribute("open", open));
   restoreEach(state.tabs, tabs(), (panel) => panel.dispatchEvent(new Event("beforematch")));
   const now = new Map(blocks(page));
   const [key, top] = state.landmarks.find(([each]) => now.has(each)) ?? [];
-  if (key) hold(now.get(key).element, top);
-  else scrollTo({ top: state.scrollY, behavior: "instant" });
+  if (!key) return scrollTo({ top: state.scrollY, behavior: "instant" });
+  // The theme's file is asked for only now, since there is none until a build has succeeded.
+  (await import("../assets/place.js")).hold(now.get(key).element, top);
 }
