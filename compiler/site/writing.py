@@ -26,7 +26,7 @@ _WEIGHTS = {"ltr": 2, "rtl": 5}
 
 _BLOCKS = "p|div|li|ul|ol|dl|dt|dd|h[1-6]|td|th|table|blockquote|summary|details|figcaption"
 _TAG = r"<(/?)(\w+)([^<>]*)>"
-_NAME = r"(?s)(?:[A-Za-z][^.!?:]{0,40})?\w"  # with a letter at each end, it reads the same in both directions
+_NAME = r"(?a)[A-Za-z][\w +/&-]{0,40}\w"  # with a letter at each end, it reads the same in both directions
 _NOT_PROSE = {"code", "pre", "math", "svg"}
 
 
@@ -130,11 +130,12 @@ def mark_directions(html: str, direction: str) -> str:
 
 
 def _direction_of_block(block: _Block, around: str) -> str:
-    """Return a block's direction. Right-to-left pages are full of Latin names, which alone turn no block around."""
-    text = unescape("".join(block.text)).strip()
-    if around == "rtl" and (re.fullmatch(_NAME, text) or (block.inner and _may_run_right_to_left(text))):
-        return around
-    return direction_of(text, around)
+    """Return a block's direction. A list, table or callout turns around only if all the text in it does."""
+    parts = [block] if block.name == "li" else block.inner or [block]
+    texts = [text for part in parts if any(map(str.isalpha, text := unescape("".join(part.text)).strip()))]
+    # Right-to-left pages are full of Latin names, which stay on the side of the text around them.
+    directions = {around if re.fullmatch(_NAME, text) else direction_of(text, around) for text in texts}
+    return directions.pop() if len(directions) == 1 else around
 
 
 def _blocks(html: str) -> list[_Block]:

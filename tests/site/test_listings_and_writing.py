@@ -19,7 +19,7 @@ def test_namesakes_descriptions_embedded_headings_and_mixed_scripts(vault):
     assert contents[-4:] == ["section-44", "e1:embedded-heading", "last-but-one", "last"]
 
     assert re.findall(r'<(\w+) dir="(\w+)">(\w+)', vault.article("mixed")) == [("li", "ltr", "It")]
-    assert re.search(r'<li dir="rtl">Obsidian|<li dir="ltr">English', vault.article("colours"))
+    assert '<ul><li>English item</li>\n<li dir="rtl">Obsidian' in vault.article("colours")
     assert 'lang="ar" dir="rtl">Obsidian' in vault.html("target")
     assert '<ul lang="ja" dir="ltr">' in vault.html("検索")
 
