@@ -13,7 +13,7 @@ _ATTRIBUTE = r' ([^\s=>]+)(?:="([^"]*)")?'
 
 def complete_images(html: str, pictures: dict[str, Picture], root: str, link_label: str) -> str:
     """Return the HTML with its images completed. `link_label` names the link around one that has no description."""
-    if "<img" not in html:
+    if not pictures:
         return html
     depth = 0  # in elements that have their own use for a click, or their own choice of files
 
@@ -23,14 +23,15 @@ def complete_images(html: str, pictures: dict[str, Picture], root: str, link_lab
             depth += -1 if tag[1] else 1
             return tag[0]
         attributes: dict[str, str] = dict(re.findall(_ATTRIBUTE, tag[3]))
-        attributes.setdefault("loading", "lazy")
         url, link = attributes.get("src", ""), ""
-        if picture := pictures.get(unescape(url).removeprefix(root).partition("#")[0]):
-            attributes |= _size(attributes, picture)
-            if picture.copies and "srcset" not in attributes:
-                attributes |= _responsive_attributes(picture, root, _pixels(attributes.get("width", "")))
-                name = "" if attributes.get("alt") else f' aria-label="{escape(link_label)}"'
-                link = "" if depth else f'<a class="original" href="{url}"{name}>'
+        if not (picture := pictures.get(unescape(url).removeprefix(root).partition("#")[0])):
+            return tag[0]
+        attributes |= _size(attributes, picture)
+        attributes.setdefault("loading", "lazy")
+        if picture.copies and "srcset" not in attributes:
+            attributes |= _responsive_attributes(picture, root, _pixels(attributes.get("width", "")))
+            name = "" if attributes.get("alt") else f' aria-label="{escape(link_label)}"'
+            link = "" if depth else f'<a class="original" href="{url}"{name}>'
         image = "<img" + "".join(f' {name}="{value}"' for name, value in attributes.items()) + ">"
         return f"{link}{image}</a>" if link else image
 

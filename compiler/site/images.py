@@ -106,15 +106,18 @@ def _measure(engine: Engine, files: Files, path: str) -> Measured:
     from compiler.attachments.pixels import BadImage, TooManyPixels, raster_shape, svg_shape
 
     data = _public_bytes(engine, files, path)
+    is_heavy = len(data) > _BYTES_WORTH_COPIES
     try:
         shape = svg_shape(data) if path.lower().endswith(".svg") or not data else raster_shape(data)
+    except TooManyPixels as error:
+        return Measured(problems=[_warning("large-image", error)])
     except BadImage as error:
-        return Measured(problems=[_warning("large-image" if isinstance(error, TooManyPixels) else "bad-image", error)])
+        return Measured(problems=[_warning("bad-image", error)] if is_heavy else [])
     if shape is None:
         return Measured()
     widths = sorted({min(width, shape.width) for width in _WIDTHS})
     fits = shape.height * widths[-1] <= _TALLEST_WEBP * shape.width
-    if shape.can_be_copied and fits and len(data) > _BYTES_WORTH_COPIES:
+    if shape.can_be_copied and fits and is_heavy:
         return Measured(shape.width, shape.height, digest(_RECIPE, digest_bytes(data))[:20], widths)
     return Measured(shape.width, shape.height)
 
