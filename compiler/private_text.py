@@ -23,8 +23,8 @@ from compiler.source.stage import Sources
 _PHRASE = 3  # words
 _LONG_WORD = 7  # letters
 _LINK_TARGET = r"\]\([^()\s]*\)|\[\[[^\[\]|]*\|"
-_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"  # in these scripts each character counts as a word
-_WORD = rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+"
+UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"  # in these scripts each character counts as a word
+_WORD = rf"[{UNSPACED}]|[^\W_{UNSPACED}]+"
 _FINGERPRINT_LENGTH = 7
 
 Phrases = set[tuple[str, ...]]

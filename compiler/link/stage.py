@@ -108,13 +108,16 @@ class Links(Struct, frozen=True):
         """Return the reason for which a used file is not published, or nothing if it is."""
         return self._reasons[path].get(path, "")
 
+    def as_published(self, path: str, targets: list[Target]) -> list[Target]:
+        """Return a page's targets, in which a withheld file or a query without a result leads nowhere."""
+        return [self._as_published(path, each) if each.kind in ("file", "query") else each for each in targets]
+
     def _body(self, part: Part) -> Body:
         path, anchor = part
         return self._excerpts[path].bodies[anchor] if anchor else self._compiled[path].body
 
     def _targets(self, path: str) -> list[Target]:
-        targets = self.linked[path].targets
-        return [self._as_published(path, each) if each.kind in ("file", "query") else each for each in targets]
+        return self.as_published(path, self.linked[path].targets)
 
     def _as_published(self, page: str, target: Target) -> Target:
         if target.kind == "query":

@@ -25,7 +25,7 @@ This is the route of one edited paragraph, from `wikic publish` to the request t
 
 Some files are off that route. remote_scan.py finds wikic's pages in Notion when the log is lost or behind, and
 database.py keeps the columns of the database layout. stand_ins.py replaces what Notion refuses, and comments.py takes
-comments along to a block that is made anew.
+comments along to a block that is made anew. pull/ takes people's edits the other way.
 """
 
 import re
@@ -36,6 +36,8 @@ from publishers.destination import Destination
 from publishers.settings import check_http_url, check_token_env
 
 if TYPE_CHECKING:
+    from compiler.progress import Progress
+    from publishers.notion.connection import Connection
     from publishers.planner.adapter import Adapter
     from publishers.planner.plan import Context
 
@@ -82,10 +84,14 @@ class NotionSettings(Destination, frozen=True, kw_only=True):
     def open(self, context: "Context") -> "Adapter":
         """Return the adapter for one publish. Nothing is requested until the planner calls it."""
         from publishers.notion.adapter import NotionAdapter
+
+        return NotionAdapter(context, self.connect(context.wiki.engine.progress), self.parent_id, self.layout)
+
+    def connect(self, progress: "Progress") -> "Connection":
+        """Return a connection to the API, which has made no request yet."""
         from publishers.notion.connection import Connection
 
-        notion = Connection(self.server, self.token_env, self.rate, context.wiki.engine.progress)
-        return NotionAdapter(context, notion, self.parent_id, self.layout)
+        return Connection(self.server, self.token_env, self.rate, progress)
 
 
 def pasted_id(pasted: str) -> str:

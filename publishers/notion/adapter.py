@@ -19,7 +19,7 @@ from publishers.notion.database import prepare_database, prune_schema, restore_d
 from publishers.notion.desired_tree import creation_order, filling_order, is_page_key
 from publishers.notion.document import NotionLayout
 from publishers.notion.inspection import TRASHED_THERE, PageTrashed, trash_conflict
-from publishers.notion.log import SENT, encrypt_page
+from publishers.notion.log import CONFLICT, SENT, encrypt_page
 from publishers.notion.pages import PageBlocked, PageWriter
 from publishers.notion.plan import (
     NotionPlan,
@@ -242,7 +242,9 @@ class _Sender:
         self._plan.failure_codes = {
             key: why for key, why in failed.items() if is_page_key(key) and why not in _NOT_FAILURES
         }
-        found = [key for key, why in failed.items() if why in _CONFLICTS and self._plan.reads_whole(key)]
+        conflicts = {key: why for key, why in failed.items() if why in _CONFLICTS}
+        journal.done(CONFLICT, journal.differences(CONFLICT, conflicts))
+        found = list(filter(self._plan.reads_whole, conflicts))
         # A page that was logged as altered stays so if it failed in this run, since it may not have been read.
         found += [key for old in journal.live.known(ALTERED, bool) if (key := remote.moves.get(old, old)) in failed]
         self._plan.still_altered = [*self._plan.altered, *found]

@@ -13,6 +13,8 @@ from publishers.notion.wire import MARKER, SUBPAGES, BlockNode, HumanEdit, Json,
 _ENDS = 24  # characters at either end of a text by which an edited block is told from a new one beside it
 Pair = tuple[BlockNode | None, BlockNode | None]  # the block that is there, and the one that is wanted in its place
 Key = Callable[[BlockNode], object]
+# Given one level's old blocks and the wanted ones, returns the old without the marks of edits that the notes now have.
+Settle = Callable[[list[BlockNode], list[BlockNode]], list[BlockNode]]
 
 SAME_TEXT: tuple[Key, ...] = (lambda node: node.text[:_ENDS] or node, lambda node: node.text[-_ENDS:] or node)
 _BEST_FIRST: tuple[Key, ...] = (
@@ -34,17 +36,20 @@ def align(old: list[BlockNode], new: list[BlockNode], keys: Sequence[Key] = _BES
         return [*((node, None) for node in old), *((None, node) for node in new)]
     pairs: list[Pair] = []
     i = j = 0
-    for old_start, new_start, size in _matching_ranges(list(map(keys[0], old)), list(map(keys[0], new))):
+    for old_start, new_start, size in matching_ranges(list(map(keys[0], old)), list(map(keys[0], new))):
         pairs += align(old[i:old_start], new[j:new_start], keys[1:])
         i, j = old_start + size, new_start + size
         pairs += zip(old[old_start:i], new[new_start:j], strict=True)
     return pairs
 
 
-def _matching_ranges(old: list[object], new: list[object]) -> list[tuple[int, int, int]]:
+def matching_ranges(
+    old: Sequence[object], new: Sequence[object], *, skips_common: bool = True
+) -> list[tuple[int, int, int]]:
     """Return the start in `old`, the start in `new` and the length of each range that the two lists share.
 
-    Equal ends are taken first: among repeated blocks, the longest match may not be the smallest change.
+    Equal ends are taken first: among repeated blocks, the longest match may not be the smallest change. With
+    `skips_common`, what is very common in a long list starts no match, which saves time.
     """
     shorter = min(len(old), len(new))
     head = tail = 0
@@ -52,7 +57,8 @@ def _matching_ranges(old: list[object], new: list[object]) -> list[tuple[int, in
         head += 1
     while head + tail < shorter and old[-1 - tail] == new[-1 - tail]:
         tail += 1
-    middle = SequenceMatcher(None, old[head : len(old) - tail], new[head : len(new) - tail]).get_matching_blocks()
+    matcher = SequenceMatcher(None, old[head : len(old) - tail], new[head : len(new) - tail], skips_common)
+    middle = matcher.get_matching_blocks()
     inner = [(head + i, head + j, size) for i, j, size in middle if size]
     return [(0, 0, head), *inner, (len(old) - tail, len(new) - tail, tail)]
 
@@ -236,15 +242,24 @@ class BlockDiff:
     each level that is to change is read first, unless it `is_just_written` and only gains blocks.
     """
 
-    def __init__(self, mode: DiffMode, reader: BlockReader | None = None, *, is_just_written: bool = False) -> None:
+    def __init__(
+        self,
+        mode: DiffMode,
+        reader: BlockReader | None = None,
+        settle: Settle = lambda old, _: old,
+        *,
+        is_just_written: bool = False,
+    ) -> None:
         self.edits: list[BlockEdit] = []
-        self._mode, self._reader, self._is_just_written = mode, reader, is_just_written
+        self._mode, self._reader, self._settle, self._is_just_written = mode, reader, settle, is_just_written
 
     def compare(self, parent: str, old: list[BlockNode], new: list[BlockNode]) -> None:
         """Add the edits that turn the old blocks under `parent` into the new ones. A kept block passes on its id."""
         if self._reader:
             old = self._verified(self._reader, parent, old, new)
             self._reader.check_log()
+        if any(node.human_edit for node in old):
+            old = self._settle(old, new)
         after, insertion = "", None
         for existing, wanted in align(self._candidates(old, new), new):
             if existing and wanted and self._can_keep(existing, wanted):

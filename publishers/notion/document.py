@@ -1,7 +1,7 @@
 """The model of a page as Notion should show it: blocks and columns, whose links and files are still named by path."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -36,6 +36,14 @@ class TextRun(Struct, frozen=True, omit_defaults=True, gc=False):
     is_math: bool = False
 
 
+class Place(NamedTuple):
+    """The lines of a note that a block came from, counted from 1."""
+
+    path: str
+    first: int
+    last: int
+
+
 class Block(Struct, omit_defaults=True):
     """One of Notion's blocks, with the blocks inside it."""
 
@@ -48,6 +56,7 @@ class Block(Struct, omit_defaults=True):
     anchors: list[str] = []  # the heading ids and block ids that lie in this block
     origin: str = ""  # what may turn private: an embedded note's path, a `property_origin`, or one of the two above
     line: int = 0  # in the page's own note; 0 if it is that of the block around it
+    place: Place | None = None  # in whichever note has its text, for `wikic pull`
 
 
 class Column(Struct, frozen=True, array_like=True):

@@ -3,7 +3,8 @@
 import shlex
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -47,6 +48,9 @@ from publishers.notion.wire import (
 from publishers.planner.adapter import EDITED_THERE
 from publishers.planner.moves import still_exists
 
+if TYPE_CHECKING:
+    from publishers.notion.pull.intake import Intake
+
 TRASHED_THERE = "trashed-there"
 
 # Notion fills in these types of column by itself.
@@ -66,7 +70,8 @@ def describe_edit(node: BlockNode, page_id: str) -> str:
 
 def edit_conflict(key: str, what: str) -> Problem:
     """Return the error for a page that is left alone because of a person's edit."""
-    message = f"someone {what} in Notion, so the page is left alone; pass --overwrite {shlex.quote(key)} to go ahead"
+    advice = f"run `wikic pull` to bring that home, or pass --overwrite {shlex.quote(key)} to go ahead"
+    message = f"someone {what} in Notion, so the page is left alone; {advice}"
     return Problem(EDITED_THERE, message, path=key, severity="error")
 
 
@@ -112,6 +117,7 @@ class PageInspector:
 
     def __init__(self, notion: Connection, remote: RemoteState) -> None:
         self._notion, self._remote, self._context = notion, remote, remote.context
+        self._last_intake: tuple[str, Intake] | None = None
 
     def can_upload(self, path: str) -> bool:
         """Tell whether a file is uploaded already, or is within the workspace's size limit."""
@@ -129,11 +135,11 @@ class PageInspector:
         The diff starts from the log's blocks. The whole page is read only if the log proves wrong, if the page is to be
         repaired, or if private text must go.
         """
-        sent = self._remote.pages[key]
+        sent, settle = self._remote.pages[key], partial(self._settle, key)
         if is_new or (self._remote.is_as_logged(key) and not mode.repairs):
             logged = self._remote.logged_nodes(key)
             reader = BlockReader(self._notion, logged, has_unconfirmed_writes=False)
-            diff = BlockDiff(mode, reader, is_just_written=is_new)
+            diff = BlockDiff(mode, reader, settle, is_just_written=is_new)
             try:
                 diff.compare(sent.id, logged, resolved.nodes)
             except (LogMismatch, Refused):  # a block in the trash may refuse to be listed
@@ -145,8 +151,8 @@ class PageInspector:
                     return change
             for node in walk_nodes(resolved.nodes):
                 node.id = ""
-        page, reader, found = self._read_whole(key, as_arranged=mode.overwrites)
-        diff = BlockDiff(mode)
+        page, reader, found = self.read_whole(key, as_arranged=mode.overwrites)
+        diff = BlockDiff(mode, None, settle)
         diff.compare(sent.id, found, resolved.nodes)
         return self._make_change(key, resolved, mode, diff, reader, page, found)
 
@@ -159,7 +165,7 @@ class PageInspector:
 
     def contents(self, key: str) -> PageContents:
         """Read a page that is to be trashed."""
-        page, reader, found = self._read_whole(key)
+        page, reader, found = self.read_whole(key)
         ours, node = self._own_columns(key, page), first_human_edit(found)
         conflicts = [describe_edit(node, self._remote.pages[key].id)] if node else []
         for name, value in values_of(page):
@@ -193,6 +199,22 @@ class PageInspector:
         anchors = {anchor_key(anchor): block_id for anchor, block_id in sorted(ids.items())}
         self._remote.pages[key] = replace(sent, anchors=sent.anchors | anchors)
 
+    def edited_columns(self, key: str, page: Json, reader: BlockReader) -> dict[str, Json]:
+        """Return the value of each of wikic's columns that a person has set."""
+        ours = self._own_columns(key, page)
+        values = ((name, value) for name, value in values_of(page) if name in ours)
+        return {name: value for name, value in values if self._set_by_person(key, name, value, page, reader)}
+
+    def _intake(self, key: str) -> "Intake":
+        from publishers.notion.pull.intake import Intake  # imports the parser
+
+        if self._last_intake is None or self._last_intake[0] != key:
+            self._last_intake = key, Intake(self._remote, key)
+        return self._last_intake[1]
+
+    def _settle(self, key: str, old: list[BlockNode], new: list[BlockNode]) -> list[BlockNode]:
+        return self._intake(key).settle(old, new)
+
     def _is_filled_by_hand(self, name: str, value: Json) -> bool:
         content = value.get(value["type"])
         if value["type"] == "status" and content:  # each row has one, and starts with the first that is to do
@@ -214,7 +236,8 @@ class PageInspector:
             self._remote.labels |= labels_on(page, self._own_columns(key, page))
         return page
 
-    def _read_whole(self, key: str, *, as_arranged: bool = False) -> tuple[Json, BlockReader, list[BlockNode]]:
+    def read_whole(self, key: str, *, as_arranged: bool = False) -> tuple[Json, BlockReader, list[BlockNode]]:
+        """Read a page and all its blocks, with what people have done to them."""
         page, sent = self._page(key), self._remote.pages[key]
         logged = self._remote.logged_nodes(key)
         reader = BlockReader(self._notion, logged, has_unconfirmed_writes=self._remote.lacks_writes(key))
@@ -269,7 +292,8 @@ class PageInspector:
             if differs and self._set_by_person(key, name, value, page, reader):
                 if logged and wanted == logged.get(name, "") and not mode.repairs:
                     continue
-                conflicts.append(f"changed its {name}")
+                if not self._intake(key).has_value(name, value, resolved.values.get(name, {})):
+                    conflicts.append(f"changed its {name}")
             real_name = next(real for real, same in page["properties"].items() if same is value)
             change.values[real_name] = resolved.values.get(name) or column_value(Column(value["type"], []), str)
         if mode.repairs:  # a column that is gone is made again

@@ -27,6 +27,7 @@ T = TypeVar("T")
 SENT, UPLOAD, DATABASE, PROVENANCE = "notion-page", "upload", "database", "provenance"
 LABEL = "notion-label"  # a tag's or a listed property's name that the database's schema may have; see `document.label`
 RECORD = "notion-record"
+CONFLICT = "notion-conflict"  # the pages that the last publish left alone because of a person, each with its code
 
 _PLAIN_LABEL_LENGTH = 12  # format 1 logged the digest itself
 

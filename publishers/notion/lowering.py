@@ -30,6 +30,7 @@ from publishers.notion.document import (
     LoweringInput,
     NotionLayout,
     PageManifest,
+    Place,
     TextRun,
     column_for,
     is_listed,
@@ -87,7 +88,7 @@ def lower_page(syntax: Syntax, layout: NotionLayout, source: LoweringInput) -> L
 
 def _without_lines(blocks: list[Block]) -> list[Block]:
     """Return the blocks as Notion sees them, to which it makes no difference where in the note they stand."""
-    return [replace(block, line=0, children=_without_lines(block.children)) for block in blocks]
+    return [replace(block, line=0, place=None, children=_without_lines(block.children)) for block in blocks]
 
 
 def _labels(columns: dict[str, Column]) -> list[str]:
@@ -180,9 +181,19 @@ class BlockLowering:
         for first, inside in _siblings(tokens):
             self._line = first.map[0] if first.map else self._line
             line = self._tree.source_line(self._line)
-            made = _with_anchors(first, self._branch(first, inside) if first.nesting else self._leaf(first))
+            made = self._placed(first, self._branch(first, inside) if first.nesting else self._leaf(first))
             blocks += [block if block.line else replace(block, line=line) for block in made]
         return nest_toggles(blocks)
+
+    def _placed(self, opening: Token, blocks: list[Block]) -> list[Block]:
+        """Give the blocks that a node became its anchors and its lines. Those of an included file get no lines."""
+        if opening.map and not self._tree.origin(opening.map[0]):
+            first, end = opening.map
+            place = Place(self._page.path, self._tree.source_line(first), self._tree.source_line(max(first, end - 1)))
+            for block in blocks:
+                if block.place is None or (len(blocks) == 1 and not block.origin):
+                    block.place = place
+        return _with_anchors(opening, blocks)
 
     def _branch(self, opening: Token, inside: list[Token]) -> list[Block]:
         """Lower a node that holds others. A list lowers its own items, and a table its own rows."""
@@ -270,7 +281,7 @@ class BlockLowering:
         for first, content in _siblings(inside):
             if first.type == "term_open":
                 text, media = self._bold(content[0])
-                blocks += _with_anchors(first, [Block("paragraph", text, children=media)])
+                blocks += self._placed(first, [Block("paragraph", text, children=media)])
             else:
                 (blocks[-1].children if blocks else blocks).extend(self._blocks(content))
         return blocks
@@ -294,7 +305,7 @@ class BlockLowering:
                 block = _labelled(f"{number}. ", blocks)
             else:
                 block = _container("numbered_list_item" if opening.tag == "ol" else "bulleted_list_item", blocks)
-            yield from _with_anchors(item, [block])
+            yield from self._placed(item, [block])
 
     def _cell(self, inline: Token, row: Block) -> tuple[list[TextRun], list[Block]]:
         """Lower a cell. A row has one origin, so it takes one note's text, and other embeds follow the table."""
@@ -327,7 +338,8 @@ class BlockLowering:
         following: list[Block] = []
         for token in inside:
             if token.type == "tr_open":
-                rows.append(Block("table_row", line=self._tree.source_line(token.map[0]) if token.map else 0))
+                row = Block("table_row", line=self._tree.source_line(token.map[0]) if token.map else 0)
+                rows += self._placed(token, [row])
             elif token.type == "inline":
                 text, media = self._cell(token, rows[-1])
                 rows[-1].cells.append(text or [TextRun(", ".join(map(_name, media)))])

@@ -13,7 +13,8 @@ from publishers.notion.desired_tree import desired_tree, is_page_key
 from publishers.notion.diff import BlockDiff, DiffMode
 from publishers.notion.document import NotionLayout
 from publishers.notion.inspection import PageInspector, PageTrashed, edit_conflict, trash_conflict
-from publishers.notion.log import LogCipher
+from publishers.notion.log import CONFLICT, LogCipher
+from publishers.notion.privacy import has_turned_private
 from publishers.notion.record import RemoteRecord
 from publishers.notion.remote_scan import RemoteScan
 from publishers.notion.remote_state import RemoteState, ResolvedPage, resolve_page
@@ -100,6 +101,7 @@ def inspect_pages(plan: NotionPlan, moves: Mapping[str, str]) -> None:
         message = f"{plan.notion.token_env} is not set, so this goes by the log alone, which may be behind Notion"
         plan.problems.append(Problem("not-checked", message, path="wikic.toml"))
         plan.page_writes = _estimate_from_log(remote)
+        plan.notes += [f"{key} was left alone at the last publish ({why})" for key, why in _conflicts(remote).items()]
         return
     if remote.cipher.key:
         plan.page_writes = _read_back(plan)
@@ -121,7 +123,7 @@ def finish_plan(plan: NotionPlan) -> None:
         plan.writes += 1  # for the database's schema
     if plan.writes or (notion.has_token and plan.record.needs_repair):
         plan.writes += 1  # for the record
-    failed = [problem.path for problem in plan.problems if problem.path in remote.desired.manifests]
+    failed = {problem.path for problem in plan.problems} & {*remote.desired.manifests, *unwanted}
     plan.set_pages(missing, writes, unwanted, failed)
     plan.problems += remote.stand_in_warnings()
     plan.unfinished = bool(remote.unconfirmed)
@@ -129,7 +131,7 @@ def finish_plan(plan: NotionPlan) -> None:
         caveat = "" if notion.has_token else ", less any that it finds in Notion already"
         plan.notes.append(first_publish(context.fingerprints) + caveat)
     if plan.altered:
-        advice = "--overwrite undoes that; to keep it, copy it into the notes, and pass --deep to check again"
+        advice = "`wikic pull` brings that home, and --overwrite undoes it"
         plan.notes.append(f"{some_of(plan.altered)} had been edited in Notion when last read back; {advice}")
 
 
@@ -202,11 +204,21 @@ def _read_back(plan: NotionPlan) -> dict[str, int]:
     remote, options = plan.remote, plan.remote.context.options
     reads_all = options.deep and not (options.force or options.overwrite)  # those two read while they send
     live = [key for key in remote.desired.manifests if key in remote.pages]
-    keys = [key for key in live if reads_all or key in remote.unverified]
+    conflicts = {key: why for key, why in _conflicts(remote).items() if not options.overwrites(key)}
+    in_question = remote.unverified | (conflicts.keys() & remote.outdated() if conflicts else set())
+    keys = [key for key in live if reads_all or key in in_question]
     writes = _read_pages(plan, keys) if keys else {}
+    for key in remote.unwanted() if conflicts else ():
+        if key in conflicts and not has_turned_private(remote.context, key):
+            plan.problems.append(edit_conflict(key, "had written on this page"))
     outdated = {*remote.outdated(), *(plan.to_repair & remote.pages.keys())}
     writes |= {key: _estimate_writes(plan, key) for key in outdated.difference(keys)}
     return {key: count for key, count in writes.items() if count}
+
+
+def _conflicts(remote: RemoteState) -> dict[str, str]:
+    """Return the code of each conflict at the last publish, by the key that its page has now."""
+    return {remote.moves.get(key, key): why for key, why in remote.context.live.known(CONFLICT, str).items()}
 
 
 def _estimate_writes(plan: NotionPlan, key: str) -> int:

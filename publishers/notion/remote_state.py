@@ -262,7 +262,7 @@ def resolve_page(
     version = remote.version(key) if len(blocks) == len(page.blocks) else ""
     if remote.desired.layout == "tree":
         blocks.append(marker(remote.context.project, key))
-    nodes = [_resolve_block(remote, block, can_upload, 1) for block in blocks]
+    nodes = [resolve_block(remote, block, can_upload, 1) for block in blocks]
     for block, node in zip(blocks, nodes, strict=True):
         node.anchors = _anchors_in(block, linked)
     values = {name: column_value(column, remote.url_of) for name, column in page.columns.items()}
@@ -273,7 +273,8 @@ def resolve_page(
     return resolved
 
 
-def _resolve_block(remote: RemoteState, block: Block, can_upload: Callable[[str], bool], line: int) -> BlockNode:
+def resolve_block(remote: RemoteState, block: Block, can_upload: Callable[[str], bool], line: int) -> BlockNode:
+    """Fill in the links and files of a block and of those inside it. `line` is that of the block around it."""
     line = block.line or line
     file_digest = remote.desired.file_digest(block.file) if block.file else ""
     if block.file and not (file_digest and can_upload(block.file)):  # only its name is shown
@@ -282,7 +283,7 @@ def _resolve_block(remote: RemoteState, block: Block, can_upload: Callable[[str]
     node = BlockNode.of(block.type, block_fields(block, remote.url_of), file_digest)
     node.origin, node.file, node.line = block.origin or block.file, block.file, line
     avoid_refused(node, remote.refused)
-    node.children = [_resolve_block(remote, child, can_upload, line) for child in block.children]
+    node.children = [resolve_block(remote, child, can_upload, line) for child in block.children]
     return node
 
 

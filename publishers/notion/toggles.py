@@ -12,6 +12,7 @@ def nest_toggles(blocks: list[Block]) -> list[Block]:
     for block in blocks:
         if block.type == "<details>":
             opened.append(Block("toggle", [TextRun("Details")], anchors=block.anchors))  # as a browser names it
+            opened[-1].place = block.place
             opened[-2].children.append(opened[-1])
         elif block.type not in MARKERS.values():
             opened[-1].children.append(block)

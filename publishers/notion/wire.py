@@ -24,8 +24,8 @@ _CAPTIONED = (*MEDIA_BLOCKS, "embed")
 
 _MARKER_TEXT = re.compile(r"wikic · ([0-9a-f]+) · (.+)", re.DOTALL)
 _WITHOUT_TEXT = ("divider", "equation", "table", "table_row")
-_STYLES = ("bold", "code", "italic", "strikethrough", "underline")
-_OPTIONS = ("checked", "color", "expression", "has_column_header", "language")
+STYLES = ("bold", "code", "italic", "strikethrough", "underline")
+OPTIONS = ("checked", "color", "expression", "has_column_header", "language")
 
 
 def bare_id(notion_id: str) -> str:
@@ -109,7 +109,7 @@ def rich_texts(fields: Json) -> list[list[Json]]:
 
 def urls_in(fields: Json) -> list[str]:
     """Return the target of each link in a block's text."""
-    return [url for items in rich_texts(fields) for url, _ in groupby(map(_url, items)) if url]
+    return [url for items in rich_texts(fields) for url, _ in groupby(map(item_url, items)) if url]
 
 
 def is_synced_copy(kind: str, fields: Json) -> bool:
@@ -125,7 +125,7 @@ def type_key(kind: str, fields: Json) -> str:
 
 def content_hash(kind: str, fields: Json) -> str:
     """Hash the parts of a block that Notion returns exactly as they were sent. Children are left out."""
-    options = [(name, fields[name]) for name in _OPTIONS if fields.get(name) not in (None, False, "default")]
+    options = [(name, fields[name]) for name in OPTIONS if fields.get(name) not in (None, False, "default")]
     return digest(type_key(kind, fields), options, [_merged(items) for items in rich_texts(fields)])[:10]
 
 
@@ -153,7 +153,8 @@ def _content(item: Json) -> str:
     return str(item["equation"]["expression"] if "equation" in item else item.get("plain_text", ""))
 
 
-def _url(item: Json) -> str:
+def item_url(item: Json) -> str:
+    """Return the URL that an item of rich text links to, or ""."""
     return str(((item.get("text") or {}).get("link") or {}).get("url", ""))
 
 
@@ -162,13 +163,13 @@ def _merged(items: list[Json]) -> list[tuple[object, str]]:
 
     def style(item: Json) -> object:
         annotations = item.get("annotations", {})
-        styles = [name for name in _STYLES if annotations.get(name)]
-        return "equation" in item, styles, annotations.get("color", "default"), _url_identity(_url(item))
+        styles = [name for name in STYLES if annotations.get(name)]
+        return "equation" in item, styles, annotations.get("color", "default"), url_identity(item_url(item))
 
     return [(key, plain_text(list(run))) for key, run in groupby(filter(_content, items), style)]
 
 
-def _url_identity(url: str) -> object:
+def url_identity(url: str) -> list[str] | str:
     """Return what stays of a URL however it is respelled: the ids in it, or else its letters and digits."""
     ids = re.findall(r"[0-9a-f]{32}", url)
     return ids or re.sub(r"%[0-9a-f]{2}|[^0-9a-z]", "", url.lower())

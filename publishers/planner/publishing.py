@@ -41,7 +41,7 @@ def publish_each(
     wiki: Wiki, destinations: Destinations, history: History, options: PublishOptions, effects: PublishEffects
 ) -> Iterator[tuple[str, Plan]]:
     """Publish to each destination in turn, and yield what was done there. One that fails holds up no other."""
-    with closing(RunFile(history, _describe_run(wiki, history), effects.before_sending)) as file:
+    with closing(RunFile(history, describe_run(wiki, history), effects.before_sending)) as file:
         for name, planner in _planners(wiki, destinations, history, options):
             if not planner.plan.stops:
                 planner.send(Journal(file, destinations[name].address(wiki.settings.root)))
@@ -191,7 +191,8 @@ def project_id(settings: Settings, history: History) -> str:
     return digest(repository.removesuffix(".git").lower(), settings.root.relative_to(top).as_posix())[:12]
 
 
-def _describe_run(wiki: Wiki, history: History) -> Run:
+def describe_run(wiki: Wiki, history: History) -> Run:
+    """Return the first line of a new run's file in the log."""
     settings = wiki.settings
     return Run(
         format=LOG_FORMAT,

@@ -33,7 +33,7 @@ class Includes:
 
     def gather(self, path: str, text: str) -> dict[str, IncludedFile]:
         """Return `Note.files` for a note. Only the parser knows comments, so a directive in one counts here too."""
-        targets = [*self._targets(text), *self._syntax.appended()]
+        targets = [*self.targets_in(text), *self._syntax.appended()]
         if not targets:
             return {}
         files = {"": IncludedFile(text, {})}
@@ -45,7 +45,7 @@ class Includes:
                 if key not in files:
                     files[key] = self._read(found, is_too_much=len(files) > MAX_FILES or size > _MAX_CHARACTERS)
                     size += len(files[key].text)
-                    waiting.append((found, files[key], self._targets(files[key].text)))
+                    waiting.append((found, files[key], self.targets_in(files[key].text)))
         return files
 
     def texts_behind(self, notes: Iterable[str]) -> list[str]:
@@ -53,7 +53,8 @@ class Includes:
         paths = {key for note in notes for key in self.gather(note, self._notes.text(note)) if key}
         return list(map(self.files.peek, sorted(paths)))
 
-    def _targets(self, text: str) -> list[str]:
+    def targets_in(self, text: str) -> list[str]:
+        """Return what the directives in a text ask for, as they name it."""
         return list(dict.fromkeys(each.target for each in self._syntax.directives(text) if each.target))
 
     def _find(self, target: str, includer: str) -> str:
