@@ -45,7 +45,7 @@ def build(
     def attempt(use_cache: bool) -> T:
         prepare()
         if effects is None:
-            built = _dry_run(settings, options, progress, use_cache)
+            built = open_dry_run(settings, options, progress, use_cache)
         else:
             built = _real_run(settings, options, progress, use_cache, effects)
         with built as wiki:
@@ -93,7 +93,8 @@ def _check_step_names(settings: Settings, asked: frozenset[str]) -> None:
 
 
 @contextmanager
-def _dry_run(settings: Settings, options: Options, progress: Progress, use_cache: bool) -> Iterator[Wiki]:
+def open_dry_run(settings: Settings, options: Options, progress: Progress, use_cache: bool) -> Iterator[Wiki]:
+    """Yield the wiki as a build would leave it, and change nothing. This is one attempt, for `retry_build`."""
     with (
         closing(Cache(settings.cache_folder if use_cache else None, settings.plugin_versions)) as cache,
         check_stamps(cache, settings.output_folder, trusted=not options.forces(REHASH)) as stamps,
@@ -120,7 +121,7 @@ def _real_run(
             model_steps = ModelStepRunner(engine, Answers(settings.answers_folder, engine.database), call_model)
             with effects.open_output(settings) as writer:
                 output = Output(engine, stamps, writer)
-                wiki = run_phases(settings, options, model_steps, output, _refuse_renamed_exclusions)
+                wiki = run_phases(settings, options, model_steps, output, refuse_renamed_exclusions)
             engine.database.commit()
             _seal_plain_answers(wiki, effects, progress)
             yield wiki
@@ -144,7 +145,7 @@ def _saving_progress(engine: Engine, cache: SavedCache) -> Iterator[None]:
     engine.database.commit()
 
 
-def _refuse_renamed_exclusions(settings: Settings, sources: Sources) -> None:
+def refuse_renamed_exclusions(settings: Settings, sources: Sources) -> None:
     """Stop before a model or the output folder gets notes that are public only because their folder was renamed."""
     idle = sources.idle_exclusions
     if idle and (exposed := settings.formerly_excluded(NoteSelection(sources.public, sources.private_by_path(), idle))):

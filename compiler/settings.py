@@ -338,6 +338,11 @@ class Settings(Struct, frozen=True, kw_only=True):
         return self.state_folder / "cache"
 
     @property
+    def asked_folder(self) -> Path:
+        """Return the folder of the replies to `wikic ask`, which stay on this machine."""
+        return self.cache_folder / "asked"
+
+    @property
     def answers_folder(self) -> Path:
         """Return the folder of the models' stored answers."""
         return self.state_folder / "answers"

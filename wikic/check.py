@@ -27,7 +27,7 @@ class CheckReport(Struct):
 def check(wiki: Wiki) -> CheckReport:
     """Return the build's problems with hints, the orphans, and the notes that are kept private."""
     hints = _Hints(wiki)
-    found = wiki.problems() + _orphans(wiki)
+    found = wiki.problems() + orphans(wiki)
     shown = worth_showing(wiki.settings.check, found + _misspelt_entries(wiki, found), notices=True)
     problems = [replace(problem, message=problem.message + hints.hint(problem)) for problem in shown]
     keys = Counter(key for path in wiki.pages.paths for key in wiki.sources.front_matter[path].unused_keys)
@@ -57,7 +57,7 @@ def _misspelt_entries(wiki: Wiki, problems: list[Problem]) -> list[Problem]:
     ]
 
 
-def _orphans(wiki: Wiki) -> list[Problem]:
+def orphans(wiki: Wiki) -> list[Problem]:
     """List the pages that no link or navigation leads to, but for folders' own, unlisted and generated ones."""
     paths, links = wiki.pages.paths, wiki.links
     written = [path for path in paths if not wiki.sources.is_generated(path)]

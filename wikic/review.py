@@ -95,7 +95,7 @@ def _review(wiki: Wiki, path: str, draft: Draft, status: str | None = None) -> C
 
 def _keep(wiki: Wiki, path: str, draft: Draft) -> ConceptReview:
     """Write the page into the content folder under its own path, so that its address and the links to it hold."""
-    settings, text = wiki.settings, _editable(draft.markdown)
+    settings, text = wiki.settings, editable(draft.markdown)
     # Where no note is marked, one mark would make all the others private.
     if settings.content.publish == "marked" or has_marked_notes(settings, wiki.sources.switches):
         text = text.replace("---\n", "---\npublish: true\n", 1)
@@ -106,7 +106,7 @@ def _keep(wiki: Wiki, path: str, draft: Draft) -> ConceptReview:
     return _review(wiki, path, draft, "kept")
 
 
-def _editable(markdown: str) -> str:
+def editable(markdown: str) -> str:
     """Spell as themselves the commas and the like, which a generated note has as character references."""
     harmless = r"&#(?:33|34|39|40|41|44|47|59|63);(?![\[&])|(?<=[^\W\d])&#(?:45|46);(?!&)|(?<=\))&#46;|&#58;(?= )"
     return re.sub(harmless, lambda reference: chr(int(reference[0][2:-1])), markdown)

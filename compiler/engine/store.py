@@ -42,8 +42,8 @@ _NAMESPACES = Decoder(dict[str, Raw])
 class Cache:
     """Starts from the cache file, if the same code and `plugins` wrote it, and keeps every change in memory.
 
-    It sees the file as it was when opened, so another process's commit waits until it is closed. Open one for each
-    call, and never keep it for the next.
+    It sees the file as it was when opened, so another process's commit waits until it is closed. So close it at the end
+    of each call.
     """
 
     def __init__(self, folder: Path | None, plugins: Mapping[str, str] | None = None) -> None:
@@ -56,11 +56,17 @@ class Cache:
         self._damage: DamagedCache | None = None
         self._connection: sqlite3.Connection | None = None
         if folder is not None:
-            with suppress(*SQLITE_FAULTS):
-                self._connection = sqlite3.connect(f"{(folder / FILE_NAME).as_uri()}?mode=ro", uri=True, timeout=0.2)
-                self._connection.execute("BEGIN")
+            self.reopen()
             if not self._load_root():
                 self.close()
+
+    def reopen(self) -> None:
+        """Open the file after `close`. If it has changed since, a row that is read may count as damaged."""
+        if self._folder is not None:
+            with suppress(*SQLITE_FAULTS):
+                uri = f"{(self._folder / FILE_NAME).as_uri()}?mode=ro"
+                self._connection = sqlite3.connect(uri, uri=True, timeout=0.2)
+                self._connection.execute("BEGIN")
 
     def is_empty(self) -> bool:
         """Return whether no earlier run has left anything here that this code can use."""

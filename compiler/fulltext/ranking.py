@@ -93,7 +93,7 @@ def _matches(index: WordIndex, query: Query, *, exact: bool = False, doubt: bool
     return runs
 
 
-def _main_words(matches: list[Match]) -> list[Match]:
+def main_words(matches: list[Match]) -> list[Match]:
     """Return the words that are no stop words, or all if there is no other."""
     return [each for each in matches if not each.is_stop_word] or matches
 
@@ -101,7 +101,7 @@ def _main_words(matches: list[Match]) -> list[Match]:
 def _tally(runs: list[list[Match]], allowed: set[str] | None) -> tuple[dict[str, _Page], int]:
     """Return what each page has of the query, and the number of words in the query that are no stop words."""
     matches = list(chain(*runs))
-    main = _main_words(matches)
+    main = main_words(matches)
     brevity = _SHORT_QUESTION / max(len(matches), _SHORT_QUESTION)
     pages: defaultdict[str, _Page] = defaultdict(_Page)
     for each in matches:
@@ -132,7 +132,7 @@ def _pages_with_phrase(run: list[Match]) -> set[str]:
 
 def _fits(matches: list[Match], pages: dict[str, _Page]) -> bool:
     """Tell whether the wiki knows half of the words, or some page has enough of them to be more than chance."""
-    main = _main_words(matches)
+    main = main_words(matches)
     if 2 * sum(each.is_known for each in main) >= len(main):
         return True
     return any(page.known >= _ENOUGH_WORDS or page.words == len(main) for page in pages.values())

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, TypeVar
 
 from msgspec import Struct
 
@@ -13,12 +14,15 @@ from compiler.settings import SummarySettings
 if TYPE_CHECKING:
     from compiler.models.server import Server
 
+T = TypeVar("T")
+
 _USUAL_REPLY_TOKENS = 80
 _CUT_OFF = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
 _REFUSED = ("refusal", "content_filter")
 _UNFINISHED = ("error", "abort", "tool_calls", "tool_use", "function_call", "pause_turn")
 _BYTES_PER_TOKEN = 32  # far more than any text has, so only a server that ignores the limit on tokens passes it
 _BYTES_BESIDE_TEXT = 1_000_000  # of a reply's JSON
+_BYTES_PER_EVENT = 1000  # of a stream, which has about one for each token
 # OpenAI's reasoning models refuse the first name for that limit, and some compatible servers know only the first.
 _OLD_LIMIT, _NEW_LIMIT = "max_tokens", "max_completion_tokens"
 _REASONING_MODEL = r"(?:^|/)(?:gpt-[5-9]|o\d)"
@@ -28,6 +32,12 @@ _THINK = r"(?:seed:)?(?:think|thinking|thought|thoughts|reasoning|reflection|ana
 _OPENS = rf"(?i:<{_THINK}>|\[{_THINK}\]|◁think▷|<\|begin_of_thought\|>|<\|channel\|?>(?:analysis|thought))"
 _CLOSES = rf"(?i:</{_THINK}>|\[/{_THINK}\]|◁/think▷|<\|end_of_thought\|>|<channel\|>|<\|channel\|>final<\|message\|>)"
 _MENTION = rf"""[ `"'“(]{_CLOSES}[ `"'”),.;:]"""  # a mark that is a word of a sentence
+_PART_OF_MARK = r"(?:[<◁][^\s<◁]{0,30}|\[/?\w{0,20})\Z"
+# How reasoning usually starts, which is all that tells it from an answer if its opening mark was in the prompt.
+_MUSING = (
+    r"(?i)(ok(ay)?|alright|hmm+|so|first|let me|let['’]s|(I|we) (need|have|must|should|are)|the (user|question)"
+    r"|thinking)\b|嗯|好的|首先"
+)
 # Most models decline in words, with the usual stop reason.
 _DECLINING = (
     r"(?i)((I['’]m|I am) sorry|Sorry|I apologi[sz]e|As an AI[\w ]*)?[,.]? ?(but )?"
@@ -77,13 +87,18 @@ class _AnthropicReply(Struct):
 
 
 class ChatModel:
-    """The model under [summary], with the instructions of one step."""
+    """The model under [summary], with the instructions of one step.
 
-    def __init__(self, settings: SummarySettings, instructions: str) -> None:
+    With `listen`, replies are streamed, and it is called again and again with all of the answer that has come so far.
+    """
+
+    def __init__(
+        self, settings: SummarySettings, instructions: str, listen: Callable[[str], None] | None = None
+    ) -> None:
         self.identity = (settings.model, instructions)
         self.limits = Limits("summary", 1, settings.concurrency, settings.max_calls)
         self.overhead = estimated_tokens(instructions) + _USUAL_REPLY_TOKENS
-        self._settings, self._instructions = settings, instructions
+        self._settings, self._instructions, self._listen = settings, instructions, listen
         self._most_bytes = _BYTES_PER_TOKEN * settings.max_tokens
         self._limit_name = _NEW_LIMIT if re.search(_REASONING_MODEL, settings.model) else ""
 
@@ -102,7 +117,7 @@ class ChatModel:
 
         def post(limit_name: str) -> _OpenAiReply:
             body = {"messages": messages, limit_name: self._settings.max_tokens}
-            return server.post("chat/completions", body, _OpenAiReply, self._most_bytes + _BYTES_BESIDE_TEXT)
+            return self._post(server, "chat/completions", body, _OpenAiReply)
 
         limit_name = self._limit_name or (_NEW_LIMIT if server.is_own_host else _OLD_LIMIT)
         try:
@@ -121,8 +136,27 @@ class ChatModel:
     def _ask_anthropic(self, server: "Server", question: str) -> Reply:
         messages = [{"role": "user", "content": question}]
         body = {"system": self._instructions, "messages": messages, "max_tokens": self._settings.max_tokens}
-        reply = server.post("messages", body, _AnthropicReply, self._most_bytes + _BYTES_BESIDE_TEXT)
+        reply = self._post(server, "messages", body, _AnthropicReply)
         return _checked(reply.content, reply.stop_reason, reply.usage, self._most_bytes)
+
+    def _post(self, server: "Server", route: str, body: dict[str, object], reply: type[T]) -> T:
+        if not (listen := self._listen):
+            return server.post(route, body, reply, self._most_bytes + _BYTES_BESIDE_TEXT)
+        from compiler.models.streaming import read_stream
+
+        stream = partial(read_stream, lambda text: listen(_answer_so_far(text)), self._most_bytes)
+        return server.post(
+            route, body, reply, _BYTES_PER_EVENT * self._settings.max_tokens + _BYTES_BESIDE_TEXT, stream
+        )
+
+
+def _answer_so_far(start: str) -> str:
+    """Return what the start of a reply has of the answer, without anything that may yet turn out to be reasoning."""
+    start = re.sub(_CONTROLS, "", start).strip()
+    text = without_reasoning(start)
+    if text == start and re.match(_MUSING, text):
+        return ""
+    return re.sub(_PART_OF_MARK, "", re.split(_OPENS, text, maxsplit=1)[0]).rstrip()
 
 
 def without_reasoning(text: str) -> str:

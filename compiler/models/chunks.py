@@ -63,9 +63,9 @@ def is_very_short(text: str) -> bool:
     return len(text.encode()) < _SHORTEST_PAGE_BYTES
 
 
-def parts(text: str) -> list[str]:
+def parts(text: str, most_bytes: int = PART_BYTES) -> list[str]:
     """Cut a page's text into what a chat model reads in one call. Only a long text has several parts."""
-    return [part.strip() for part in pieces(text, PART_BYTES, _IN_PAGE) if part.strip()]
+    return [part.strip() for part in pieces(text, most_bytes, _IN_PAGE) if part.strip()]
 
 
 def pieces(text: str, most_bytes: int, boundaries: Sequence[str] = _IN_PASSAGE) -> Iterator[str]:

@@ -250,7 +250,7 @@ class ConceptPage:
         """Return the page as a note. With no answer yet, it only lists the sources."""
 
         def links(paths: list[str]) -> str:
-            return ", ".join(_link(title_of(path), path) for path in paths)
+            return ", ".join(link_to(title_of(path), path) for path in paths)
 
         title = msgspec.json.encode(self._name).decode()
         blocks = [f"---\ntitle: {title}\n---", _WRITTEN if answer else _UNWRITTEN]
@@ -265,17 +265,18 @@ class ConceptPage:
         pieces = _CITATION.split(" ".join(line.split()))
         for at, piece in enumerate(pieces):
             if at % 2 == 0:
-                pieces[at] = _escape(piece)
+                pieces[at] = as_text(piece)
             else:
                 numbers = [number for number in map(int, piece.split(",")) if 0 < number <= len(self._cited)]
-                pieces[at] = "".join(f" {_link(f'[{number}]', self._cited[number - 1][0])}" for number in numbers)
+                pieces[at] = "".join(f" {link_to(f'[{number}]', self._cited[number - 1][0])}" for number in numbers)
         return "".join(pieces).strip()
 
 
-def _escape(text: str) -> str:
+def as_text(text: str) -> str:
     """Write punctuation as character references, which no rule of any dialect takes for syntax."""
     return _PUNCTUATION.sub(lambda mark: f"&#{ord(mark[0])};", text)
 
 
-def _link(label: str, path: str) -> str:
-    return f"[{_escape(' '.join(label.split()))}](/{quote(path)})"
+def link_to(label: str, path: str, anchor: str = "") -> str:
+    """Return a Markdown link to a note, which every dialect follows from any folder."""
+    return f"[{as_text(' '.join(label.split()))}](/{quote(path)}{anchor and '#'}{quote(anchor)})"

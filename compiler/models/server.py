@@ -3,6 +3,7 @@
 import re
 import ssl
 import time
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from typing import Self, TypeVar
@@ -17,6 +18,7 @@ from compiler.remote import LONGEST_WAIT, BackOff, Tries, Wait, quoted, retry, r
 from compiler.settings import ServerSettings
 
 T = TypeVar("T")
+Stream = Callable[[Iterator[bytes]], bytes]  # reads a reply that comes as events, and returns it as a whole one
 
 _OWN_HOSTS = {"openai": ("api.openai.com", "OPENAI_API_KEY"), "anthropic": ("api.anthropic.com", "ANTHROPIC_API_KEY")}
 # Services disagree about the status for each of these faults, so their words count too.
@@ -31,6 +33,18 @@ _NO_SUCH_MODEL = re.compile(r"(?i)model.*(not[ _]found|not exist)|(unknown|inval
 def _trust(scheme: str) -> ssl.SSLContext:
     # Loading the certificates takes a tenth of a small build, so plain HTTP gets a context that trusts none.
     return httpx.create_ssl_context() if scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+
+
+def _within_limits(response: httpx.Response, deadline: float, most_bytes: int) -> Iterator[bytes]:
+    """Yield a reply as it arrives. httpx's own time-out starts again with each piece."""
+    size = 0
+    for piece in response.iter_bytes():
+        size += len(piece)
+        if time.monotonic() > deadline:
+            raise httpx.ReadTimeout("the reply is still arriving")
+        if size > most_bytes:
+            raise CallFailed(f"the server's reply is longer than {most_bytes:,} bytes")
+        yield piece
 
 
 class _Failure(Struct):
@@ -82,31 +96,31 @@ class Server:
     def __exit__(self, *_: object) -> None:
         self._client.close()
 
-    def post(self, route: str, body: dict[str, object], reply: type[T], most_bytes: int) -> T:
+    def post(
+        self, route: str, body: dict[str, object], reply: type[T], most_bytes: int, stream: Stream | None = None
+    ) -> T:
         """Send a request, again after passing failures, and return the decoded reply, which may have `most_bytes`."""
-        body = {"model": self._model} | body
-        content = retry(lambda: self._send(route, body, most_bytes), httpx.HTTPError, self._classify)
+        body = {"model": self._model} | body | ({"stream": True} if stream else {})
+        content = retry(lambda: self._send(route, body, most_bytes, stream), httpx.HTTPError, self._classify)
         try:
             return msgspec.json.decode(content, type=reply)
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             raise CallFailed(f"the server's reply is malformed ({error}); check {self._table}.base_url") from None
 
-    def _send(self, route: str, body: dict[str, object], most_bytes: int) -> bytes:
+    def _send(self, route: str, body: dict[str, object], most_bytes: int, stream: Stream | None) -> bytes:
         self._keep_quiet()
-        deadline, content = time.monotonic() + self._settings.timeout, bytearray()
+        deadline = time.monotonic() + self._settings.timeout
         with self._client.stream("POST", route, json=body) as response:
-            for piece in response.iter_bytes():  # httpx's own time-out starts again with each piece
-                content += piece
-                if time.monotonic() > deadline:
-                    raise httpx.ReadTimeout("the reply is still arriving")
-                if len(content) > most_bytes:
-                    raise CallFailed(f"the server's reply is longer than {most_bytes:,} bytes")
+            pieces = _within_limits(response, deadline, most_bytes)
+            # A server that cannot stream sends the whole reply as usual.
+            is_stream = response.is_success and "text/event-stream" in response.headers.get("content-type", "")
+            content = stream(pieces) if stream and is_stream else b"".join(pieces)
         status = response.status_code
         with suppress(msgspec.DecodeError, UnicodeDecodeError):
             if response.is_success and (failure := msgspec.json.decode(content, type=_Failure)).error:
                 status = failure.status
         headers = {name: response.headers[name] for name in ("location", "retry-after") if name in response.headers}
-        whole = httpx.Response(status, headers=headers, content=bytes(content), request=response.request)
+        whole = httpx.Response(status, headers=headers, content=content, request=response.request)
         return whole.raise_for_status().content
 
     def _classify(self, error: httpx.HTTPError, tries: Tries) -> BackOff | Wait:

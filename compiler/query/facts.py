@@ -79,3 +79,4 @@ class FactSources(Struct, frozen=True):
     links: Links
     properties: Input[PropertyKeys]
     needs_lists: Input[bool]  # finding list items takes a second parse, which most wikis are spared
+    reads_unlisted_keys: bool = True  # for filters and sorts

@@ -52,6 +52,8 @@ def read_facts(wiki: FactSources, path: str) -> FileFacts:
         return _written_link(references[number], targets[number], lines) if is_in_text else None
 
     fields = _front_matter_fields(parts.front_matter)
+    if not wiki.reads_unlisted_keys:
+        fields = [field for field in fields if is_public_key(field.key, wiki.properties.get())]
     links = [(each, _target(wiki, path, each)) for key, value, _ in fields for each in _links_in(key, value)]
     in_text = [(found, target) for number, target in enumerate(targets) if (found := link(number))]
     _add_links(wiki, facts, links + sorted(in_text, key=lambda pair: pair[0].embed))

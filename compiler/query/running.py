@@ -60,6 +60,10 @@ class Runner:
         source = self._base_text(query.path) if query.path else self._source(page, query.anchor)
         if source is None:
             return Outcome(None, [("private-link", f"the embedded base {query.path} is excluded, or cannot be read")])
+        return self.run_source(page, query, source)
+
+    def run_source(self, page: str, query: Target, source: str) -> Outcome:
+        """Return what a query with this source would show on a page."""
         wiki = TrackedWiki(self._store, self._clock)
         is_base = query.label == "base"
         to_text = bases_display.to_text if is_base else dataview_display.to_text

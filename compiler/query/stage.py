@@ -94,11 +94,10 @@ def run_queries(
 
     properties = engine.input("properties", settings.content.properties)
     origin = FactSources(sources, pages, links, properties, engine.input("needs lists", "lists" in needs))
-    attachments = (path for path in links.attachments if PICTURE_MARK not in path)  # a drawn picture is no file
-    files = sorted([*pages.paths, *attachments]) if querying else []
+    files = queried_files(pages, links) if querying else []
     facts = engine.derive(FACTS, files, partial(_read_facts, origin), in_workers=True)
 
-    clock = _set_clock(engine, now if querying else None)
+    clock = set_clock(engine, now if querying else None)
     base_text = _read_bases(engine, sources, found.index(BASE_FILES).keys())
     find_pages = word_search() if "search" in needs else None
 
@@ -122,6 +121,11 @@ def run_queries(
     return Queries(with_results, outcomes)
 
 
+def queried_files(pages: Pages, links: Links) -> list[str]:
+    """Return the files that queries see: the pages and their attachments. A drawn picture is no file."""
+    return sorted([*pages.paths, *(path for path in links.attachments if PICTURE_MARK not in path)])
+
+
 def _subject(page: str, target: Target) -> str:
     return f"{page}#{digest(target)[:12]}"
 
@@ -141,7 +145,7 @@ def _read_facts(origin: FactSources, path: str) -> Facts:
     return read_facts(origin, path).stored()
 
 
-def _set_clock(engine: Engine, now: datetime | None) -> Table[datetime]:
+def set_clock(engine: Engine, now: datetime | None) -> Table[datetime]:
     """Keep the clock in a table, so that only the queries which read it run again when it moves on."""
     clock = engine.database.table("query-clock", datetime)
     if now:

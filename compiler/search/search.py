@@ -7,8 +7,9 @@ from itertools import islice
 from typing import TYPE_CHECKING, Literal, Self, TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from compiler.engine.model_calls import CallFailed
+from compiler.engine.model_calls import CallFailed, Model
 from compiler.errors import SettingsError, WikicError
 from compiler.fulltext.matches import Match
 from compiler.fulltext.query import has_phrases, parse
@@ -55,10 +56,13 @@ class Results(Struct, frozen=True):
 
 
 class Searcher:
-    """Searches one built wiki. Within its `with` block, it keeps the shards, vectors and model that it has loaded."""
+    """Searches one built wiki. Within its `with` block, it keeps the shards, vectors and model that it has loaded.
 
-    def __init__(self, wiki: Wiki) -> None:
-        self._wiki, self._connections = wiki, ExitStack()
+    `embedder` is asked for the vectors of queries and titles, in place of the wiki's own model.
+    """
+
+    def __init__(self, wiki: Wiki, embedder: Model | None = None) -> None:
+        self._wiki, self._embedder, self._connections = wiki, embedder, ExitStack()
         self._index = finish_search_index(wiki.engine, wiki.sources, wiki.pages, wiki.catalog)
         self._words, self._paths = self._index.words(), self._index.paths_by_id()
 
@@ -89,13 +93,21 @@ class Searcher:
 
     def chunk_scores(self, path: str, results: Results) -> dict[Chunk, float]:
         """Return how well each chunk of a page matches, against the others of that page."""
-        cosines: dict[Chunk, float] = {}
-        if results.vector is not None and self._vectors:
-            cosines = self._vectors.chunk_cosines(path, results.vector)
-        cosines = cosines or dict.fromkeys(chunks(self._wiki.pages.compiled[path], _CHUNK_BYTES), 0.0)
+        cosines = self.chunk_cosines(path, results)
         by_words = _scaled_to_best({chunk: float(closeness(chunk.text, results.matches)) for chunk in cosines})
         weight = results.vector_weight
         return {chunk: (1 - weight) * by_words[chunk] + weight * cosine for chunk, cosine in cosines.items()}
+
+    def chunk_cosines(self, path: str, results: Results) -> dict[Chunk, float]:
+        """Return a page's chunks in order, each with its cosine to the query, which is 0 if either has no vector."""
+        cosines: dict[Chunk, float] = {}
+        if results.vector is not None and self._vectors:
+            cosines = self._vectors.chunk_cosines(path, results.vector)
+        return cosines or dict.fromkeys(chunks(self._wiki.pages.compiled[path], _CHUNK_BYTES), 0.0)
+
+    def page_cosines(self, results: Results) -> dict[str, float]:
+        """Return the query's cosine with each page that has a vector, or nothing if the query has none."""
+        return self._vectors.page_cosines(results.vector) if results.vector is not None and self._vectors else {}
 
     @cached_property
     def _vectors(self) -> "Vectors | None":
@@ -105,6 +117,7 @@ class Searcher:
 
         listed = set(self._wiki.catalog.listed)
         by_path = {path: vector for path, vector in page_vectors(self._wiki).items() if path in listed}
+        embeddings = replace(embeddings, model=self._embedder or embeddings.model)
         return Vectors(embeddings, by_path, self._connections) if by_path else None
 
     def _with_meaning(

@@ -13,9 +13,14 @@ _SNIPPET_CHARACTERS = 200
 _LEAD = 60  # characters shown up to the end of the match
 
 
+def words_in(text: str) -> list[str]:
+    """Return a text's words as the index has them, each followed by its parts."""
+    return [word_of(each) for token in tokens(text) for each in (token, *parts_of(token))]
+
+
 def closeness(text: str, matches: list[Match]) -> int:
     """Count the query's words that a text has, stop words aside, and its pairs of words that follow each other."""
-    found = [word_of(each) for token in tokens(text) for each in (token, *parts_of(token))]
+    found = words_in(text)
     places = [{at for at, word in enumerate(found) if word in forms} for forms in (set(m.forms) for m in matches)]
     pairs = sum(any(at + 1 in second for at in first) for first, second in pairwise(places))
     return pairs + sum(bool(some) for some, each in zip(places, matches, strict=True) if not each.is_stop_word)

@@ -9,13 +9,16 @@ import re
 import unicodedata
 from itertools import count
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec import Struct
 
 from compiler.engine.hashing import digest
 from compiler.source.formats import normalize
-from wikic.importing.markdown import Converted
+
+if TYPE_CHECKING:
+    from wikic.importing.markdown import Converted  # needs the `import` extra, and `wikic ask` does not
 
 _STAMP = re.compile(r"""(?m)^imported: ["']?(?P<source>[0-9a-f]{12})-(?P<note>[0-9a-f]{12})["']?\s*?\n""")
 _ORIGIN = re.compile(r"""(?m)^source: ["']?(.*?)["']?\s*$""")
@@ -75,22 +78,28 @@ def free_file(folder: Path, name: str) -> Path:
     return folder / next(each for each in names if each.casefold() not in taken)
 
 
-def write_note(note: ImportedNote, converted: Converted, switch: str) -> None:
+def write_note(note: ImportedNote, converted: "Converted", switch: str) -> None:
     """Write the images, and then the note in one step. `switch` is its line about being public, if any."""
     for path, data in converted.images.items():
         image = note.file.parent / path
         image.parent.mkdir(parents=True, exist_ok=True)
         if not image.exists():  # it is named by its content
-            _write(image, data)
-    values = {"title": converted.title.replace("%%", "% %").replace("<!--", "<! --"), "source": note.origin}
+            write_whole(image, data)
+    values = {"title": plain_title(converted.title), "source": note.origin}
     lines = [switch, *(f"{key}: {msgspec.json.encode(value).decode()}" for key, value in values.items() if value)]
     top, rest = "".join(f"{line}\n" for line in ["---", *lines] if line), f"---\n\n{converted.markdown}\n"
     stamp = f"imported: {note.source_digest}-{short_digest(normalize(top + rest).strip())}\n"
     note.file.parent.mkdir(parents=True, exist_ok=True)
-    _write(note.file, (top + stamp + rest).encode())
+    write_whole(note.file, (top + stamp + rest).encode())
 
 
-def _write(file: Path, data: bytes) -> None:
+def plain_title(title: str) -> str:
+    """Return a title in which nothing opens a comment."""
+    return title.replace("%%", "% %").replace("<!--", "<! --")
+
+
+def write_whole(file: Path, data: bytes) -> None:
+    """Write a file in one step, so that no reader sees a part of it."""
     partial = file.with_name(f".{file.name}.partial")
     partial.write_bytes(data)
     partial.replace(file)
