@@ -76,7 +76,7 @@ def smaller_copies(data: bytes, widths: list[int]) -> dict[int, bytes]:
     image = decoded(data, max(widths))
     for width in sorted(widths, reverse=True):
         size = width, max(round(shape.height * width / shape.width), 1)
-        image = image.resize(size, Image.Resampling.LANCZOS, reducing_gap=2)
+        image = image.resize(size, Image.Resampling.BICUBIC, reducing_gap=2)
         copies[width] = _as_webp(image, min(len(data), image.width * image.height * _BYTES_PER_PIXEL))
     return copies
 
@@ -91,7 +91,7 @@ def decoded(data: bytes, least_width: int) -> Image.Image:
             image = image.point(lambda value: value / 257).convert("L")
         alpha = image.convert("RGBA").getchannel("A") if image.has_transparency_data else None
         image = _in_srgb(image, profile) if profile else image.convert("RGB")
-        if alpha:
+        if alpha and alpha.getextrema() != (255, 255):  # many screenshots have an alpha channel that is all opaque
             image.putalpha(alpha)
         image.info.clear()
         return image
@@ -110,7 +110,7 @@ def _in_srgb(image: Image.Image, profile: bytes) -> Image.Image:
 
 def _as_webp(image: Image.Image, most_bytes: float) -> bytes:
     for quality in _QUALITIES:
-        image.save(file := io.BytesIO(), "WEBP", quality=quality, method=_EFFORT)
+        image.save(file := io.BytesIO(), "WEBP", quality=quality, alpha_quality=quality + 20, method=_EFFORT)
         if file.tell() <= most_bytes:
             break
     return file.getvalue()

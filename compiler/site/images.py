@@ -22,7 +22,7 @@ from compiler.site.output_folder import SiteFiles
 from compiler.source.files import Files, is_static
 
 _WIDTHS = (384, 768, 1408)  # a thumbnail, a phone and the theme's column, each at two pixels for one
-_BYTES_WORTH_COPIES = 150_000
+_BYTES_WORTH_COPIES = 200_000
 _TALLEST_WEBP = 16_383
 # Destinations keep the copy that they have under a name. So raise this when copies should look different.
 _RECIPE = 1

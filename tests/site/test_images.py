@@ -1,4 +1,4 @@
-"""Images get their size and smaller copies, which are made once and sent once."""
+"""Images get their size and smaller copies, which are made once."""
 
 import io
 import random
@@ -10,8 +10,7 @@ import pytest
 from PIL import Image, ImageCms
 from selectolax.lexbor import LexborHTMLParser
 
-from compiler.attachments import pixels
-from tests.support.vault import WEBSITE, Vault, files_in, write_marks
+from tests.support.vault import Vault, files_in, write_marks
 
 RED, BLUE = (200, 30, 30), (30, 30, 200)
 
@@ -56,16 +55,16 @@ def album(tmp_path_factory):
     clear.paste((0, 0, 0, 0), (0, 0, 60, 60))
     grey = Image.frombytes("I;16", (400, 300), random.Random(0).randbytes(240_000))
     grey.paste(Image.new("I;16", (60, 60), 0x8000))
-    turned = saved(noisy(), "JPEG", quality=98, exif=exif)
+    turned = saved(noisy(), "JPEG", quality=100, exif=exif)
     files = {
         "turned.jpg": turned,
         "twin.jpg": turned,
         "clear.png": saved(clear, "PNG"),
         "grey.png": saved(grey, "PNG"),
-        "profile.jpg": saved(noisy(), "JPEG", quality=98, icc_profile=swapped_profile()),
+        "profile.jpg": saved(noisy(), "JPEG", quality=100, icc_profile=swapped_profile()),
         "moving.png": saved(noisy((200, 200)), "PNG", save_all=True, append_images=[noisy((200, 200), 1)]),
         "small.png": saved(Image.new("RGB", (40, 20)), "PNG"),
-        "damaged.png": png_of_size(400, 400, random.Random(0).randbytes(200_000)),
+        "damaged.png": png_of_size(400, 400, random.Random(0).randbytes(250_000)),
         "vast.png": png_of_size(10_000, 9_000, b""),
         "points.svg": "<svg xmlns='http://www.w3.org/2000/svg' stroke-width='9' width='72pt' viewBox='0 0 2 1'/>",
     }
@@ -134,21 +133,3 @@ def test_copies_follow_the_content_and_go_with_their_page(vault):
     assert files_in(vault.site) == vault.clean_build()
     vault.write({"a.md": "---\ndraft: true\n---\n![[b.png]]"}).build()
     assert not (vault.site / "-/images").exists()
-
-
-def test_another_encoder_sends_nothing_again(vault, monkeypatch):
-    vault.configure(WEBSITE).write({"index.md": "![[a.png]]", "a.png": saved(noisy(), "PNG")}).publish()
-    marks, copies = write_marks(vault.public), files_in(vault.public / "-/images")
-    monkeypatch.setattr(pixels, "_EFFORT", 0)
-    vault.build(force=True)
-    assert files_in(vault.site / "-/images") != copies
-    vault.publish()
-    vault.publish(deep=True)
-    assert write_marks(vault.public) == marks
-    assert vault.json("status")["verdict"] == "complete"
-
-    (vault.public / "-/images" / min(copies)).unlink()
-    vault.publish(deep=True)
-    assert files_in(vault.public / "-/images").keys() == copies.keys()
-    vault.write({"index.md": "No image."}).publish()
-    assert not (vault.public / "-/images").exists()

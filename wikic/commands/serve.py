@@ -163,7 +163,7 @@ def _ticks_until_folders_change(
     above = {str(folder) for folder in settings.content_folder.parents if folder.is_relative_to(settings.root)}
     folders = sources | above | {str(path.parent) for path in (*files, *trees) if path.parent.is_dir()}
     # An included file may lie anywhere in the repository, and it or its folder may not be there yet.
-    included = current_included()
+    included = current_included() | {settings.root / name for name in _named_files(settings)}
     ways = {str(each) for file in included for each in (file, *file.parents)}
     folders |= {str(next(filter(os.path.isdir, file.parents))) for file in included}
 
@@ -195,7 +195,13 @@ def _ticks_until_folders_change(
 
 def _watch_settings(settings: Settings) -> object:
     """Return what decides which folders are watched. Whole settings hold functions, and so are never equal."""
-    return settings.content_folder, settings.never_sources, settings.models.steps.modules, settings.site.static
+    modules = settings.models.steps.modules
+    return settings.content_folder, settings.never_sources, modules, settings.site.static, _named_files(settings)
+
+
+def _named_files(settings: Settings) -> list[str]:
+    site = settings.site
+    return [name.lstrip("/") for name in (site.logo, site.icon, site.image, site.card_font) if name]
 
 
 def _is_hidden(name: str) -> bool:
