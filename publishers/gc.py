@@ -1,6 +1,7 @@
 """Removes what no public page needs from the cache and, on request, the answers, the log and the state branch."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -120,6 +121,8 @@ def _drop_unused(settings: Settings, branch: StateBranch | None, progress: Progr
         refuse_if_held(branch.lease, f"branch {branch.name}")
     keys, sealed_copies = build(settings, Options(), progress, _answers_in_use)
     dropped = keep_only_answers(settings.answers_folder, keys, sealed_copies)
+    if settings.asked_folder.is_dir():
+        shutil.rmtree(settings.asked_folder)
     prune_log(settings.state_folder / "log")
     edits = only_used_answers(branch, keys) | log_edits(branch) if branch else {}
     if branch and edits and not branch.push("Drop what no public page uses", edits, branch.lease):
