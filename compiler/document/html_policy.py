@@ -14,6 +14,8 @@ VOID_TAGS = {*"area base br col embed hr img input link meta param source track 
 URL_ATTRIBUTES = ("href", "src", "poster", "cite")
 URL_SCHEMES = {*nh3.ALLOWED_URL_SCHEMES, "obsidian", "zotero", "vscode"}
 
+REMOVAL = "{} is removed from raw HTML, as it could run code or upset the page"
+
 # A framed page may run its own scripts, in its own origin, but may not steer the reader's window.
 FRAME_SANDBOX = "allow-scripts allow-same-origin allow-popups allow-presentation"
 

@@ -87,8 +87,8 @@ def formula_of(token: Token) -> "Formula":
 
 
 def readable_text(token: Token) -> str:
-    """Return what a reader sees of an inline token, with a formula as it is drawn rather than as it is typed."""
-    if token.type != "math_inline" or (mathml := formula_of(token).mathml) is None:
+    """Return what a reader sees of a token, with a formula as it is drawn rather than as it is typed."""
+    if not is_formula(token) or (mathml := formula_of(token).mathml) is None:
         return token_text(token)
     from compiler.document.tex.linear import linear
 

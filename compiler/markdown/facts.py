@@ -1,6 +1,7 @@
 """Gather a page's facts: its references, the ids of its headings, its text, and the links in its front matter."""
 
 import re
+from bisect import bisect_left
 from typing import Literal
 
 from compiler.document.page import Heading, Note, Passage, Piece, Property, Reference, letters_digest
@@ -127,7 +128,7 @@ class _Walk:
         line = self.line = block.map[0] if block.map else self.line
         text = ""
         links: list[tuple[Reference, int]] = []
-        tags: list[tuple[int, int]] = []  # where each starts and ends in the text
+        others: list[tuple[int, Token]] = []  # such as tags and formulas, each with its position in the text
         for child in children:
             if child.type in ("text", "code_inline"):
                 if not child.meta:  # a query's stand-in is not the author's text
@@ -144,13 +145,14 @@ class _Walk:
                     links += [(each, len(text)) for each in self._number_references(child, line) if each.kind == "link"]
                 if child.attrs:
                     self._caption(child.attrs.get("alt"), child.attrs.get("title"))
-                start = len(text)
+                others.append((len(text), child))
                 text += token_text(child)
                 line += lines_in(child)
-                if child.type == "tag":
-                    tags.append((start, len(text)))
+        tags = [(start, start + len(token_text(each))) for start, each in others if each.type == "tag"]
         tidy = one_line(text)
-        if links:
+        if links and (formulas := [(start, each) for start, each in others if each.type == "math_inline"]):
+            add_sentences(*_with_drawn_formulas(text, formulas, links), is_tidy=False)
+        elif links:
             add_sentences(text, links, is_tidy=tidy == text)
         return self._note_formulas(self._without_tags(text, tags) if tags else tidy, children)
 
@@ -190,6 +192,18 @@ class _Walk:
             reference.origin = self.tree.origin(line)
         self.tree.references.append(reference)
         return len(self.tree.references) - 1
+
+
+def _with_drawn_formulas(
+    text: str, formulas: list[tuple[int, Token]], links: list[tuple[Reference, int]]
+) -> tuple[str, list[tuple[Reference, int]]]:
+    """Return the text with each formula as it is drawn, and the links with their positions in that text."""
+    shown, starts, shifts = "", [start for start, _ in formulas], [0]
+    for start, formula in formulas:
+        shown += text[len(shown) - shifts[-1] : start] + readable_text(formula)
+        shifts.append(len(shown) - start - len(formula.content))
+    shown += text[len(shown) - shifts[-1] :]
+    return shown, [(link, position + shifts[bisect_left(starts, position)]) for link, position in links]
 
 
 def _readable(children: list[Token]) -> str:

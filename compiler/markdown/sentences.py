@@ -10,20 +10,22 @@ _STOP = re.compile(r"""[.!?؟۔।][)"'”’»]*\s|[。！？][」』）]*""")
 _LAST_WORD = re.compile(r"[^\W_]*\Z")
 # These often stand before a name or a number. Any abbreviation before a word in lower case is recognised by that.
 _ABBREVIATIONS = frozenset(
-    "mr mrs ms dr prof st jr sr sra mme vs cf eg ie etc al approx incl ca no nr vol ch sec fig eq pp ed "
+    "mr mrs ms dr prof st mt jr sr sra mme vs cf eg ie etc al approx incl ca no nr vol ch sec fig eq pp ed "
     "jan feb apr aug sep sept oct nov dec bzw vgl ggf evtl inkl usw abb ex см напр рис стр".split()
 )
 _LONGEST_ABBREVIATION = max(map(len, _ABBREVIATIONS))
 
 
 def _ends_sentence(stop: re.Match[str]) -> bool:
-    text, at = stop.string, stop.start()
+    text, at, following = stop.string, stop.start(), stop.string[stop.end() : stop.end() + 1]
+    if stop[0][-1].isspace() and (following.islower() or following in ("=", "+")):  # as in `Yahoo! mail` and `n! = 1`
+        return False
     if text[at] != ".":
         return True
     last = _LAST_WORD.search(text, max(at - _LONGEST_ABBREVIATION - 1, 0), at)
     word = last[0].lower() if last else ""
     is_initial = len(word) == 1 and word != word.upper()  # as in `e.g.`, `z. B.` and `J. Smith`
-    return not (is_initial or word in _ABBREVIATIONS or text[stop.end() : stop.end() + 1].islower())
+    return not (is_initial or word in _ABBREVIATIONS)
 
 
 def add_sentences(text: str, links: list[tuple[Reference, int]], *, is_tidy: bool) -> None:

@@ -17,6 +17,7 @@ from compiler.fulltext.ranking import rank
 from compiler.link.addresses import as_url
 from compiler.models.chunks import Chunk, chunks
 from compiler.pipeline import Wiki
+from compiler.search.formulas import with_drawn_formulas
 from compiler.search.snippets import closeness, heading_of, snippet_around
 from compiler.site.search import finish_search_index
 
@@ -177,8 +178,9 @@ class Searcher:
         above = [Chunk(-1, "", text) for text in (*document.names[1:], *document.properties.split("\n"))]
         best = max([best, *above], key=lambda chunk: closeness(chunk.text, matches))
         heading = heading_of(wiki.pages.compiled[path], best.section)
-        url, shown = as_url(meta.address, heading.id), snippet_around(best.body, matches)
-        return Hit(path, meta.title, heading.text, url, shown, round(results.scores[path], 3))
+        url = as_url(meta.address, heading.id)
+        shown = snippet_around(with_drawn_formulas(best.body, wiki.pages, path), matches)
+        return Hit(path, meta.title, heading.label or heading.text, url, shown, round(results.scores[path], 3))
 
 
 def _scaled_to_best(scores: dict[K, float]) -> dict[K, float]:

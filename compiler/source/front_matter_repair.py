@@ -93,5 +93,5 @@ def _value(typed: str) -> str:
 
 
 def _in_quotes(text: str) -> str:
-    bare = re.sub(r"""^(["'])(.*)\1$""", r"\2", text)
+    bare = re.sub(r"""^(["'])((?:(?!\1).)*+)\1$""", r"\2", text)
     return "'" + bare.replace("'", "''") + "'"

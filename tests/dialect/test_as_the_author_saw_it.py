@@ -15,7 +15,15 @@ UUID = "6463a1b2-1234-1234-1234-123456789012"
 # What is typed, a part of its HTML without line ends, and a part of its Markdown copy.
 VAULT = {
     "> [!note]\n> $$\na=b\n$$\n\nafter\n\n$$\nc\n$$": ("</div></div><p>after</p>", "> a=b\n> ```\n\nafter"),
-    "> [!note] T\n- a\n\t- b\n## H": ("<li>b</li></ul></li></ul></div><h2", "> - a\n>   - b\n\n## H"),
+    "> [!note] T\n- a\n\t- b\n## H\n***": ("H</h2><hr></div>", "> - a\n>   - b\n>\n> ## H"),
+    "> [!note]\n## H\na\n\nb": ("<p>a</p></div><p>b", "> a\n\nb"),
+    "> [!note]\n> a\n## H\n> b": ("<p>b</p></div>", "> ## H"),
+    "> [!note]\n> a\n## Next section": ("<p>a</p></div><h2", "> a\n\n## Next"),
+    "> [!note]\n> a\n<div>\n<div>b</div>\n</div>": ("<p>a</p><div><div>b</div></div></div>", "> </div>"),
+    "<details>\n\n> [!note]\n> a\n</details>": ("<p>a</p></div></details>", "> a\n\n</details>"),
+    "> [!private]\n> a\n***\n<p>secret</p>\n[^1]: secret\n\nend": ("<p>end</p>", "end"),
+    "> [!private]\n```\nsecret\n\n> [!note] %% secret\n```\n\nend": ("<p>end</p>", "end"),
+    "> [!private]\n<div>\n\nsecret\n\n</div>\n\nend": ("<p>end</p>", "end"),
     "> [!note] T\n|a|\n|-|\n|b|": ("</table></div>", "> | b |"),
     "> [!tip] T\n```\nx\n```\n> [!bug] U": ('</pre></div><div class="callout callout-bug"', "> ```\n\n> [!NOTE]"),
     "> [!note]\n```\nx\n\ny\n```\n%% secret %%\nend": ("</div><pre><code>xy</code></pre><p>end</p>", "y\n```\n\nend"),
@@ -26,6 +34,8 @@ VAULT = {
     "## [[Src|The source]]\n[[#Src The source]]": ('#the-source" class="internal"', "#the-source)"),
     '## <font color="#f00">A</font>\n### B\n[[#<font color="#f00">A</font>#B]]': (">A &gt; B</a>", "#b)"),
     "$$ $$ a\n$$ $$\nb": ("b</p>", "b"),
+    "- a\n\t\t- b\n\t\t<!-- secret -->\n\t\t> [!private] secret\n- c": ("<li>b</li></ul></li><li>c", "- b\n- c"),
+    "- a\n\t\t\t- b\n\t\t- c %% secret %%": ("<li>c</li></ul></li></ul>", " c"),
     "> quote\n- item": ("</blockquote><ul>", "> quote\n\n- item"),
     "> 1. Pack\n> \t1. Boots\n> 2. Leave": ("<li>Pack<ol><li>Boots</li></ol></li><li>Leave", ">    1. Boots"),
     "> a\n>\n> \tb %% secret %%": ("<p>a</p><p>b</p>", "> b"),
@@ -119,14 +129,23 @@ def test_a_github_wiki_has_emoji_and_githubs_links(vault):
     assert article(vault, "set-up").text == "x ⚠️ Care 👍🎉 1:100:2 :x: :no-such:"
 
 
+def test_a_private_callout_hides_a_heading_under_it_and_says_so():
+    page = compiled("a\n\n> [!private]\n> secret\n## secret\nsecret\n\nb")
+    assert page.body.markdown.split() == ["a", "b"]
+    assert [(each.code, each.line) for each in page.problems] == [("unclosed-comment", 5)]
+
+
 def test_what_the_sanitizer_removes_is_named():
     page = compiled(
         'a\n<form>b</form> <Card size="2">c</Card>\n'
         '<b onclick="x()" style="position:fixed;background:url(//a.org)">d</b>\n'
-        '<a href="javascript:x()">e</a> <img srcset="javascript:x()" data-x="y">'
+        '<a href="javascript:x()">e</a> <img srcset="javascript:x()" data-x="y">\n'
+        "<script>x()</script>\n<style>b { position: fixed }</style>"
     )
     named = [(problem.code, problem.line, problem.message.partition(" is removed")[0]) for problem in page.problems]
     names = {
+        5: ["<script>"],
+        6: ["<style>"],
         2: ["<form>", "<card>"],
         3: ["`onclick`", "the style `position`", "the style `background`"],
         4: ["the URL in `href`", "a URL in `srcset`"],

@@ -13,8 +13,8 @@ def seen(page):
 
 
 def warnings(page):
-    """The warnings about what is hidden. Many of the samples also use another tool's syntax."""
-    return [(problem.code, problem.line) for problem in page.problems if problem.code != "unread-syntax"]
+    """The warnings about what is hidden. Many of the samples also use another tool's syntax, or a script."""
+    return [(each.code, each.line) for each in page.problems if each.code not in ("unread-syntax", "removed-html")]
 
 
 @pytest.mark.parametrize(

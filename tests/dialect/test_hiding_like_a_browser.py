@@ -124,12 +124,13 @@ def faults_in(note):
         seen = seen_by_html5lib(html)
     except AssertionError:  # html5lib's own, on a rare note
         seen = seen_by_lexbor(html)
-    may_lose = page.problems or "<xmp" in html  # which shows comments and tags as text
+    warnings = [each for each in page.problems if each.code != "removed-html"]
+    may_lose = warnings or "<xmp" in html  # which shows comments and tags as text
     leaked, lost = published - seen, set() if may_lose else seen - searchable - enclosed
     if leaked or lost:  # html5lib is older than the standard's present rules for <template> and <select>
         seen = seen_by_lexbor(html)
         leaked, lost = leaked - seen, lost & seen
-    is_unannounced = set(note.words) - published and not (may_have_private_parts(note.text) or page.problems)
+    is_unannounced = set(note.words) - published and not (may_have_private_parts(note.text) or warnings)
     faults = {"leaked": leaked, "lost": lost, "refused": page.refused, "unannounced": is_unannounced}
     return {kind: found for kind, found in faults.items() if found}
 

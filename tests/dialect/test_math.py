@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.dialect.reading import Html, article, build_each, faults
+from tests.dialect.reading import Html, article, build_each, compiled, faults
 from tests.support.vault import files_in
 
 FONT = "-/assets/STIXTwoMath-Regular.ttf"
@@ -105,6 +105,14 @@ def test_a_reference_shows_the_number_of_its_equation_and_leads_there(wiki):
 
 def test_a_formula_holds_no_link(wiki):
     assert "javascript" not in wiki.article("link") and ("bad-math", "link.md", 1) in faults(wiki.report)
+
+
+@pytest.mark.parametrize(
+    "tex", [r"\ce{A <=>> B}", r"\ce{A\bond{~-}B}", r"\enclose{circle}{1}", r"\style{color:red}{x}"]
+)
+def test_what_is_drawn_only_roughly_gets_a_warning(tex):
+    page = compiled(f"$\\def\\rough{{{tex}}}$\n$\\rough$")
+    assert "<math" in page.body.html and [(each.code, each.line) for each in page.problems] == [("bad-math", 2)]
 
 
 def test_comments_and_the_preamble_are_not_published(wiki):

@@ -4,6 +4,7 @@ import html
 
 import pytest
 
+import wikic
 from compiler.collation import sort_key
 
 # Each text has its whole sentence between bars.
@@ -13,6 +14,7 @@ TEXTS = [
     "Before! |Ask Dr. Lee or J. Smith about [[T]] (Fig. 2).| After.",
     'He said "Stop." |Siehe z. B. [[T]] bzw. Anhang.| Danach.',
     "前。|「[[T]]を見る。」|後。",
+    "Before. |Is Yahoo! mail on Mt. Fuji like [[T]]?| After.",
     "पहले। |[[T]] देखें।| बाद।",
 ]
 
@@ -27,6 +29,15 @@ def test_a_backlink_shows_its_whole_sentence_and_a_feed_no_false_date(vault):
         "\\", ""
     )
     assert "<updated>" not in (vault.site / "feed.xml").read_text()
+
+
+def test_a_backlink_and_a_search_hit_show_math_as_it_is_drawn(vault):
+    text = r"So $\frac{\alpha}{2}$. Let $x^2 \le \alpha$ be [[T]] if $n! = x_i$. See max_index."
+    vault.write({"a.md": f"## On $y^2$\n\n{text}", "T.md": "Target"}).build()
+    assert ">Let x² ≤ α be T if n! = xᵢ.<" in vault.html("t")
+    with wikic.open(vault.root) as project:
+        [hit] = project.search("let see", by="words")
+    assert (hit.section, hit.snippet) == ("On y²", "So α/2. Let x² ≤ α be T if n! = xᵢ. See max_index.")
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ DEFINITIONS = r"""
 \def\llap{\mathllap} \def\rlap{\mathrlap} \def\clap#1{\mathclap{\text{#1}}}
 \def\strut{\vphantom{(}} \def\mathstrut{\strut} \def\vcenter#1{{#1}} \def\cramped#1{{#1}}
 \def\mathchoice#1#2#3#4{{#2}} \def\shoveleft#1{#1} \def\shoveright#1{#1} \def\skew#1{}
-\def\class#1#2{#2} \def\cssId#1#2{#2} \def\style#1#2{#2} \def\mathtip#1#2{#1} \def\texttip#1#2{#1}
+\def\class#1#2{#2} \def\cssId#1#2{#2} \def\mathtip#1#2{#1} \def\texttip#1#2{#1}
 \def\nonumber{} \def\notag{} \def\hfill{} \def\hfil{} \def\relax{} \def\allowbreak{} \def\nobreak{}
 \def\leftroot#1{} \def\uproot#1{} \def\adjustlimits{} \def\global{} \def\displaylimits{}
 \def\begingroup{} \def\endgroup{} \def\cr{\\} \def\newline{\\} \def\sp{^} \def\sb{_}
@@ -123,7 +123,15 @@ def _enclose(reader: Reader) -> Tokens:
     notation = reader.word()
     reader.option()
     strikes = {"updiagonalstrike": r"\cancel", "downdiagonalstrike": r"\bcancel", "horizontalstrike": r"\cancel"}
+    if notation not in ("box", "updiagonalstrike", "downdiagonalstrike"):
+        reader.warning = r"this \enclose is drawn as a plain box or slash"
     return [strikes.get(notation, r"\boxed")]
+
+
+def _style(reader: Reader) -> Tokens:
+    reader.argument()
+    reader.warning = r"a formula cannot hold CSS, so this \style is left out"
+    return reader.argument()
 
 
 MACROS: dict[str, Callable[[Reader], Tokens]] = {
@@ -133,4 +141,5 @@ MACROS: dict[str, Callable[[Reader], Tokens]] = {
     r"\unicode": _unicode,
     r"\bbox": _bbox,
     r"\enclose": _enclose,
+    r"\style": _style,
 }

@@ -196,7 +196,16 @@ def _quantity(source: str) -> str:
     return number + (r"\ " if number and unit else "") + rf"\mathrm{{{unit}}}"
 
 
+def _chemistry(reader: Reader) -> Tokens:
+    source = reader.word()
+    if re.search("<=>>|<<=>", source):
+        reader.warning = "this unequal equilibrium is drawn with two equal arrows, like <=>"
+    elif re.search(r"\\bond ?\{-?~", source):
+        reader.warning = "the dashed line of this bond cannot be drawn, so a plain bond or a wave stands for it"
+    return tokenize(_Equation(source).translate())
+
+
 MACROS: dict[str, Callable[[Reader], Tokens]] = {
-    r"\ce": lambda reader: tokenize(_Equation(reader.word()).translate()),
+    r"\ce": _chemistry,
     r"\pu": lambda reader: tokenize(f"{{{_quantity(reader.word())}}}"),
 }

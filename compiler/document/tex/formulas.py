@@ -90,8 +90,7 @@ def _parse(formula: Formula, macros: Macros) -> Parser:
         raise TexError(f"it has more than {MAX_TEX_CHARACTERS:,} characters")
     parser = Parser(_UNPRINTABLE.sub("\ufffd", formula.tex), macros)
     formula.nodes = parser.parse()
-    if parser.has_link:
-        formula.warning = r"a formula cannot hold a link, so only the text of this \href is shown"
+    formula.warning = parser.warning
     return parser
 
 

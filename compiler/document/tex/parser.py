@@ -39,10 +39,14 @@ class Parser:
     def __init__(self, tex: str, macros: Macros) -> None:
         self.rows: list[Row] = []  # those that can have a tag
         self.references: list[Call] = []  # each \ref and \eqref, whose text is not known yet
-        self.has_link = False
         self._reader, self._macros = Reader(tokenize(_escape_prices(tex))), macros
         self._row = Row()  # the one that a tag belongs to
         self._depth = self._fences = 0
+
+    @property
+    def warning(self) -> str:
+        """Return what is drawn only roughly, or an empty string."""
+        return self._reader.warning
 
     def parse(self) -> list[Node]:
         """Return the whole formula."""
@@ -228,7 +232,7 @@ class Parser:
 
     def _link(self) -> list[Node]:
         self._reader.argument()
-        self.has_link = True
+        self._reader.warning = r"a formula cannot hold a link, so only the text of this \href is shown"
         return self._operand()
 
     def _reference(self, brackets: str = "") -> Call:

@@ -54,6 +54,7 @@ class Reader:
 
     def __init__(self, tokens: Tokens) -> None:
         self._stack = tokens[::-1]
+        self.warning = ""  # set by a command that is not drawn as MathJax draws it
 
     def push(self, tokens: Tokens) -> None:
         """Make these tokens the next to be read."""

@@ -16,6 +16,7 @@ from compiler.markdown.privacy.browser import Part, is_raw_html, list_parts
 _TABLE_PARTS = ("thead", "tbody", "tr", "th", "td")
 _OPTIONAL_END = {*_TABLE_PARTS, *"p li dt dd caption colgroup tfoot option optgroup rt rp".split()}
 _HOLDS_NO_PROBE = policy.VOID_TAGS | policy.RAW_TEXT | policy.PLAYERS
+_MISSED = ("script", "style", "textarea")
 _UNCLOSED = "this <{}> is not closed, so it hides the text after it"
 _UNFINISHED = "this tag lacks its > or a closing quote, so it hides the text after it"
 _LEAF_TAGS = {"fence": "pre", "code_block": "pre", "math_block": "div", "code_inline": "code"}
@@ -29,6 +30,7 @@ def without_hidden_elements(tokens: list[Token], tree: Tree) -> list[Token]:
     parts = list_parts(blocks)
     shown = _shown_parts(parts)
     _warn(parts, shown, tree)
+    _warn_of_removals(parts, tree)
     kept = _Remains(parts, shown, tree).blocks(blocks)
     shown_tokens = {id(part.token) for part in shown}
     for opening, *content, closing in footnotes:
@@ -170,6 +172,14 @@ def _warn(parts: list[Part], shown: set[Part], tree: Tree) -> None:
                 tree.warn("unclosed-html", _UNCLOSED.format(suspect.name), suspect.line)
                 suspect = None
         index += 1
+
+
+def _warn_of_removals(parts: list[Part], tree: Tree) -> None:
+    """Name each kind of element that is cut although its author meant it to act or to be seen."""
+    missed = [part for part in parts if part.kind == "start" and part.name in _MISSED and not part.is_unclosed]
+    for name in dict.fromkeys(part.name for part in missed):
+        first = next(part for part in missed if part.name == name)
+        tree.warn("removed-html", policy.REMOVAL.format(f"<{name}>"), first.line)
 
 
 def _takes_anothers_end(start: Part, content: list[Part]) -> bool:

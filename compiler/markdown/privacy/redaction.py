@@ -27,6 +27,8 @@ _MAY_HIDE = deferred(
 _COMPONENT = deferred(r"\{\{[<%]|<[A-Z]\w*+[\s/>]|(?:\A|\n)export ")
 _TEX_COMMENT = deferred(r"(?:\D|[\^_]\d+)%")
 _DECLARATION = deferred(r"<[!?]|</[^a-zA-Z]")  # which a browser takes for a comment
+_UNMARKED_HEADING = deferred(r"(?<=\n)#{1,6} ")
+_HIDES_HEADING = "the private callout above hides this heading too; put a blank line or a > before it"
 
 
 def redact(state: StateCore) -> None:
@@ -54,7 +56,12 @@ def _next_to_cut(layout: Layout, openers: list[str], tree: Tree) -> list[Span]:
         spans, warnings = find_private_blocks(layout)
     for line, message in warnings:
         tree.warn("unclosed-comment", message, line)
-    return spans or layout.callouts(PRIVATE_CALLOUT)
+    if not spans:
+        spans = layout.callouts(PRIVATE_CALLOUT)
+        for start, end in spans:
+            if heading := _UNMARKED_HEADING.search(layout.text, start, end):
+                tree.warn("unclosed-comment", _HIDES_HEADING, layout.line(heading.start()))
+    return spans
 
 
 def _warn_of_percent_comments(layout: Layout, spans: list[Span], tree: Tree) -> None:

@@ -63,11 +63,21 @@ def paragraph(state: StateBlock, first: int, end: int, _silent: bool) -> bool:
     else:
         state.tokens += paragraph_tokens(text, [first, line], state.level)
         state.line = line
-    if is_before_sublist:  # which CommonMark would take for more text, as it is indented too far
-        outer, state.blkIndent = state.blkIndent, state.sCount[line]
-        rules_block.list_block(state, line, end, silent=False)
-        state.blkIndent = outer
+    if is_before_sublist:
+        _read_overindented(state, end)
     return True
+
+
+def _read_overindented(state: StateBlock, end: int) -> None:
+    """Read a sublist that is indented too far for CommonMark, and the blocks beside it.
+
+    Left to the item, those would be code, and a comment in them would be published.
+    """
+    outer = state.blkIndent
+    while state.line < end and not state.isEmpty(state.line) and state.sCount[state.line] - outer >= 4:
+        state.blkIndent = state.sCount[state.line]
+        state.md.block.tokenize(state, state.line, end)
+    state.blkIndent = outer
 
 
 def paragraph_tokens(text: str, lines: list[int], level: int, *, hidden: bool = False) -> tuple[Token, Token, Token]:

@@ -51,7 +51,7 @@ def tokenize_raw_html(tree: Tree) -> None:
             block.children = reader.inline(block.children)
             tree.has_raw_html = True
     for name, line in reader.removed.items():
-        tree.warn("removed-html", f"{name} is removed from raw HTML, as it could run code or upset the page", line)
+        tree.warn("removed-html", policy.REMOVAL.format(name), line)
 
 
 def _has_tags(children: list[Token]) -> bool:
