@@ -45,6 +45,14 @@ def test_every_field_that_a_template_can_read_is_documented():
     assert [name for name in Page.__struct_fields__ if f"`page.{name}`" not in PAGES["templates.md"]] == []
 
 
+def test_every_code_that_a_problem_is_made_with_is_in_the_table():
+    sources = [file for folder in ("compiler", "publishers", "wikic") for file in (REPOSITORY / folder).rglob("*.py")]
+    made = re.compile(r'\b(?:Problem|Unresolved|stop|_?warn|_warning)\(\s*"([a-z0-9-]+)",')
+    codes = {code for file in sources for code in made.findall(file.read_text(encoding="utf-8"))}
+    assert "broken-link" in codes
+    assert sorted(code for code in codes if f"`{code}`" not in PAGES["links.md"]) == []
+
+
 def test_the_front_page_leads_to_every_other():
     assert [name for name in PAGES if f"({name})" not in PAGES["index.md"]] == ["index.md"]
 

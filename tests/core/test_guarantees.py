@@ -207,7 +207,23 @@ def test_10_checked_not_tracked(live):
     assert files_in(live.site) == live.clean_build()
 
 
-def test_11_no_accident_publishes(vault):
+def test_11_understood_or_said(vault):
+    # What is typed, the warning that it gets, and its stand-in.
+    cases = [
+        (r"$\nosuch{x}$", "bad-math", r"\nosuch{x}"),
+        ("**half bold", "unread-syntax", "**half bold"),
+        ("<form>Ask</form>", "removed-html", "Ask"),
+        ("[[Nowhere]]", "broken-link", "Nowhere"),
+    ]
+    unclear = "---\nprivate: [SECRET\n---\nSECRET"
+    report = vault.write({"a.md": "\n\n".join(typed for typed, _, _ in cases), "b.md": unclear}).build()
+    said = {(problem.code, problem.line) for problem in report.problems if problem.path == "a.md"}
+    assert said == {(code, 2 * number + 1) for number, (_, code, _) in enumerate(cases)}
+    assert [stand_in for _, _, stand_in in cases if stand_in not in vault.article("a")] == []
+    assert "withheld" in codes(report) and not any(b"SECRET" in data for data in files_in(vault.site).values())
+
+
+def test_12_no_accident_publishes(vault):
     vault.configure('[content]\nexclude = ["Private/"]', WEBSITE)
     vault.write({"a.md": "Hello", "b.md": "---\nprivate: true\n---\nSECRET", "Private/c.md": "SECRET"}).publish()
     published = files_in(vault.public)
