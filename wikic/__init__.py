@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from wikic.api import PageEntry, Project, build, open, publish
     from wikic.explain import Explanation
     from wikic.plan import ProjectPlan
+    from wikic.pull import Pulled
     from wikic.report import Report
     from wikic.status import Status
 
@@ -26,6 +27,7 @@ __all__ = [
     "Progress",
     "Project",
     "ProjectPlan",
+    "Pulled",
     "Report",
     "SettingsError",
     "Status",
@@ -47,6 +49,7 @@ _MODULES = {
     "Progress": "compiler.progress",
     "Project": "wikic.api",
     "ProjectPlan": "wikic.plan",
+    "Pulled": "wikic.pull",
     "Report": "wikic.report",
     "SettingsError": "compiler.errors",
     "Status": "wikic.status",

@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from wikic.importing.run import Imported
     from wikic.log import LoggedPublish, PublishDiff
     from wikic.plan import ProjectPlan
+    from wikic.pull import Pulled
     from wikic.review import Action, ConceptReview
     from wikic.status import Status
 
@@ -178,6 +179,13 @@ class Project:
             return self._dry_run(lambda _, wiki: reviews(wiki, page))
         with self._call():
             return decide(read_config(self.root), page, action, self._progress)
+
+    def pull(self, *, destinations: Sequence[str] = (), pages: Iterable[str] = (), apply: bool = False) -> "Pulled":
+        """Return what people changed in Notion as a patch to the notes. Only with `apply` is anything written."""
+        from wikic.pull import pull
+
+        with self._call():
+            return pull(read_config(self.root), _names(destinations), _names(pages), self._progress, apply=apply)
 
     # The methods from here on change nothing.
 

@@ -34,6 +34,7 @@ COMMANDS = {
     "log": Entry("List the publishes that changed something, or one page's history."),
     "plan": Entry("Say what a build and a publish would do, and why."),
     "publish": Entry("Build, then send each destination the difference.", writes=True),
+    "pull": Entry("Print what people changed in Notion as a patch to the notes.", writes=True),
     "review": Entry("Show the concept pages that wait, or decide on them.", writes=True),
     "search": Entry("Find pages by their words and, with [embedding], by meaning."),
     "serve": Entry("Show the site on this machine, and reload it at each save.", writes=True),

@@ -68,7 +68,7 @@ def test_no_reading_command_changes_a_byte_or_sends_a_write(vault, models, remot
         shutil.rmtree(vault.root / folder)
     files, writes = everything_in(tmp_path), remotes()
 
-    for line in [*READING, "publish --dry-run"]:
+    for line in [*READING, "publish --dry-run", "pull"]:
         result = CliRunner().invoke(wikic, ["-C", str(vault.root), *line.split()], catch_exceptions=False)
         assert result.exit_code == line.startswith("status") and "error" not in result.output, (line, result.output)
         assert everything_in(tmp_path) == files, line

@@ -3,9 +3,10 @@
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 from msgspec.structs import replace
@@ -14,6 +15,8 @@ from compiler.engine.disk import project_lock
 from compiler.errors import WikicError, describe
 from compiler.problems import BAD_SETTINGS, Problem, by_cause
 from compiler.settings import SETTINGS_FILE, Settings
+from publishers.notion import NotionSettings
+from publishers.planner.adapter import EDITED_THERE
 from publishers.state_sync import Fetching
 from wikic.commands import for_writing
 from wikic.commands.build import OUTCOMES, summary_lines
@@ -21,11 +24,15 @@ from wikic.config import read_config
 from wikic.console import ConsoleProgress, printable, say
 from wikic.report import Report
 
+if TYPE_CHECKING:
+    from wikic.pull import Pulled
+
 # Any other event, a pull request above all, may carry text that no one has approved.
 _PUBLISHING_EVENTS = ("push", "workflow_dispatch", "schedule", "release", "repository_dispatch")
 
 _PROBLEMS_SHOWN = 200  # a job summary may hold 1 MiB
 _MESSAGE_CHARACTERS = 1000
+_PATCH_CHARACTERS = 100_000
 _IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 
@@ -78,6 +85,8 @@ def _run_job(directory: Path, destinations: list[str], *, dry_run: bool, strict:
     ]
     _annotate(report.problems, config.settings)
     _summarize(report, dry_run=dry_run)
+    if not (is_proposal or options["at"]):
+        _summarize_edits(directory, destinations, report)
     for line in [*report.notes, *summary_lines(report, dry_run=dry_run)]:
         say(line)
     blamed = [problem for problem in report.problems if problem.code != "not-planned"]
@@ -126,6 +135,39 @@ def _summarize(report: Report, *, dry_run: bool) -> None:
             blocks.append(f"… and {more:,} more, which `wikic build --json` lists.")
     _append("GITHUB_STEP_SUMMARY", "\n\n".join(blocks))
     _append("GITHUB_OUTPUT", f"changed={str(any(counts['writes'] for counts in report.destinations.values())).lower()}")
+
+
+def _summarize_edits(directory: Path, destinations: list[str], report: Report) -> None:
+    """Add the patch that brings home the edits for which pages were left alone in Notion."""
+    pages = {problem.path for problem in report.problems if problem.code == EDITED_THERE}
+    chosen = read_config(directory).chosen(destinations)
+    names = [name for name, each in chosen.items() if isinstance(each, NotionSettings)]
+    if not (pages and names):
+        return
+    project = for_writing(directory)
+    try:
+        pages &= {page.path for page in project.pages()}
+        pulled = project.pull(destinations=names, pages=pages) if pages else None
+    except (WikicError, OSError) as error:
+        say(f"the summary has no patch of the edits in Notion: {describe(error)}")
+        return
+    if pulled and (pulled.notes or pulled.declined):
+        _append("GITHUB_STEP_SUMMARY", "\n\n".join(["", "### Edits in Notion", *_edit_blocks(pulled)]))
+
+
+def _edit_blocks(pulled: "Pulled") -> Iterator[str]:
+    patch = pulled.public_patch
+    is_shown = 0 < len(patch) <= _PATCH_CHARACTERS
+    if is_shown:
+        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", patch))])
+        yield "Run `wikic pull --apply`, or give this patch to `git apply --unidiff-zero`. Then commit the notes."
+        yield f"{fence}diff\n{patch}{fence}"
+    if unshown := pulled.withheld if is_shown else pulled.notes:
+        names = _text(", ".join(unshown))
+        yield f"Run `wikic pull --apply` for {names}, where the patch is too long or might show private text."
+    if pulled.declined:
+        rows = ([f"{each.path}:{each.line}", each.what, each.reason, each.url] for each in pulled.declined)
+        yield _table(["left alone", "someone", "but", "where"], islice(rows, _PROBLEMS_SHOWN))
 
 
 def _report_failure(message: str) -> None:
