@@ -83,7 +83,7 @@ def _lines(state: StateBlock, first: int, end: int) -> Iterator[int | None]:
                 closer = _closing_line(state, line, end, opener, is_hidden=is_private and bool(opener["element"]))
             is_enclosed = is_callout and closer is not None and line <= closer
         if text.startswith(">") and indent >= 0:
-            if is_after_block and _CALLOUT.match(text) and not (is_private and is_enclosed):
+            if is_after_block and indent < 4 and _CALLOUT.match(text) and not (is_private and is_enclosed):
                 return  # the next callout, with no blank line before it
             is_after_gap, is_after_block = not text[1:].strip(), False
             yield None
