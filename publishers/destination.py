@@ -42,6 +42,13 @@ class Destination(Section, frozen=True, kw_only=True):
         """Return the adapter through which the planner reads and writes this place during one publish."""
         raise NotImplementedError
 
+    def diagnose(self, root: Path) -> str:
+        """Check for `wikic doctor` that a publish could get in, without changing anything, and say what was found.
+
+        Raise `WikicError` or `OSError`, with the fix in its message, if it could not.
+        """
+        raise NotImplementedError
+
 
 class PageDestination(Destination, frozen=True, kw_only=True):
     """A destination that stores whole pages by their paths. It needs `address`, `read` and `write`.
@@ -88,6 +95,11 @@ class PageDestination(Destination, frozen=True, kw_only=True):
         Raise `WikicError` or `OSError` if that fails. The next publish then sends whatever is still missing.
         """
         raise NotImplementedError
+
+    def diagnose(self, root: Path) -> str:
+        """Check that the place can be read. A plugin that can tell more, such as its rights, overrides this."""
+        self.read(root)
+        return "it can be read; writing was not tried"
 
     def open(self, context: "Context") -> "Adapter":
         """Return wikic's adapter for whole pages. A plugin does not override this."""

@@ -14,6 +14,7 @@ from msgspec import Struct
 from compiler.errors import SettingsError
 from compiler.git import GitFailed, run_git
 from compiler.remote import quoted, secret_in, without
+from publishers.content import Content, opened
 
 GITHUB_TOKEN = "GITHUB_TOKEN"
 TOKEN_USER = "x-access-token"  # GitHub's name for it; most other hosts take any name with a token
@@ -40,7 +41,7 @@ _CHARACTERS_OF_PATHS = 28_000
 _SCRATCH_REF = b"refs/wikic/outgoing"
 _QUOTED = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n"})
 
-Edits = Iterable[tuple[str, bytes | None]]  # by path, the new content; None deletes
+Edits = Iterable[tuple[str, Content | None]]  # by path, the new content; None deletes
 
 
 class Access(Struct, frozen=True):
@@ -175,12 +176,16 @@ def make_commit(repository: Repository, parent: str | None, message: str, edits:
 
     with TemporaryFile() as stream:
         stream.write(b"commit %b\nmark :1\ncommitter %b\n" % (_SCRATCH_REF, _committer(repository).encode()))
-        stream.write(_data(message.encode()))
+        _write_data(stream, message.encode())
         if parent:
             stream.write(f"from {parent}\n".encode())
         for path, content in edits:
             name = f'"{path.translate(_QUOTED)}"'.encode()
-            stream.write(b"D %b\n" % name if content is None else b"M 100644 inline %b\n%b" % (name, _data(content)))
+            if content is None:
+                stream.write(b"D %b\n" % name)
+            else:
+                stream.write(b"M 100644 inline %b\n" % name)
+                _write_data(stream, content)
         # Resetting the ref to nothing keeps git from storing it.
         stream.write(b"\nget-mark :1\nreset %b\n\ndone\n" % _SCRATCH_REF)
         stream.seek(0)
@@ -194,8 +199,16 @@ def push(repository: Repository, commit: str, branch: str) -> None:
     repository.run("push", "--quiet", *only_this, "origin", f"{commit}:refs/heads/{branch}")
 
 
-def _data(content: bytes) -> bytes:
-    return b"data %d\n%b\n" % (len(content), content)
+def check_push(repository: Repository) -> None:
+    """Raise `GitFailed` unless the remote would let this account push. Nothing is sent."""
+    repository.run("push", "--quiet", "--dry-run", "--no-verify", "origin", f":{_SCRATCH_REF.decode()}")
+
+
+def _write_data(stream: IO[bytes], content: Content) -> None:
+    stream.write(b"data %d\n" % len(content))
+    with opened(content) as source:
+        stream.writelines(iter(lambda: source.read(1 << 16), b""))
+    stream.write(b"\n")
 
 
 def _committer(repository: Repository) -> str:

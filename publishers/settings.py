@@ -4,16 +4,18 @@ Every build loads this module, so each `open` imports its destination's code onl
 """
 
 import re
+from collections.abc import Callable
 from os.path import expanduser
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from compiler.settings import Section
 from publishers.destination import Destination
-from publishers.git import GITHUB_TOKEN, access_to, is_token, public_url
+from publishers.git import GITHUB_TOKEN, access_to, check_push, is_token, public_url
 
 if TYPE_CHECKING:
-    from publishers.files.branch import Branch
+    from publishers.files.branch import Branch, GitBranch
+    from publishers.files.github_client import Client
     from publishers.planner.adapter import Adapter
     from publishers.planner.plan import Context
 
@@ -95,6 +97,13 @@ class WebsiteSettings(Destination, frozen=True, kw_only=True):
 
         return FileAdapter(context, Bucket(self.url, self.endpoint_url, self.region), site_layout)
 
+    def diagnose(self, root: Path) -> str:
+        from publishers.files.bucket import Bucket
+        from publishers.files.diagnosis import diagnose_bucket, diagnose_folder
+
+        folder = self.local_folder(root)
+        return diagnose_folder(folder) if folder else diagnose_bucket(Bucket(self.url, self.endpoint_url, self.region))
+
 
 class BranchSettings(Destination, frozen=True, kw_only=True, rename={"inner_folder": "folder"}):
     """A folder on a git branch, which holds the site or Markdown."""
@@ -162,10 +171,18 @@ class GitSettings(BranchSettings, frozen=True, kw_only=True):
         return f"git:{public_url(self.url).rstrip('/').removesuffix('.git')}#{self.branch or 'HEAD'}:{self.prefix}"
 
     def open_branch(self, context: "Context") -> "Branch":
+        return self._branch(context.wiki.settings.root)
+
+    def diagnose(self, root: Path) -> str:
+        branch = self._branch(root)
+        check_push(branch.repository)
+        return f"{branch.label} can be written"
+
+    def _branch(self, root: Path) -> "GitBranch":
         from publishers.files.branch import GitBranch
 
         is_path = ":" not in self.url.partition("/")[0]  # as git tells a path from `host:path` and `scheme://`
-        url = str(context.wiki.settings.root / expanduser(self.url)) if is_path else self.url
+        url = str(root / expanduser(self.url)) if is_path else self.url
         return GitBranch(access_to(url, self.token_env, self.username), self.branch)
 
 
@@ -196,6 +213,15 @@ class GitHubSettings(BranchSettings, frozen=True, kw_only=True):
     def open_branch(self, context: "Context") -> "Branch":
         from publishers.files.github import GitHubBranch, GitHubPlace
 
-        token_env, is_site = self.token_env or GITHUB_TOKEN, self.actual_format == "site"
-        place = GitHubPlace(self.repo, self.actual_branch, self.prefix, token_env, self.base_url, is_site)
-        return GitHubBranch(place, context.wiki.engine.progress.say)
+        place = GitHubPlace(self.repo, self.actual_branch, self.prefix, self.actual_format == "site")
+        return GitHubBranch(place, self._client(context.wiki.engine.progress.say))
+
+    def diagnose(self, root: Path) -> str:
+        from publishers.files.diagnosis import diagnose_github
+
+        return diagnose_github(self._client(lambda _: None), self.repo, self.actual_branch)
+
+    def _client(self, say: Callable[[str], None]) -> "Client":
+        from publishers.files.github_client import Client
+
+        return Client(self.repo, self.token_env or GITHUB_TOKEN, self.base_url, say)

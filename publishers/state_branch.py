@@ -25,7 +25,7 @@ from compiler.engine.jsonl import SUFFIX, list_files, new_name
 from compiler.errors import SettingsError
 from compiler.git import Checkout, GitFailed
 from compiler.settings import Settings
-from publishers.git import Access, Repository, access_to, make_commit, public_url, push
+from publishers.git import Access, Repository, access_to, check_push, make_commit, public_url, push
 from publishers.lease import Lease
 from publishers.log import superseded
 
@@ -61,6 +61,11 @@ class StateBranch:
         self.lease: Lease | None = None
         self._repository = Repository(checkout.root, access)
         self._prefix = "".join(f"{part}/" for part in settings.root.relative_to(checkout.root).parts)
+
+    def diagnose(self) -> str:
+        """Check for `wikic doctor` that origin would take a push."""
+        check_push(self._repository)
+        return f"branch {self.name} of origin can be written"
 
     def fetch(self) -> None:
         """Read the branch's latest commit, and download it if it is new."""

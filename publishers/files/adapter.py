@@ -12,6 +12,7 @@ from compiler.link.candidates import candidates_of
 from compiler.pipeline import Wiki
 from compiler.problems import Problem
 from publishers.files.layouts import FileLayout
+from publishers.files.oversized import oversized_files
 from publishers.files.reconcile import Ownership, Reconciliation
 from publishers.files.record import (
     GENERATION,
@@ -57,6 +58,10 @@ class FileAdapter(Adapter):
         live = before.page_files()
         redirects = _redirects(before.redirects, live, approval.moves, layout) if before.layout == layout.name else {}
         self._wanted = wanted = _contents(layout, redirects)
+        limit = self._store.largest_file
+        oversized = oversized_files(context.wiki, wanted.files, before.files, limit) if limit else {}
+        for file in oversized:
+            del wanted.files[file]
         logged = {} if self._is_logged else self._logged.files()
         if self._stored is None and (leftovers := private_leftovers(context.wiki, self._store, wanted, logged)):
             if not context.options.adopt:
@@ -73,6 +78,7 @@ class FileAdapter(Adapter):
         files.compare(wanted, self._store, context.live.known(ALTERED, bool))
 
         difference = self._page_difference(approval, live)
+        difference.problems += [problem for problems in oversized.values() for problem in problems]
         after = self._next_record(redirects, difference.failed)
         difference.unfinished = after != before or self._stored is None or difference.writes > 0
         if difference.unfinished:

@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from compiler.errors import SourceChanged, WikicError
 from compiler.git import GitFailed
 from compiler.link.addresses import folders_of
+from publishers.content import Content, opened
 from publishers.files.record import RECORD_FILE, ExpectedRecord, Record
 from publishers.files.store import OBSTRUCTED, Change, Contents, Store
 from publishers.git import Access, Repository, make_commit, push
@@ -24,16 +25,24 @@ _ATTEMPTS = 4
 ID_DIGITS = 16  # of a blob's id, in the record
 FOLDER, SUBMODULE = "folder", "submodule"  # in a listing, in place of a blob's id
 _PATHS_WORTH_NAMING = 250  # on a command line
+_LITTLE_MEMORY = ("core.packedGitWindowSize=8m", "core.packedGitLimit=32m")  # or git maps whole packs
+# A remote on this machine is served by wikic's own child processes, which git tells none of the caller's settings.
+_LOCAL_SERVER = (*_LITTLE_MEMORY, "core.bigFileThreshold=4m", "uploadpack.allowFilter", "uploadpack.allowAnySHA1InWant")
 _FOR_ONE_RUN = (
+    *_LITTLE_MEMORY,
     "core.fsync=none",  # the clone need not last,
     "fastimport.unpackLimit=0",  # nor be tidy,
     "core.bigFileThreshold=100k",  # and has no earlier version of a large file to take a difference from
 )
 
 
-def blob_id(data: bytes) -> str:
-    """Return the id that git gives a file with these bytes."""
-    return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
+def blob_id(content: Content) -> str:
+    """Return the id that git gives a file with this content."""
+    hasher = hashlib.sha1(b"blob %d\0" % len(content), usedforsecurity=False)
+    with opened(content) as file:
+        while piece := file.read(1 << 16):
+            hasher.update(piece)
+    return hasher.hexdigest()
 
 
 def listed_as(kind: str, object_id: str) -> str:
@@ -47,7 +56,7 @@ class Commit:
 
     parent: str | None
     message: str
-    edits: Callable[[], Iterator[tuple[str, bytes | None]]]  # by path on the branch; None deletes
+    edits: Callable[[], Iterator[tuple[str, Content | None]]]  # by path on the branch; None deletes
     advance: Callable[[int], None]
 
 
@@ -61,6 +70,8 @@ class NotMoved(WikicError):
 
 class Branch(Protocol):
     """A branch of a remote, reached through the git command or through GitHub's API."""
+
+    largest_file: int | None = None  # in bytes
 
     @property
     def label(self) -> str:
@@ -88,7 +99,7 @@ class BranchStore(Store):
     is_atomic = True
 
     def __init__(self, branch: Branch, prefix: str) -> None:
-        self.branch, self.prefix = branch, prefix
+        self.branch, self.prefix, self.largest_file = branch, prefix, branch.largest_file
 
     def read_record(self, expected: Callable[[], ExpectedRecord | None]) -> bytes | None:
         """Return the record. That takes one request if the branch is where the log left it and nothing has changed."""
@@ -126,7 +137,7 @@ class BranchStore(Store):
         record = replace(change.record, blobs=_blob_ids(change))
         data = record.encode()
 
-        def edits() -> Iterator[tuple[str, bytes | None]]:
+        def edits() -> Iterator[tuple[str, Content | None]]:
             yield from ((self.prefix + path, change.wanted.read(path)) for path in change.writes)
             yield self.prefix + RECORD_FILE, data
             yield from ((self.prefix + path, None) for path in change.deletions)
@@ -185,6 +196,9 @@ class GitBranch(Branch):
         repository = Repository(Path(folder.name), self._access, _FOR_ONE_RUN)
         repository.run("init", "--quiet", "--template=")
         repository.run("config", "remote.origin.url", self._access.url)
+        git = " -c ".join(["git", *_LOCAL_SERVER])
+        for command in ("upload-pack", "receive-pack") if Path(self._access.url).is_absolute() else ():
+            repository.run("config", f"remote.origin.{command.replace('-', '')}", f"{git} {command}")
         return repository
 
     @cached_property
@@ -229,7 +243,7 @@ class GitBranch(Branch):
         return self.repository.blob(object_id)
 
     def add(self, commit: Commit) -> str:
-        def counted() -> Iterator[tuple[str, bytes | None]]:
+        def counted() -> Iterator[tuple[str, Content | None]]:
             for edit in commit.edits():
                 yield edit
                 commit.advance(1)

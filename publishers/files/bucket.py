@@ -1,6 +1,7 @@
 """A prefix in an S3 bucket, or in a store that speaks the same protocol."""
 
 import posixpath
+import threading
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -15,6 +16,7 @@ from compiler.engine.hashing import digest_stream
 from compiler.errors import SettingsError, WikicError
 from compiler.link.addresses import RESERVED
 from compiler.remote import quoted
+from publishers.content import Content, opened
 from publishers.files.record import RECORD_FILE, ExpectedRecord, Record
 from publishers.files.store import Change, Contents, Store
 from publishers.lease import Holder, Lease, refuse_if_held, renewing
@@ -23,6 +25,7 @@ from publishers.planner.adapter import ConcurrentPublish
 T = TypeVar("T")
 
 _AT_ONCE = 16
+_MAKING_A_CLIENT = threading.Lock()  # boto3's session is not safe for two threads
 _WORTH_A_LISTING = 50  # paths
 _BAD_KEYS = ("InvalidAccessKeyId", "SignatureDoesNotMatch", "ExpiredToken", "AccessDenied", "AllAccessDisabled")
 _CONDITION_REFUSED = (304, 400, 404, 405, 412, 501)  # how stores answer a condition that they do not support
@@ -72,6 +75,8 @@ class BucketRefused(WikicError):
 class Bucket(Store):
     """A prefix in a bucket. A change is written under a lease: assets, then pages, deletions, and the record last."""
 
+    largest_file = 5 << 30  # in one request
+
     def __init__(self, url: str, endpoint_url: str | None, region: str | None) -> None:
         try:
             import boto3
@@ -90,7 +95,7 @@ class Bucket(Store):
             request_checksum_calculation="when_required",
             response_checksum_validation="when_required",
         )
-        with self.translating_errors():
+        with _MAKING_A_CLIENT, self.translating_errors():
             self.client = boto3.client("s3", endpoint_url=endpoint_url, region_name=region, config=config)
 
     def read_record(self, expected: Callable[[], ExpectedRecord | None]) -> bytes | None:
@@ -251,7 +256,7 @@ class _Writer:
         for _ in _in_parallel(self._edit, edits):
             self._change.advance(1)
 
-    def _edit(self, edit: tuple[str, bytes | None]) -> None:
+    def _edit(self, edit: tuple[str, Content | None]) -> None:
         path, data = edit
         if self._lease is None or self._lease.seconds_left <= 0:
             raise WikicError("this run's claim ran out, so it stopped; run it again")
@@ -261,12 +266,12 @@ class _Writer:
         with self._bucket.translating_errors():
             self._bucket.client.delete_object(Bucket=self._bucket.name, Key=self._bucket.prefix + path)
 
-    def _put(self, path: str, data: bytes, condition: dict[str, str]) -> None:
-        with self._bucket.translating_errors():
+    def _put(self, path: str, content: Content, condition: dict[str, str]) -> None:
+        with opened(content) as body, self._bucket.translating_errors():
             self._bucket.client.put_object(
                 Bucket=self._bucket.name,
                 Key=self._bucket.prefix + path,
-                Body=data,
+                Body=body,
                 ContentType=content_type(posixpath.splitext(path)[1].lower()),
                 CacheControl=cache_control(path),
                 **condition,

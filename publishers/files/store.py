@@ -1,6 +1,7 @@
 """What a place that holds files must offer, and the simplest such place, a folder on this machine."""
 
 import os
+import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from compiler.engine.filesystem import FolderOnDisk, OtherSpellings
 from compiler.engine.hashing import digest_file
 from compiler.errors import SettingsError
 from compiler.source.scan import OWN_FOLDER
+from publishers.content import Content, opened
 from publishers.files.record import RECORD_FILE, ExpectedRecord, Record
 from publishers.lease import Lease
 from publishers.planner.adapter import ConcurrentPublish
@@ -23,7 +25,7 @@ class Contents:
     """The files that should be there."""
 
     files: dict[str, str]  # digests by path
-    read: Callable[[str], bytes]
+    read: Callable[[str], Content]
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ class Store(ABC):
     """A place that holds files."""
 
     is_atomic = False  # a change lands whole, or not at all
+    largest_file: int | None = None  # in bytes
     commit: str | None = None  # on a git branch, the one that was last read or made
 
     @abstractmethod
@@ -100,8 +103,9 @@ class Folder(Store):
         folder, disk, staged = self.folder, FolderOnDisk(self.folder), f"{OWN_FOLDER}/staged"
         staying = OtherSpellings(disk, change.wanted.files)
 
-        def write(path: str, data: bytes) -> None:
-            (folder / staged).write_bytes(data)
+        def write(path: str, content: Content) -> None:
+            with opened(content) as source, (folder / staged).open("wb") as copy:
+                shutil.copyfileobj(source, copy)
             disk.move(staged, path)
 
         with exclusive(folder / OWN_FOLDER / "lock", lambda: "another run is publishing there; wait for it to end"):

@@ -29,9 +29,11 @@ comments along to a block that is made anew. pull/ takes people's edits the othe
 """
 
 import re
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from compiler.progress import Progress
 from publishers.destination import Destination
 from publishers.settings import check_http_url, check_token_env
 
@@ -92,6 +94,20 @@ class NotionSettings(Destination, frozen=True, kw_only=True):
         from publishers.notion.connection import Connection
 
         return Connection(self.server, self.token_env, self.rate, progress)
+
+    def diagnose(self, root: Path) -> str:
+        """Check the token, that the parent page is shared with it, and whether it may read comments."""
+        from publishers.notion.connection import Connection, Refused
+
+        with closing(Connection(self.server, self.token_env, self.rate, Progress())) as notion:
+            notion.require_integration()
+            notion.parent_page(self.parent_id)
+            found = "the parent page is shared with the integration; writing was not tried"
+            try:
+                next(notion.listing("comments", block_id=self.parent_id), None)
+            except Refused:
+                return f"{found}; let it read and insert comments, or they go when a block moves"
+            return found
 
 
 def pasted_id(pasted: str) -> str:

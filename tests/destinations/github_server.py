@@ -29,6 +29,10 @@ class GitHubServer(LoopbackServer):
         self.tree_limit = 200  # entries in one request
         self.first_file_names_branch = True
         self.serves_git = True
+        self.writes_left = 500  # in this hour
+        self.is_renamed = False
+        self.repository = {"full_name": REPO, "archived": False}
+        self.may_push = True
         self._lock = threading.RLock()
 
     def table(self, more='branch = "gh-pages"'):
@@ -41,7 +45,10 @@ class GitHubServer(LoopbackServer):
     def answer(self, request):
         if request.path.startswith(f"/{REPO}.git/"):
             return self._serve_git(request)
-        route = request.path.removeprefix(f"/repos/{REPO}/")
+        route = re.sub(f"^/(repos/{REPO}|repositories/7)/?", "", request.path)
+        if self.is_renamed and request.path.startswith("/repos/"):
+            location = {"location": f"{self.url}/repositories/7/{route}".rstrip("/")}
+            return error(301 if request.method == "GET" else 307, "Moved Permanently", location)
         self.requests.append(f"{request.method} {'/'.join(route.split('/')[:2])}")
         return self.intercept(request, lambda: self._serve(request, route))
 
@@ -51,12 +58,18 @@ class GitHubServer(LoopbackServer):
             return error(404, "Not Found")
         if request.headers["authorization"] != "Basic " + b64encode(f"x-access-token:{TOKEN}".encode()).decode():
             return error(401, "Bad credentials", {"www-authenticate": 'Basic realm="GitHub"'})
+        if "git-receive-pack" in request.path and not self.may_push:
+            return error(403, "Write access to repository not granted.")
         return Response(*self.bare.serve(request, request.path.removeprefix(f"/{REPO}.git"), request.body))
 
     def _serve(self, request, route):
         if request.headers["authorization"] not in (f"token {TOKEN}", f"Bearer {TOKEN}"):
             return error(401, "Bad credentials")
+        self.writes_left -= request.method != "GET"
+        if request.method != "GET" and self.writes_left < 0:
+            return error(403, "You have exceeded a secondary rate limit")
         routes = {
+            "GET ": lambda _: self.repository,
             "GET git/ref/heads/(.+)": self._get_ref,
             "POST git/refs": self._create_ref,
             "PATCH git/refs/heads/(.+)": self._update_ref,

@@ -244,6 +244,7 @@ def open_place(kind, tmp_path, monkeypatch):
     elif kind == "github":
         monkeypatch.setenv("GITHUB_TOKEN", TOKEN)
         monkeypatch.setattr("compiler.remote._FIRST_PAUSE", 0)
+        monkeypatch.setattr("publishers.files.github_client._SECONDS_BETWEEN_WRITES", 0)
         with GitHubServer(Bare(tmp_path / "github.git")) as server:
             server.bare.write("main", {"README.md": b"Sources\n"})
             yield GitHubPlace(server)

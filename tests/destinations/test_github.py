@@ -130,7 +130,8 @@ def test_a_rate_limit_is_waited_out(vault, github, sleeps, method, response, sec
     assert sleeps == [seconds]
 
 
-def test_a_long_rate_limit_ends_the_run(vault, github, sleeps):
+def test_without_git_a_long_rate_limit_ends_the_run(vault, github, sleeps):
+    github.server.serves_git = False
     headers = {"x-ratelimit-remaining": 0, "x-ratelimit-reset": int(time.time()) + 3000}
     github.server.intercept = lambda *_: error(403, "API rate limit exceeded", headers)
     (problem,) = vault.write({"a.md": "one"}).publish().problems
