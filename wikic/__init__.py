@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from compiler.search.search import Hit
     from compiler.steps.page import Page, step
     from wikic.api import PageEntry, Project, build, open, publish
+    from wikic.asking.run import Answer
     from wikic.explain import Explanation
     from wikic.plan import ProjectPlan
     from wikic.pull import Pulled
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from wikic.status import Status
 
 __all__ = [
+    "Answer",
     "Explanation",
     "Hit",
     "Page",
@@ -41,6 +43,7 @@ __all__ = [
 
 # Each name is imported on first use, because the command line passes through this file even for `wikic --help`.
 _MODULES = {
+    "Answer": "wikic.asking.run",
     "Explanation": "wikic.explain",
     "Hit": "compiler.search.search",
     "Page": "compiler.steps.page",

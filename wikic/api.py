@@ -32,6 +32,8 @@ if TYPE_CHECKING:
     from compiler.search.suggest import Suggestions
     from publishers.gc import Freed
     from publishers.history import PageEvent
+    from wikic.agents.server import WikiServer
+    from wikic.asking.run import Answer
     from wikic.check import CheckReport
     from wikic.explain import Explanation
     from wikic.importing.run import Imported
@@ -187,6 +189,13 @@ class Project:
         with self._call():
             return pull(read_config(self.root), _names(destinations), _names(pages), self._progress, apply=apply)
 
+    def ask(self, question: str, *, save: bool = False, on_text: Callable[[str], object] | None = None) -> "Answer":
+        """Answer a question from the public pages. `on_text` gets the answer piece by piece, as the model writes it."""
+        from wikic.asking.run import ask
+
+        with self._call():
+            return ask(read_config(self.root).settings, question, save, on_text, self._progress)
+
     # The methods from here on change nothing.
 
     def plan(
@@ -221,6 +230,13 @@ class Project:
                 return searcher.search(query, limit, by)
 
         return self._dry_run(hits)
+
+    def mcp_server(self) -> "WikiServer":
+        """Return a server of the official MCP SDK for the public pages. Its `run` method serves over stdio."""
+        with self._call(), needing_extra("mcp"):
+            from wikic.agents.server import WikiServer
+
+            return WikiServer(self.root, self._progress, Project(self.root, self._progress).status)
 
     def pages(self, *, now: datetime | None = None) -> list[PageEntry]:
         """Return the public pages, in the order of their paths."""

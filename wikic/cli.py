@@ -24,6 +24,7 @@ class Entry(NamedTuple):
 # The command NAME is `command` in the module wikic.commands.NAME.
 COMMANDS = {
     "action": Entry("Do a GitHub workflow's job, and report to the runner.", writes=True),
+    "ask": Entry("Answer a question from the public pages, and cite them.", writes=True),
     "build": Entry("Build the site, redoing only what changed.", writes=True),
     "check": Entry("List broken links, clashes and orphans, changing nothing."),
     "diff": Entry("Show which pages differ between two publishes."),
@@ -32,6 +33,7 @@ COMMANDS = {
     "import": Entry("Turn PDF, Word, HTML, notebook and text files into notes.", writes=True),
     "init": Entry("Write wikic.toml and, if there are no notes yet, a first page.", writes=True),
     "log": Entry("List the publishes that changed something, or one page's history."),
+    "mcp": Entry("Let an agent search and read the public pages."),
     "plan": Entry("Say what a build and a publish would do, and why."),
     "publish": Entry("Build, then send each destination the difference.", writes=True),
     "pull": Entry("Print what people changed in Notion as a patch to the notes.", writes=True),

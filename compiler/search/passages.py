@@ -15,11 +15,11 @@ from compiler.search.search import Results, Searcher
 from compiler.search.snippets import heading_of, words_in
 
 # The least evidence for which a model is asked. benchmarks/asking.py chooses them.
-LEAST_BY_WORDS, LEAST_BY_BOTH = 0.4, 0.4
+LEAST_BY_WORDS, LEAST_BY_BOTH = 0.37, 0.54
 
 _PAGES = 12
 _WORTH_OF_PAGE, _WORTH_OF_NEIGHBOUR = 0.5, 0.3  # to a chunk, beside its own words and meaning
-_LEAST_SHARE_OF_BEST = 0.25
+_LEAST_SHARE_OF_BEST = 0.35
 _BYTES_PER_LABEL = 12  # around a passage's title and section
 _LONGEST_LABEL = 200
 

@@ -17,6 +17,7 @@ ARGUMENTS = {
     "diff": ["1 2"],
     "explain": ["a", "new", "gone"],
     "log": ["", "a"],
+    "mcp": [],  # it needs a client, and tests/agents has one
     "plan": ["", "--at HEAD"],
     "search": [QUERY],
     "status": ["", "--deep"],
