@@ -12,7 +12,9 @@ from wikic.console import say
 @click.command("mcp")
 @click.pass_obj
 def command(directory: Path) -> None:
-    """Let an agent search and read the public pages, by the Model Context Protocol on standard input and output.
+    """Let an agent search and read the public pages.
+
+    It speaks the Model Context Protocol on standard input and output.
 
     Example: wikic -C ~/my-vault mcp
     """
