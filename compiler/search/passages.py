@@ -20,6 +20,7 @@ LEAST_BY_WORDS, LEAST_BY_BOTH = 0.37, 0.54
 _PAGES = 12
 _WORTH_OF_PAGE, _WORTH_OF_NEIGHBOUR = 0.5, 0.3  # to a chunk, beside its own words and meaning
 _LEAST_SHARE_OF_BEST = 0.35
+_MOST_USUAL_COSINE = 0.9
 _BYTES_PER_LABEL = 12  # around a passage's title and section
 _LONGEST_LABEL = 200
 
@@ -73,9 +74,9 @@ def find_passages(wiki: Wiki, searcher: Searcher, question: str) -> Found:
 
 
 def _usual_cosine(cosines: list[float]) -> float:
-    """Return the cosine of a page on another subject. In a small wiki there may be none, and then this is low."""
+    """Return the cosine of a page on another subject, going by the farther half of the pages."""
     lower_half = sorted(cosines)[: len(cosines) // 2]
-    return min(median(lower_half), 0.9) if lower_half else 0
+    return min(max(median(lower_half), 0), _MOST_USUAL_COSINE) if lower_half else 0
 
 
 def _candidates(wiki: Wiki, searcher: Searcher, results: Results, path: str, usual: float | None) -> list[_Candidate]:

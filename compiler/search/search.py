@@ -59,10 +59,11 @@ class Results(Struct, frozen=True):
 class Searcher:
     """Searches one built wiki. Within its `with` block, it keeps the shards, vectors and model that it has loaded.
 
-    `embedder` is asked for the vectors of queries and titles, in place of the wiki's own model.
+    `embedder` is asked for vectors in place of the wiki's own model: those of each query, and of so many `titles`.
     """
 
-    def __init__(self, wiki: Wiki, embedder: Model | None = None) -> None:
+    def __init__(self, wiki: Wiki, embedder: Model | None = None, *, titles: int = _TITLES) -> None:
+        self._titles = titles
         self._wiki, self._embedder, self._connections = wiki, embedder, ExitStack()
         self._index = finish_search_index(wiki.engine, wiki.sources, wiki.pages, wiki.catalog)
         self._words, self._paths = self._index.words(), self._index.paths_by_id()
@@ -160,7 +161,7 @@ class Searcher:
         nearest = {path: max(vectors.chunk_cosines(path, vector).values(), default=0) for path in candidates}
 
         likely = {path: by_words.get(path, 0) + whole.get(path, 0) + nearest[path] for path in candidates}
-        titles = {path: self._wiki.catalog.meta[path].title for path in _best(likely, _TITLES)}
+        titles = {path: self._wiki.catalog.meta[path].title for path in _best(likely, self._titles)}
         titles = {path: title for path, title in titles.items() if title != self._wiki.pages.compiled[path].title}
         vectors.embed_titles(titles.values())
         for path, title in titles.items():

@@ -71,7 +71,9 @@ def ask(
 def _passages(wiki: Wiki, question: str, memory: Memory) -> list[Passage]:
     refuse_renamed_exclusions(wiki.settings, wiki.sources)
     embeddings = wiki.enrichment.embeddings
-    with Searcher(wiki, RememberingModel(embeddings.model, memory) if embeddings else None) as searcher:
+    embedder = RememberingModel(embeddings.model, memory) if embeddings else None
+    # With titles, each new page could cost a repeated question a call.
+    with Searcher(wiki, embedder, titles=0) as searcher:
         found = find_passages(wiki, searcher, question)
     return found.passages if found.fits else []
 
