@@ -21,7 +21,9 @@ _PLACES = (
     rf'<a class="unresolved">({re.escape(NOT_AVAILABLE)})(?=</a>)',
 )
 _EMBED_SOURCE = r'(<a class="embed-source" [^<>]*aria-label=")Open ([^"]*)'
-_CALENDAR = r'(?s)<strong>(\w+) (\d+)(</strong></p>\s*<table class="query-calendar">.*?</thead>)'
+_CALENDAR = (
+    rf'(?s)<strong>({"|".join(_MONTHS)}) ([1-9][0-9]{{3}})(</strong></p>\s*<table class="query-calendar">.*?</thead>)'
+)
 
 
 def translate_content(html: str, label: Labels) -> str:
