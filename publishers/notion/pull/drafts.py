@@ -93,7 +93,10 @@ class Drafts:
             return (drafts[path].compiled if path in drafts else wiki.pages.compiled[path]).body
 
         def targets(path: str) -> list[Target]:
-            found = drafts[path].targets if path in drafts else wiki.links.linked[path].targets
+            known = wiki.links.linked[path].targets
+            found = drafts[path].targets if path in drafts else known
+            # Only the queries that the note has now have been run.
+            found = [Target("nothing") if each.kind == "query" and each not in known else each for each in found]
             return wiki.links.as_published(path, found)
 
         page = expand(key, body, targets, wiki.links.result).page
@@ -111,6 +114,10 @@ class Drafts:
         columns = {name: column_node(name, column_value(each, remote.url_of)) for name, each in lowered.columns.items()}
         return DraftPage(list(_entries(lowered.blocks, nodes, 0)), columns)
 
+    def embedded_anchors(self, path: str) -> set[str]:
+        """Return the ids of the sections and blocks of a note that some page embeds."""
+        return {anchor for anchors in self._wiki.links.linked.index(EXCERPTS)[path].values() for anchor in anchors}
+
     def is_harmless(self, path: str, before: str, after: str, *, header_key: str = "") -> bool:
         """Tell whether a new text leaves alone all that Notion does not show of a note.
 
@@ -122,14 +129,13 @@ class Drafts:
             replace(read_switches(True, gather_evidence(normalize(text))), problems=[]) for text in (before, after)
         )
         old_header, new_header = (split(normalize(text)).front_matter for text in (before, after))
-        embedded = {anchor for anchors in self._wiki.links.linked.index(EXCERPTS)[path].values() for anchor in anchors}
         return (
             old_switches == new_switches
             and (_unchanged_keys(old, header_key) == _unchanged_keys(new, header_key))
             and (bool(header_key) or old_header.text == new_header.text)
             and self._directives(old) == self._directives(new)
             and _embeds(old) == _embeds(new)
-            and _anchors(old) & embedded <= _anchors(new)
+            and _anchors(old) & self.embedded_anchors(path) <= _anchors(new)
             and len(new.compiled.tags) <= len(old.compiled.tags)
             and _problems(new) <= _problems(old)
         )

@@ -90,7 +90,7 @@ class _PagePull:
             elif existing and existing.human_edit is HumanEdit.ADDED:
                 self._added(existing, depth, position)
             elif existing and existing.human_edit is not HumanEdit.REMOVED:
-                self._dropped(existing, moved.get(existing.block_hash), position)
+                self._dropped(existing, moved.get(existing.block_hash))
             if wanted:
                 position = self._indexes[wanted] + len(list(walk_nodes([wanted])))
 
@@ -111,16 +111,16 @@ class _PagePull:
             self._level(old.children, wanted.children, depth + 1, self._indexes[wanted] + 1)
 
     def _edited(self, old: BlockNode, wanted: BlockNode, index: int) -> None:
-        now = old.as_edited or old
-        if self._intake.has_edit(old, wanted):
+        now, current = old.as_edited or old, self._patcher.page.entries[index].node  # if shown twice, it may differ
+        if self._intake.has_edit(old, current):
             self._puller.receipts |= self._intake.receipt_for(old)
         elif wanted.refused:
             self._decline(old, wanted, "it is a stand-in for a block that Notion refused")
         elif now.type_key != wanted.type_key:
             self._decline(old, wanted, "it is now another kind of block")
-        elif (merged := self._intake.merged(old, wanted)) is None:
+        elif (merged := self._intake.merged(old, current)) is None:
             self._decline(old, wanted, "the log lacks what was published" if old.is_unlogged else _BOTH)
-        elif reading(wanted, merged) == reading(wanted):
+        elif reading(current, merged) == reading(current):
             self._decline(old, wanted, "its file, its address or its icon may have been replaced")
         else:
             self._conclude(old, wanted, self._patcher.edit(index, merged))
@@ -133,12 +133,12 @@ class _PagePull:
             for inner in walk_nodes(node.children) if is_done else ():
                 self._puller.receipts |= self._intake.receipt_for(inner)
 
-    def _dropped(self, old: BlockNode, moved: BlockNode | None, position: int) -> None:
+    def _dropped(self, old: BlockNode, moved: BlockNode | None) -> None:
         """Deal with a block that the note no longer has in this place."""
-        if moved and old.human_edit is HumanEdit.EDITED:
-            index = self._indexes[moved]
-            self._edited(old, moved, self._now(index) if index >= position else self._index_of(moved))
-        for node in walk_nodes(old.children if moved else [old]):
+        index = self._index_of(moved) if moved and old.human_edit is HumanEdit.EDITED else None
+        if moved and index is not None:
+            self._edited(old, moved, index)
+        for node in walk_nodes([old] if index is None else old.children):
             is_news = is_added(node) or node.human_edit in (HumanEdit.EDITED, HumanEdit.MOVED)
             if is_news and not self._intake.is_spent(node, self._page.nodes):
                 self._decline(node, None, "the note no longer has the block in this place")
@@ -162,16 +162,27 @@ class _PagePull:
         """Return the index that a block has now. All that was added or deleted so far lies before it."""
         return index + len(self._patcher.page.entries) - len(self._page.entries)
 
-    def _index_of(self, wanted: BlockNode) -> int:
+    def _index_of(self, wanted: BlockNode) -> int | None:
         hashes = [entry.node.block_hash for entry in self._patcher.page.entries]
-        return hashes.index(wanted.block_hash)
+        return hashes.index(wanted.block_hash) if hashes.count(wanted.block_hash) == 1 else None
 
     def _conclude(self, node: BlockNode, wanted: BlockNode | None, is_done: bool, what: str = "") -> None:
         if is_done:
             self._puller.pulled += 1
             self._puller.receipts |= self._intake.receipt_for(node)
         else:
-            self._decline(node, wanted, _GENERATED.get(node.origin, _UNSURE), what)
+            self._decline(node, wanted, self._why_not(node, wanted), what)
+
+    def _why_not(self, node: BlockNode, wanted: BlockNode | None) -> str:
+        block = self._page.entries[self._indexes[wanted]].block if wanted else None
+        if node.origin in _GENERATED or block is None or node.human_edit is HumanEdit.ADDED:
+            return _GENERATED.get(node.origin, _UNSURE)
+        if block.place is None:
+            return "it is not in the note's own text"
+        if not self._puller.drafts.is_editable(block.place.path):
+            return "its note is no file of Markdown"
+        is_embedded = self._puller.drafts.embedded_anchors(block.place.path).intersection(block.anchors)
+        return "that would break an embed of it" if is_embedded and block.type.startswith("heading") else _UNSURE
 
     def _decline(self, node: BlockNode, wanted: BlockNode | None, reason: str, what: str = "") -> None:
         place = self._page.entries[self._indexes[wanted]].block.place if wanted else None

@@ -47,14 +47,17 @@ class PagePatcher:
     def edit(self, index: int, words: Words) -> bool:
         """Give a block these words, one change at a time."""
         page, after = self.page, dict(self._texts.after)
-        _, block, node, _ = page.entries[index]
+        _, block, node, shown = page.entries[index]
         if block.origin.startswith(property_origin("")):
             return self._edit_property_line(index, words)
         old, later = words_of(node), list[Change]()
+        # A page may show the same lines twice, through an embed.
+        copies = [n for n, each in enumerate(page.entries) if (each.block.place, each.reading) == (block.place, shown)]
         for change in reversed(_joined(old, changes(old, words))):
             later.insert(0, change)
             wanted = _lines(page)
-            wanted[index] = wanted[index][0], reading(node, changed(old, later))
+            for copy in copies:
+                wanted[copy] = wanted[copy][0], reading(node, changed(old, later))
             if wanted != _lines(self.page) and not self._choose(self._text_edits(index, change), wanted):
                 self.page, self._texts.after = page, after
                 return False

@@ -2,14 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from html import unescape
+from itertools import pairwise
 
 from compiler.markdown.privacy.redaction import may_have_private_parts
 from compiler.markdown.rules.links import WIKILINK, link_text
 from publishers.notion.pull.markup import Spelling
 from publishers.notion.pull.source import Source
-from publishers.notion.pull.words import WORD, Change, Style, Words, changed, shared_ranges, text_of
+from publishers.notion.pull.words import WORD, Change, Style, Word, Words, changed, shared_ranges, text_of
 
 Span = tuple[int, int]
 
@@ -78,16 +79,15 @@ class TextEditor:
         typed = [self._as_shown(each[0]) for each in found]
         shown = [" " if word.is_space and not self._is_code else word.text for word in self._words]
         spans: list[Span | None] = [None] * len(shown)
-        for start, typed_start, size in shared_ranges(shown, typed):
-            for offset in range(size):
-                first, last = found[typed_start + offset].span()
-                spans[start + offset] = self._start + first, self._start + last
+        for index, typed_index in _matches(shown, typed):
+            first, last = found[typed_index].span()
+            spans[index] = self._start + first, self._start + last
         return spans
 
     def _as_shown(self, typed: str) -> str:
         if self._is_code:
             return "\n" if typed[0] in "\r\n" else unicodedata.normalize("NFC", typed)
-        if typed.isspace() or "\n" in typed or "\r" in typed:
+        if unescape(typed).isspace() or "\n" in typed or "\r" in typed:
             return " "
         if len(typed) > 1 and typed[0] in "\\$&":
             return unescape(typed) if typed[0] == "&" else typed[1:].removesuffix("$") or "$"
@@ -123,7 +123,11 @@ class TextEditor:
         places += [(self._past_closers(before[1]), Style())] if before else []
         places += [(self._before_openers(after[0]), Style())] if after else []
         fitting = [place for place in places if all(_holds(place[1], word.style) for word in new if not word.is_space)]
+        staying = {word.style for word in (*words[max(start - 1, 0) : start], *new, *words[end : end + 1])}
+        ends_a_phrase = any(word.style not in {*staying, Style()} for word in words[start:end])
         for spelling in spellings:
+            if ends_a_phrase:  # cutting only its words would leave its marks, which may show as nothing
+                yield from self._rewritten(change, spans, spelling)
             for position, around in fitting:
                 yield self._cut(removed, position, spelling.inline(new, around, line_break=self._line_break))
             yield from self._rewritten(change, spans, spelling)
@@ -132,13 +136,17 @@ class TextEditor:
         """Yield the note with the styled phrases that the change touches written anew, marks and all."""
         words, (start, end, new) = self._words, change
         wide_start, wide_end = start, end
-        while wide_start and words[wide_start - 1].style != Style():
+        while wide_start and not _is_plain(words[wide_start - 1]):
             wide_start -= 1
-        while wide_end < len(words) and words[wide_end].style != Style():
+        while wide_end < len(words) and not _is_plain(words[wide_end]):
             wide_end += 1
         for first, last in dict.fromkeys([(start, end), (wide_start, wide_end)]):
             if found := [span for span in spans[first:last] if span]:
-                cut = self._before_openers(found[0][0]), self._past_closers(found[-1][1])
+                left, right = found[0][0], found[-1][1]
+                cut = (
+                    left if _is_plain(words[first]) else self._before_openers(left),
+                    right if _is_plain(words[last - 1]) else self._past_closers(right),
+                )
                 phrase = (*words[first:start], *new, *words[end:last])
                 if not may_have_private_parts(self._source.text[cut[0] : cut[1]]):
                     yield self._source.spliced(*cut, spelling.inline(phrase, line_break=self._line_break))
@@ -157,6 +165,23 @@ class TextEditor:
     def _past_closers(self, position: int) -> int:
         found = _CLOSERS.match(self._source.text, position, self._end)
         return found.end() if found else position
+
+
+def _matches(shown: list[str], typed: list[str]) -> Iterator[tuple[int, int]]:
+    """Pair the positions of equal words. Spaces are all alike, so they are paired only between the others."""
+
+    def pairs(first: Sequence[int], second: Sequence[int]) -> list[tuple[int, int]]:
+        ranges = shared_ranges([shown[index] for index in first], [typed[index] for index in second])
+        return [(first[i + offset], second[j + offset]) for i, j, size in ranges for offset in range(size)]
+
+    solid = pairs(*([index for index, word in enumerate(words) if word.strip(" \0")] for words in (shown, typed)))
+    yield from solid
+    for (i, j), (next_i, next_j) in pairwise([(-1, -1), *solid, (len(shown), len(typed))]):
+        yield from pairs(range(i + 1, next_i), range(j + 1, next_j)) if next_i > i + 1 else ()
+
+
+def _is_plain(word: Word) -> bool:
+    return word.style == Style()
 
 
 def _holds(around: Style, style: Style) -> bool:
