@@ -59,7 +59,7 @@ CASES = [
     ("A  *teh* [[Target|teh]] %%teh%% teh.", types(" teh.", " the."), "A  *teh* [[Target|teh]] %%teh%% the."),
     ("\ufeffOne\r\nCafe\u0301 naïf 中文\r\n", types("naïf 中", "naïve 英"), "\ufeffOne\r\nCafe\u0301 naïve 英文\r\n"),
     ("x\n\n## Old name ##\n", types("Old", "New"), "x\n\n## New name ##\n"),
-    ("* a\n\t* deep one ^id\n", types("one", "one two "), "* a\n\t* deep one two  ^id\n"),
+    ("* a\n\t* deep one ^id\n", types("one", "one two "), "* a\n\t* deep one two ^id\n"),
     ("> one\n> two three\n", types("one\ntwo", "one\nnew\ntwo"), "> one\n> new\n> two three\n"),
     ("> [!tip]- Old\n> body\n", types("Old", "New"), "> [!tip]- New\n> body\n"),
     ("> [!tip]\n> body\n", types("Tip", "Hint"), "> [!tip] Hint\n> body\n"),
@@ -72,6 +72,7 @@ CASES = [
     ("a **bold** b", styles("a bold ", run("b", "italic")), "a bold *b*"),
     ("a `code`", styles("a ", run("code", "code"), ", more"), "a `code`, more"),
     ("a [link](https://a.org) b", styles("a b"), "a b"),
+    ("[Old]\n\n[Old]: https://a.org", types("Old", "New"), "[New][Old]\n\n[Old]: https://a.org"),
     ("See this", links_to_target, "See [[Target|this]]"),
     ("one", styles("one ", run("two ", "bold"), run("x", url="https://b.org/")), "one **two** [x](https://b.org/)"),
     # A colleague's text stays text.

@@ -8,7 +8,7 @@ from itertools import groupby
 from urllib.parse import quote
 
 from compiler.document.escaping import escape_block_starts, escape_text
-from publishers.notion.pull.words import CELL, Style, Word, Words, text_of, words_of
+from publishers.notion.pull.words import CELL, Style, Word, Words, text_of, trimmed, words_of
 from publishers.notion.wire import BlockNode, HumanEdit
 
 _MARKS = {"bold": "**", "italic": "*", "strikethrough": "~~", "yellow_background": "=="}
@@ -54,7 +54,7 @@ class Spelling:
             language = node.fields["language"].replace("plain text", "")
             return [fence + language, *text_of(words).split("\n"), fence]
         if node.type == "table_row":
-            cells = (self.inline(_trimmed(cell), line_break="<br>") for cell in _cells(words))
+            cells = (self.inline(trimmed(cell), line_break="<br>") for cell in _cells(words))
             return [f"| {' | '.join(cells)} |"]
         if node.type == "table":
             rows = [line for row in node.children for line in self.block(row) or ()]
@@ -63,7 +63,7 @@ class Spelling:
             return None
         start = start or _STARTS.get(node.type, "- ")
         box = ("[x] " if node.fields["checked"] else "[ ] ") if node.type == "to_do" else ""
-        first, *rest = (box + escape_block_starts(self.inline(_trimmed(words)))).split("\n")
+        first, *rest = (box + escape_block_starts(self.inline(trimmed(words)))).split("\n")
         for child in filter(is_added, node.children):
             if (lines := self.block(child)) is None:
                 return None
@@ -138,12 +138,7 @@ def is_added(node: BlockNode) -> bool:
 def _end_of(mark: str, words: Words, start: int) -> int:
     """Return the end of the last word that is no space, among those from `start` on that all have the mark."""
     end = next((index for index in range(start, len(words)) if mark not in words[index].style.marks), len(words))
-    return start + len(_trimmed(words[start:end])) if not words[start].is_space else start + 1
-
-
-def _trimmed(words: Words) -> Words:
-    shown = [index for index, word in enumerate(words) if not word.is_space]
-    return words[shown[0] : shown[-1] + 1] if shown else ()
+    return start + len(trimmed(words[start:end])) if not words[start].is_space else start + 1
 
 
 def _cells(words: Words) -> list[Words]:

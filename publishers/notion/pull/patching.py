@@ -11,7 +11,7 @@ from publishers.notion.pull.header_edits import as_shown, key_lines, with_value
 from publishers.notion.pull.markup import Spelling, is_added
 from publishers.notion.pull.source import Source
 from publishers.notion.pull.text_edits import TextEditor
-from publishers.notion.pull.words import Change, Words, changed, changes, reading, words_of
+from publishers.notion.pull.words import Change, Words, changed, changes, reading, trimmed, words_of
 from publishers.notion.wire import BlockNode, walk_nodes
 
 Line = tuple[int, object]  # a block's depth, and how it reads
@@ -53,7 +53,7 @@ class PagePatcher:
         old, later = words_of(node), list[Change]()
         # A page may show the same lines twice, through an embed.
         copies = [n for n, each in enumerate(page.entries) if (each.block.place, each.reading) == (block.place, shown)]
-        for change in reversed(_joined(old, changes(old, words))):
+        for change in reversed(_joined(old, changes(old, words if node.type == "code" else trimmed(words)))):
             later.insert(0, change)
             wanted = _lines(page)
             for copy in copies:

@@ -7,7 +7,7 @@ from html import unescape
 from itertools import pairwise
 
 from compiler.markdown.privacy.redaction import may_have_private_parts
-from compiler.markdown.rules.links import WIKILINK, link_text
+from compiler.markdown.rules.links import link_text
 from publishers.notion.pull.markup import Spelling
 from publishers.notion.pull.source import Source
 from publishers.notion.pull.words import WORD, Change, Style, Word, Words, changed, shared_ranges, text_of
@@ -23,8 +23,16 @@ _UNSHOWN = re.compile(
     re.DOTALL,
 )
 _OPENERS = re.compile(r"(?:[*_~=`$<]|\[\[[^\[\]|]*\||\[|<\w+(?:\s[^<>]*)?>)+\Z")
-_CLOSERS = re.compile(r"(?:[*_~=`$>]|\]\]|\]\((?:[^()]|\([^()]*\))*\)|\]\[[^\]]*\]|</\w+>)*")
-_LABELLED = ("[[{target}|{label}]]", "[[{target}\\|{label}]]", "[[{label}|{target}]]")  # the last is GitHub's
+_CLOSERS = re.compile(r"(?:[*_~=`$>]|\]\]|\]\((?:[^()]|\([^()]*\))*\)|\]\[[^\]]*\]|\]|</\w+>)*")
+_WIKILINK = re.compile(r"(?<!!)\[\[([^\[\]|\n]+)\]\]")
+# Each kind of link that shows its target, with its form given that target and a label.
+_UNLABELLED = (
+    (_WIKILINK, "[[{0}|{1}]]"),
+    (_WIKILINK, "[[{0}\\|{1}]]"),  # in a table
+    (_WIKILINK, "[[{1}|{0}]]"),  # in a GitHub wiki
+    (re.compile(r"(?<![\[\]\\!])\[([^\[\]!^][^\[\]]+)\](?:\[\])?(?![\[\](])"), "[{0}][{0}]"),
+    (re.compile(r"(?<![\w(/\[\"=])<?(https?://[^\s<>()\[\]]*[\w/])>?"), "[{0}]({0})"),
+)
 _LONGEST_OPENER = 300
 
 
@@ -94,19 +102,14 @@ class TextEditor:
         return unicodedata.normalize("NFC", typed)
 
     def _with_labels(self, spans: list[Span]) -> Iterator["TextEditor"]:
-        """Yield the note with a label in each wikilink that lacks one and is changed, so that its target stays."""
-        links = [
-            link
-            for link in WIKILINK.finditer(self._source.text, self._start, self._end)
-            if spans and link.start() < spans[-1][1] and spans[0][0] < link.end() and "|" not in link[2]
-            if not (link[1] or self._is_code)
-        ]
-        for pattern in _LABELLED if links else ():
+        """Yield the note with a label in each changed link whose text is its target, so that the target stays."""
+        for link_pattern, labelled in _UNLABELLED if spans and not self._is_code else ():
             text = self._source.text
-            for link in reversed(links):
-                labelled = pattern.format(target=link[2], label=link_text(link[2]))
-                text = text[: link.start()] + labelled + text[link.end() :]
-            yield TextEditor(Source(text), self._lines, self._words, is_code=False)
+            for link in reversed(list(link_pattern.finditer(text, self._start, self._end))):
+                if link.start() < spans[-1][1] and spans[0][0] < link.end():
+                    text = text[: link.start()] + labelled.format(link[1], link_text(link[1])) + text[link.end() :]
+            if text != self._source.text:
+                yield TextEditor(Source(text), self._lines, self._words, is_code=False)
 
     def _splices(self, change: Change, spans: list[Span | None], spellings: list[Spelling]) -> Iterator[str]:
         words, (start, end, new) = self._words, change

@@ -78,21 +78,29 @@ def text_of(words: Sequence[Word]) -> str:
     return "".join(word.text for word in words if word.kind != "option")
 
 
+def trimmed(words: Words) -> Words:
+    """Return the words without the spaces at the ends of the text, or of each cell."""
+    kept: list[Word] = []
+    for _, group in groupby(words, lambda word: word.kind in ("text", "math")):
+        part = list(group)
+        shown = [index for index, word in enumerate(part) if not word.is_space]
+        kept += part[shown[0] : shown[-1] + 1] if shown else ()
+    return tuple(kept)
+
+
 def reading(node: BlockNode, words: Words | None = None) -> tuple[object, ...]:
     """Return how a block reads, or would with these words, leaving out what Markdown does not keep.
 
     That is the space at its ends and the style of spaces. A link counts by its page, since a heading's id may change.
     """
-    kept = [word for word in (words_of(node) if words is None else words) if word.text not in _DEFAULTS]
-    runs: list[object] = [node.type_key]
-    for is_text, group in groupby(kept, lambda word: word.kind in ("text", "math")):
-        part = list(group)
-        shown = [index for index, word in enumerate(part) if not word.is_space]
-        for word in part[shown[0] : shown[-1] + 1] if shown else ():
-            looks = (word.kind, word.style.marks, word.style.link.partition(" ")[0]) if not word.is_space else None
-            text = unicodedata.normalize("NFC", word.text)
-            runs += [(each, looks) for each in text] if is_text and word.kind == "text" else [(text, looks)]
-    return tuple(runs)
+    read: list[object] = [node.type_key]
+    for word in trimmed(words_of(node) if words is None else words):
+        looks = None if word.is_space else (word.kind, word.style.marks, word.style.link.partition(" ")[0])
+        if word.kind == "text":
+            read += [(character, looks) for character in unicodedata.normalize("NFC", word.text)]
+        elif word.text not in _DEFAULTS:
+            read.append((word.text, looks))
+    return tuple(read)
 
 
 def hash_of(node: BlockNode, words: Words) -> str:
