@@ -19,6 +19,7 @@ LEAST_BY_WORDS, LEAST_BY_BOTH = 0.37, 0.54
 
 _PAGES = 12
 _WORTH_OF_PAGE, _WORTH_OF_NEIGHBOUR = 0.5, 0.3  # to a chunk, beside its own words and meaning
+_WORTH_OF_GUESS = 0.3  # a word that the wiki lacks is more often off its subject than a typo
 _LEAST_SHARE_OF_BEST = 0.35
 _MOST_USUAL_COSINE = 0.9
 _BYTES_PER_LABEL = 12  # around a passage's title and section
@@ -97,10 +98,14 @@ def _candidates(wiki: Wiki, searcher: Searcher, results: Results, path: str, usu
 
 def _coverage(text: str, matches: list[Match], pages: int) -> float:
     """Return how much of the question a text has, from 0 to 1. A rare word counts for more than a common one."""
-    present, words = set(words_in(text)), main_words(matches)
-    weights = [math.log(1 + (pages + 1) / (len(each.uses) + 1)) for each in words]
-    had = (weight for each, weight in zip(words, weights, strict=True) if not present.isdisjoint(each.forms))
-    return sum(had) / (sum(weights) or 1)
+    present = set(words_in(text))
+    had = whole = 0.0
+    for each in main_words(matches):
+        weight = math.log(1 + (pages + 1) / (len(each.uses) + 1 if each.is_known else 1))
+        whole += weight
+        if not present.isdisjoint(each.forms):
+            had += weight if each.is_known else _WORTH_OF_GUESS * weight
+    return had / (whole or 1)
 
 
 def _chosen(wiki: Wiki, candidates: list[_Candidate]) -> list[_Candidate]:
