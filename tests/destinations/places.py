@@ -11,7 +11,6 @@ from contextlib import closing, contextmanager, suppress
 from functools import cache
 from http.client import HTTPConnection
 from itertools import count
-from pathlib import Path
 
 import pytest
 
@@ -83,7 +82,7 @@ class FolderPlace(Place):
 
         def faulty(real):
             def method(path, *arguments, **options):
-                if not path.is_relative_to(self.folder) or (position := next(writes)) < number:
+                if str(self.folder) not in str(path) or (position := next(writes)) < number:
                     return real(path, *arguments, **options)
                 if after and position == number:
                     real(path, *arguments, **options)
@@ -92,8 +91,8 @@ class FolderPlace(Place):
             return method
 
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(Path, "replace", faulty(Path.replace))
-            patch.setattr(Path, "unlink", faulty(Path.unlink))
+            patch.setattr(os, "replace", faulty(os.replace))
+            patch.setattr(os, "unlink", faulty(os.unlink))
             yield
 
 

@@ -9,6 +9,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+import pytest
+
 import wikic
 
 REPOSITORY = Path(__file__).parents[2]
@@ -27,6 +29,8 @@ def write_marks(folder):
 
 
 def git(folder, *arguments, date="2020-01-01T12:00:00+00:00"):
+    if not shutil.which("git"):
+        pytest.skip("git is not installed")
     identity = {"NAME": "Test", "EMAIL": "test@example.org", "DATE": date}
     variables = {f"GIT_{role}_{key}": value for role in ("AUTHOR", "COMMITTER") for key, value in identity.items()}
     command = ["git", "-c", "init.defaultBranch=main", *map(str, arguments)]
