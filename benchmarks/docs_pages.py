@@ -68,6 +68,10 @@ def _texts(element: Element, unseen: set[str]) -> Iterator[str]:
     is_hidden = "hidden" in element.attrib and element.get("role") != "tabpanel"
     if name in _NEVER_SEEN or is_hidden or not unseen.isdisjoint(element.get("class", "").split()):
         return
+    if "admonitionHeading" in element.get("class", ""):  # Docusaurus writes `tip`, and its style sheet capitalizes it
+        title = "".join(text for child in element for text in (*_texts(child, unseen), child.tail or "")).strip()
+        yield f" {title[:1].upper()}{title[1:]} "
+        return
     gap = "" if name in _WITHIN_A_WORD else " "
     yield gap + (element.text or "")
     for child in element:

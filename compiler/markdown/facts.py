@@ -55,6 +55,9 @@ class _Walk:
             depth += token.nesting
             if token.type == "heading_open":
                 self._name_heading(token, tokens[index + 1])
+            elif self.ids.names_terms and token.type == "term_open":
+                token.meta["id"] = self._unique_id(self.ids.slug(visible_text(tokens[index + 1].children)))
+                self.tree.ids.append(token.meta["id"])
             elif token.meta and "id_from" in token.meta:
                 self._await_id(token, tokens[index + 2])
             elif token.meta and "id" in token.meta and not token.type.startswith("footnote"):

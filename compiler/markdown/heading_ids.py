@@ -16,6 +16,7 @@ class HeadingIds(NamedTuple):
     separator: str = "-"
     tab_slug: Callable[[str], str] | None = None  # for a tab's title, if that has another
     keeps_spaces: bool = False  # the slug is made of the text with its runs of spaces, as it was typed
+    names_terms: bool = False  # each term of a definition list gets an id too
 
 
 GITHUB_IDS = HeadingIds(lambda text: slug(text) or "section")

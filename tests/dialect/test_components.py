@@ -126,6 +126,10 @@ def test_each_component_gets_one_warning_at_its_line():
     assert "SECRET" not in compiled.body.html
 
 
+def test_terms_share_their_ids_with_headings():
+    assert re.findall(r'id="(.*?)"', html("A b\n: c\n\n## A b", "hugo", term_ids=True)) == ["a-b", "a-b-1"]
+
+
 def test_magic_comments_mark_lines():
     code = "```js\na\n// highlight-next-line\nb\nc\n{/* highlight-start */}\nd\n# highlight-end\n```"
     assert html(code, "docusaurus") == html("```js {2,4}\na\nb\nc\nd\n```", "docusaurus")
@@ -157,9 +161,8 @@ def test_a_docusaurus_site_with_partials_and_a_template(tmp_path):
     }
     vault = site(tmp_path, "docusaurus", files)
     report = vault.build()
-    assert [problem.message[:11] for problem in report.problems if problem.code not in ("orphan", "bad-image")] == [
-        "./draft.mdx"
-    ]
+    said = [problem.message.split()[0] for problem in report.problems if problem.code not in ("orphan", "bad-image")]
+    assert said == ["./draft.mdx", "<script>"]
     article = re.sub("</?span[^>]*>", "", vault.article("docs/a"))
     for expected in ("Hello Bo", "&lt;Part /&gt;", "print({1: 2})", "b.png", "c.png", "&lt;b&gt;*a*", "<em>Ann</em>"):
         assert expected in article

@@ -67,4 +67,4 @@ def heading_ids(dialect: Dialect) -> HeadingIds:
             text = unicodedata.normalize("NFD", text).encode("ascii", "ignore").decode()
         return _NOT_IN_ID.sub("", text.lower()).replace(" ", "-") or "heading"
 
-    return HeadingIds(slug, keeps_spaces=True)
+    return HeadingIds(slug, keeps_spaces=True, names_terms=dialect.options.get("term_ids", False))

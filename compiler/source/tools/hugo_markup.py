@@ -35,6 +35,7 @@ def markdown_options(settings: Mapping[str, Any]) -> dict[str, Any]:
         "typographer": goldmark.get("extensions.typographer") is not False
         and goldmark.get("extensions.typographer.disable") is not True,
         "id_type": goldmark.get("parser.autoidtype") or goldmark.get("parser.autoheadingidtype"),
+        "term_ids": goldmark.get("parser.autodefinitiontermid") is True,
         "params": params,
         "hiding": sorted(set(_hiding_shortcodes(settings["project"]))) if "project" in settings else [],
     }
