@@ -55,13 +55,8 @@ class _Walk:
             depth += token.nesting
             if token.type == "heading_open":
                 self._name_heading(token, tokens[index + 1])
-            elif self.ids.names_terms and token.type == "term_open":
-                token.meta["id"] = self._unique_id(self.ids.slug(visible_text(tokens[index + 1].children)))
-                self.tree.ids.append(token.meta["id"])
-            elif token.meta and "id_from" in token.meta:
-                self._await_id(token, tokens[index + 2])
-            elif token.meta and "id" in token.meta and not token.type.startswith("footnote"):
-                self._name_block(token)
+            elif token.meta or token.type == "term_open":
+                self._name_other(tokens, index)
             if not token.nesting:
                 more = self._leaf(token) if token.children is None else self._inline(token, token.children)
                 if more:
@@ -97,6 +92,16 @@ class _Walk:
         opening.meta["id"] = name
         typed = letters_digest(inline.content) if "[" in inline.content else ""
         self.tree.headings.append(Heading(int(opening.tag[1]), text, name, "" if label == text else label, typed))
+
+    def _name_other(self, tokens: list[Token], index: int) -> None:
+        token = tokens[index]
+        if self.ids.names_terms and token.type == "term_open":
+            token.meta["id"] = self._unique_id(self.ids.slug(visible_text(tokens[index + 1].children)))
+            self.tree.ids.append(token.meta["id"])
+        elif "id_from" in token.meta:
+            self._await_id(token, tokens[index + 2])
+        elif "id" in token.meta and not token.type.startswith("footnote"):
+            self._name_block(token)
 
     def _unique_id(self, base: str) -> str:
         name = base
