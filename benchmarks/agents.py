@@ -6,6 +6,7 @@ It copies the folder NOTES into WORK, and talks to the `wikic` on the PATH throu
 """
 
 import json
+import os
 import subprocess
 import sys
 import time
@@ -23,8 +24,9 @@ ROUNDS = 3
 
 async def measure(command, notes):
     """Print the times, with the two ways taking turns."""
-    environment = {"PYTHONPATH": str(Path.cwd())}
-    async with Client(StdioServerParameters(command=command[0], args=[*command[1:], "mcp"], env=environment)) as client:
+    async with Client(
+        StdioServerParameters(command=command[0], args=[*command[1:], "mcp"], env=dict(os.environ))
+    ) as client:
 
         async def search(query):
             started = time.perf_counter()

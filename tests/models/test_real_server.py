@@ -4,6 +4,8 @@ import os
 
 import pytest
 
+import wikic
+
 URL = os.environ.get("WIKIC_TEST_MODEL_SERVER")
 pytestmark = pytest.mark.skipif(not URL, reason="WIKIC_TEST_MODEL_SERVER names no server")
 
@@ -38,3 +40,12 @@ def test_embedding(vault):
     report = vault.write(NOTES).configure(table("embedding")).build()
     assert (report.problems, report.steps["embedding"].ran) == ([], 2)
     assert 'href="../pizza/"' in vault.html("bread")
+
+
+@pytest.mark.parametrize("provider", ["openai", "anthropic"])
+def test_an_answer_is_streamed(vault, provider):
+    question, pieces = "How long does bread bake in the oven?", []
+    with wikic.open(vault.write(NOTES).configure(table("summary", provider)).root) as project:
+        answer = project.ask(question, on_text=pieces.append)
+        assert answer.answered and "".join(pieces) == answer.answer != ""
+        assert project.ask(question) == answer
