@@ -59,6 +59,8 @@ runs:
         PYTHON: ${{ steps.python.outputs.python-path }}
         EXTRAS: ${{ inputs.extras }}
       run: |
+        # Off GitHub's own machines, this Python finds its library only so.
+        [ -z "$PYTHON" ] || export LD_LIBRARY_PATH=${PYTHON%/*}/../lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
         venv=${RUNNER_TEMP:-~/.cache}/wikic-action
         "$(command -v "$PYTHON" || echo python3)" -m venv "$venv"
         "$venv/bin/python" -m pip install --quiet "$GITHUB_ACTION_PATH${EXTRAS:+[$EXTRAS]}"
@@ -70,10 +72,19 @@ runs:
         key: wikic-${{ inputs.directory }}:${{ github.run_id }}-${{ github.run_attempt }}
         restore-keys: "wikic-${{ inputs.directory }}:"
 
+    # The local embedding model, so that a publish does not depend on the hub being up.
+    - if: contains(inputs.extras, 'local') || contains(inputs.extras, 'all')
+      uses: actions/cache@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
+      with:
+        path: ${{ runner.temp }}/wikic-models
+        key: wikic-models-${{ hashFiles(format('{0}/wikic.toml', inputs.directory)) }}
+        restore-keys: wikic-models-
+
     - id: wikic
       name: Run wikic
       shell: bash
       env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
         TOKEN: ${{ inputs.github-token }}
         WIKIC_DIRECTORY: ${{ inputs.directory }}
         WIKIC_DESTINATIONS: ${{ inputs.destinations }}
@@ -86,5 +97,7 @@ runs:
         WIKIC_ALLOW_ADDITIONS: ${{ inputs.allow-additions }}
         WIKIC_AT: ${{ inputs.at }}
       run: |
+        [ -z "$PYTHON" ] || export LD_LIBRARY_PATH=${PYTHON%/*}/../lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+        export HF_HUB_CACHE=${RUNNER_TEMP:-~/.cache}/wikic-models
         export PATH=${RUNNER_TEMP:-~/.cache}/wikic-action/bin:$PATH GITHUB_TOKEN=${TOKEN:-${GITHUB_TOKEN:-}}
         exec wikic -C "$WIKIC_DIRECTORY" action

@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from wikic.agents.server import WikiServer
     from wikic.asking.run import Answer
     from wikic.check import CheckReport
+    from wikic.doctor import Diagnosis
     from wikic.explain import Explanation
     from wikic.importing.run import Imported
     from wikic.log import LoggedPublish, PublishDiff
@@ -214,6 +215,13 @@ class Project:
 
         with self._call():
             return status(self.root, partial(self._dry_run, deep=deep), deep=deep)
+
+    def doctor(self) -> "Diagnosis":
+        """Return whether each model and destination can be used. A fault is part of the answer, not raised."""
+        from wikic.doctor import diagnose
+
+        with self._call():
+            return diagnose(read_config(self.root))
 
     def explain(self, page: str, *, now: datetime | None = None) -> "Explanation":
         """Return why a page is rebuilt or private, and where it is live. `page` is a path or a note's name."""

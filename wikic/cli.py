@@ -28,6 +28,7 @@ COMMANDS = {
     "build": Entry("Build the site, redoing only what changed.", writes=True),
     "check": Entry("List broken links, clashes and orphans, changing nothing."),
     "diff": Entry("Show which pages differ between two publishes."),
+    "doctor": Entry("Check that each model and destination can be used."),
     "explain": Entry("Say why a page is rebuilt or private, and where it is live."),
     "gc": Entry("Drop unused cache. Only --answers touches the answers and the log.", writes=True),
     "import": Entry("Turn PDF, Word, HTML, notebook and text files into notes.", writes=True),
@@ -39,7 +40,7 @@ COMMANDS = {
     "pull": Entry("Print what people changed in Notion as a patch to the notes.", writes=True),
     "review": Entry("Show the concept pages that wait, or decide on them.", writes=True),
     "search": Entry("Find pages by their words and, with [embedding], by meaning."),
-    "serve": Entry("Show the site on this machine, and reload it at each save.", writes=True),
+    "serve": Entry("Show the site on this machine, and update it at each save.", writes=True),
     "status": Entry("Say whether the build and each destination are complete."),
     "suggest": Entry("List missing links and near-duplicate pages. Edits nothing."),
 }

@@ -175,6 +175,9 @@ def add_action(root: Path, origin: Origin | None) -> Iterator[str]:
         yield "next: make this a git repository with a remote named origin, where the state branch will be"
     if not config.destinations:
         yield f"next: name a destination in {SETTINGS_FILE}"
+    for variable in sorted(set(_variables([config.destinations, config.settings.models]))):
+        if _secret_name(variable) != variable:
+            yield f"next: name the secret for {variable} {_secret_name(variable)}, since none may start with GITHUB_"
     yield "next: add the secrets that your settings need to the repository, then commit and push"
 
 
@@ -199,7 +202,7 @@ def _workflow(
     inputs = {"directory": json.dumps(directory, ensure_ascii=False)}
 
     def steps(inputs: dict[str, str], secrets: set[str]) -> str:
-        variables = {name: f"${{{{ secrets.{name} }}}}" for name in sorted(secrets)}
+        variables = {name: f"${{{{ secrets.{_secret_name(name)} }}}}" for name in sorted(secrets)}
         return indent(start + _mapping("with", inputs) + _mapping("env", variables), " " * 6)
 
     return _WORKFLOW.substitute(
@@ -210,6 +213,11 @@ def _workflow(
         plan=steps(inputs, tokens),  # a plan asks no model
         publish=steps(inputs | _ASKED_BY_HAND, tokens | keys),
     )
+
+
+def _secret_name(variable: str) -> str:
+    """Return the name of the secret that fills a variable. GitHub keeps the names that start with GITHUB_ to itself."""
+    return f"WIKIC_{variable}" if variable.upper().startswith("GITHUB_") and variable != "GITHUB_TOKEN" else variable
 
 
 def _get_action(origin: Origin | None) -> str:

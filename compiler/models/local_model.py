@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -96,6 +97,16 @@ def files_from_hub(name: str) -> ModelFiles:
     tokenizer, weights = Path(_fetch(name, [_TOKENIZER])), Path(_fetch(name, _WEIGHTS))
     beside = [weights.with_name(file).relative_to(tokenizer.parent) for file in _external_weights(weights)]
     return ModelFiles(str(tokenizer), str(weights), tuple(_fetch(name, [file.as_posix()]) for file in beside))
+
+
+def files_on_this_machine(name: str) -> ModelFiles | None:
+    """Find the files of a model from the hub, if it has been downloaded."""
+    from huggingface_hub import try_to_load_from_cache
+
+    with suppress(ValueError):  # for what can be no model's name
+        is_here = [isinstance(try_to_load_from_cache(name, file), str) for file in (_TOKENIZER, *_WEIGHTS)]
+        return files_from_hub(name) if is_here[0] and any(is_here[1:]) else None
+    return None
 
 
 def _external_weights(weights: Path) -> list[str]:

@@ -58,6 +58,14 @@ class _Failure(Struct):
         return code if isinstance(code, int) and 400 <= code < 600 else 400
 
 
+class _Model(Struct):
+    id: str
+
+
+class _Models(Struct):
+    data: list[_Model] | None = None
+
+
 class Server:
     """A connection to the server that one table of wikic.toml, [summary] or [embedding], names."""
 
@@ -106,6 +114,22 @@ class Server:
             return msgspec.json.decode(content, type=reply)
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             raise CallFailed(f"the server's reply is malformed ({error}); check {self._table}.base_url") from None
+
+    def models(self) -> list[str]:
+        """Return the names of the server's models, or none if it does not say. That checks the key, at no cost."""
+        return retry(self._list_models, httpx.HTTPError, self._classify)
+
+    def _list_models(self) -> list[str]:
+        response = self._client.get("models", params={"limit": 1000} if "x-api-key" in self._client.headers else None)
+        # A key may be allowed to call models and not to list them.
+        if response.status_code in (404, 405, 501) or "api.model.read" in response.text:
+            return []
+        try:
+            listed = msgspec.json.decode(response.raise_for_status().content, type=_Models | list[_Model])
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            raise SettingsError(f"{self._table}: no model server answers there; check {self._table}.base_url") from None
+        is_azure = "api-key" in self._client.headers  # which lists models, and is called by the names of deployments
+        return [] if is_azure else [model.id for model in (listed if isinstance(listed, list) else listed.data or ())]
 
     def _send(self, route: str, body: dict[str, object], most_bytes: int, stream: Stream | None) -> bytes:
         self._keep_quiet()

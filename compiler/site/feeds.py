@@ -14,7 +14,7 @@ from compiler.site.context import Identity
 from compiler.site.index import PageLists, SiteIndex
 from compiler.site.output import Output, emitting_step
 from compiler.site.output_folder import SiteFiles
-from compiler.source.dates import moment
+from compiler.source.dates import moment, note_origin
 
 _SITEMAP_FILE = "sitemap.xml"
 _LLMS_FILE = "llms.txt"
@@ -52,6 +52,11 @@ def emit_feeds(
     def described(paths: list[str]) -> list[Described]:
         return [Described(catalog.meta[path], enrichment.descriptions[path].labelled) for path in paths]
 
+    def entries(_: str) -> list[tuple[str, Described]]:
+        paths = index.latest()
+        origins = (git.origin if (git := enrichment.sources.git_dates(path)) else note_origin(path) for path in paths)
+        return list(zip(origins, described(paths), strict=True))
+
     def llms_part(first: str) -> LlmsPart:
         if first != EVERYTHING:
             return LlmsPart(_part_file(catalog.meta[first]), described(lists.llms_parts[first][EVERYTHING]), [])
@@ -70,7 +75,7 @@ def emit_feeds(
         SITEMAP, names, lambda name: (name, list(index.sitemap[shards[name]].values())), _sitemap, settings=site
     )
     output.emit(SITEMAP_INDEX, [EVERYTHING] if count > 1 else [], str, _sitemap_index, settings=(site, names))
-    output.emit(FEED, [EVERYTHING] if site.url else [], lambda _: described(index.latest()), _atom_feed, settings=site)
+    output.emit(FEED, [EVERYTHING] if site.url else [], entries, _atom_feed, settings=site)
 
 
 def _text(text: str) -> str:
@@ -94,27 +99,31 @@ def _sitemap_index(settings: tuple[Identity, list[str]], _: str) -> SiteFiles:
     return {_SITEMAP_FILE: f"{_XML}<sitemapindex {_SITEMAP_SCHEMA}>\n{sitemaps}</sitemapindex>\n".encode()}
 
 
-def _atom_feed(site: Identity, latest: list[Described]) -> SiteFiles:
+def _atom_feed(site: Identity, latest: list[tuple[str, Described]]) -> SiteFiles:
     base, title = _text(site.url), _text(site.title)
     # Atom wants a time, but where no page has one the feed is empty, and any time would be false.
-    updated = f"<updated>{moment(latest[0].meta.updated).isoformat()}</updated>" if latest else ""
+    updated = f"<updated>{moment(latest[0][1].meta.updated).isoformat()}</updated>" if latest else ""
     lines = [
         f'{_XML}<feed xmlns="http://www.w3.org/2005/Atom" xml:lang="{site.language}">',
         f"<id>{base}</id><title>{title}</title><author><name>{title}</name></author>{updated}",
         f'<link href="{base}"/><link rel="self" href="{base}feed.xml"/>',
-        *(_atom_entry(base, page) for page in latest),
+        *(_atom_entry(base, origin, page) for origin, page in latest),
         "</feed>\n",
     ]
     return {"feed.xml": "\n".join(lines).encode()}
 
 
-def _atom_entry(base: str, page: Described) -> str:
+def _atom_entry(base: str, origin: str, page: Described) -> str:
+    from uuid import NAMESPACE_URL, uuid5
+
+    # A feed reader knows an entry by its id, which must outlast a move.
+    name = uuid5(NAMESPACE_URL, base + origin).urn
     meta = page.meta
     url = base + as_url(meta.address)
     published = f"<published>{moment(meta.created).isoformat()}</published>" if meta.created else ""
     categories = "".join(f'<category term="{_text(tag)}"/>' for tag in meta.tags)
     return (
-        f'<entry><id>{url}</id><title>{_text(meta.title)}</title><link href="{url}"/>{published}'
+        f'<entry><id>{name}</id><title>{_text(meta.title)}</title><link href="{url}"/>{published}'
         f"<updated>{moment(meta.updated).isoformat()}</updated>{categories}"
         f"<summary>{_text(page.description)}</summary></entry>"
     )

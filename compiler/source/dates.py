@@ -5,11 +5,13 @@ Neither the locale nor the machine's time zone has a say.
 
 import re
 import unicodedata
+from collections import Counter
 from datetime import UTC, date, datetime, time
 
 from msgspec import Struct
 
 from compiler.engine.database import EVERYTHING, Index, IndexSpec
+from compiler.engine.hashing import digest
 from compiler.engine.runner import Engine
 from compiler.engine.step import Step
 from compiler.errors import WikicError
@@ -91,6 +93,12 @@ class GitDates(Struct, frozen=True, array_like=True, gc=False):
 
     created: str
     updated: str
+    origin: str  # a `note_origin`, which stays the same when the note is renamed
+
+
+def note_origin(first_path: str, earlier_notes: int = 0) -> str:
+    """Return a digest of a note's first path in the content folder, and of how many other notes began there before."""
+    return digest(first_path, earlier_notes)
 
 
 def _by_folded_path(_: str, dates: dict[str, GitDates]) -> dict[str, dict[str, GitDates]]:
@@ -131,6 +139,9 @@ def _read_history(checkout: Checkout, commit: str | None, suffixes: tuple[str, .
     fields = iter(unicodedata.normalize("NFC", log).split("\0"))
     dates: dict[str, GitDates] = {}
     before: dict[str, GitDates | None] = {}  # what this commit replaced, since notes can swap names
+    folder = unicodedata.normalize("NFC", checkout.folder.relative_to(checkout.root or "").as_posix())
+    prefix = "" if folder == "." else f"{folder}/"
+    begun: Counter[str] = Counter()  # how many notes began at each path
     when = ""
     for field in fields:
         status = field.strip()
@@ -144,8 +155,9 @@ def _read_history(checkout: Checkout, commit: str | None, suffixes: tuple[str, .
             old = before[old_path]
             if status != "D":
                 before.setdefault(path, dates.get(path))
-                dates[path] = old if old and status == "R100" else GitDates(old.created if old else when, when)
-    folder = unicodedata.normalize("NFC", checkout.folder.relative_to(checkout.root or "").as_posix())
-    prefix = "" if folder == "." else f"{folder}/"
+                if old is None:
+                    old = GitDates(when, when, note_origin(first := path.removeprefix(prefix), begun[first]))
+                    begun[first] += 1
+                dates[path] = old if status == "R100" else GitDates(old.created, when, old.origin)
     inside = [path for path in dates if path[: len(prefix)].casefold() == prefix.casefold()]
     return {path[len(prefix) :]: dates[path] for path in sorted(inside, key=lambda path: path.startswith(prefix))}

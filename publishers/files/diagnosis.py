@@ -45,8 +45,9 @@ def diagnose_github(client: "Client", repo: str, branch: str) -> str:
         raise SettingsError(f"{repo} is archived; unarchive it in its settings, or name another")
     name = repository.get("full_name", repo)
     renamed = "" if name.lower() == repo.lower() else f'; it was renamed, so set repo = "{name}"'
+    by_git = GitBranch(client.git_access, branch)
     try:  # the API tells only what the token's owner may do, and git what the token may
-        check_push(GitBranch(client.git_access, branch).repository)
+        check_push(by_git.repository)
     except GitFailed as error:
         if re.search(r"\b403\b|denied", str(error)):
             raise client.explained(Refused(403, "the token may not push")) from None

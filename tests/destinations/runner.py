@@ -14,7 +14,10 @@ from tests.destinations.github_server import REPO, TOKEN
 from tests.support.vault import REPOSITORY, git
 
 # The install step's Python, unless WIKIC_LONG_TESTS asks for the real, slow thing. It only knows `-m venv DIR`.
+# Like the one from setup-python in a container, it does not start unless it is told where its library is.
+_NEEDS_LIBRARY = '[ -z "$RUNNER_TEMP" ] || [ "${LD_LIBRARY_PATH%%:*}" = "$RUNNER_TEMP/../lib" ] || exit 127'
 _QUICK_PYTHON = f"""#!/bin/sh
+{_NEEDS_LIBRARY}
 mkdir -p "$3/bin"
 printf '#!/bin/sh\\n' > "$3/bin/python"
 printf '#!/bin/sh\\nPYTHONPATH="{REPOSITORY}" exec "{sys.executable}" -m wikic "$@"\\n' > "$3/bin/wikic"

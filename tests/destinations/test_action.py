@@ -1,5 +1,6 @@
 """The action's own steps, called by the workflow that `wikic init --action` writes."""
 
+import re
 from uuid import UUID
 
 import pytest
@@ -113,3 +114,17 @@ def test_a_pull_request_only_plans_and_points_at_broken_links(
     assert "planned, and sent nothing" in job.summary
     assert "1 to be summarized" in job.summary
     assert "\\<b\\>nowhere" in job.summary
+
+
+def test_the_ten_warnings_that_github_shows_start_with_the_changes(vault, folder):
+    vault.write({f"{number:02}.md": f"[[nowhere {number}]]" for number in range(12)} | {"y.md": "[[x]]", "x.md": "x"})
+    vault.commit()
+    vault.write({"z.md": "[[nowhere 3]]", "x.md": None}).commit()
+    job = CliRunner().invoke(command_line, ["-C", str(vault.root), "action"], env={"GITHUB_EVENT_NAME": "pull_request"})
+    assert re.findall(r"::warning file=.*?(\w+\.md)", job.stdout)[:3] == ["z.md", "y.md", "00.md"]
+
+
+def test_no_secret_has_a_name_that_github_forbids(vault):
+    vault.configure(f'[destinations.github]\nrepo = "{REPO}"\ntoken_env = "GITHUB_PAT"').write({"a.md": "a"}).commit()
+    assert "WIKIC_GITHUB_PAT" in init(vault.root, "--action-from", "owner/name@v1").output
+    assert "GITHUB_PAT: ${{ secrets.WIKIC_GITHUB_PAT }}" in (vault.root / ".github/workflows/wikic.yml").read_text()

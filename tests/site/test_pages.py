@@ -79,6 +79,21 @@ def test_a_private_page_is_in_no_list(vault):
     assert ">1 page<" in vault.html("-/tags/x")
 
 
+def test_a_moved_page_is_the_same_entry_in_the_feed(vault):
+    def ids():
+        vault.commit()
+        vault.build()
+        entries = ElementTree.parse(vault.site / "feed.xml").iter(f"{ATOM}entry")
+        return {entry.findtext(f"{ATOM}title"): entry.findtext(f"{ATOM}id") for entry in entries}
+
+    vault.write({"a.md": "one"}).configure(WITH_URL)
+    before = ids()
+    vault.move("a.md", "folder/b.md")
+    assert ids() == {"b": before["a"]}
+    vault.write({"a.md": "another"})
+    assert ids()["a"] != before["a"]
+
+
 def test_feed_and_recent_changes_are_newest_first(vault):
     dates = {"old": "2020-01-01", "east": "2024-03-01T09:00:00+09:00", "west": "2024-03-01T01:00:00+00:00"}
     notes = {f"{name}.md": f"---\ndate: {date}\n---\n{name} <&> \x0b\x01" for name, date in dates.items()}

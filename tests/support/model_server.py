@@ -21,6 +21,7 @@ class ModelServer(LoopbackServer):
         self.requests = []
         self.chats = []  # the user's message of each chat call
         self.chunks = []
+        self.names = ["chat-1", "embed-1"]
         self.intercept = lambda request: None  # may return a Response to send instead
         self.reply = lambda instructions, text: f"Summary {crc32((instructions + text).encode()):08x}."
 
@@ -38,6 +39,8 @@ class ModelServer(LoopbackServer):
 
     def answer(self, request):
         self.requests.append(request)
+        if request.method == "GET":
+            return self.intercept(request) or Response(200, {"data": [{"id": name} for name in self.names]})
         body = request.json
         if request.path == "/v1/embeddings":
             self.chunks += body["input"]

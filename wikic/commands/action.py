@@ -1,8 +1,10 @@
 """`wikic action` publishes or plans, as the workflow's event calls for, and reports to GitHub's runner."""
 
+import json
 import os
 import re
 import sys
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -13,6 +15,7 @@ from msgspec.structs import replace
 
 from compiler.engine.disk import project_lock
 from compiler.errors import WikicError, describe
+from compiler.git import Checkout
 from compiler.problems import BAD_SETTINGS, Problem, by_cause
 from compiler.settings import SETTINGS_FILE, Settings
 from publishers.notion import NotionSettings
@@ -83,6 +86,7 @@ def _run_job(directory: Path, destinations: list[str], *, dry_run: bool, strict:
     report.problems = [
         _in_a_workflow(problem, is_proposal) if problem.code == BAD_SETTINGS else problem for problem in report.problems
     ]
+    report.problems = _changed_first(report.problems, config.settings)
     _annotate(report.problems, config.settings)
     _summarize(report, dry_run=dry_run)
     if not (is_proposal or options["at"]):
@@ -104,6 +108,28 @@ def _with_secret_advice(message: str) -> str:
     if all(map(os.environ.get, re.findall(r"\b[A-Z_]+_(?:TOKEN|KEY)\b", message))):
         return message
     return f"{message} (add it to the repository's Actions secrets, and pass it under `env` in the workflow)"
+
+
+def _changed_first(problems: Sequence[Problem], settings: Settings) -> list[Problem]:
+    """Put first the problems that this pull request or push may have caused, since GitHub shows only ten warnings."""
+    changed = _changed_files(settings.content_folder) if problems else set()
+    names = {Path(path).stem.casefold() for path in changed}
+
+    def rank(problem: Problem) -> tuple[bool, bool]:
+        leads_to_change = problem.other_path in changed or Path(problem.target).stem.casefold() in names
+        return problem.path not in changed, not leads_to_change
+
+    return sorted(problems, key=rank)
+
+
+def _changed_files(folder: Path) -> set[str]:
+    """Return the paths in a folder that the event changes, or else that the last commit does."""
+    event = os.environ.get("GITHUB_EVENT_PATH")
+    before = json.loads(Path(event).read_bytes()).get("before") if event else None
+    start = f"origin/{base}" if (base := os.environ.get("GITHUB_BASE_REF")) else before
+    diff = ("diff", "--name-only", "--no-renames", "--relative", "-z", "--end-of-options")
+    answers = (Checkout(folder).ask(*diff, f"{each}...HEAD") for each in (start, "HEAD^") if each)
+    return set(unicodedata.normalize("NFC", next(filter(None, answers), "")).split("\0")) - {""}
 
 
 def _annotate(problems: Sequence[Problem], settings: Settings) -> None:
