@@ -276,7 +276,7 @@ class ValueReader:
 
     def tags(self, values: list[object]) -> tuple[str, ...]:
         """Return the items as tags, without their `#`."""
-        items = self.items(values, other_separator=r"\s" if self._tags_are_words else r"\s#")
+        items = self.items(values, other_separator=r"\s|，" if self._tags_are_words else r"\s#|，")
         tags = [tag.lstrip("#").strip("/ ") for tag in items]
         return tuple([tag for tag in tags if 0 < len(tag) <= MAX_TAG_CHARACTERS])
 

@@ -37,6 +37,7 @@ VAULT = {
     "- a\n\t\t- b\n\t\t<!-- secret -->\n\t\t> [!private] secret\n- c": ("<li>b</li></ul></li><li>c", "- b\n- c"),
     "- a\n\t\t\t- b\n\t\t- c %% secret %%": ("<li>c</li></ul></li></ul>", " c"),
     "> [!note]\n- a\n\t> [!private] secret": ("<li>a</li></ul></div>", "> - a"),
+    "- a\n  :LOGBOOK:\n  CLOCK: [2024-01-02 Tue 10:00]--[2024-01-02 Tue 10:05] =>  00:05\n  :END:": ("a</li>", "- a\n"),
     "> quote\n- item": ("</blockquote><ul>", "> quote\n\n- item"),
     "> 1. Pack\n> \t1. Boots\n> 2. Leave": ("<li>Pack<ol><li>Boots</li></ol></li><li>Leave", ">    1. Boots"),
     "> a\n>\n> \tb %% secret %%": ("<p>a</p><p>b</p>", "> b"),

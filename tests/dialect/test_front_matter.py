@@ -106,13 +106,22 @@ def test_a_slip_in_the_yaml_is_named_and_read_as_it_was_meant(lines, cause, mean
 
 
 def test_keys_as_note_tools_write_them(vault):
-    lines = ["tags: soil seeds", "date created: Monday, January 2nd 2023, 3:04:05 pm", "last-modified: 1700000000000"]
+    lines = [
+        "tags: soil seeds，beds",
+        "date created: Monday, January 2nd 2023, 3:04:05 pm",
+        "last-modified: 1700000000000",
+    ]
     others = ["tags: [soil life]", "last_update:", "  date: 2021-02-03", "  author: Ann"]
     vault.write({"a.md": header(*lines), "b.md": header(*others)}).configure('[site]\nurl = "https://example.org/"')
     assert vault.build().problems == []
     assert "<published>2023-01-02T15:04:05" in (vault.site / "feed.xml").read_text()
-    assert all(part in vault.html("a") for part in ("tags/soil/", "tags/seeds/", "2023-11-14"))
+    assert all(part in vault.html("a") for part in ("tags/soil/", "tags/seeds/", "tags/beds/", "2023-11-14"))
     assert "#soil life" in vault.html("b") and "2021-02-03" in vault.html("b") and "Ann" not in vault.html("b")
+
+
+def test_a_repair_keeps_the_quotes_within_a_title(vault):
+    vault.write({"a.md": header('title: "Soil" and "seeds"')}).build()
+    assert (vault.site / "a/index.md").read_text().startswith('# "Soil" and "seeds"')
 
 
 def test_a_damaged_file_is_not_taken_for_another_encoding(vault):

@@ -11,6 +11,7 @@ _LOGSEQ_RECORD = deferred(
     r"id:: [0-9a-f]{8}-[0-9a-f-]{27}|(?:collapsed|query-table|query-sort-desc):: (?:true|false)|heading:: (?:true|\d)"
     r"|(?:logseq\.[\w.-]+|card-(?:last|next|repeats|ease)[\w-]*|query-(?:properties|sort-by)|ls-type|hl-\w+):: .*"
     r"|(?:created|updated)-at:: \d{13}|background-color:: \S+"
+    r"|:LOGBOOK:|CLOCK: \[\d{4}-.*|:END:"
 )
 # Prose about code has the same signs, in `(std::vector)`, `(x :: Int)`, `a[1::2]` and `[fe80::1]`.
 _MEANT_AS_FIELD = deferred(r".(?![0-9a-f]{4}::\S)[^:]*?[^\W\d][^:]*+(?<!\s)::(?![A-Za-z_~*{<:])")
@@ -19,11 +20,15 @@ _OTHER_TOKEN = "\0"
 
 def show_fields(state: StateCore) -> None:
     """Show `[key:: value]` as its key and value, and `(key:: value)` as its value alone."""
-    if "::" not in state.src:
+    if not _may_have_fields(state.src):
         return
     for block in state.tokens:
-        if block.children and "::" in block.content:
+        if block.children and _may_have_fields(block.content):
             block.children = _with_fields(_without_records(block.children))
+
+
+def _may_have_fields(text: str) -> bool:
+    return "::" in text or ":LOGBOOK:" in text
 
 
 def _without_records(tokens: list[Token]) -> list[Token]:
