@@ -4,14 +4,17 @@ import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from msgspec import Struct
 
 from compiler.engine.hashing import digest_stream
 from compiler.errors import SourceChanged
 
-LARGEST_IN_MEMORY = 4 << 20
+if TYPE_CHECKING:
+    from compiler.site.output import Output
+
+_LARGEST_IN_MEMORY = 4 << 20
 
 
 class LargeFile(Struct, frozen=True):
@@ -26,6 +29,13 @@ class LargeFile(Struct, frozen=True):
 
 
 Content = bytes | LargeFile
+
+
+def content_of(output: "Output", path: str, digest: str) -> Content:
+    """Return a file of the site, which the build gave this digest."""
+    file = output.folder / path
+    size = file.stat().st_size
+    return LargeFile(file, digest, size) if size > _LARGEST_IN_MEMORY else output.read(path, digest)
 
 
 @contextmanager

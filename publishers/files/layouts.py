@@ -20,7 +20,7 @@ from compiler.link.stage import ATTACHMENTS
 from compiler.pipeline import Wiki
 from compiler.source.files import BY_PATH, link_key
 from compiler.source.formats import needs_link
-from publishers.content import LARGEST_IN_MEMORY, Content, LargeFile
+from publishers.content import Content, content_of
 
 # Windows refuses these characters, a folder's name that ends in a dot or a space, and the names of its devices.
 _DEVICE = "|".join(rf"(?<=(?<![^/]){name})" for name in ("con", "prn", "aux", "nul", r"com\d", r"lpt\d"))
@@ -88,7 +88,7 @@ def site_layout(wiki: Wiki) -> FileLayout:
         name="site",
         files=files,
         page_files={path: page_file(address) for path, address in wiki.catalog.addresses().items()},
-        read=lambda path: _output_file(wiki, path, files[path]),
+        read=lambda path: content_of(wiki.output, path, files[path]),
         redirects=redirects,
         main_file=lambda file: f"{file.removesuffix('.md')}.html" if file.endswith(".md") else file,
     )
@@ -223,15 +223,9 @@ def _layout_of(name: str, wiki: Wiki, markdown: _Markdown, pages: Table[Markdown
         name=name,
         files=files,
         page_files=page_files,
-        read=lambda file: pages[paths[file]].data if file in paths else _output_file(wiki, file, files[file]),
+        read=lambda file: pages[paths[file]].data if file in paths else content_of(wiki.output, file, files[file]),
         redirects=lambda moved: {old: redirect(old, path) for old, path in moved.items()},
     )
-
-
-def _output_file(wiki: Wiki, path: str, digest: str) -> Content:
-    file = wiki.output.folder / path
-    size = file.stat().st_size
-    return LargeFile(file, digest, size) if size > LARGEST_IN_MEMORY else wiki.output.read(path, digest)
 
 
 def _flat_names(wiki: Wiki) -> Table[str]:

@@ -1,5 +1,6 @@
 """Sends edits to blocks, and the files that they show, in as few requests as Notion's limits allow."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property, partial
@@ -9,6 +10,7 @@ import msgspec
 
 from compiler.link.addresses import file_address
 from compiler.remote import BackOff, Tries, retry
+from publishers.content import Content, content_of, opened
 from publishers.notion.connection import ATTEMPTS, Connection, Refused, Unanswered
 from publishers.notion.diff import BlockEdit
 from publishers.notion.limits import (
@@ -91,19 +93,20 @@ class Uploads:
                 raise failure
             return BackOff()
 
-        data = self._remote.context.wiki.output.read(file_address(path), self._remote.desired.file_digest(path))
+        data = content_of(self._remote.context.wiki.output, file_address(path), self._remote.desired.file_digest(path))
         return retry(lambda: self._send(upload_name(path, key), data), Unanswered, classify)
 
-    def _send(self, name: str, data: bytes) -> str:
-        kind, starts = content_type(name), range(0, len(data) or 1, _PART_BYTES)
-        is_split = len(starts) > 1
-        mode = {"mode": "multi_part", "number_of_parts": len(starts)} if is_split else {}
+    def _send(self, name: str, data: Content) -> str:
+        kind, parts = content_type(name), math.ceil(len(data) / _PART_BYTES) or 1
+        is_split = parts > 1
+        mode = {"mode": "multi_part", "number_of_parts": parts} if is_split else {}
         upload_id = self._notion.write("POST", "file_uploads", {"filename": name, "content_type": kind} | mode)["id"]
         try:
-            for number, start in enumerate(starts, 1):
-                form = {"file": (name, data[start : start + _PART_BYTES], kind)}
-                part = {"part_number": number} if is_split else {}
-                self._notion.write("POST", f"file_uploads/{upload_id}/send", form=form | part)
+            with opened(data) as file:
+                for number in range(1, parts + 1):
+                    form = {"file": (name, file.read(_PART_BYTES), kind)}
+                    part = {"part_number": number} if is_split else {}
+                    self._notion.write("POST", f"file_uploads/{upload_id}/send", form=form | part)
             if is_split:
                 self._notion.write("POST", f"file_uploads/{upload_id}/complete", {})
         except Unanswered as failure:

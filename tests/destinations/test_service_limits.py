@@ -66,7 +66,7 @@ def test_a_renamed_repository_is_followed(vault, github):
 
 
 def test_a_large_file_is_sent_from_disk(vault, place, monkeypatch):
-    monkeypatch.setattr("publishers.files.layouts.LARGEST_IN_MEMORY", 1000)
+    monkeypatch.setattr("publishers.content._LARGEST_IN_MEMORY", 1000)
     assert vault.write({"a.md": "[[data.bin]]", "data.bin": b"\0" + os.urandom(5000)}).publish().problems == []
     assert place.files() == files_in(vault.site)
 
