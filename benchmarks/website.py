@@ -76,6 +76,10 @@ def _pages(vault: Vault, count: int) -> list[tuple[str, str]]:
 def weight(vault: Vault) -> None:
     """Print the bytes that a reader loads for a first page and for a first search."""
     with hosted(vault.site) as url, chromium() as browser:
+        largest = max(_pages(vault, sys.maxsize), key=lambda page: len(gzip.compress(vault.html(page[1]).encode())))
+        print(
+            f"first view of the largest page: {_load(Reader(browser, url), *largest, None)[0] / 1e3:.1f} KB with gzip"
+        )
         for how, delay in (("pasted", None), ("typed letter by letter", 150), ("typed slowly", 400)):
             loads = [_load(Reader(browser, url), *page, delay) for page in _pages(vault, _ROUNDS)]
             for name, sizes in zip(("first page view", f"first query, {how}"), zip(*loads, strict=True), strict=True):

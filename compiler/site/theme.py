@@ -32,6 +32,9 @@ _COMMENT = r"/\*(?:[^*]|\*(?!/))*\*/"
 _STATEMENT = r"""@(?:import|charset)\b(?:"[^"]*"|'[^']*'|\([^)"']*\)|\((?=\s*["'])|[^;"'(])*;"""
 _IMPORTS = rf"\A(?:(?:\s|{_COMMENT})*{_STATEMENT}\n?)*"
 
+# Leaving these out saves a first visit over 4 KB. It is safe for wikic's own files, in which no string spans lines.
+_COMMENTS_AND_INDENTS = rf"\n(?:\s|//.*|{_COMMENT})*"
+
 # In a vault that is its own project, Obsidian's note templates may share the folder.
 _NEVER_ASSETS = (*MARKDOWN_ONLY.suffixes, ".base", ".canvas")
 
@@ -53,15 +56,17 @@ class Theme(Struct, frozen=True):
     files: Table[bytes]
     names: list[str]  # wikic's own come first, so that the user's styles win
     templates: Table[Template]
+    users_names: list[str]  # of the files that come from the project
 
 
 def load_theme(engine: Engine, overrides: Path) -> Theme:
     """Read wikic's theme and the files in `overrides`, and compile the templates that have changed."""
-    found = _theme_files(DEFAULT_THEME) | _theme_files(overrides)
+    users = _theme_files(overrides)
+    found = _theme_files(DEFAULT_THEME) | users
     files = engine.database.table("theme", bytes)
     for name in {*files.keys(), *found}:
         files.put(name, Path(found[name]).read_bytes() if name in found else None)
-    return Theme(files, list(found), engine.derive(TEMPLATES, ENTRY_POINTS, partial(_compile, files)))
+    return Theme(files, list(found), engine.derive(TEMPLATES, ENTRY_POINTS, partial(_compile, files)), list(users))
 
 
 def emit_assets(output: Output, theme: Theme, accent: str | None, *, has_math: bool) -> None:
@@ -74,14 +79,23 @@ def emit_assets(output: Output, theme: Theme, accent: str | None, *, has_math: b
     else:
         styles = [name for name in styles if name != MATH_STYLES]
 
+    users = {*theme.users_names} & {*assets, *styles}
+
+    def text(name: str) -> str:
+        return (
+            _text(theme.files, name) if name in users else re.sub(_COMMENTS_AND_INDENTS, "\n", _text(theme.files, name))
+        )
+
     def gather(name: str) -> tuple[str, bytes]:
         if name == STYLE_SHEET:
-            return name, _join_styles([*(_text(theme.files, style) for style in styles), *added])
+            return name, _join_styles([*map(text, styles), *added])
+        if name.endswith(".js") and name not in users:
+            return name, text(name).encode()
         if name == MATH_FONT and theme.files.get(name) is None:
             return name, math_font_file().read_bytes()
         return name, _without_metadata(theme.files, name)
 
-    output.emit(ASSET, sorted({*assets, STYLE_SHEET}), gather, _asset_file, settings=styles + added)
+    output.emit(ASSET, sorted({*assets, STYLE_SHEET}), gather, _asset_file, settings=[*styles, *added, *sorted(users)])
 
 
 def math_font_file() -> Path:

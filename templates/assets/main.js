@@ -3,7 +3,6 @@
 import { addCopyButton, addPermalink, containWideBlocks, spellDate, widenCells } from "./article.js";
 import { followContents } from "./contents.js";
 import { arrive, followFragment, fragmentOfLinkTo } from "./place.js";
-import { offerPreviews } from "./previews.js";
 import { openSearch, resumeSearch } from "./search/dialog.js";
 import { enhance } from "./site.js";
 import { enhanceTabs } from "./tabs.js";
@@ -15,6 +14,14 @@ function closeWhenLeft(drawer) {
 
 function leadToTheLink(backlink) {
   backlink.hash = fragmentOfLinkTo(backlink.closest("[data-linking-to]").dataset.linkingTo);
+}
+
+function offerPreviews(main) {
+  const offer = async (link, leaving) => link && (await import("./previews.js")).offerPreview(link, leaving);
+  main.addEventListener("pointerover", ({ target, pointerType }) => {
+    if (pointerType !== "touch") offer(target.closest("a[href]"), "pointerleave");
+  });
+  main.addEventListener("focusin", ({ target }) => offer(target.closest("a[href]:focus-visible"), "blur"));
 }
 
 function showNearbyOnceVisible(section) {

@@ -9,6 +9,7 @@ const WAIT_TO_HIDE = 250;
 const MOST_BLOCKS = 12;
 const BLOCKS =
   "article :is(li, tr, p, h1, h2, h3, h4, h5, h6, dt, dd, pre, details, blockquote, table, div), article > *";
+const WITHOUT_PREVIEW = ".breadcrumbs, .page-about, .permalink, .footnote-back, .graph-find";
 const GAP = 8;
 
 let preview;
@@ -99,26 +100,17 @@ async function show(link) {
   place(link);
 }
 
-function consider(event) {
-  const link = event.target.closest("a[href]");
-  if (
-    !link ||
-    event.pointerType === "touch" ||
-    link.closest(".breadcrumbs, .page-about, .permalink, .footnote-back, .graph-find")
-  )
-    return;
+/** Shows a link's preview after a moment, unless the pointer or the focus has left it by then. */
+export function offerPreview(link, leaving) {
+  if (!link.matches(":hover, :focus-visible") || link.closest(WITHOUT_PREVIEW)) return;
   const address = addressOf(link.href);
   if (!isPage(address) || (address === here && !link.hash)) return;
   clearTimeout(timer);
   wanted = link;
   timer = setTimeout(show, WAIT_TO_SHOW, link);
-  link.addEventListener(event.type === "focusin" ? "blur" : "pointerleave", hideSoon, { once: true });
+  link.addEventListener(leaving, hideSoon, { once: true });
 }
 
-export function offerPreviews(main) {
-  main.addEventListener("pointerover", consider);
-  main.addEventListener("focusin", (event) => event.target.matches(":focus-visible") && consider(event));
-  addEventListener("keydown", (event) => event.key === "Escape" && hide());
-  addEventListener("scroll", () => preview?.remove(), { passive: true });
-  addEventListener("pagehide", hide);
-}
+addEventListener("keydown", (event) => event.key === "Escape" && hide());
+addEventListener("scroll", () => preview?.remove(), { passive: true });
+addEventListener("pagehide", hide);
