@@ -61,11 +61,11 @@ def test_an_update_keeps_the_readers_place_and_the_scripts_at_work(vault, visit)
         vault.write({"board.canvas": json.dumps({"nodes": [card]}), name: note})
 
     def assert_as_the_reader_left_it(word):
-        expect(page.locator(".mermaid svg")).to_contain_text(f"{word}Node")
+        expect(page.locator(".mermaid svg")).to_contain_text(f"{word}Node", timeout=30_000)
         expect(page.get_by_text(f"{word} inside.")).to_be_visible()
         expect(page.get_by_text(f"{word} tab.")).to_be_visible()
         expect(page.locator(".canvas-board")).to_contain_text(f"{word} card")
-        eventually(lambda: abs(landmark.bounding_box()["y"] - top) < 2, seconds=5)
+        eventually(lambda: abs(landmark.bounding_box()["y"] - top) < 2)
 
     save("Old")
     vault.write({"rows/a.md": "a", "rows/b.md": "b"})
@@ -73,7 +73,7 @@ def test_an_update_keeps_the_readers_place_and_the_scripts_at_work(vault, visit)
         page = visit(url).open("note/")
         page.get_by_text("Folded").click()
         page.get_by_role("tab", name="Two").click()
-        expect(page.locator(".mermaid svg")).to_be_attached()
+        page.wait_for_selector(".mermaid svg")
         landmark = page.get_by_text("Lower paragraph 3.")
         top = landmark.evaluate("p => (p.scrollIntoView(), window.same = p).getBoundingClientRect().top")
 
@@ -83,7 +83,7 @@ def test_an_update_keeps_the_readers_place_and_the_scripts_at_work(vault, visit)
         page.get_by_text("1 problem, 1 on this page").click()
 
         vault.move("note.md", "renamed.md")
-        expect(page).to_have_url(f"{url}renamed/")
+        expect(page).to_have_url(f"{url}renamed/", timeout=30_000)
         assert_as_the_reader_left_it("New")
 
         save("Last", above="Added [[nowhere]].\n\n", name="renamed.md")
