@@ -3,7 +3,8 @@
 from msgspec import Struct
 
 from publishers.history import Changes, PageEvent, changes, find_run, page_story, pages_after
-from publishers.planner.fingerprints import PAGE
+from publishers.notion.log import RECEIPT
+from publishers.planner.fingerprints import ALTERED, PAGE
 from wikic.config import Config
 from wikic.names import find_page
 
@@ -33,6 +34,8 @@ def publishes(config: Config) -> list[LoggedPublish]:
     """Return the publishes in the log, the oldest first."""
     names, listed = _Names(config), []
     for number, (run, events) in enumerate(config.read_log().runs, 1):
+        if events and {event.kind for event in events} <= {RECEIPT, ALTERED}:  # a pull, and no publish
+            continue
         counts = {names.of(event.at): event.counts or None for event in events}
         listed.append(LoggedPublish(number, run.run, run.time, run.wikic, run.commit, run.settings, counts))
     return listed

@@ -23,8 +23,8 @@ from publishers.log import History, Journal, RunFile
 from publishers.notion import NotionSettings
 from publishers.notion.connection import Failed
 from publishers.notion.inspection import PageTrashed
+from publishers.notion.log import RECEIPT
 from publishers.notion.plan import find_live_pages, snapshot
-from publishers.notion.pull.intake import RECEIPT
 from publishers.notion.pull.page import Declined, Puller
 from publishers.notion.pull.patching import NoteTexts
 from publishers.planner.fingerprints import ALTERED, page_fingerprints

@@ -31,7 +31,7 @@ from publishers.notion.document import (
     marker_column,
     schema,
 )
-from publishers.notion.log import anchor_key
+from publishers.notion.log import RECEIPT, anchor_key, page_receipt
 from publishers.notion.privacy import PrivacyCheck
 from publishers.notion.remote_state import RemoteState, ResolvedPage, resolve_page
 from publishers.notion.wire import (
@@ -133,10 +133,11 @@ class PageInspector:
         """Return what must change on a page. `is_new` says that this run made it, and knows of each write to it.
 
         The diff starts from the log's blocks. The whole page is read only if the log proves wrong, if the page is to be
-        repaired, or if private text must go.
+        repaired or was pulled, or if private text must go.
         """
         sent, settle = self._remote.pages[key], partial(self._settle, key)
-        if is_new or (self._remote.is_as_logged(key) and not mode.repairs):
+        was_pulled = page_receipt(self._remote.cipher, sent) in self._context.live.names(RECEIPT)
+        if is_new or (self._remote.is_as_logged(key) and not (mode.repairs or was_pulled)):
             logged = self._remote.logged_nodes(key)
             reader = BlockReader(self._notion, logged, has_unconfirmed_writes=False)
             diff = BlockDiff(mode, reader, settle, is_just_written=is_new)

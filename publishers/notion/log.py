@@ -27,6 +27,7 @@ T = TypeVar("T")
 SENT, UPLOAD, DATABASE, PROVENANCE = "notion-page", "upload", "database", "provenance"
 LABEL = "notion-label"  # a tag's or a listed property's name that the database's schema may have; see `document.label`
 RECORD = "notion-record"
+RECEIPT = "notion-pulled"  # an edit that `wikic pull --apply` wrote into a note; see pull/intake.py
 CONFLICT = "notion-conflict"  # the pages that the last publish left alone because of a person, each with its code
 
 _PLAIN_LABEL_LENGTH = 12  # format 1 logged the digest itself
@@ -157,6 +158,11 @@ def logged_labels(live: Live, cipher: LogCipher) -> set[str]:
 def anchor_key(anchor: str) -> str:
     """Return the digest that stands for an anchor in the log, which must not hold a heading's text."""
     return digest(anchor)[:8]
+
+
+def page_receipt(cipher: LogCipher, sent: SentPage) -> str:
+    """Return the name of the receipt which says that this version of a page has had an edit pulled."""
+    return cipher.fingerprint((sent.id, sent.version))
 
 
 def blocks_kind(page_id: str) -> str:

@@ -191,7 +191,7 @@ class BlockLowering:
             first, end = opening.map
             place = Place(self._page.path, self._tree.source_line(first), self._tree.source_line(max(first, end - 1)))
             for block in blocks:
-                if block.place is None or (len(blocks) == 1 and not block.origin):
+                if block.place is None or (len(blocks) == 1 and not block.origin and opening.type != "paragraph_open"):
                     block.place = place
         return _with_anchors(opening, blocks)
 
@@ -281,7 +281,7 @@ class BlockLowering:
         for first, content in _siblings(inside):
             if first.type == "term_open":
                 text, media = self._bold(content[0])
-                blocks += self._placed(first, [Block("paragraph", text, children=media)])
+                blocks += _with_anchors(first, self._placed(content[0], [Block("paragraph", text, children=media)]))
             else:
                 (blocks[-1].children if blocks else blocks).extend(self._blocks(content))
         return blocks

@@ -89,6 +89,7 @@ CASES = [
     ("---\nstatus: open\n---\n", types("open", "private"), None),
     # Whole blocks.
     ("a\r\n\r\nb\r\n", adds("heading_2", "New", after="a"), "a\r\n\r\n## New\r\n\r\nb\r\n"),
+    ("a\n", lambda notion, page: notion.person_adds(page, "Below the marker!"), "a\n\nBelow the marker!\n"),
     ("1. a\n2. b\n", adds("numbered_list_item", "c", after="b"), "1. a\n2. b\n3. c\n"),
     ("* a\n* b\n", adds("to_do", "c", inside="a"), "* a\n  - [ ] c\n* b\n"),
     ("a\n\nb\n", adds("paragraph", "a", after="a"), "a\n\na\n\nb\n"),
@@ -100,8 +101,10 @@ CASES = [
     (TABLE, adds_row, TABLE + "| 3\\| |  |\n"),
     ("![[Target]]\n", adds("paragraph", "own", after="target text"), "![[Target]]\n\nown\n"),
     ("a\n\nb\n\nc\n", deletes("b"), "a\n\nc\n"),
+    ("x y\n\nb %%keep%% c d\n", lambda *on: [deletes("x y")(*on), types("d", "e")(*on)], "b %%keep%% c e\n"),
+    ("> [!tip] T\n> body\n", deletes("body"), "> [!tip] T\n"),
     ("1. a\n2. b\n", deletes("a"), "1. b\n"),
-    ("a\n\nb %%keep%%\n\nc\n", deletes("b"), "a\n\n %%keep%%\n\nc\n"),
+    ("a\n\nb %%keep%%\n\nc\n", deletes("b"), "a\n\n%%keep%%\n\nc\n"),
     ("a\n\nb\n", types("b", ""), "a\n"),
     ("a", adds("paragraph", run("red", color="red")), None),
     ('```dataview\nLIST WHERE file.name = "Target"\n```', types("Target", "Other"), None),
@@ -136,7 +139,11 @@ def test_each_kind_of_edit_comes_home_and_then_publishes(vault, notion, publish)
     assert {path: text for path, text in found.items() if text != wanted[path]} == {}
     assert {each.path for each in pulled.declined} == {path for path, case in cases.items() if case[2] is None}
     publish()
-    assert set(notion.items) == ids  # no block was made again
+    [new] = notion.items.keys() - ids  # no block was made again, but for the marker that someone wrote below
+    assert notion.items[new].text.startswith("wikic · ") and notion.items[new].parent.texts == [
+        "a",
+        "Below the marker!",
+    ]
 
 
 @pytest.mark.parametrize("evidence", ["the log", "git"])
@@ -157,7 +164,7 @@ def test_both_sides_change_one_block(vault, notion, publish, evidence):
     log = files_in(vault.state / "log")
     assert pull(vault, apply=True).changes == 2
     assert vault.read("a.md") == "The slow red fox jumps.\n\nSame words there.\n"
-    assert pull(vault).patch == ""
+    assert pull(vault).patch == "" and "broke" not in CliRunner().invoke(command_line, ["-C", vault.root, "log"]).output
     if evidence == "git":  # a clone whose log knows nothing of the pull
         for name in files_in(vault.state / "log").keys() - log.keys():
             (vault.state / "log" / name).unlink()
@@ -189,6 +196,16 @@ def test_a_conflict_stays_and_the_rest_comes_home(vault, notion, publish, layout
     publish(status=1)
     publish({"a.md": vault.read("a.md").replace("ours", "theirs")})
     assert page.text == "Small old idea"
+
+
+def test_a_block_in_place_of_one_that_the_note_dropped_is_not_doubled(vault, notion, publish):
+    items = [f"- item {number}\n" for number in range(100)]
+    publish({"a.md": "".join(items)})
+    add(notion, "bulleted_list_item", "theirs", after=notion.page("a").block("item 0"))
+    vault.write({"a.md": "".join(items[1:])})
+    pull(vault, apply=True)
+    publish()
+    assert notion.page("a").texts[:3] == ["theirs", "item 1", "item 2"]
 
 
 def test_a_receipt_does_not_excuse_a_note_that_lacks_the_edit(vault, notion, publish):

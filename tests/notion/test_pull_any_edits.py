@@ -91,7 +91,9 @@ def test_no_words_are_lost_and_other_bytes_stay(vault, notion, publish, seed):
         assert text.startswith("\ufeff") == note.text.startswith("\ufeff")
         assert text.count("\n") == text.count(note.newline)
         if note.path in declined:
-            assert note.ours & note.touched, (note.text, pulled.declined)  # only where both changed one block
+            assert note.ours & note.touched, repr(
+                [note.text, [each for each in pulled.declined if each.path == note.path]]
+            )  # only where both changed one block
         else:
             assert there == [word for word in words(text) if not word.startswith("p")]
             assert note.added <= set(there) and not (note.ours | note.theirs) & set(there)

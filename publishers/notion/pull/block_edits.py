@@ -8,9 +8,10 @@ from typing import Literal, NamedTuple
 from compiler.markdown.privacy.redaction import may_have_private_parts
 from publishers.notion.pull.markup import Spelling, is_item
 from publishers.notion.pull.source import Source
-from publishers.notion.pull.text_edits import TextEditor
-from publishers.notion.pull.words import words_of
+from publishers.notion.pull.text_edits import CODE_SPAN
 from publishers.notion.wire import BlockNode
+
+_COMMENT = re.compile(rf"{CODE_SPAN}|(?P<comment>%%.*?%%|<!--.*?-->)", re.DOTALL)
 
 Side = Literal["after", "before", "inside"]
 
@@ -54,8 +55,15 @@ def insertions(source: Source, added: BlockNode, neighbour: Neighbour, spellings
 def deletions(source: Source, node: BlockNode, first: int, last: int) -> Iterator[str]:
     """Yield texts of the whole note that may lack the block on these lines. A private part of those lines stays."""
     last = source.last_filled(first, last)
-    if may_have_private_parts(source.text[source.start(first) : source.end(last)]):
-        yield TextEditor(source, (first, last), words_of(node), is_code=node.type == "code").without_words()
+    text = source.text[source.start(first) : source.end(last)]
+    if node.type == "code":  # what it shows is no comment, whatever it looks like
+        shown = {line.strip() for line in node.text.splitlines()}
+        text = "\n".join(line for line in text.splitlines()[1:-1] if line.strip() not in shown)
+    if may_have_private_parts(text):
+        comments = [found["comment"] for found in _COMMENT.finditer(text) if found["comment"]]
+        if node.type != "code" and not may_have_private_parts(_COMMENT.sub("", text)):
+            kept = [source.prefix(first)[0] + " ".join(comments)] if comments else []
+            yield source.with_lines(first, last + 1, kept)
         return
     if source.is_blank(first - 1) and source.is_blank(last + 1):  # one of the two empty lines goes with it
         if last < len(source) and len(source.line(last + 1)) >= len(source.line(first - 1)):

@@ -81,34 +81,35 @@ class Drafts:
     def page(self, key: str, texts: Mapping[str, str]) -> DraftPage | None:
         """Return the page that these texts give, or None if one of them cannot be compiled."""
         wiki, remote, syntax = self._wiki, self._remote, self._wiki.pages.syntax.get()
-        drafts = {path: self.note(path, text) for path, text in texts.items()}
-        if any(draft.compiled.refused for draft in drafts.values()):
-            return None
+
+        def note(path: str) -> Note:
+            return self.note(path, texts[path]).note if path in texts else wiki.pages.note(path)
+
+        def compiled(path: str) -> Compiled:
+            return self.note(path, texts[path]).compiled if path in texts else wiki.pages.compiled[path]
 
         def body(part: Part) -> Body:
             path, anchor = part
-            note = drafts[path].note if path in drafts else wiki.pages.note(path)
-            if anchor:
-                return compile_excerpts(syntax, note, [anchor]).bodies[anchor]
-            return (drafts[path].compiled if path in drafts else wiki.pages.compiled[path]).body
+            return compile_excerpts(syntax, note(path), [anchor]).bodies[anchor] if anchor else compiled(path).body
 
         def targets(path: str) -> list[Target]:
             known = wiki.links.linked[path].targets
-            found = drafts[path].targets if path in drafts else known
+            found = self.note(path, texts[path]).targets if path in texts else known
             # Only the queries that the note has now have been run.
             found = [Target("nothing") if each.kind == "query" and each not in known else each for each in found]
             return wiki.links.as_published(path, found)
 
         page = expand(key, body, targets, wiki.links.result).page
-        notes = {path: drafts[path].note if path in drafts else wiki.pages.note(path) for path in paths_in(page)}
-        compiled, meta = wiki.pages.compiled[key], wiki.catalog.meta[key]
-        if draft := drafts.get(key):
-            compiled = draft.compiled
-            meta = replace(meta, title=draft.front_matter.metadata.title or compiled.title or meta.title)
+        notes = {path: note(path) for path in paths_in(page)}
+        if any(compiled(path).refused for path in notes):
+            return None
+        own, meta = compiled(key), wiki.catalog.meta[key]
+        if key in texts:
+            meta = replace(
+                meta, title=self.note(key, texts[key]).front_matter.metadata.title or own.title or meta.title
+            )
         description = wiki.enrichment.descriptions[key]
-        source = LoweringInput(
-            page, notes, meta, compiled.title == meta.title, description, compiled.properties, compiled.cover
-        )
+        source = LoweringInput(page, notes, meta, own.title == meta.title, description, own.properties, own.cover)
         lowered = lower_page(syntax, remote.desired.layout, source)
         nodes = [resolve_block(remote, block, lambda _: True, 1) for block in lowered.blocks]
         columns = {name: column_node(name, column_value(each, remote.url_of)) for name, each in lowered.columns.items()}

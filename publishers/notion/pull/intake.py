@@ -7,18 +7,19 @@ log lacks the receipt, and a patch that was applied by hand.
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import chain
 
 from publishers.notion.document import paths_in
+from publishers.notion.log import RECEIPT, page_receipt
 from publishers.notion.pull.drafts import DraftPage, Drafts, column_node, edited_column
-from publishers.notion.pull.pairing import pair_blocks
+from publishers.notion.pull.pairing import correct_guessed_ids, pair_blocks
 from publishers.notion.pull.words import Words, find_base, likeness, merge, reading, words_of
 from publishers.notion.remote_state import RemoteState
-from publishers.notion.wire import BlockNode, HumanEdit, Json
-
-RECEIPT = "notion-pulled"  # a kind of entity in the log
+from publishers.notion.wire import MARKER, BlockNode, HumanEdit, Json
 
 _COMMITS = 20  # of one page's notes, the latest that are searched
+_UNKNOWN_LIKENESS = 0.3  # to a published text that is no longer at hand
 
 
 class Intake:
@@ -29,8 +30,10 @@ class Intake:
         self._receipts = remote.context.live.known(RECEIPT, str)
 
     def receipt_for(self, node: BlockNode) -> dict[str, str]:
-        """Return the log's entity which says that the notes have this block as it is in Notion now."""
-        return {self._receipt_name(node): self._remote.cipher.encrypt((node.as_edited or node).content_hash)}
+        """Return the log's entities which say that the notes have this block as it is in Notion now."""
+        cipher, sent = self._remote.cipher, self._remote.pages[self._key]
+        sealed = cipher.encrypt((node.as_edited or node).content_hash)
+        return {self._receipt_name(node): sealed, page_receipt(cipher, sent): ""}
 
     def pulled_hash(self, node: BlockNode) -> str:
         """Return the hash that a block had in Notion when it was last pulled, or "" if it never was."""
@@ -39,6 +42,9 @@ class Intake:
 
     def pairs(self, old: list[BlockNode], new: list[BlockNode]) -> list[tuple[BlockNode | None, BlockNode | None]]:
         """Pair the blocks of one level in Notion with the wanted ones."""
+        # The marker is left out, since people write below it too.
+        old, new = ([node for node in nodes if node.type_key != MARKER] for nodes in (old, new))
+        correct_guessed_ids(old, partial(self._fit, new))
         return pair_blocks(old, new, lambda node: bool(self.pulled_hash(node)))
 
     def merged(self, old: BlockNode, wanted: BlockNode) -> Words | None:
@@ -59,6 +65,8 @@ class Intake:
     def has_edit(self, old: BlockNode, wanted: BlockNode) -> bool:
         """Tell whether the wanted block has all that a person changed in the old one."""
         now = old.as_edited or old
+        if now.block_hash == wanted.block_hash:
+            return True
         if now.type_key != wanted.type_key or not {"file", "external", "url"}.isdisjoint(now.fields):
             return False  # a file or an address may have been replaced, which no word shows
         if (now.fields.get("icon") or {}).get("emoji") != (wanted.fields.get("icon") or {}).get("emoji"):
@@ -85,21 +93,34 @@ class Intake:
 
     def settle(self, old: list[BlockNode], new: list[BlockNode]) -> list[BlockNode]:
         """Return one level's blocks for a publish. Those whose edits are in the notes count as wikic's own again."""
-        settled: list[BlockNode] = []
-        for existing, wanted in self.pairs(old, new):
-            if existing is None:
-                continue
-            now = existing.as_edited or existing
-            if existing.human_edit is HumanEdit.REMOVED:
-                is_gone = not self._may_be_rewritten(existing, wanted, new)
-                settled += [] if is_gone else [existing]
-            elif existing.human_edit in (HumanEdit.ADDED, HumanEdit.EDITED) and self._is_taken(existing, wanted, new):
-                settled.append(replace(now, children=existing.children, origin=existing.origin, human_edit=None))
-            elif existing.human_edit is HumanEdit.ADDED and wanted and (pulled := self.pulled_hash(existing)):
-                settled.append(replace(existing, content_hash=pulled, human_edit=HumanEdit.EDITED, as_edited=existing))
-            else:
-                settled.append(existing)
-        return settled
+        settled = {node: self._settled(node, wanted, new) for node, wanted in self.pairs(old, new) if node}
+        nodes = [each for node in old if (each := settled.get(node, node))]
+        last_own = max((n for n, node in enumerate(nodes) if node.human_edit is not HumanEdit.ADDED), default=0)
+        # Notion cannot move a block. The marker is made anew, so that a block from below it keeps its id.
+        return [
+            BlockNode("", "", id=node.id) if node.type_key == MARKER and n < last_own and not node.human_edit else node
+            for n, node in enumerate(nodes)
+        ]
+
+    def _fit(self, new: list[BlockNode], logged: BlockNode, edited: BlockNode) -> float:
+        if self.pulled_hash(replace(logged, id=edited.id)):
+            return 1
+        known = chain(new, self._committed_nodes())
+        published = next((node for node in known if node.content_hash == logged.content_hash), None)
+        return likeness(words_of(published), words_of(edited)) if published else _UNKNOWN_LIKENESS
+
+    def _committed_nodes(self) -> Iterator[BlockNode]:
+        for page in self._past:
+            yield from (entry.node for entry in page.entries)
+
+    def _settled(self, old: BlockNode, wanted: BlockNode | None, new: list[BlockNode]) -> BlockNode | None:
+        if old.human_edit is HumanEdit.REMOVED:
+            return old if self._may_be_rewritten(old, wanted, new) else None
+        if old.human_edit in (HumanEdit.ADDED, HumanEdit.EDITED) and self._is_taken(old, wanted, new):
+            return replace(old.as_edited or old, children=old.children, origin=old.origin, human_edit=None)
+        if old.human_edit is HumanEdit.ADDED and wanted and (pulled := self.pulled_hash(old)):  # and edited since
+            return replace(old, content_hash=pulled, human_edit=HumanEdit.EDITED, as_edited=old)
+        return old
 
     def _may_be_rewritten(self, removed: BlockNode, wanted: BlockNode | None, new: list[BlockNode]) -> bool:
         if wanted is None:  # then it was pulled, or the note has moved it

@@ -104,7 +104,7 @@ class Spelling:
 
     def _escaped(self, text: str) -> str:
         if self.level == 0:
-            return _ACTIVE.sub(r"\\\g<0>", escape_text(text))
+            return _ACTIVE.sub(r"\\\g<0>", escape_text(f"{text} ")[:-1])  # a last `!` needs no escape
         if self.level == 1:  # a sentence's own punctuation stays readable
             return re.sub(r"(?![.,;:?!](?:\s|$))" + _PUNCTUATION.pattern, r"\\\g<0>", text)
         return _PUNCTUATION.sub(lambda mark: f"&#{ord(mark[0])};", text)

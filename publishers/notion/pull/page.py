@@ -13,7 +13,7 @@ from publishers.notion.pull.markup import Spelling, is_added, is_blank
 from publishers.notion.pull.patching import NoteTexts, PagePatcher
 from publishers.notion.pull.words import reading
 from publishers.notion.remote_state import RemoteState
-from publishers.notion.wire import MARKER, SUBPAGES, BlockNode, HumanEdit, Json, page_url, walk_nodes
+from publishers.notion.wire import SUBPAGES, BlockNode, HumanEdit, Json, page_url, walk_nodes
 
 _BOTH = "the note has changed the same words"
 _UNSURE = "no change to the note gives exactly this and leaves the rest alone"
@@ -74,7 +74,7 @@ class _PagePull:
         self._indexes = {entry.node: index for index, entry in enumerate(self._page.entries)}
 
     def run(self, found: list[BlockNode], columns: dict[str, Json], *, is_reordered: bool) -> None:
-        self._level([node for node in found if node.type_key != MARKER], self._page.nodes, 0, 0)
+        self._level(found, self._page.nodes, 0, 0)
         for name, value in columns.items():
             self._column(name, value)
         if is_reordered:

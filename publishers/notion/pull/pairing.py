@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from functools import cache
+from operator import itemgetter
 
 from publishers.notion.diff import Pair, align
 from publishers.notion.pull.words import likeness, reading, words_of
@@ -31,6 +32,28 @@ def pair_blocks(old: list[BlockNode], new: list[BlockNode], was_pulled: Callable
         pairs += [pair] if pair else []
         gap = []
     return pairs
+
+
+def correct_guessed_ids(old: list[BlockNode], fit: Callable[[BlockNode, BlockNode], float]) -> None:
+    """Decide which of two neighbours a person edited and which they removed, where the log has no ids to tell.
+
+    The reader has no text to go by, and so takes the first for the edited one. `fit` says how likely it is that a
+    logged block has become a block in Notion.
+    """
+    removed: list[BlockNode] = []  # those that directly follow the node
+    for node in reversed(old):
+        if node.human_edit is HumanEdit.REMOVED and not (node.id or node.children):
+            removed.insert(0, node)
+        elif (edited := node.as_edited) and not (node.children or node.is_unlogged):
+            rivals = [each for each in removed if each.type_key == node.type_key]
+            best = (
+                max(((fit(each, edited), each) for each in (node, *rivals)), key=itemgetter(0))[1] if rivals else node
+            )
+            removed = [] if best is node else [node, *removed[: removed.index(best)]]
+            for name in ("id", "type", "fields", "human_edit", "as_edited"):
+                vars(node)[name], vars(best)[name] = vars(best)[name], vars(node)[name]
+        elif node.human_edit is not HumanEdit.ADDED:
+            removed = []
 
 
 def _scorer(was_pulled: Callable[[BlockNode], bool]) -> Callable[[BlockNode, BlockNode], float]:

@@ -14,10 +14,10 @@ from publishers.notion.pull.words import WORD, Change, Style, Word, Words, chang
 
 Span = tuple[int, int]
 
-_CODE_SPAN = r"(?P<ticks>`+)(?!`).+?(?<!`)(?P=ticks)(?!`)"
+CODE_SPAN = r"(?P<ticks>`+)(?!`).+?(?<!`)(?P=ticks)(?!`)"
 # What a page does not show as text: targets of links, images, tags, comments and the marks of blocks.
 _UNSHOWN = re.compile(
-    rf"{_CODE_SPAN}|(?P<unshown>!\[\[.*?\]\]|!\[[^\]]*\]\([^)]*\)|\[\[[^\]|]*\||\]\((?:[^()]|\([^()]*\))*\)|\]\[[^\]]*\]"
+    rf"{CODE_SPAN}|(?P<unshown>!\[\[.*?\]\]|!\[[^\]]*\]\([^)]*\)|\[\[[^\]|]*\||\]\((?:[^()]|\([^()]*\))*\)|\]\[[^\]]*\]"
     r"|</?[a-zA-Z][\w-]*(?:\s[^<>]*)?/?>|%%.*?%%|<!--.*?-->|\[![\w-]+\][-+]?"
     r"|\A[ \t>]*(?:(?:[-*+]|\d+[.)])[ \t]+(?:\[.\] )?|#+ )?)",
     re.DOTALL,
@@ -63,10 +63,6 @@ class TextEditor:
             end, words = self._source.end(self._lines[0]), changed(self._words, [change])
             around = self._words[-1].style if self._words else None
             yield from (self._source.spliced(end, end, " " + each.inline(words, around)) for each in spellings)
-
-    def without_words(self) -> str:
-        """Return the note without the words that the block shows. What its lines hide stays."""
-        return self._cut([span for span in self._spans(skips_unshown=True) if span], 0, "")
 
     def _ticked(self, change: Change) -> Iterator[str]:
         box = re.compile(r"\[.\]").search(self._source.text, self._start, self._source.end(self._lines[0]))
