@@ -9,6 +9,7 @@ from collections.abc import Callable
 from functools import partial
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from compiler.engine.database import EVERYTHING, Index, IndexSpec, Table
 from compiler.engine.runner import Engine
@@ -143,7 +144,8 @@ def catalog_pages(engine: Engine, sources: Sources, pages: Pages) -> Catalog:
             return Candidates({address_of(path.rpartition(".")[0]): Rank.GENERATED}, {})
         conventions = arrangement.conventions.get()
         heading = pages.brief(path).title if "title" in conventions.keys else ""
-        return candidates_of(path, sources.front_matter[path], conventions, heading)
+        candidates = candidates_of(path, sources.front_matter[path], conventions, heading)
+        return replace(candidates, unlisted=sources.is_unlisted(path))
 
     candidates = engine.derive(CANDIDATES, pages.paths, gather)
     routes = engine.derive(ROUTE, pages.paths, partial(_route, candidates, arrangement))
@@ -206,7 +208,7 @@ def _page_meta(sources: Sources, pages: Pages, arrangement: Arrangement, routes:
         tags=brief.tags,
         created=metadata.created or (git.created if git else ""),
         updated=metadata.updated or metadata.created or (git.updated if git else ""),
-        unlisted=metadata.unlisted,
+        unlisted=sources.is_unlisted(path),
     )
 
 

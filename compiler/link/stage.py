@@ -150,11 +150,19 @@ def check_embeds(engine: Engine, pages: Pages, links: Links) -> None:
     engine.derive(EMBED, links.linked.index(EMBEDDING).keys(), partial(_check_embeds, pages, links))
 
 
-def reachable_files(sources: Sources, links: Links) -> set[str]:
-    """Return the files in `LINKED_FORMATS` that an author's public note leads to, directly or through one another."""
+def reachable_files(sources: Sources, links: Links) -> dict[str, bool]:
+    """Return the files in `LINKED_FORMATS` that an author's public note leads to, directly or through one another.
+
+    Each comes with whether it can be reached without passing through an unlisted page.
+    """
     named = links.linked.index(LINKED_FILES)[EVERYTHING]
-    waiting = [path for path in named if not needs_link(path) and not sources.is_generated(path)]
-    reached: set[str] = set()
+    notes = [path for path in named if not needs_link(path) and not sources.is_generated(path)]
+    by_listed = {path: files for path, files in named.items() if not sources.front_matter[path].metadata.unlisted}
+    return dict.fromkeys(_reached(notes, named), False) | dict.fromkeys(_reached(notes, by_listed), True)
+
+
+def _reached(notes: list[str], named: dict[str, list[str]]) -> set[str]:
+    waiting, reached = [*notes], set[str]()
     while waiting:
         new = set(named.get(waiting.pop(), ())) - reached
         reached |= new
@@ -209,7 +217,7 @@ def _warn_of_withheld(files: Files, pages: Pages, linked: Table[Linked], reasons
     if reason := reasons[file].get(file):
         code, message = "withheld-attachment", f"{name} is not published: {reason}"
     elif missing := count_missing(files, file):
-        code, message = "unsupported", f"wikic cannot draw {missing} of the elements of {name}; export it as SVG or PNG"
+        code, message = "unsupported", f"wikic cannot draw {missing} of the elements of {name}; embed an export of it"
     else:
         return Reporting()
     problems = []

@@ -90,6 +90,13 @@ def from_text(text: str) -> Canvas:
     return canvas
 
 
+def lines_in_file(text: str) -> list[int]:
+    """Return, for each line of the text that `CANVAS.convert` wrote, the line of its card or edge in the file."""
+    canvas = from_text(text)
+    owners: list[Card | Edge] = [*canvas.cards, *canvas.edges]
+    return [1, *(owner.line for owner in owners for _ in range(owner.content.count("\n") + 2))]
+
+
 def _as_text(canvas: Canvas) -> str:
     owners: list[Card | Edge] = [*canvas.cards, *canvas.edges]
     contents = "".join(f"\n{CARD_MARK}\n{owner.content}" for owner in owners)

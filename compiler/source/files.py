@@ -90,7 +90,8 @@ class Files:
         self.scan = scan
         self.table = database.table("file", File, [BY_NAME, BY_PATH, NOT_NOTES, FAULTS, CONFLICT_COPIES])
         self.generated = database.table("generated", str)  # the text of each note that wikic itself wrote
-        self.linked = database.table("linked", bool)  # the files in `LINKED_FORMATS` that count as notes
+        # The files in `LINKED_FORMATS` that count as notes, each with whether a listed page leads to it.
+        self.linked = database.table("linked", bool)
         self._cache, self._changing = database.cache, database.changing
         self._texts: dict[str, bytes] = {}  # as UTF-8, most scripts take half the memory
 
@@ -130,11 +131,12 @@ class Files:
             self.table.put(path, None if text is None else File("note", digest_bytes(text.encode())))
         return bool(changed)
 
-    def set_linked(self, paths: set[str]) -> bool:
+    def set_linked(self, is_listed: dict[str, bool]) -> bool:
         """Make notes of these files in `LINKED_FORMATS`, and of no others. Return whether that changes anything."""
-        changed = sorted(paths.symmetric_difference(self.linked.keys()))
+        paths = {*is_listed, *self.linked.keys()}
+        changed = sorted(path for path in paths if self.linked.get(path) != is_listed.get(path))
         with self._changing:
-            self.linked.put_all({path: path in paths or None for path in changed})
+            self.linked.put_all({path: is_listed.get(path) for path in changed})
             self.table.put_all({path: self._examine(path) for path in changed if path in self.scan.stamps})
         return bool(changed)
 
@@ -179,7 +181,7 @@ class Files:
         is_converted = source_format not in (MARKDOWN, None)
         if stamp in (EXCLUDED, OUTSIDE):
             return File("excluded" if stamp == EXCLUDED else "outside", is_converted=is_converted)
-        if source_format is None and not (needs_link(path) and self.linked.get(path)):
+        if source_format is None and (not needs_link(path) or self.linked.get(path) is None):
             return File("attachment", os.urandom(8).hex() if stamp == UNSTAMPED else str(stamp))
         if any(map(is_conflict_copy, path.split("/"))):
             message = "left out, because it is a copy from a sync tool or a merge; take what you need, and delete it"

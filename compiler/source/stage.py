@@ -15,7 +15,7 @@ from compiler.problems import Problem
 from compiler.settings import REHASH, Options, Settings
 from compiler.source.dates import GitDates, read_git_dates
 from compiler.source.files import BY_PATH, Files
-from compiler.source.formats import Formats, load_formats
+from compiler.source.formats import Formats, load_formats, needs_link
 from compiler.source.front_matter import FrontMatter, Reading, read_front_matter
 from compiler.source.front_matter_syntax import split
 from compiler.source.idle_patterns import find_idle_exclusions, idle_warning
@@ -67,6 +67,10 @@ class Sources(Struct, frozen=True):
     def is_generated(self, path: str) -> bool:
         """Return whether wikic itself wrote this note."""
         return self.files.generated.get(path) is not None
+
+    def is_unlisted(self, path: str) -> bool:
+        """Return whether a public page is unlisted, as a canvas or a base is if only such pages lead to it."""
+        return self.front_matter[path].metadata.unlisted or (needs_link(path) and not self.files.linked.get(path))
 
     def frame_note(self, name: str) -> str | None:
         """Return the path of a GitHub wiki's `_sidebar.md` or `_footer.md`, however it is spelt, if it may be shown."""
@@ -175,12 +179,12 @@ def with_generated_notes(
 
 
 def with_linked_files(
-    engine: Engine, settings: Settings, options: Options, sources: Sources, paths: set[str]
+    engine: Engine, settings: Settings, options: Options, sources: Sources, is_listed: dict[str, bool]
 ) -> Sources | None:
     """Return the sources with these files in `LINKED_FORMATS` as notes, or None if it has just those already."""
     files = sources.files
     former_faults = set(files.faults().values())
-    if not files.set_linked(paths):
+    if not files.set_linked(is_listed):
         return None
     problems = [problem for problem in sources.problems if problem not in former_faults]
     return _read_again(engine, settings, options, replace(sources, problems=[*problems, *files.faults().values()]))

@@ -10,11 +10,14 @@ from difflib import get_close_matches
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from compiler.engine.hashing import digest
 from compiler.problems import Problem, Reporting, refusal
 from compiler.source.body_switches import CONFLICT_MARKER, BodySwitch, find_body_switches
+from compiler.source.canvas import lines_in_file
 from compiler.source.dates import moment, parse_date
+from compiler.source.formats import CANVAS_START
 from compiler.source.front_matter_repair import read_with_repairs
 from compiler.source.front_matter_syntax import (
     PRIVACY_WORDS,
@@ -174,6 +177,9 @@ def gather_evidence(text: str, *, has_theme: bool = False) -> Evidence:
     parts = split(text)
     found = find_body_switches(parts.body, parts.lines_above_body + 1)
     switches = [each for each in found if not each.key or is_switch(fold_key(each.key))]
+    if switches and parts.body.startswith(CANVAS_START):
+        lines = lines_in_file(parts.body)
+        switches = [replace(each, line=lines[each.line - parts.lines_above_body - 1]) for each in switches]
     return Evidence(parts.front_matter, switches, has_theme)
 
 

@@ -112,3 +112,9 @@ def test_an_older_revision_does_not_show_what_a_card_hides_today(vault):
     vault.write({"A.canvas": column("%% Meet Zanzibar at noon %%")}).commit()
     vault.publish(at=old)
     assert [file.name for file in vault.public.glob("*-canvas")] == ["b-canvas"]
+
+
+def test_a_card_that_keeps_its_canvas_private_is_reported_at_its_line(vault):
+    board = column("One\n\ntwo\n\nthree", "---\nprivate: true\n---\nFour")
+    report = vault.write({"index.md": "[[a.canvas]]", "a.canvas": board}).build()
+    assert [each.line for each in report.problems if each.path == "a.canvas"] == [4]
