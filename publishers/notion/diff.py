@@ -151,7 +151,12 @@ class BlockReader:
             if (node := _node(block)).id not in self._logged_ids and node.type not in SUBPAGES
             if node.content_hash in hashes or self._notion.is_me(block["created_by"])
         ]
-        for old, found in align(without_id, candidates, (lambda node: node.content_hash, lambda node: node.type_key)):
+        keys: list[Key] = [
+            lambda node: node.content_hash,
+            lambda node: (node.type_key, node.has_children or bool(node.children)),
+            lambda node: node.type_key,
+        ]
+        for old, found in align(without_id, candidates, keys):
             if old and found:
                 old.id = found.id
 

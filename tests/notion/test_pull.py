@@ -153,6 +153,7 @@ def test_both_sides_change_one_block(vault, notion, publish, evidence):
     publish({"a.md": text})
     page = notion.page("a")
     retype(page.blocks[0], "brown", "red")
+    retype(page.blocks[2], "here", "here too")
     notion.person_trashes(page.block("Gone."))
     report = publish({"a.md": text.replace("quick", "slow").replace("here", "there")}, status=1)
     assert "wikic pull" in report.problems[0].message
@@ -162,8 +163,8 @@ def test_both_sides_change_one_block(vault, notion, publish, evidence):
         assert "wikic pull" in project.explain("a").destinations["notion"].next
 
     log = files_in(vault.state / "log")
-    assert pull(vault, apply=True).changes == 2
-    assert vault.read("a.md") == "The slow red fox jumps.\n\nSame words there.\n"
+    assert pull(vault, apply=True).changes == 3
+    assert vault.read("a.md") == "The slow red fox jumps.\n\nSame words there too.\n"
     assert pull(vault).patch == "" and "broke" not in CliRunner().invoke(command_line, ["-C", vault.root, "log"]).output
     if evidence == "git":  # a clone whose log knows nothing of the pull
         for name in files_in(vault.state / "log").keys() - log.keys():
@@ -175,7 +176,7 @@ def test_both_sides_change_one_block(vault, notion, publish, evidence):
     with wikic.open(vault.root) as project:
         assert project.status().destinations["notion"].failures == []
     assert errors(vault.publish()) == []
-    assert page.texts == ["The slow red fox jumps.", "Same words there."]
+    assert page.texts == ["The slow red fox jumps.", "Same words there too."]
 
 
 @pytest.mark.parametrize("layout", ["database"])

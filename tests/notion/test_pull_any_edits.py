@@ -77,7 +77,7 @@ def test_no_words_are_lost_and_other_bytes_stay(vault, notion, publish, seed):
     conflicts = {path for _, path in errors(vault.publish())}
 
     declined = {each.path for each in pulled.declined}
-    assert conflicts <= declined and len(declined) < len(notes) / 1.5
+    assert conflicts <= declined and pulled.changes > len(notes)
     for note in notes:
         text = (vault.content / note.path).read_bytes().decode()
         there = words(" ".join(notion.page(note.path[:-3]).texts))
@@ -91,9 +91,7 @@ def test_no_words_are_lost_and_other_bytes_stay(vault, notion, publish, seed):
         assert text.startswith("\ufeff") == note.text.startswith("\ufeff")
         assert text.count("\n") == text.count(note.newline)
         if note.path in declined:
-            assert note.ours & note.touched, repr(
-                [note.text, [each for each in pulled.declined if each.path == note.path]]
-            )  # only where both changed one block
+            assert note.ours & note.theirs, [each for each in pulled.declined if each.path == note.path]
         else:
             assert there == [word for word in words(text) if not word.startswith("p")]
             assert note.added <= set(there) and not (note.ours | note.theirs) & set(there)

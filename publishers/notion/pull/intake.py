@@ -14,7 +14,7 @@ from publishers.notion.document import paths_in
 from publishers.notion.log import RECEIPT, page_receipt
 from publishers.notion.pull.drafts import DraftPage, Drafts, column_node, edited_column
 from publishers.notion.pull.pairing import correct_guessed_ids, pair_blocks
-from publishers.notion.pull.words import Words, find_base, likeness, merge, reading, words_of
+from publishers.notion.pull.words import Words, find_base, find_base_of_neighbours, likeness, merge, reading, words_of
 from publishers.notion.remote_state import RemoteState
 from publishers.notion.wire import MARKER, BlockNode, HumanEdit, Json
 
@@ -58,6 +58,8 @@ class Intake:
         base = find_base(now, ours, theirs, {logged})
         if base is None and pulled:
             base = theirs if pulled == now.content_hash else find_base(now, ours, theirs, {pulled})
+        if base is None:
+            base = find_base_of_neighbours(now, ours, theirs, {pulled or logged})
         if base is None:
             base = next(self._committed_bases(now, theirs, {pulled or logged}), None)
         return None if base is None else merge(base, ours, theirs)

@@ -102,6 +102,8 @@ class _PagePull:
                 self._decline(old, wanted, "the note has changed it")
         elif old.human_edit is HumanEdit.MOVED:
             self._decline(old, wanted, "wikic does not move text in a note")
+        elif old.as_edited and any(node.is_unlogged for node in old.children):
+            self._decline(old, wanted, "the log does not show which block it was")
         elif old.as_edited and is_blank(old.as_edited) and not wanted.children and old.type != "code":
             is_same = old.content_hash == wanted.content_hash
             self._conclude(old, wanted, is_same and self._patcher.delete(self._now(self._indexes[wanted])))

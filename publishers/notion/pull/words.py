@@ -26,6 +26,8 @@ COLUMN = "column"  # the type of a node that stands for a page's title, or for o
 WORD = rf"(?:[^\W_{UNSPACED}][\u0300-\u036f]*)+|[\s\S][\u0300-\u036f\u3099\u309a]*"
 
 _MAX_GUESSES = 4096  # a hash has 40 bits, so a wrong guess matches once in 250 million searches
+_MAX_WORDS_HASHED = 400_000  # in one search
+_MAX_DIFFERENCES = 10  # among which one is searched for that both sides share
 _LONG_TEXT = 2000  # words and marks; beyond this, the most common ones start no match
 _DEFAULTS = {"color=default", *(f"{name}=" for name in OPTIONS)}
 
@@ -149,15 +151,29 @@ def find_base(node: BlockNode, ours: Words, theirs: Words, hashes: Container[str
     Wherever the two differ, one of them still has the original words, unless both changed the same ones. So this tries
     each mix of the two, beginning with those that switch sides least often.
     """
+    return _first_with_hash(node, ours, _selections(changes(ours, theirs)), hashes)
+
+
+def find_base_of_neighbours(node: BlockNode, ours: Words, theirs: Words, hashes: Container[str]) -> Words | None:
+    """Do as `find_base`, where one side added words right beside those that the other side changed."""
     differences = changes(ours, theirs)
-    mixes = (changed(ours, some) for some in _selections(differences))
-    guesses = min(_MAX_GUESSES, _MAX_GUESSES * 200 // (len(ours) + 1))
-    return next((mix for mix in islice(mixes, max(guesses, 8)) if hash_of(node, mix) in hashes), None)
+
+    def selections() -> Iterator[list[Change]]:
+        for selection in _selections(differences):
+            for shared in differences:
+                others = [change for change in selection if change != shared]
+                for side in (shared.words, ours[shared.start : shared.end]):
+                    for part in (part for cut in range(1, len(side)) for part in (side[:cut], side[cut:])):
+                        yield sorted([*others, shared._replace(words=part)], key=_range)
+
+    return _first_with_hash(node, ours, selections(), hashes) if len(differences) <= _MAX_DIFFERENCES else None
 
 
 def merge(base: Words, ours: Words, theirs: Words) -> Words | None:
     """Return the base with the changes of both sides, or None if they changed the same words in different ways."""
-    both = sorted({*changes(base, ours), *changes(base, theirs)}, key=lambda change: change[:2])
+    own = changes(base, ours)
+    missing = [change for change in changes(base, theirs) if not any(_includes(each, change) for each in own)]
+    both = sorted([*own, *missing], key=_range)
     if any(second.start <= first.end and _clash(base, first, second) for first, second in pairwise(both)):
         return None
     return changed(base, both)
@@ -167,6 +183,27 @@ def likeness(first: Words, second: Words) -> float:
     """Return the share of their words that two texts have in common."""
     texts = [[word.text for word in words if word.kind == "text" and not word.is_space] for words in (first, second)]
     return SequenceMatcher(None, texts[0], texts[1]).quick_ratio() if all(texts) else 0
+
+
+def _first_with_hash(
+    node: BlockNode, words: Words, selections: Iterator[list[Change]], hashes: Container[str]
+) -> Words | None:
+    guesses = max(8, min(_MAX_GUESSES, _MAX_WORDS_HASHED // (len(words) + 1)))
+    mixes = (changed(words, some) for some in islice(selections, guesses))
+    return next((mix for mix in mixes if hash_of(node, mix) in hashes), None)
+
+
+def _range(change: Change) -> tuple[int, int]:
+    return change.start, change.end
+
+
+def _includes(outer: Change, inner: Change) -> bool:
+    """Tell whether a change is the other one, or is that one joined to a change right beside it."""
+    if not inner.words or _range(outer) == _range(inner) or inner.start < outer.start or outer.end < inner.end:
+        return outer == inner
+    size = len(inner.words)
+    at_start = inner.start == outer.start and outer.words[:size] == inner.words
+    return at_start or (inner.end == outer.end and outer.words[-size:] == inner.words)
 
 
 def _clash(base: Words, first: Change, second: Change) -> bool:
