@@ -31,6 +31,7 @@ class Note:
         self.newline = chance.choice(["\n", "\r\n"])
         self.text = chance.choice(["", "\ufeff"]) + text.replace("\n", self.newline)
         self.ours, self.theirs, self.added = set(), set(), set()  # the words that each side took away, and all new ones
+        self.replaced = {}  # by each of our words, the one whose place it took
         self.touched = set()  # the words of the blocks that were edited in Notion
 
     def edit_here(self):
@@ -41,6 +42,7 @@ class Note:
         else:
             self.text = re.sub(rf"\b{word}\b", new, self.text)
             self.ours.add(word)
+            self.replaced[new] = word
 
     def edit_there(self, notion, page):
         blocks = [block for block in page.blocks if re.search(r"\bw\d", block.text)]
@@ -86,8 +88,9 @@ def test_no_words_are_lost_and_other_bytes_stay(vault, notion, publish, seed):
         assert not any(word.startswith("p") for word in there)
         lines = iter(text.removeprefix("\ufeff").split(note.newline))
         old_lines = note.text.removeprefix("\ufeff").split(note.newline)
-        untouched = [line for line in old_lines if words(line) and note.touched.isdisjoint(words(line))]
-        assert all(line in lines for line in untouched if not re.fullmatch(r"[\W\do]*", line)), (note.text, text)
+        published = {line: {note.replaced.get(word, word) for word in words(line)} for line in old_lines}
+        untouched = [line for line in old_lines if published[line] and not published[line] & note.touched]
+        assert all(line in lines for line in untouched), (note.text, text)
         assert text.startswith("\ufeff") == note.text.startswith("\ufeff")
         assert text.count("\n") == text.count(note.newline)
         if note.path in declined:
