@@ -22,7 +22,7 @@ STEP_NAMES = frozenset(
         *("switches", "tool-header", "visibility", "header", "history", "compile"),
         *("claim", "address", "card", "alias", "link", "inspect", "withhold", "excerpt", "embed"),
         *("contents", "folder", "navigation", "reading-order", "footer", "forward", "forwarding", "section"),
-        *("query-find", "query-facts", "query", "query-check"),
+        *("query-find", "query-facts", "query", "query-part", "query-whole", "query-check"),
         *("summary", "description", "embedding", "keywords", "related"),
         *("concept-names", "concept-sharing", "concept-pages", "concept-review"),
         *("templates", "layout", "index", "tags", "batches", "words", "search", "data", "asset", "attachment"),

@@ -32,6 +32,11 @@ class ExpandedPage(Struct, array_like=True, omit_defaults=True):
         """Return the features that the page or any of its embeds uses, such as math or diagrams."""
         return set(self.body.features).union(*(embed.features() for embed in self.embeds.values()))
 
+    def size(self) -> int:
+        """Return about how many bytes the page and its embeds add to a page that embeds it."""
+        own = len(self.body.packed_html) + _BYTES_PER_TARGET * len(self.targets)
+        return own + sum(embed.size() for embed in self.embeds.values())
+
 
 class Expansion(Struct):
     """An expanded page, and what had to be shown as a link instead."""
@@ -78,11 +83,7 @@ class _Expander:
         """Expand the last part of the trail. `entry` is the outermost page's reference that led to it."""
         page = self.with_results(trail[-1])
         if entry is not None:
-            sizes = (
-                len(each.body.packed_html) + _BYTES_PER_TARGET * len(each.targets)
-                for each in (page, *page.embeds.values())
-            )
-            self._count(sum(sizes), len(trail))
+            self._count(page.size(), len(trail))
         if not any(target.shows_note for target in page.targets):
             return page
         for _, kind, number in pieces(page.body.html):

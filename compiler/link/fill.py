@@ -38,6 +38,8 @@ def _html(page: ExpandedPage, root: str, id_prefix: str, numbers: Iterator[int])
             target = page.targets[number]
             url = root + as_url(target.address, target.anchor)
             parts.append("" if target.kind == "nothing" else f'click {target.label} "{url}"\n')
+        elif kind and page.targets[number].kind == "rows":
+            parts.append(_html(page.embeds[number], root, id_prefix, numbers))
         elif kind and number in page.embeds:
             inner = _html(page.embeds[number], root, f"e{next(numbers)}:", numbers)
             parts.append(_around_embed(inner, page.targets[number], root))
@@ -104,6 +106,8 @@ def _markdown(
         parts.append(finished)
         if kind == Hole.ID:
             parts.append(id_prefix)
+        elif kind == Hole.EMBED and page.targets[number].kind == "rows":
+            parts.append(_markdown(page.embeds[number], locate, id_prefix, numbers))
         elif number in page.embeds and kind in (Hole.EMBED, Hole.CELL):
             target = page.targets[number]
             inner = _markdown(page.embeds[number], locate, f"e{next(numbers)}-", numbers)

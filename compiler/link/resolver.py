@@ -34,9 +34,10 @@ class Target(Struct, array_like=True, gc=False, omit_defaults=True):
     """What a reference leads to. A private page and a missing one give the same, so no output tells them apart.
 
     A query's `label` is its language. Its `anchor` is the digest of its source or, if `path` is a base, a view's name.
+    Only a query's result has `rows`, which stand for a part of a long table.
     """
 
-    kind: Literal["page", "file", "folder", "tag", "query", "nothing"]
+    kind: Literal["page", "file", "folder", "tag", "query", "rows", "nothing"]
     address: str = ""
     path: str = ""  # of the page, file or folder among the sources
     anchor: str = ""

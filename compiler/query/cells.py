@@ -14,6 +14,7 @@ from compiler.markdown.parser import parse, parser
 from compiler.markdown.rules.links import is_external
 from compiler.markdown.rules.queries import STAND_IN
 from compiler.markdown.stage import Pages
+from compiler.query.parts import Part
 from compiler.query.tracking import TrackedWiki
 from compiler.query.values import ExternalLink, Html, Image, Link, QueryError, Value
 
@@ -36,13 +37,24 @@ class Cells:
         self, wiki: TrackedWiki, pages: Pages, origin: str, to_text: Callable[[Value], str], *, is_markdown: bool
     ) -> None:
         self.targets: list[Target] = []
+        self.parts: dict[int, Part] = {}  # by reference
         self.has_raw_html = False
         self.bad_math: list[str] = []  # the warning of each formula that is not drawn
         self.missing_files: dict[str, None] = {}  # the names of the images and the like that are not public
         self._wiki, self._origin = wiki, origin
         self._syntax, self._preamble = pages.syntax.get(), pages.preamble
         self._to_text, self._is_markdown = to_text, is_markdown
-        self._count = 0
+        self._elements_left = MAX_ELEMENTS
+
+    def keep_share(self, share: float) -> None:
+        """Give up all but a share of the elements that a result may have."""
+        self._elements_left = int(self._elements_left * share)
+
+    def rows_of(self, part: Part) -> Token:
+        """Return the token that stands for the rows of a part."""
+        self.parts[len(self.targets)] = part
+        self.targets.append(Target("rows"))
+        return Token("embed", "", 0, meta={"reference": len(self.targets) - 1})
 
     def value(self, value: Value, *, bullets: int = _DEEPEST_LIST) -> list[Token]:
         """Return the tokens of a value. Lists get bullets down to that many levels, and commas below."""
@@ -145,8 +157,8 @@ class Cells:
         return normal if is_safe else ""
 
     def _add_to_count(self, tokens: int) -> None:
-        self._count += tokens
-        if self._count > MAX_ELEMENTS:
+        self._elements_left -= tokens
+        if self._elements_left < 0:
             raise QueryError(f"its result has more than {MAX_ELEMENTS:,} elements; give it a limit")
 
 

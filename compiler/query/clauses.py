@@ -3,10 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from operator import itemgetter
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from compiler.query.evaluation import Evaluator, Scope
-from compiler.query.expressions import Expression
+from compiler.query.expressions import Attempt, Expression
 from compiler.query.javascript import to_integer
 from compiler.query.limits import LimitError, check_rows
 from compiler.query.values import QueryError, Value
@@ -100,6 +101,9 @@ def _each(rows: list[Row], compute: Callable[[Scope], _Computed]) -> list[tuple[
 
 
 def _sort(evaluator: Evaluator, clause: Sort, rows: list[Row]) -> list[Row]:
+    if all(isinstance(key, Attempt) for key, _ in clause.keys):
+        return _sort_by_ties(evaluator, clause, rows)
+
     def keys(scope: Scope) -> list[Any]:
         return [evaluator.order(evaluator.evaluate(key, scope), descending) for key, descending in clause.keys]
 
@@ -107,6 +111,23 @@ def _sort(evaluator: Evaluator, clause: Sort, rows: list[Row]) -> list[Row]:
     for position, (_, descending) in reversed(list(enumerate(clause.keys))):
         keyed.sort(key=lambda pair: pair[1][position], reverse=descending)
     return [row for row, _ in keyed]
+
+
+def _sort_by_ties(evaluator: Evaluator, clause: Sort, rows: list[Row]) -> list[Row]:
+    """Sort by keys that cannot fail, and so drop no row. A key is read only for the rows that tie on those before."""
+    ties = [rows]
+    for key, descending in clause.keys:
+        earlier, ties = ties, []
+        for tie in earlier:
+            if len(tie) == 1:
+                ties.append(tie)
+                continue
+            keyed = [(evaluator.order(evaluator.evaluate(key, row.scope), descending), row) for row in tie]
+            keyed.sort(key=itemgetter(0), reverse=descending)
+            ties += ([row for _, row in same] for _, same in groupby(keyed, itemgetter(0)))
+        if len(ties) == len(rows):
+            break
+    return [row for tie in ties for row in tie]
 
 
 def _group(evaluator: Evaluator, clause: Group, rows: list[Row]) -> list[Row]:

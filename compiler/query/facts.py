@@ -4,6 +4,7 @@ A fact has a name, such as "tags" or "field rating". Some also have terms, by wh
 that holds unlisted front matter, the cache keeps only digests, and the note is read again when a query asks for it.
 """
 
+from functools import lru_cache
 from typing import Any
 
 from msgspec import Struct
@@ -28,6 +29,7 @@ class Facts(Struct, array_like=True, gc=False):
     terms: dict[str, list[str]] = {}  # each as `term_digest` gives it
 
 
+@lru_cache(maxsize=4096)
 def term_digest(term: str) -> str:
     """Return the form in which a term is stored and looked up."""
     return digest_bytes(term.encode(errors="replace"))[:_TERM_DIGITS]

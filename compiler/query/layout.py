@@ -47,6 +47,13 @@ def base_blocks(cells: Cells, views: Sequence[View]) -> Tokens:
     return _node("tabs_open", "div", tabs)
 
 
+def part_blocks(cells: Cells, rows: Sequence[Sequence[Value]]) -> Tokens:
+    """Return the rows of one part of a table, in a body that has no element of its own."""
+    tokens = _node("tbody_open", "tbody", _value_rows(cells, rows))
+    tokens[0].hidden = tokens[-1].hidden = True
+    return tokens
+
+
 def notice(text: str) -> Tokens:
     """Return a line that stands where rows would."""
     return paragraph(plain(text), {"class": "query-notice"})
@@ -87,9 +94,11 @@ def _bullets(items: Iterable[Tokens], attributes: Attributes | None = None) -> T
 
 
 def _row(tag: str, cells: Iterable[tuple[Tokens, Attributes]]) -> Tokens:
-    inside = [
-        token for children, attributes in cells for token in _node(f"{tag}_open", tag, _inline(children), attributes)
-    ]
+    inside: Tokens = []
+    opening, _, closing = _node(f"{tag}_open", tag, _inline([]))  # shared, since most cells have no attributes
+    for children, attributes in cells:
+        own_opening = opening.copy(attrs=attributes) if attributes else opening
+        inside += own_opening, Token("inline", "", 0, children=children), closing
     return _node("tr_open", "tr", inside)
 
 
@@ -103,10 +112,17 @@ def _table(
 ) -> Tokens:
     if not headers:
         return []
+    return _grid(_head(cells, headers, len(rows)), _value_rows(cells, rows) + (last_row or []))
+
+
+def _head(cells: Cells, headers: Sequence[str], row_count: int) -> Tokens:
     titles: list[tuple[Tokens, Attributes]] = [(cells.text(header), {}) for header in headers]
-    titles[0][1]["data-count"] = len(rows)
-    body = [token for row in rows for token in _row("td", [(cells.value(value), _order(value)) for value in row])]
-    return _grid(_row("th", titles), body + (last_row or []))
+    titles[0][1]["data-count"] = row_count
+    return _row("th", titles)
+
+
+def _value_rows(cells: Cells, rows: Sequence[Sequence[Value]]) -> Tokens:
+    return [token for row in rows for token in _row("td", [(cells.value(value), _order(value)) for value in row])]
 
 
 def _order(value: Value) -> Attributes:
@@ -161,6 +177,9 @@ def _calendar(cells: Cells, content: Calendar) -> Tokens:
 
 
 def _view(cells: Cells, view: View) -> Tokens:
+    if view.parts:
+        head = _head(cells, view.headers, sum(len(part.paths) for part in view.parts))
+        return _grid(head, list(map(cells.rows_of, view.parts)))
     if not any(group.rows for group in view.groups):
         return ([] if view.kind in ("cards", "list") else _table(cells, view.headers, [])) + notice(NO_RESULTS)
     tokens = []

@@ -47,6 +47,10 @@ class Budget:
         self._steps = MAX_STEPS
         self.paid_for: set[Pattern] = set()  # the regular expressions whose compiling has been counted
 
+    def keep_share(self, share: float) -> None:
+        """Give up all but a share of the steps, for a run that does only a part of a query's work."""
+        self._steps = int(self._steps * share)
+
     def spend(self, steps: int) -> None:
         """Count some work, and end the query if it has done too much."""
         self._steps -= steps

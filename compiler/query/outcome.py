@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from compiler.link.embeds import ExpandedPage
+from compiler.query.parts import Part
 
 
 class Outcome(Struct, array_like=True, gc=False):
@@ -12,3 +13,4 @@ class Outcome(Struct, array_like=True, gc=False):
     warnings: list[tuple[str, str]] = []  # each with its code
     shown_keys: list[str] = []  # of front matter
     hidden_keys: list[str] = []
+    parts: dict[int, Part] = {}  # by the reference in the result that each one fills

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Generic, NamedTuple, TypeVar
 
+from compiler.query.parts import Part
 from compiler.query.values import Date, Link, Value
 
 _Covariant = TypeVar("_Covariant", covariant=True)
@@ -91,7 +92,8 @@ class View(NamedTuple):
     """One view of a base.
 
     `kind` is the view's `type`, and `options` holds its other keys, such as `cardSize`, unchecked. `grouped_by` is
-    the header of the property that groups the rows. Without one, there is exactly one group.
+    the header of the property that groups the rows. Without one, there is exactly one group. A long table may have
+    none, and leave its rows to `parts`.
     """
 
     name: str
@@ -101,3 +103,4 @@ class View(NamedTuple):
     grouped_by: str | None
     groups: list[ViewGroup]
     options: Mapping[str, object]
+    parts: Sequence[Part] = ()

@@ -20,12 +20,13 @@ from compiler.problems import OverLimit
 from compiler.query import layout
 from compiler.query.base_files import MAX_BASE_BYTES
 from compiler.query.bases import display as bases_display
-from compiler.query.bases.run import read_base, run_view
+from compiler.query.bases.run import read_base, run_part, run_view
 from compiler.query.cells import Cells
 from compiler.query.dataview import display as dataview_display
 from compiler.query.dataview.run import run_inline, run_query
 from compiler.query.facts import Facts, FactSources
 from compiler.query.outcome import Outcome
+from compiler.query.parts import Part
 from compiler.query.results import Result
 from compiler.query.search_queries import run_search
 from compiler.query.task_queries import run_tasks
@@ -55,22 +56,41 @@ class Runner:
         self._plain_fences = lru_cache(maxsize=1)(self._find_plain_fences)
         self._parsed_queries = lru_cache(maxsize=1)(self._parse_queries)
 
-    def run(self, page: str, query: Target) -> Outcome:
+    def run(self, page: str, query: Target, *, in_parts: bool) -> Outcome:
         """Return what a query shows on its page. One that fails shows a stand-in, and the page is built."""
-        source = self._base_text(query.path) if query.path else self._source(page, query.anchor)
+        source = self._source(page, query)
         if source is None:
             return Outcome(None, [("private-link", f"the embedded base {query.path} is excluded, or cannot be read")])
-        return self.run_source(page, query, source)
+        return self.run_source(page, query, source, in_parts=in_parts)
 
-    def run_source(self, page: str, query: Target, source: str) -> Outcome:
+    def run_part(self, page: str, query: Target, part: Part) -> Outcome:
+        """Return the rows of a part of a base's table, or no result if the query must be run whole."""
+        wiki, source = TrackedWiki(self._store, self._clock), self._source(page, query)
+        assert source is not None
+        cells = Cells(wiki, self._pages, page, bases_display.to_text, is_markdown=False)
+        cells.keep_share(part.share)
+        try:
+            rows = run_part(_parse_base(source), part, wiki, page)
+            outcome = _outcome(self._rendered(cells, page, layout.part_blocks(cells, rows.content)), cells, [rows])
+        except WikicError:
+            raise
+        except Exception:  # the whole run meets the same, and reports it
+            return Outcome(None)
+        finally:
+            wiki.record_reads()
+        return Outcome(None) if outcome.warnings or outcome.hidden_keys or cells.has_raw_html else outcome
+
+    def run_source(self, page: str, query: Target, source: str, *, in_parts: bool = False) -> Outcome:
         """Return what a query with this source would show on a page."""
         wiki = TrackedWiki(self._store, self._clock)
         is_base = query.label == "base"
         to_text = bases_display.to_text if is_base else dataview_display.to_text
         cells = Cells(wiki, self._pages, page, to_text, is_markdown=not is_base)
         try:
-            tokens, results = self._tokens(wiki, cells, page, query, source)
-            return _outcome(self._rendered(cells, page, query, tokens), cells, results)
+            tokens, results = self._tokens(wiki, cells, page, query, source, in_parts)
+            if cells.parts and cells.has_raw_html:  # the sanitizer would move the parts' holes out of their table
+                return self.run_source(page, query, source)
+            return _outcome(self._rendered(cells, page, tokens), cells, results)
         except WikicError:
             raise
         except (QueryError, OverLimit) as error:
@@ -82,11 +102,13 @@ class Runner:
         cells.targets.clear()
         stand_in = layout.notice(STAND_IN) if query.block else layout.paragraph([text_token(STAND_IN)], hidden=True)
         message = f"{query.path or 'this query'} is not shown: {reason}"
-        return Outcome(self._rendered(cells, page, query, stand_in), [("bad-query", message)])
+        return Outcome(self._rendered(cells, page, stand_in), [("bad-query", message)])
 
-    def _source(self, page: str, key: str) -> str:
+    def _source(self, page: str, query: Target) -> str | None:
+        if query.path:
+            return self._base_text(query.path)
         with self._database.untracked():  # the subject's name has the source's digest
-            return self._plain_fences(page).get(key) or self._parsed_queries(page)[key]
+            return self._plain_fences(page).get(query.anchor) or self._parsed_queries(page)[query.anchor]
 
     def _find_plain_fences(self, page: str) -> dict[str, str]:
         """Return the content of each fence that is in no other block. Most queries are, which spares them a parse."""
@@ -96,7 +118,7 @@ class Runner:
         return parse(self._pages.syntax.get(), self._pages.note(page)).queries
 
     def _tokens(
-        self, wiki: TrackedWiki, cells: Cells, page: str, query: Target, source: str
+        self, wiki: TrackedWiki, cells: Cells, page: str, query: Target, source: str, in_parts: bool
     ) -> tuple[list[Token], list[Result[object]]]:
         if query.label == "inline":
             value = run_inline(source, wiki, page)
@@ -106,7 +128,7 @@ class Runner:
                 raise QueryError(f"it is larger than {MAX_BASE_BYTES // 1000} KB")
             base = _parse_base(source)
             positions = _chosen_views(base.view_names, query.anchor if query.path else "")
-            views = [run_view(base, position, wiki, page) for position in positions]
+            views = [run_view(base, position, wiki, page, in_parts=in_parts) for position in positions]
             return layout.base_blocks(cells, [view.content for view in views]), [*views]
         if query.label == "query":
             assert self._find_pages
@@ -115,7 +137,7 @@ class Runner:
         result = run_tasks(source, wiki, page) if query.label == "tasks" else run_query(source, wiki, page)
         return layout.dataview_blocks(cells, result.content), [result]
 
-    def _rendered(self, cells: Cells, page: str, query: Target, tokens: list[Token]) -> ExpandedPage:
+    def _rendered(self, cells: Cells, page: str, tokens: list[Token]) -> ExpandedPage:
         body = render_body(Tree(has_raw_html=cells.has_raw_html), tokens, self._pages.syntax.get())
         return ExpandedPage(page, "", body, cells.targets, {}, pack_tokens(tokens))
 
@@ -138,4 +160,4 @@ def _outcome(page: ExpandedPage, cells: Cells, results: list[Result[object]]) ->
         warnings.append(("missing-attachment", message))
     shown = {key for result in results for key in result.shown_keys}
     hidden = {key for result in results for key in result.hidden_keys}
-    return Outcome(page, warnings, sorted(shown), sorted(hidden))
+    return Outcome(page, warnings, sorted(shown), sorted(hidden), cells.parts)

@@ -13,10 +13,11 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
-from compiler.engine.database import EVERYTHING, IndexSpec, Input, Table
+from compiler.engine.database import EVERYTHING, Index, IndexSpec, Input, Table
 from compiler.engine.hashing import digest
 from compiler.engine.runner import Engine
 from compiler.engine.step import Step
+from compiler.link.embeds import ExpandedPage
 from compiler.link.resolver import Target
 from compiler.link.stage import QUERYING, Links
 from compiler.markdown.stage import Pages
@@ -24,6 +25,7 @@ from compiler.problems import Problem, Reporting
 from compiler.query.base_files import read_base_file
 from compiler.query.facts import FACTS, Facts, FactSources
 from compiler.query.outcome import Outcome
+from compiler.query.parts import Part
 from compiler.settings import PropertyKeys, Settings
 from compiler.source.files import PICTURE_MARK
 from compiler.source.stage import Sources
@@ -61,21 +63,52 @@ WITH_MATH: IndexSpec[Outcome, bool] = IndexSpec(
     bool,
     lambda _, outcome: {EVERYTHING: True} if outcome.result and "math" in outcome.result.features() else {},
 )
+PARTS: IndexSpec[Outcome, Part] = IndexSpec(
+    "parts", Part, lambda subject, outcome: {_part_subject(subject, part): part for part in outcome.parts.values()}
+)
+NEEDS_WHOLE_RUN: IndexSpec[Outcome, bool] = IndexSpec(
+    "whole", bool, lambda subject, outcome: {} if outcome.result else {subject.rpartition("#")[0]: True}
+)
 
 FIND = Step("query-find", PageQueries, QUERIES, NEEDS, BASE_FILES)
-QUERY = Step("query", Outcome, WITH_MATH)
+QUERY = Step("query", Outcome, WITH_MATH, PARTS)
+PART = Step("query-part", Outcome, NEEDS_WHOLE_RUN)
+WHOLE = Step("query-whole", Outcome, WITH_MATH)
 CHECK = Step("query-check", Reporting)
+
+
+class Outcomes(Struct, frozen=True):
+    """The outcomes of the queries, of the parts of their long tables, and of those that had to be run again whole."""
+
+    queries: Table[Outcome]
+    parts: Table[Outcome]
+    whole: Table[Outcome]
+
+    def of(self, page: str, target: Target) -> Outcome:
+        """Return the outcome of a page's query."""
+        outcome = self.queries[subject := _subject(page, target)]
+        return (self.whole.get(subject) or outcome) if outcome.parts else outcome
+
+    def result(self, page: str, target: Target) -> ExpandedPage | None:
+        """Return what a page's query shows, with the rows of its parts."""
+        outcome = self.of(page, target)
+        if not (outcome.result and outcome.parts):
+            return outcome.result
+        subject = _subject(page, target)
+        parts = {number: self.parts[_part_subject(subject, part)] for number, part in outcome.parts.items()}
+        return replace(outcome.result, embeds={number: part.result for number, part in parts.items()})
 
 
 class Queries(Struct, frozen=True):
     """The outcomes of a wiki's queries, and its links with the results in their places."""
 
     links: Links
-    outcomes: Table[Outcome]
+    outcomes: Outcomes
 
     def shown_keys(self) -> set[str]:
         """Return the keys of front matter that any result shows."""
-        return {key for subject in self.outcomes.keys() for key in self.outcomes[subject].shown_keys}
+        tables = self.outcomes.queries, self.outcomes.parts, self.outcomes.whole
+        return {key for table in tables for subject in table.keys() for key in table[subject].shown_keys}
 
 
 def run_queries(
@@ -107,18 +140,28 @@ def run_queries(
 
         return Runner(engine.database, origin, facts, clock, base_text, find_pages)
 
-    def run(subject: str) -> Outcome:
-        (query,) = queries[subject].values()
-        return runner().run(query.page, query.target)
-
-    outcomes = engine.derive(QUERY, queries.keys(), run, in_workers=True)
+    outcomes = _run_all(engine, queries, runner)
     engine.derive(CHECK, querying, partial(_check, pages, links, outcomes, properties))
-    with_results = replace(
-        links,
-        result=lambda page, target: outcomes[_subject(page, target)].result,
-        results_have_math=bool(querying and outcomes.index(WITH_MATH)[EVERYTHING]),
-    )
-    return Queries(with_results, outcomes)
+    has_math = bool(querying) and any(each.index(WITH_MATH)[EVERYTHING] for each in (outcomes.queries, outcomes.whole))
+    return Queries(replace(links, result=outcomes.result, results_have_math=has_math), outcomes)
+
+
+def _run_all(engine: Engine, queries: Index[Query], runner: Callable[[], "Runner"]) -> Outcomes:
+    def run(subject: str, *, in_parts: bool) -> Outcome:
+        (query,) = queries[subject].values()
+        return runner().run(query.page, query.target, in_parts=in_parts)
+
+    outcomes = engine.derive(QUERY, queries.keys(), partial(run, in_parts=True), in_workers=True)
+    parts = outcomes.index(PARTS)
+
+    def run_part(part_subject: str) -> Outcome:
+        ((subject, part),) = parts[part_subject].items()
+        (query,) = queries[subject].values()
+        return runner().run_part(query.page, query.target, part)
+
+    rows = engine.derive(PART, parts.keys(), run_part, in_workers=True)
+    whole = engine.derive(WHOLE, rows.index(NEEDS_WHOLE_RUN).keys(), partial(run, in_parts=False))
+    return Outcomes(outcomes, rows, whole)
 
 
 def queried_files(pages: Pages, links: Links) -> list[str]:
@@ -128,6 +171,10 @@ def queried_files(pages: Pages, links: Links) -> list[str]:
 
 def _subject(page: str, target: Target) -> str:
     return f"{page}#{digest(target)[:12]}"
+
+
+def _part_subject(subject: str, part: Part) -> str:
+    return f"{subject}#{part.name}"
 
 
 def _find(pages: Pages, links: Links, path: str) -> PageQueries:
@@ -167,12 +214,12 @@ def _read_bases(engine: Engine, sources: Sources, paths: list[str]) -> Callable[
     return text
 
 
-def _check(pages: Pages, links: Links, outcomes: Table[Outcome], listed: Input[PropertyKeys], path: str) -> Reporting:
+def _check(pages: Pages, links: Links, outcomes: Outcomes, listed: Input[PropertyKeys], path: str) -> Reporting:
     """Report what is wrong with a page's queries. Only this step knows their lines, which any edit can shift."""
     problems = []
     for reference, target in zip(pages.compiled[path].references, links.linked[path].targets, strict=True):
         if target.kind == "query":
-            outcome = outcomes[_subject(path, target)]
+            outcome = outcomes.of(path, target)
             problems += [Problem(code, message, reference.line) for code, message in outcome.warnings]
             if outcome.hidden_keys:
                 problems.append(

@@ -11,7 +11,7 @@ from msgspec.msgpack import Decoder
 from compiler.document.page import Reference
 from compiler.engine.database import Database, Table
 from compiler.link.resolver import Target
-from compiler.query.facts import FIELD, PARTS, TERMS, Facts, FactSources, FileFacts, folder_of, part_key, term_digest
+from compiler.query.facts import FIELD, PARTS, TERMS, Facts, FactSources, folder_of, part_key, term_digest
 from compiler.query.notes import read_facts
 from compiler.query.wiki import Field, ListItem, WrittenLink
 from compiler.source.dates import moment
@@ -31,16 +31,22 @@ class FactStore:
         self.origin, self.parts = origin, table.index(PARTS)
         self._database, self._table, self._terms = database, table, table.index(TERMS)
         self._stored: dict[str, Facts] = {}
-        self._read_again: dict[str, FileFacts] = {}
-        self._values: dict[tuple[str, str], Any] = {}
+        self._read_again: dict[str, dict[str, Any]] = {}
+        self._decoded: defaultdict[str, dict[str, Any]] = defaultdict(dict)  # by a fact's name, and by file
         self._by_term: dict[str, dict[str, set[str]]] = {}
 
     def value(self, path: str, name: str, decoder: "Decoder[Any]") -> Any:
         """Return a fact of a file, or None if it has none."""
-        if (path, name) not in self._values:
+        if path not in self._stored:
             with self._database.untracked():
-                self._values[path, name] = self._load(path, name, decoder)
-        return self._values[path, name]
+                self._stored[path] = self._table.get(path) or Facts()
+        facts = self._stored[path]
+        if name not in facts.values:
+            return self._hidden(path)[name] if name in facts.digests else None
+        decoded = self._decoded[name]
+        if path not in decoded:
+            decoded[path] = decoder.decode(facts.values[name])
+        return decoded[path]
 
     def having(self, name: str, term: str) -> Set[str]:
         """Return the files whose fact has the term with this digest."""
@@ -52,15 +58,13 @@ class FactStore:
                         by_term[each].add(path)
         return self._by_term[name].get(term, frozenset())
 
-    def _load(self, path: str, name: str, decoder: "Decoder[Any]") -> Any:
-        if path not in self._stored:
-            self._stored[path] = self._table.get(path) or Facts()
-        facts = self._stored[path]
-        if name not in facts.digests:
-            return decoder.decode(facts.values[name]) if name in facts.values else None
+    def _hidden(self, path: str) -> dict[str, Any]:
+        """Return the facts of a file of which the cache has only digests."""
         if path not in self._read_again:
-            self._read_again[path] = read_facts(self.origin, path)
-        return self._read_again[path].values[name]
+            with self._database.untracked():
+                facts = read_facts(self.origin, path)
+            self._read_again[path] = {name: facts.values[name] for name in facts.hidden}
+        return self._read_again[path]
 
 
 class _Folder(Set[str]):
@@ -86,6 +90,7 @@ class TrackedWiki:
         self._store, self._clock = store, clock
         self._reads: defaultdict[str, set[str]] = defaultdict(set)  # by a fact's name, the files
         self._lookups: set[str] = set()
+        self._is_public: dict[str, bool] = {}
         self._resolved: dict[tuple[str, str], str | None] = {}
 
     def record_reads(self) -> None:
@@ -106,7 +111,12 @@ class TrackedWiki:
         """Return what a reference leads to, which is nothing unless that is public without this query."""
         if reference.kind == "tag" and not self.tagged(reference.name.lower()):
             return Target("nothing")
-        target = self._store.origin.links.resolver.resolve(origin, reference, [])
+        links, name = self._store.origin.links, reference.name
+        # Each row links to its page by the whole path, which takes one lookup and not the resolver's three.
+        is_whole_path = name.endswith(".md") and reference == Reference("link", name, wiki=True)
+        if is_whole_path and (route := links.catalog.routes.get(name)):
+            return Target("page", route.address, name)
+        target = links.resolver.resolve(origin, reference, [])
         return Target("nothing") if target.kind == "file" and not self._fact(target.path, "exists") else target
 
     def now(self) -> datetime:
@@ -119,7 +129,9 @@ class TrackedWiki:
 
     def is_public(self, key: str) -> bool:
         """Return whether a result may show this key of front matter."""
-        return is_public_key(key, self._store.origin.properties.get())
+        if key not in self._is_public:
+            self._is_public[key] = is_public_key(key, self._store.origin.properties.get())
+        return self._is_public[key]
 
     def files(self, folder: str) -> Collection[str]:
         """Return the files in a folder and its subfolders."""

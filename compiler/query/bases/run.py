@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from functools import partial
 
+from compiler.query import parts
 from compiler.query.bases.base import (
     Base,
     filter_expression,
@@ -28,7 +29,7 @@ from compiler.query.results import Result, View, ViewGroup, ViewRow
 from compiler.query.values import ExternalLink, File, Image, Link, ParseError, Value
 from compiler.query.wiki import Wiki
 
-__all__ = ["Base", "read_base", "run_view"]
+__all__ = ["Base", "read_base", "run_part", "run_view"]
 
 _READ_HERE = ("name", "type", "filters", "order", "sort", "groupBy", "limit", "summaries", "image")
 _NOT_PROPERTIES = ("file", "note", "formula", "this")
@@ -37,11 +38,14 @@ _FILE = Name("file")
 _FOLDER, _LINKS = Member(_FILE, Literal("folder")), Member(_FILE, Literal("links"))
 
 
-def run_view(base: Base, position: int, wiki: Wiki, this: str) -> Result[View]:
-    """Run one view of a base. `this` is the file that shows it."""
+def run_view(base: Base, position: int, wiki: Wiki, this: str, *, in_parts: bool = False) -> Result[View]:
+    """Run one view of a base. `this` is the file that shows it. With `in_parts`, a long table's cells are left out."""
     view, evaluator = base.views[position], BasesEvaluator(wiki, this, base.formulas)
     rows = _rows(evaluator, base, view)
-    columns = [whole_name(name) for name in list_in(view, "order") if isinstance(name, str)] or ["file.name"]
+    columns = _columns(view)
+    if in_parts and len(rows) > parts.MOST_ROWS_AT_ONCE and _has_independent_rows(base, view):
+        headers, later = list(map(base.header, columns)), parts.cut(position, [str(row.id) for row in rows])
+        return evaluator.result(View(base.view_names[position], "table", columns, headers, None, [], {}, later))
     kept, computed = compute_columns(evaluator, [_cell(column) for column in columns], rows)
     columns = [columns[position] for position in kept]
     covers = _covers(evaluator, text_in(view, "image"), rows)
@@ -62,6 +66,26 @@ def run_view(base: Base, position: int, wiki: Wiki, this: str) -> Result[View]:
             {key: value for key, value in view.items() if key not in _READ_HERE},
         )
     )
+
+
+def run_part(base: Base, part: parts.Part, wiki: Wiki, this: str) -> Result[list[list[Value]]]:
+    """Return the cells of the rows that `run_view` has left to a part."""
+    evaluator = BasesEvaluator(wiki, this, base.formulas)
+    evaluator.keep_share(part.share)
+    rows = [Row(path, FileScope(evaluator, path)) for path in part.paths]
+    _, computed = compute_columns(evaluator, list(map(_cell, _columns(base.views[part.view]))), rows)
+    return evaluator.result([cells for _, cells in computed])
+
+
+def _columns(view: Mapping[str, object]) -> list[str]:
+    return [whole_name(name) for name in list_in(view, "order") if isinstance(name, str)] or ["file.name"]
+
+
+def _has_independent_rows(base: Base, view: Mapping[str, object]) -> bool:
+    """Return whether a view is a table of which each row can be shown without a look at the others."""
+    is_table = text_in(view, "type") not in ("cards", "list")
+    draws_numbers = any("random" in formula for formula in base.formulas.values())  # from one sequence for all rows
+    return is_table and not (draws_numbers or any(map(view.get, ("groupBy", "summaries", "image"))))
 
 
 def _rows(evaluator: BasesEvaluator, base: Base, view: Mapping[str, object]) -> list[Row]:

@@ -1,6 +1,7 @@
 """The parser of the formulas and filters of Bases."""
 
 import re
+from functools import lru_cache
 
 from parsy import regex
 
@@ -53,6 +54,7 @@ _EXPRESSION = Grammar(
 ).expression()
 
 
+@lru_cache(maxsize=256)
 def parse_expression(source: str) -> Expression:
     """Parse a formula or a filter."""
     expression: Expression = parse(_EXPRESSION, source)

@@ -1,0 +1,39 @@
+"""Cuts the rows of a long table into parts, which are run and rendered apart. A changed cell then costs one part.
+
+The query itself only chooses and orders the rows, and leaves a hole for each part. Some things concern the whole
+result: a warning, a column that is left out, raw HTML, or a limit. If a part meets one, the query is run again whole.
+"""
+
+from collections.abc import Sequence
+from zlib import crc32
+
+from msgspec import Struct
+
+from compiler.engine.hashing import digest
+
+MOST_ROWS_AT_ONCE = 500
+_ROWS_PER_PART = 64  # on average
+
+
+class Part(Struct, frozen=True, array_like=True, gc=False):
+    """Some rows of a view, by their files. `share` is how much of a query's limits the part may use."""
+
+    name: str
+    view: int
+    paths: list[str]
+    share: float
+
+
+def cut(view: int, paths: Sequence[str]) -> list[Part]:
+    """Cut a view's rows into parts. A file's path decides whether it starts one, so a row that moves shifts few."""
+    starts = [0, *(index for index, path in enumerate(paths) if index and _starts_part(path))]
+    total = 1 << (len(paths).bit_length() - 1)  # rounded, so that a new row seldom changes the other parts' shares
+    parts = []
+    for start, end in zip(starts, [*starts[1:], len(paths)], strict=True):
+        name = digest(view, paths[start] if start else "")[:12]
+        parts.append(Part(name, view, list(paths[start:end]), min(max(end - start, _ROWS_PER_PART) / total, 1.0)))
+    return parts
+
+
+def _starts_part(path: str) -> bool:
+    return crc32(path.encode(errors="replace")) % _ROWS_PER_PART == 0

@@ -1,0 +1,77 @@
+"""A long table is run in parts. It shows what it would show if run whole, and a changed cell costs one part."""
+
+import pytest
+
+from compiler.query import cells, parts
+from tests.dialect.reading import header
+from tests.notion.conftest import _quick, clock, layout, notion, publish  # noqa: F401
+from tests.query.results import results
+from tests.query.test_results import NOW, fence
+from tests.support.vault import files_in
+
+ROWS = "filters: file.inFolder('things')\nformulas: {twice: size * 2, bold: 'html(\"<b>\" + size)', bad: size.nope}\n"
+SORTED = "{order: [file.name, size, friend, formula.twice], sort: [{property: rank, direction: DESC}, tie]}"
+VIEWS = {
+    "sorted": SORTED,
+    "hidden": "{order: [file.name, secret]}",
+    "html": "{order: [formula.bold]}",
+    "warns": "{order: [formula.bad]}",
+    "beside-html": "{order: [size]}, {order: [formula.bold], limit: 1}",
+    "summed": "{order: [size], summaries: {size: Sum}}",
+}
+
+
+def thing(number, **changed):
+    fields = {"size": number, "rank": number, "tie": 1, "friend": f"'[[t{number + 1}|a | b]]'"} | changed
+    return header(*(f"{key}: {value}" for key, value in fields.items()))
+
+
+THINGS = {f"things/t{number}.md": thing(number) for number in range(12)}
+
+
+@pytest.fixture(autouse=True)
+def _small_parts(monkeypatch):
+    monkeypatch.setattr(parts, "MOST_ROWS_AT_ONCE", 4)
+    monkeypatch.setattr(parts, "_ROWS_PER_PART", 3)
+
+
+def test_parts_show_what_a_whole_run_does_and_an_edit_runs_only_its_own(vault, monkeypatch):
+    vault.write({f"{name}.md": fence("base", f"{ROWS}views: [{views}]") for name, views in VIEWS.items()})
+    vault.write(THINGS | {"things/t5.md": thing(5, secret="zqsecret"), "host.md": "> ![[sorted]]\n>\n> ![[html]]"})
+    steps = vault.configure('[content]\nproperties = ["size", "friend"]').build(now=NOW).steps
+    assert (steps["query-part"].ran > 8, steps["query-whole"].ran) == (True, 3)
+    assert results(vault, "hidden")[0].rows[:2] == [["file name"], ["t0"]]
+    assert b"zqsecret" not in b"".join((files_in(vault.site) | files_in(vault.state / "cache")).values())
+
+    for edit, counts in [
+        ({"things/t3.md": thing(3) + "Some prose."}, [0, 0, 0]),
+        ({"things/t3.md": thing(3, tie=2)}, [0, 0, 0]),  # no two rows tie before this key
+        ({"things/t3.md": thing(3, friend="me")}, [0, 1, 0]),
+        ({"things/t5.md": thing(5)}, [0, 1, 0]),
+    ]:
+        steps = vault.write(edit).build(now=NOW).steps
+        assert [steps[name].ran for name in ("query", "query-part", "query-whole")] == counts, edit
+    assert results(vault, "hidden")[0].rows[0] == ["file name", "secret"]
+
+    vault.write({"things/t3.md": thing(3, rank=20), "things/t7.md": header("private: true")}).build(now=NOW)
+    assert [row[0] for row in results(vault, "sorted")[0].rows[1:]] == [
+        f"t{n}" for n in (3, 11, 10, 9, 8, 6, 5, 4, 2, 1, 0)
+    ]
+    monkeypatch.setattr(parts, "MOST_ROWS_AT_ONCE", 500)
+    assert files_in(vault.site) == vault.clean_build(now=NOW)
+
+
+def test_parts_share_the_limits_of_their_query(vault, monkeypatch):
+    monkeypatch.setattr(cells, "MAX_ELEMENTS", 72)  # half of what the table has, and more than any part
+    vault.write(THINGS | {"q.md": fence("base", f"{ROWS}views: [{SORTED}]")})
+    vault.configure('[content]\nproperties = ["size", "friend"]').build(now=NOW)
+    assert results(vault, "q")[0].text == "[query not shown]"
+
+
+def test_notion_gets_the_same_table_from_parts(vault, notion, publish, monkeypatch):  # noqa: F811
+    vault.configure('[content]\nproperties = ["size", "friend"]', notion.settings("tree"))
+    publish(dict(list(THINGS.items())[:6]) | {"q.md": fence("base", f"{ROWS}views: [{SORTED}]")})
+    assert "t5" in " ".join(notion.page("q").texts)
+    monkeypatch.setattr(parts, "MOST_ROWS_AT_ONCE", 500)
+    publish({"q.md": fence("base", f"{ROWS}views: [{SORTED}] ")})
+    assert not notion.page_writes
