@@ -334,6 +334,12 @@ class BlockLowering:
         return token.type == "embed" and token.meta["reference"] in self._page.embeds
 
     def _table(self, inside: list[Token]) -> list[Block]:
+        rows, following = self._rows(inside)
+        options = {"table_width": len(rows[0].cells), "has_column_header": True}
+        return [Block("table", options=options, children=rows), *following]
+
+    def _rows(self, inside: list[Token]) -> tuple[list[Block], list[Block]]:
+        """Return a table's rows, and the blocks that no cell can hold."""
         rows: list[Block] = []
         following: list[Block] = []
         for token in inside:
@@ -344,8 +350,13 @@ class BlockLowering:
                 text, media = self._cell(token, rows[-1])
                 rows[-1].cells.append(text or [TextRun(", ".join(map(_name, media)))])
                 following += media
-        options = {"table_width": len(rows[0].cells), "has_column_header": True}
-        return [Block("table", options=options, children=rows), *following]
+            elif token.type == "embed":  # a part of a query's long table
+                part = self._page.embeds[token.meta["reference"]]
+                lowering = BlockLowering(part, self._tree_of, self._soft_break)
+                more, media = lowering._rows(unpack_tokens(part.packed_tokens))
+                rows += more
+                following += media
+        return rows, following
 
 
 def _siblings(tokens: list[Token]) -> Iterator[tuple[Token, list[Token]]]:
