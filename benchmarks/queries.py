@@ -3,8 +3,8 @@
     python -m benchmarks.queries VAULT WORK [--note PATH] [--fields KEY...] [--rounds 3]
 
 WORK is a new folder. The note must have the fields in its front matter. The defaults suit the vault of Dan'a'yo, which
-has 11,646 notes and about 1,900 queries: many small tables read the first field, and a table of every file reads the
-second. Needs a POSIX system, for its CPU times.
+has 11,646 notes and about 1,900 queries: many small tables read the first field, a table of every file shows the
+second, and that table is sorted by the third. Needs a POSIX system, for its CPU times.
 """
 
 import argparse
@@ -52,8 +52,9 @@ def compare(label: str, runs: list[tuple], others: list[tuple]) -> None:
     """Print the ratios of two kinds of build, by the clock and in CPU time, and how many queries the first ran."""
     times = [[median(run[column] for run in each) for each in (runs, others)] for column in (0, 1)]
     ratios = " | ".join(f"{own / other:.2f} ({own:.2f} s, {other:.2f} s)" for own, other in times)
-    queries = runs[-1][3]["steps"]["query"]
-    print(f"| {label} | {ratios} | {queries['ran']:,} of {queries['ran'] + queries['skipped']:,} |", flush=True)
+    steps = [runs[-1][3]["steps"][name] for name in ("query", "query-part")]
+    counts = " | ".join(f"{step['ran']:,} of {step['ran'] + step['skipped']:,}" for step in steps)
+    print(f"| {label} | {ratios} | {counts} |", flush=True)
 
 
 def main() -> None:
@@ -62,13 +63,13 @@ def main() -> None:
     parser.add_argument("vault", type=Path)
     parser.add_argument("work", type=Path)
     parser.add_argument("--note", default="characters/人 (char).md")
-    parser.add_argument("--fields", nargs="+", default=["skip_number", "english"])
+    parser.add_argument("--fields", nargs="+", default=["skip_number", "english", "joyo_level"])
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     with_queries, without = prepare(options.vault, options.work)
     note, edits = options.note, range(2 * options.rounds + 1)
 
-    print("| | clock | CPU | queries run |\n|---|--:|--:|--:|")
+    print("| | clock | CPU | queries run | parts of long tables run |\n|---|--:|--:|--:|--:|")
     first = [(from_nothing(with_queries), from_nothing(without)) for _ in range(options.rounds)]
     assert not first[0][1][3]["steps"]["query"]["ran"], "some queries were not removed"
     compare("from nothing, against no queries", *zip(*first, strict=True))

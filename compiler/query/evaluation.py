@@ -131,8 +131,10 @@ class Evaluator(Budget, ABC):
 
     def _evaluate(self, expression: Expression, scope: Scope) -> Value:
         match expression:
-            case Name(name):
-                return self.name(name, scope)
+            case Name():
+                return self.name(expression.name, scope)
+            case Attempt():
+                return self._attempt(expression.expression, scope)
             case Member(key=key):
                 return self.member(self.owner(expression, scope), self.evaluate(key, scope))
             case Operation():
@@ -146,13 +148,9 @@ class Evaluator(Budget, ABC):
                 return [self.evaluate(item, scope) for item in items]
             case ObjectOf(entries):
                 return {key: self.evaluate(item, scope) for key, item in entries}
-            case Lambda(parameters, body):
-                return lambda *values: self.evaluate(
-                    body, self.bind(dict(zip(parameters, values, strict=False)), scope)
-                )
-            case _:
-                assert isinstance(expression, Attempt)
-                return self._attempt(expression.expression, scope)
+        assert isinstance(expression, Lambda)
+        names, body = expression.parameters, expression.body
+        return lambda *values: self.evaluate(body, self.bind(dict(zip(names, values, strict=False)), scope))
 
     def owner(self, member: Member, scope: Scope) -> Value:
         """Return the value whose member is wanted."""
@@ -267,6 +265,8 @@ class Evaluator(Budget, ABC):
         check_nesting(depth)
         self.spend(1)
         match value:
+            case None | int() | float():
+                return value
             case str():
                 return str(self.measured(value))
             case Link():

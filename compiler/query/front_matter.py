@@ -21,7 +21,7 @@ class FrontMatter(Record):
     def fields(self, key: str) -> Sequence[Field]:
         """Return the fields with exactly this key, if they may be read now."""
         fields = self._evaluator.wiki.fields(self._path, field_name(key))
-        return self._evaluator.visible([field for field in fields if field.key == key and not field.inline])
+        return fields and self._evaluator.visible([each for each in fields if each.key == key and not each.inline])
 
     def read(self, key: str, raw: object) -> Value:
         """Return the value of a key as a value of a query."""

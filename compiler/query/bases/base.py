@@ -10,6 +10,7 @@ from compiler.query.values import ParseError, QueryError
 from compiler.source.front_matter_syntax import BadFrontMatter, Pairs, RawFrontMatter, read_pairs
 
 _PREFIXES = ("note", "file", "formula")
+NOT_PROPERTIES = (*_PREFIXES, "this")
 _FILE_HEADERS = {"ctime": "created time", "mtime": "modified time", "ext": "file extension", "folder": "folder"}
 
 
@@ -86,7 +87,8 @@ def whole_name(column: str) -> str:
 def property_expression(column: str) -> Expression:
     """Return the expression that reads a property. Its name may hold any character."""
     prefix, _, name = whole_name(column).partition(".")
-    return Attempt(Member(Name(prefix), Literal(name)))
+    is_bare = prefix == "note" and name not in NOT_PROPERTIES  # which takes half the steps
+    return Attempt(Name(name) if is_bare else Member(Name(prefix), Literal(name)))
 
 
 def filter_expression(filters: object) -> Expression:

@@ -6,6 +6,7 @@ from functools import partial
 
 from compiler.query import parts
 from compiler.query.bases.base import (
+    NOT_PROPERTIES,
     Base,
     filter_expression,
     list_in,
@@ -32,7 +33,6 @@ from compiler.query.wiki import Wiki
 __all__ = ["Base", "read_base", "run_part", "run_view"]
 
 _READ_HERE = ("name", "type", "filters", "order", "sort", "groupBy", "limit", "summaries", "image")
-_NOT_PROPERTIES = ("file", "note", "formula", "this")
 _COLOUR = re.compile(r"#(?:[0-9a-fA-F]{3,4}){1,2}")
 _FILE = Name("file")
 _FOLDER, _LINKS = Member(_FILE, Literal("folder")), Member(_FILE, Literal("links"))
@@ -144,7 +144,7 @@ def _look_up(evaluator: BasesEvaluator, condition: Expression) -> Candidates:
 
 def _property_name(expression: Expression) -> str | None:
     match expression:
-        case Name(name) | Call(Name("list"), (Name(name),)) if name not in _NOT_PROPERTIES:
+        case Name(name) | Call(Name("list"), (Name(name),)) if name not in NOT_PROPERTIES:
             return name
         case Member(Name("note"), Literal(str(name))):
             return name
