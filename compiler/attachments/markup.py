@@ -26,6 +26,8 @@ _SVG_PART = re.compile(
 _ATTRIBUTE = re.compile(r"""(?<!\s)\s++([\w:.-]++)\s*+=\s*+("[^"]*+"|'[^']*+')""")
 # Inkscape keeps file paths and layer names in its attributes, and draw.io all pages of the drawing in `content`.
 _EDITOR_PREFIXES = ("inkscape:", "sodipodi:")
+# Excalidraw exports a shape's link, which can name a private note and leads nowhere outside Obsidian.
+_LINK_INTO_VAULT = re.compile(r"""\s++(?:xlink:)?href\s*+=\s*+["'](?:obsidian:|\[\[|%5B%5B)""")
 
 _HTML_PART = re.compile(
     rf"(?i)<(script|style|textarea|title)\b.*?(?:</\1|\Z)|<[a-z]{_ATTRIBUTES}>|(?P<comment>{_COMMENT})", re.DOTALL
@@ -56,7 +58,7 @@ def strip_svg(text: str) -> str:
 
 def _public_attribute(attribute: re.Match[str], tag: str) -> str:
     is_editors = attribute[1].startswith(_EDITOR_PREFIXES) or (attribute[1] == "content" and tag.startswith("<svg"))
-    return "" if is_editors else attribute[0]
+    return "" if is_editors or _LINK_INTO_VAULT.match(attribute[0]) else attribute[0]
 
 
 def strip_html(text: str) -> str:

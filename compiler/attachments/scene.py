@@ -5,6 +5,7 @@ import re
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from compiler.attachments.lz_string import decompress
 from compiler.errors import Withheld
@@ -39,6 +40,7 @@ class Element(Struct, rename="camel"):
     start_arrowhead: str | None = None
     end_arrowhead: str | None = None
     text: str = ""
+    raw_text: str | None = None  # as it was typed in Obsidian
     font_size: float = 20
     font_family: int = 1
     text_align: str = "left"
@@ -102,6 +104,8 @@ def _element(stored: object) -> Element | None:
         element = msgspec.convert(stored, Element)
     except ValueError:
         return None
+    if "![[" in (element.raw_text or ""):  # the plugin has copied a note's text here, and that note may be private
+        element = replace(element, type="embeddable", text="")
     numbers = [element.x, element.y, element.width, element.height, element.angle, element.font_size]
     numbers += [element.stroke_width, element.opacity, *(number for point in element.points for number in point)]
     is_sound = all(abs(each) <= MAX_COORDINATE for each in numbers) and all(len(each) > 1 for each in element.points)

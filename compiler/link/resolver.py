@@ -3,11 +3,13 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from compiler.document.media import medium
 from compiler.document.page import Anchors, Reference
 from compiler.engine.database import Index, Input
 from compiler.link.addresses import address_of, file_address, is_web_url, tag_address, written_address
@@ -174,13 +176,18 @@ class Resolver:
                 raise Unresolved("unsupported", "is a part of a drawing, and wikic shows only whole ones")
             if reference.is_card and not reference.block:  # the end of an edge, where it would be shown once more
                 return Target("nothing", label="[drawing]")
-            picture = picture_of(self._files, path)
+            picture = picture_of(self._files, path, partial(self._is_picture, path))
             return Target("file", file_address(picture), picture)
         if kind == "attachment" and not needs_link(path):
             return Target("file", file_address(path), path, reference.anchor)
         if kind == "outside":
             raise Unresolved("outside-link", f"leads to {path}, a symbolic link that is not followed")
         return self._page(path)
+
+    def _is_picture(self, source: str, name: str) -> bool:
+        """Return whether a name is that of an attachment or a drawing which nothing keeps private."""
+        found = self._file(source, Reference("embed", name.strip(), wiki=True), [])
+        return found is not None and (self._is_drawing(*found) or (found[1] == "attachment" and bool(medium(name))))
 
     def _is_drawing(self, path: str, kind: str) -> bool:
         if kind == "note":

@@ -91,6 +91,8 @@ class Cells:
             size = link.display if link.display and re.fullmatch(r"\d{1,5}(x\d{1,5})?", link.display) else ""
             embed = replace(reference, kind="embed", size=size, label="" if size else _clean(link.display or ""))
             return [Token("embed", "", 0, meta={"reference": self._number(embed, self._origin)})]
+        if link.embed and self._wiki.target(reference, self._origin).kind == "nothing":
+            return plain(NOT_AVAILABLE)  # as on the page, whose author never saw the name
         name = link.path.rpartition("/")[2].removesuffix(".md")
         label = label or link.display or " > ".join(filter(None, (name, reference.anchor.removeprefix("^"))))
         opening = Token("link_open", "a", 1, meta={"reference": self._number(reference, self._origin)})

@@ -3,10 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
 
 from compiler.document.page import Reference
 from compiler.document.tree import Token, Tree, visible_text
 from compiler.link.resolver import Target
+from compiler.link.stage import ATTACHMENTS
 from compiler.markdown.parser import parse
 from compiler.markdown.rules.links import WIKILINK, split_wikilink, wiki_reference
 from compiler.markdown.rules.queries import without_inline_queries
@@ -34,6 +36,21 @@ LinkReader = Callable[[int], WrittenLink | None]  # takes the number of one of t
 
 def read_facts(wiki: FactSources, path: str) -> FileFacts:
     """Return the facts of a public page or attachment."""
+    facts = _read_file(wiki, path)
+    if _is_unlisted(wiki, path):  # no lookup finds the file, so it is in no row
+        facts.terms.clear()
+        del facts.values["is listed"]
+    return facts
+
+
+def _is_unlisted(wiki: FactSources, path: str) -> bool:
+    """Return whether a file is an unlisted page, or an attachment that only such pages use."""
+    catalog = wiki.links.catalog
+    pages = [path] if catalog.meta.get(path) else wiki.links.linked.index(ATTACHMENTS)[path]
+    return bool(pages) and all(map(catalog.is_unlisted, pages))
+
+
+def _read_file(wiki: FactSources, path: str) -> FileFacts:
     facts = FileFacts({"exists": True, "is listed": True}, defaultdict(set))
     facts.terms["folder"] = {folder.rstrip("/") for folder in folders_above(path)}
     if (meta := wiki.links.catalog.meta.get(path)) is None:
@@ -64,9 +81,6 @@ def read_facts(wiki: FactSources, path: str) -> FileFacts:
         facts.values["items"] = items if wiki.needs_lists.get() else []
         fields += inline_fields(other_lines, items) if has_fields else []
     _add_fields(wiki, facts, fields)
-    if meta.unlisted:  # no lookup finds the page, so it is in no row
-        facts.terms.clear()
-        del facts.values["is listed"]
     return facts
 
 
@@ -156,7 +170,7 @@ def _read_text(tree: Tree, link: LinkReader) -> tuple[list[str], list[ListItem]]
     lines: list[str] = []
     items: list[ListItem] = []
     opened: list[ListItem] = []
-    heading = None
+    heading, previous = None, None
     for index, token in enumerate(tree.tokens):
         if token.type == "list_item_open":
             opened.append(_item(tree, index, opened, heading, link))
@@ -166,8 +180,15 @@ def _read_text(tree: Tree, link: LinkReader) -> tuple[list[str], list[ListItem]]
         elif token.type == "heading_open":
             heading = visible_text(tree.tokens[index + 1].children)
         elif token.type in ("inline", "fence", "code_block") and not opened:
-            lines += _source(token).splitlines()
+            # A paragraph is split around an embedded note, and each part has the source of the whole.
+            if (source := _source(token)) != previous or not _follows_embed(tree, index):
+                lines += source.splitlines()
+            previous = source
     return lines, items
+
+
+def _follows_embed(tree: Tree, inline: int) -> bool:
+    return inline > 1 and tree.tokens[inline - 2].type == "embed"
 
 
 def _item(tree: Tree, start: int, outer: list[ListItem], heading: str | None, link: LinkReader) -> ListItem:
@@ -193,5 +214,6 @@ def _source(block: Token) -> str:
     if block.type != "inline":
         return block.content
     if "is_cut" in block.meta or _MAY_HIDE.search(block.content):
-        return visible_text(block.children)
+        runs = groupby(block.children or (), lambda child: child.type.endswith("break"))
+        return "\n".join(visible_text(list(run)) for is_break, run in runs if not is_break)
     return without_inline_queries(block.content)

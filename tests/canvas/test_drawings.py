@@ -39,3 +39,19 @@ def test_each_form_of_drawing_becomes_an_image(vault):
     vault.write({"d.excalidraw.svg": None, "c.excalidraw": scene(words("New")), "b.svg": EXPORT}).build()
     assert pictures(vault) == ["<script> & co", "Exported", "New", "Plain\nx^2"]
     assert files_in(vault.site) == vault.clean_build()
+
+
+def test_a_note_that_a_drawing_embeds_is_not_shown_through_it(vault):
+    copied = scene(words("Own"), words("SECRET", rawText="![[diary#^a]]"))
+    files = {
+        "index.md": "![[a]] ![[b]] ![[c]]",
+        "diary.md": "---\ndraft: true\n---\nSECRET ^a",
+        "a.md": drawing(copied).replace("%%", "![[diary#^a]] ^abcd1234\n%%", 1),
+        "b.md": drawing(scene(words("Plain"))).replace("%%", f"{'f' * 40}: [[diary]]\n%%", 1),
+        "c.md": drawing(scene()).replace("%%", f"{'f' * 40}: [[logo.svg]]\n{'e' * 40}: [[icon]]\n%%", 1),
+        **dict.fromkeys(("a.svg", "b.svg"), "<svg><text>SECRET</text></svg>"),
+        "c.svg": '<svg><a href="obsidian://open?file=SECRET"><text>Exported</text></a><a href="[[SECRET]]"/></svg>',
+    }
+    vault.write(files | {"logo.svg": "<svg/>", "icon.md": drawing(scene())}).build()
+    assert pictures(vault) == ["Own", "Plain", "Exported"]
+    assert "SECRET" not in repr(files_in(vault.site))

@@ -2,6 +2,7 @@
 
 import tomllib
 
+from tests.canvas.boards import column
 from tests.dialect.conftest import Watched
 from tests.dialect.reading import PNG, header
 from tests.query.results import results
@@ -105,6 +106,35 @@ def test_a_filter_may_read_an_unlisted_key_and_an_unlisted_page_is_in_no_row(vau
     assert results(vault, "q")[0].rows == [["File"], ["c"], ["b"]]
     vault.write({"a.md": header("pay: 5")}).build()
     assert results(vault, "q")[0].rows == [["File"], ["c"], ["b"], ["a"]]
+
+
+def test_what_only_an_unlisted_page_leads_to_is_unlisted(vault):
+    files = {
+        "u.md": header("unlisted: true") + "![[quiet.png]] [[quiet.canvas]]",
+        "quiet.canvas": column("- [ ] quiet [[q]] [[quiet.base]]"),
+        "quiet.base": "",
+        "quiet.png": PNG,
+        "q.md": fence("base", "") + fence("tasks", ""),
+    }
+
+    def pages_that_name_them():
+        vault.build()
+        assert files_in(vault.site) == vault.clean_build()
+        return {name for name, data in files_in(vault.site).items() if b"quiet" in data and "quiet" not in name}
+
+    vault.write(files)
+    assert pages_that_name_them() == {"u/index.html", "u/index.md"}
+    vault.write({"listed.md": "![[quiet.png]] [[quiet.canvas]]"})
+    assert pages_that_name_them() > {"q/index.html", "llms.txt"}
+    assert len(results(vault, "q", "base")[0].rows[1:]) == 5
+    vault.write({"listed.md": None})
+    assert pages_that_name_them() == {"u/index.html", "u/index.md"}
+
+
+def test_fields_beside_an_embed_or_a_hidden_element_are_read_once_and_name_no_private_note(vault):
+    note = "a:: 1\nb:: ![[secret]]\nc:: 2\n\nd:: 3 <b hidden>secret</b>\ne:: 4\n\n"
+    vault.write({"secret.md": header("draft: true"), "q.md": note + fence("dataview", "TABLE a, b, c, d, e")}).build()
+    assert results(vault, "q")[0].rows[1] == ["q", "1", "[not available]", "2", "3", "4"]
 
 
 def test_init_lists_the_keys_that_public_queries_show_and_offers_the_rest(vault):
