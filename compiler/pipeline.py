@@ -21,11 +21,14 @@ from compiler.settings import Options, Settings
 from compiler.site.output import Output
 from compiler.site.search import finish_search_index, start_search_index
 from compiler.site.stage import Site, emit_site
+from compiler.site.theme import start_theme
 from compiler.source.stage import Sources, read_sources, with_generated_notes, with_linked_files
 from compiler.steps.running import StepResults, run_user_steps
 
 if TYPE_CHECKING:
     from compiler.fulltext.ranking import FindPages
+
+_NOTES_WORTH_A_FORK = 32
 
 
 class Wiki(Struct, frozen=True):
@@ -79,6 +82,7 @@ def run_phases(
 
     sources = read_sources(engine, settings, options)
     check_sources(settings, sources)
+    finish_theme = start_theme(engine, settings.as_built(settings.templates_folder), in_background=_is_large(sources))
     sources, pages, catalog, links = _compile_with_linked_files(engine, settings, options, sources)
 
     summaries = _summarize(model_steps, settings, sources, pages)
@@ -93,7 +97,7 @@ def run_phases(
     step_results = run_user_steps(model_steps, settings, options, enrichment)
 
     sources.files.forget_texts()  # the site needs none of them, and is the phase that takes most memory
-    site = emit_site(engine, output, settings, sources, pages, links, enrichment, step_results)
+    site = emit_site(engine, output, settings, finish_theme(), sources, pages, links, enrichment, step_results)
     output.finish(lambda: _problems(sources, model_steps))
 
     return Wiki(
@@ -123,9 +127,13 @@ def _compile_and_link(engine: Engine, settings: Settings, sources: Sources) -> t
     pages = compile_pages(engine, settings, sources)
     catalog = catalog_pages(engine, sources, pages)
     # Linking is all lookups, which only this process can make, so the workers index words meanwhile.
-    start_search_index(engine, settings.site.language, sources, pages, catalog)
+    start_search_index(engine, settings.site.language, sources, pages, catalog, in_background=_is_large(sources))
     links = link_pages(engine, sources, pages, catalog)
     return pages, catalog, links
+
+
+def _is_large(sources: Sources) -> bool:
+    return len(sources.public) >= _NOTES_WORTH_A_FORK
 
 
 def _run_queries(

@@ -11,7 +11,7 @@ from compiler.engine.hashing import digest
 from compiler.engine.rebuilder import Rebuilder
 from compiler.engine.step import PROBLEMS, SETTINGS, Step, StepStats
 from compiler.engine.store import Cache
-from compiler.engine.workers import Batch, Pace, Pool, Task
+from compiler.engine.workers import Batch, ForkedCall, Pace, Pool, Task
 from compiler.problems import Problem
 from compiler.progress import Progress
 
@@ -25,7 +25,7 @@ D = TypeVar("D")  # what a sink returns for a product
 R = TypeVar("R")  # a step's result
 
 # A turn ends with the number of subjects that it finished, or with the workers' batch that must be in before the next.
-Turns: TypeAlias = "Iterator[int | Future[Any]]"
+Turns: TypeAlias = "Iterator[int | Future[Any] | ForkedCall]"
 
 _SECONDS_WORTH_SAVING = 5.0
 _RESULTS_WORTH_FLUSHING = 25_000  # to keep memory down
@@ -117,13 +117,18 @@ class Engine:
         settings: S,
         redo: Collection[str] = (),
         sink: OutputSink[P, Any, R] | None = None,
+        in_background: bool = False,
     ) -> None:
-        """Start a step as `run` does. It goes on beside those that follow, until `finish` is called for it."""
+        """Start a step as `run` does. It goes on beside those that follow, until `finish` is called for it.
+
+        `in_background` is for a step whose few subjects each take long, and whose results are not needed soon.
+        """
+        map_jobs = self._pool.map_in_background if in_background else self._pool.map
         send, sent, keep = sink or OutputSink[Any, R, R](dict, step.result, lambda _, result: result)
 
         def turns(rebuilder: Rebuilder[R]) -> Turns:
             jobs_for = partial(rebuilder.jobs, gather, has_effect=sink is not None)
-            for batch in self._pool.map(Task(work, settings, send, sent), rebuilder.subjects_to_run, jobs_for):
+            for batch in map_jobs(Task(work, settings, send, sent), rebuilder.subjects_to_run, jobs_for):
                 if isinstance(batch, Batch):
                     results = {subject: keep(subject, product) for subject, product in batch.products.items()}
                     rebuilder.record(results, {subject: job.key for subject, job in batch.jobs.items()})
@@ -137,6 +142,10 @@ class Engine:
         """Wait for a step that was started, and return its results."""
         self._scheduler.finish(step.name)
         return self.step_tables[step.name]
+
+    def call_ahead(self, function: Callable[[], bytes]) -> Callable[[], bytes]:
+        """Start a pure function in a fork where that is possible, and return a function that waits for its result."""
+        return self._pool.fork(function, worth_a_fork=True).result
 
     def report_untracked_read(self) -> None:
         """Keep the subject that is being derived dirty, because it read something untracked, such as the clock."""
@@ -214,7 +223,7 @@ class Engine:
 class _RunningStep:
     def __init__(self, turns: Turns, subjects: int, stats: StepStats) -> None:
         self.subjects, self.done, self.stats = subjects, 0, stats
-        self.awaited: Future[Any] | None = None
+        self.awaited: Future[Any] | ForkedCall | None = None
         self._turns = turns
 
     def take_turn(self) -> bool:
@@ -244,7 +253,7 @@ class _Scheduler:
                 shown = 0
                 while step in self.under_way:
                     if not self._give_each_a_turn():
-                        running.stats.seconds += self._wait_for_workers()
+                        running.stats.seconds += self._wait(running)
                     advance(running.done - shown)
                     shown = running.done
 
@@ -259,9 +268,13 @@ class _Scheduler:
                 del self.under_way[step]
         return bool(ready)
 
-    def _wait_for_workers(self) -> float:
-        from concurrent.futures import FIRST_COMPLETED, wait
+    def _wait(self, running: _RunningStep) -> float:
+        if isinstance(running.awaited, ForkedCall):
+            running.awaited = None  # its next turn waits for the result
+            return 0
+        from concurrent.futures import FIRST_COMPLETED, Future, wait
 
         started = time.perf_counter()
-        wait([each.awaited for each in self.under_way.values() if each.awaited], return_when=FIRST_COMPLETED)
+        futures = [each.awaited for each in self.under_way.values() if isinstance(each.awaited, Future)]
+        wait(futures, return_when=FIRST_COMPLETED)
         return time.perf_counter() - started

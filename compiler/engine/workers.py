@@ -6,6 +6,7 @@ step's own lookups against the snapshot of the database that it was forked with.
 
 import gc
 import os
+import select
 import signal
 import sys
 import threading
@@ -36,6 +37,7 @@ _SECONDS_PER_BATCH = 0.04
 _MOST_PER_BATCH = 250
 _BATCHES_AHEAD = 3  # for each worker, so that none is idle while another step has its turn
 _MOST_WORKERS = 8  # beyond this the main process, which stores every result, is the limit
+_MOST_IN_BACKGROUND = 8  # subjects; with more, a step has enough of them to measure its pace
 _NICENESS = 5  # the main process feeds them all, and so must never wait for a core
 
 
@@ -58,6 +60,11 @@ class Task(NamedTuple):
     settings: object
     send: Callable[[dict[str, Any]], dict[str, Any]]  # gets a batch's products in the process that made them
     sent: type[Any]  # the type of what `send` returns for each subject
+
+    def decode(self, reply: bytes) -> dict[str, Any]:
+        """Return what `do` returned in another process."""
+        products: dict[str, Any] = Decoder(GenericAlias(dict, (str, self.sent))).decode(reply)
+        return products
 
     def do(self, jobs: Jobs) -> dict[str, Any]:
         """Do the jobs in this process, and return what `send` makes of their products."""
@@ -109,6 +116,7 @@ class Pool:
             raise SettingsError(f"WIKIC_WORKERS must be a number from 1 up, not `{count}`")
         self._size = int(count)
         self._executor: ProcessPoolExecutor | None = None
+        self._forks: list[ForkedCall] = []
         self._can_fork = True  # as far as is known
 
     def map(self, task: Task, subjects: list[str], jobs_for: JobsFor) -> "Iterator[Batch | Future[bytes]]":
@@ -125,6 +133,29 @@ class Pool:
             pace.add(len(jobs), time.perf_counter() - started)
             yield Batch(count, jobs, products)
             left, size = left - count, min(2 * size, pace.batch_size())
+
+    def map_in_background(
+        self, task: Task, subjects: list[str], jobs_for: JobsFor
+    ) -> "Iterator[Batch | Future[bytes] | ForkedCall]":
+        """Do as `map` does, but leave even a few jobs to another process, since this one has other work.
+
+        If no workers are running, one fork takes the jobs, which starts in a fraction of their time.
+        """
+        next_jobs = partial(jobs_for, iter(subjects))
+        if self._size == 1 or not 0 < len(subjects) <= _MOST_IN_BACKGROUND:
+            yield from self.map(task, subjects, jobs_for)
+        elif self._executor:
+            yield from self._map_in_workers(task, next_jobs)
+        else:
+            for count, jobs in iter(next_jobs, (0, {})):
+                call = self.fork(partial(_encoded_products, task, jobs), worth_a_fork=bool(jobs))
+                yield call
+                yield Batch(count, jobs, task.decode(call.result()))
+
+    def fork(self, function: Callable[[], bytes], *, worth_a_fork: bool) -> "ForkedCall":
+        """Start a function that has no effect on another core, if there is one. `close` ends it."""
+        self._forks.append(ForkedCall(function, worth_a_fork=worth_a_fork and self._size > 1))
+        return self._forks[-1]
 
     def prepare_snapshot(self, seconds_left: float) -> bool:
         """Return whether a step with this much left to do should go on with `map_on_snapshot`.
@@ -149,16 +180,17 @@ class Pool:
     def close(self) -> None:
         """Let the workers end their batches, since one that was killed while it replied would be awaited forever."""
         self._stop(cancel=True)
+        for call in self._forks:
+            call.close()
 
     def _map_in_workers(
         self, task: Task, next_jobs: Callable[[], tuple[int, Jobs]]
     ) -> "Iterator[Batch | Future[bytes]]":
-        decoder: Decoder[dict[str, Any]] = Decoder(GenericAlias(dict, (str, task.sent)))
         calls = (((count, jobs), partial(_do_batch, task, jobs)) for count, jobs in iter(next_jobs, (0, {})))
         for arrived in self._call_in_order(calls):
             if isinstance(arrived, tuple):
                 (count, jobs), reply = arrived
-                yield Batch(count, jobs, decoder.decode(reply))
+                yield Batch(count, jobs, task.decode(reply))
             else:
                 yield arrived
 
@@ -198,6 +230,11 @@ class Pool:
         if self._executor is not None:
             self._executor.shutdown(cancel_futures=cancel)
             self._executor = None
+
+
+def _encoded_products(task: Task, jobs: Jobs) -> bytes:
+    # Pickle is several times slower than MessagePack for products of many small objects.
+    return encode(task.do(jobs))
 
 
 def can_fork() -> bool:
@@ -243,8 +280,7 @@ def _become_worker(reading: Reading | None) -> None:
 
 
 def _do_batch(task: Task, jobs: Jobs) -> bytes:
-    # Pickle is several times slower than MessagePack for products of many small objects.
-    products = encode(task.do(jobs))
+    products = _encoded_products(task, jobs)
     gc.collect(0)
     return products
 
@@ -268,6 +304,14 @@ class ForkedCall:
             if not self._child:
                 self._work(writing)
             os.close(writing)
+
+    def done(self) -> bool:
+        """Return whether `result` would not have to wait for the fork."""
+        if not self._child:
+            return True
+        poll = select.poll()
+        poll.register(self._pipe)
+        return bool(poll.poll(0))
 
     def result(self) -> bytes:
         """Wait for what the function returns."""

@@ -88,7 +88,9 @@ class SearchIndex(Struct, frozen=True):
         return [path for path in found if not query.phrases or has_phrases(self.document(path).text(), query.phrases)]
 
 
-def start_search_index(engine: Engine, language: str, sources: Sources, pages: Pages, catalog: Catalog) -> None:
+def start_search_index(
+    engine: Engine, language: str, sources: Sources, pages: Pages, catalog: Catalog, *, in_background: bool
+) -> None:
     """Have the workers start on the words of the pages. `finish_search_index` waits for them.
 
     Pages are indexed in batches, so that a shard has few parts to join and the cache holds no index of each page.
@@ -100,7 +102,7 @@ def start_search_index(engine: Engine, language: str, sources: Sources, pages: P
         return [_document(sources, pages, catalog, path) for path in listed]
 
     settings = (shard_counts(len(pages.paths)).search, language)
-    engine.start(WORDS, batches.keys(), documents, _index_batch, settings=settings)
+    engine.start(WORDS, batches.keys(), documents, _index_batch, settings=settings, in_background=in_background)
 
 
 def finish_search_index(engine: Engine, sources: Sources, pages: Pages, catalog: Catalog) -> SearchIndex:

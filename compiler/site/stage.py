@@ -31,7 +31,7 @@ from compiler.site.pages import Page, PageInputs, render_page
 from compiler.site.redirects import emit_redirects, render_redirects
 from compiler.site.search import emit_search_index
 from compiler.site.sharding import shard_counts
-from compiler.site.theme import Theme, emit_assets, load_theme
+from compiler.site.theme import Theme, emit_assets
 from compiler.source.stage import Sources
 from compiler.steps.running import StepResults
 
@@ -76,6 +76,7 @@ def emit_site(
     engine: Engine,
     output: Output,
     settings: Settings,
+    theme: Theme,
     sources: Sources,
     pages: Pages,
     links: Links,
@@ -86,7 +87,7 @@ def emit_site(
     catalog = links.catalog
     navigation = navigate(engine, catalog, links.resolver, settings.site.language)
     footer = link_footer(engine, sources, pages, links.resolver)
-    site = _load_site(engine, output, settings, sources, links, navigation)
+    site = _load_site(engine, output, settings, theme, sources, links, navigation)
     repository = sources.checkout.root or settings.root
     edit_url = engine.input("edit URL", edit_url_pattern(settings.site, settings.content_folder, repository))
     is_large = engine.input("graph is large", shard_counts(len(catalog.listed)).graph > 1)
@@ -118,9 +119,15 @@ def emit_site(
 
 
 def _load_site(
-    engine: Engine, output: Output, settings: Settings, sources: Sources, links: Links, navigation: Navigation
+    engine: Engine,
+    output: Output,
+    settings: Settings,
+    theme: Theme,
+    sources: Sources,
+    links: Links,
+    navigation: Navigation,
 ) -> Site:
-    theme, site = load_theme(engine, settings.as_built(settings.templates_folder)), settings.site
+    site = settings.site
     check_own_labels(theme.files, site.labels)
     images = emit_site_images(engine, output, settings, sources)
     identity = replace(identity_of(site), footer_links=link_footer_links(engine, settings, links.resolver), **images)

@@ -2,10 +2,11 @@
 
 import os
 import re
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, msgpack
 
 from compiler.engine.database import Table
 from compiler.engine.runner import Engine
@@ -38,6 +39,8 @@ _COMMENTS_AND_INDENTS = rf"\n(?:\s|//.*|{_COMMENT})*"
 # In a vault that is its own project, Obsidian's note templates may share the folder.
 _NEVER_ASSETS = (*MARKDOWN_ONLY.suffixes, ".base", ".canvas")
 
+_Compiled = dict[str, tuple[bytes, list[str | None]]]  # what `compile_template` returns, by the template's name
+
 
 class Template(Struct, frozen=True):
     """A compiled template that a kind of page starts from."""
@@ -59,14 +62,28 @@ class Theme(Struct, frozen=True):
     users_names: list[str]  # of the files that come from the project
 
 
-def load_theme(engine: Engine, overrides: Path) -> Theme:
-    """Read wikic's theme and the files in `overrides`, and compile the templates that have changed."""
+def start_theme(engine: Engine, overrides: Path, *, in_background: bool) -> Callable[[], Theme]:
+    """Read wikic's theme and the files in `overrides`. The function that is returned compiles what has changed.
+
+    With `in_background`, a first build compiles wikic's own templates on another core meanwhile.
+    """
     users = _theme_files(overrides)
     found = _theme_files(DEFAULT_THEME) | users
     files = engine.database.table("theme", bytes)
+    is_first = not files.keys()
     for name in {*files.keys(), *found}:
         files.put(name, Path(found[name]).read_bytes() if name in found else None)
-    return Theme(files, list(found), engine.derive(TEMPLATES, ENTRY_POINTS, partial(_compile, files)), list(users))
+    ahead = None
+    if in_background and is_first:
+        own = {name: _text(files, name) for name in found if _is_template(name) and name not in users}
+        ahead = engine.call_ahead(partial(_compile_each, own))
+
+    def finish() -> Theme:
+        compiled = msgpack.decode(ahead(), type=_Compiled) if ahead else {}
+        templates = engine.derive(TEMPLATES, ENTRY_POINTS, partial(_compile, files, compiled))
+        return Theme(files, list(found), templates, list(users))
+
+    return finish
 
 
 def emit_assets(output: Output, theme: Theme, accent: str | None, *, has_math: bool) -> None:
@@ -128,14 +145,20 @@ def _text(files: Table[bytes], name: str) -> str:
         raise SettingsError(f"templates/{name} is not UTF-8; save it as UTF-8") from None
 
 
-def _compile(files: Table[bytes], entry_point: str) -> Template:
+def _compile_each(texts: dict[str, str]) -> bytes:
+    from compiler.site.rendering import compile_template
+
+    return msgpack.encode({name: compile_template(name, text) for name, text in texts.items()})
+
+
+def _compile(files: Table[bytes], compiled: _Compiled, entry_point: str) -> Template:
     from compiler.site.rendering import compile_template
 
     code: dict[str, bytes] = {}
     waiting = [entry_point]
     for name in waiting:
         if name not in code and files.get(name) is not None:
-            code[name], names_used = compile_template(name, _text(files, name))
+            code[name], names_used = compiled.get(name) or compile_template(name, _text(files, name))
             for used in names_used:
                 waiting += [used] if used else [other for other in files.keys() if _is_template(other)]
     return Template(entry_point, tuple(code.items()))

@@ -100,6 +100,28 @@ def test_the_workers_of_a_dry_run_see_the_file_and_the_unsaved_changes(tmp_path,
     assert rows(tmp_path) == before
 
 
+@pytest.mark.parametrize("has_workers", [False, True])
+def test_a_few_jobs_in_the_background_are_left_to_one_other_process(tmp_path, forking, has_workers):
+    with run(tmp_path) as engine:
+        if has_workers:
+            engine.run(Step("other", int), NAMES, str, process_id, settings=None)
+        engine.start(PROCESS, NAMES[:2], str, process_id, settings=None, in_background=True)
+        (process,) = processes(engine.finish(PROCESS))
+        assert process != os.getpid()
+        assert (process in {child.pid for child in multiprocessing.active_children()}) == has_workers
+
+
+def test_a_fork_whose_result_is_not_needed_ends_with_the_run(tmp_path, forking):
+    reading, writing = os.pipe()
+    with run(tmp_path) as engine:
+        assert int(engine.call_ahead(lambda: b"%d" % os.getpid())()) != os.getpid()
+        engine.call_ahead(lambda: os.read(reading, 1))
+    os.close(reading)
+    with pytest.raises(BrokenPipeError):  # as nobody is left to read
+        os.write(writing, b"x")
+    os.close(writing)
+
+
 def test_a_step_under_way_goes_on_in_the_new_workers(tmp_path, forking):
     other = Step("other", int)
     with run(tmp_path) as engine:
