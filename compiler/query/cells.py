@@ -22,6 +22,7 @@ _PLAIN = re.compile(r"(?:[^\W_]|[ ,](?=[^\W_]))*+")  # reads the same as Markdow
 _URL = re.compile(r"https?://[^\s<>]+")
 _UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\ud800-\udfff]")  # a formula can make these, and a NUL would forge a hole
 _DEEPEST_LIST = 4
+_TOKENS_PER_VALUE = 3
 # Without one of its holders, each of these would end the row or the item that the value stands in.
 _HOLDERS = dict.fromkeys("caption col colgroup thead tbody tfoot tr th td".split(), ("table",)) | {"li": ("ul", "ol")}
 
@@ -50,15 +51,16 @@ class Cells:
         """Give up all but a share of the elements that a result may have."""
         self._elements_left = int(self._elements_left * share)
 
-    def rows_of(self, part: Part) -> Token:
-        """Return the token that stands for the rows of a part."""
+    def rows_of(self, part: Part, columns: int) -> Token:
+        """Return the token that stands for the rows of a part, and count the least that those can hold."""
+        self._add_to_count(_TOKENS_PER_VALUE * columns * len(part.paths))
         self.parts[len(self.targets)] = part
         self.targets.append(Target("rows"))
         return Token("embed", "", 0, meta={"reference": len(self.targets) - 1})
 
     def value(self, value: Value, *, bullets: int = _DEEPEST_LIST) -> list[Token]:
         """Return the tokens of a value. Lists get bullets down to that many levels, and commas below."""
-        self._add_to_count(3)
+        self._add_to_count(_TOKENS_PER_VALUE)
         match value:
             case Link():
                 return self.link(value)

@@ -179,7 +179,7 @@ def _calendar(cells: Cells, content: Calendar) -> Tokens:
 def _view(cells: Cells, view: View) -> Tokens:
     if view.parts:
         head = _head(cells, view.headers, sum(len(part.paths) for part in view.parts))
-        return _grid(head, list(map(cells.rows_of, view.parts)))
+        return _grid(head, [cells.rows_of(part, len(view.headers)) for part in view.parts])
     if not any(group.rows for group in view.groups):
         return ([] if view.kind in ("cards", "list") else _table(cells, view.headers, [])) + notice(NO_RESULTS)
     tokens = []

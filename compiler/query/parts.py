@@ -4,10 +4,11 @@ The query itself only chooses and orders the rows, and leaves a hole for each pa
 result: a warning, a column that is left out, raw HTML, or a limit. If a part meets one, the query is run again whole.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from zlib import crc32
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from compiler.engine.hashing import digest
 
@@ -33,6 +34,12 @@ def cut(view: int, paths: Sequence[str]) -> list[Part]:
         name = digest(view, paths[start] if start else "")[:12]
         parts.append(Part(name, view, list(paths[start:end]), min(max(end - start, _ROWS_PER_PART) / total, 1.0)))
     return parts
+
+
+def sharing_limits(parts: Mapping[int, Part]) -> dict[int, Part]:
+    """Return the parts of one result, with its limits divided among its long tables."""
+    tables = len({part.view for part in parts.values()})
+    return {number: replace(part, share=part.share / tables) for number, part in parts.items()}
 
 
 def _starts_part(path: str) -> bool:

@@ -26,7 +26,7 @@ from compiler.query.dataview import display as dataview_display
 from compiler.query.dataview.run import run_inline, run_query
 from compiler.query.facts import Facts, FactSources
 from compiler.query.outcome import Outcome
-from compiler.query.parts import Part
+from compiler.query.parts import Part, sharing_limits
 from compiler.query.results import Result
 from compiler.query.search_queries import run_search
 from compiler.query.task_queries import run_tasks
@@ -160,4 +160,4 @@ def _outcome(page: ExpandedPage, cells: Cells, results: list[Result[object]]) ->
         warnings.append(("missing-attachment", message))
     shown = {key for result in results for key in result.shown_keys}
     hidden = {key for result in results for key in result.hidden_keys}
-    return Outcome(page, warnings, sorted(shown), sorted(hidden), cells.parts)
+    return Outcome(page, warnings, sorted(shown), sorted(hidden), sharing_limits(cells.parts))

@@ -62,10 +62,12 @@ def test_parts_show_what_a_whole_run_does_and_an_edit_runs_only_its_own(vault, m
 
 
 def test_parts_share_the_limits_of_their_query(vault, monkeypatch):
-    monkeypatch.setattr(cells, "MAX_ELEMENTS", 72)  # half of what the table has, and more than any part
-    vault.write(THINGS | {"q.md": fence("base", f"{ROWS}views: [{SORTED}]")})
+    monkeypatch.setattr(cells, "MAX_ELEMENTS", 140)  # more than any part has, and less than any of these results
+    views = {"wide": SORTED, "many": "{}, {}, {}, {}", "lists": "{order: [friend]}"}
+    vault.write({f"{name}.md": fence("base", f"{ROWS}views: [{each}]") for name, each in views.items()})
+    vault.write({path: thing(1, friend=[1, 2, 3, 4, 5, 6]) for path in THINGS})
     vault.configure('[content]\nproperties = ["size", "friend"]').build(now=NOW)
-    assert results(vault, "q")[0].text == "[query not shown]"
+    assert {results(vault, name)[0].text for name in views} == {"[query not shown]"}
 
 
 def test_notion_gets_the_same_table_from_parts(vault, notion, publish, monkeypatch):  # noqa: F811
