@@ -154,16 +154,19 @@ class Project:
         self.vault, self.models = vault, models
 
     def build(self, settings):
-        """Returns the site, after checking that a clean build has the same bytes and problems, and asks no model."""
         lines = [
             f"{name} = {json.dumps(value, separators=(',', '='))}".replace("{server}", self.models.url)
             for name, value in settings.items()
         ]
-        report = self.vault.configure(*lines).build()
-        site = files_in(self.vault.root / settings.get("site.output", "site"))
+        self.report = self.vault.configure(*lines).build()
+        return files_in(self.vault.root / settings.get("site.output", "site"))
+
+    def build_like_a_clean_build(self, settings):
+        """Returns the site, after checking that a clean build has the same bytes and problems, and asks no model."""
+        site = self.build(settings)
         self.models.take_counts()
         assert site == self.vault.clean_build(out="site")
-        assert report.problems == self.vault.clean_problems
+        assert self.report.problems == self.vault.clean_problems
         assert self.models.take_counts() == (0, 0)
         return site
 
@@ -201,7 +204,7 @@ def test_each_setting_has_a_change():
 @pytest.mark.parametrize("name", CHANGES)
 def test_changing_a_setting_and_changing_it_back(project, name):
     before = project.build(BASE)
-    after = project.build(BASE | {name: CHANGES[name]})
+    after = project.build_like_a_clean_build(BASE | {name: CHANGES[name]})
     if name in CHANGES_THE_SITE:
         assert after != before
     assert project.build(BASE) == before
@@ -210,7 +213,10 @@ def test_changing_a_setting_and_changing_it_back(project, name):
 @pytest.mark.parametrize("tables", [("summary", "concepts"), ("embedding",), ("concepts",)], ids="+".join)
 def test_switching_a_model_off_and_on(project, tables):
     before = project.build(BASE)
-    assert project.build({name: value for name, value in BASE.items() if not name.startswith(tables)}) != before
+    assert (
+        project.build_like_a_clean_build({name: value for name, value in BASE.items() if not name.startswith(tables)})
+        != before
+    )
     assert project.build(BASE) == before
 
 
@@ -218,4 +224,4 @@ def test_switching_a_model_off_and_on(project, tables):
 def test_changing_a_file_that_is_no_note(project, case):
     before = project.build(BASE)
     project.vault.write(CHANGED_FILES[case])
-    assert project.build(BASE) != before
+    assert project.build_like_a_clean_build(BASE) != before

@@ -64,13 +64,14 @@ def test_a_draft_is_in_no_listing(watched, vault):
     assert (watched.leaks(), tagged(vault, "x"), backlinks(vault, "p")) == ([], ["p"], [])
 
 
-def test_a_query_is_not_run(watched):
+def test_a_query_lists_only_public_pages(watched):
     files = {
         "list.md": '```dataview\nLIST FROM "n"\n```',
         "n/ok.md": "ok",
         "n/SECRET.md": header("publish: false") + "x",
     }
-    assert (faults(watched.publish(files)), watched.leaks()) == ([("unsupported", "list.md", 1)], [])
+    assert (faults(watched.publish(files)), watched.leaks()) == ([], [])
+    assert links(watched.vault, "list") == ["n/ok/"]
 
 
 def test_exclusion_works_or_stops_the_run(watched):

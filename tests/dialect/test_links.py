@@ -40,7 +40,7 @@ CASES = [
     ("[t](obsidian://open)", "obsidian://open", None),
     ("[[Hidden]]", None, "private-link"),
     ("[[keys]]", None, "broken-link"),
-    ("[[Board.base]]", "board/", None),
+    ("[[Board.base]]", "board-base/", None),
     ("[t](../../outside.md)", None, "outside-link"),
     ("[[Heads#set up now]]", "heads/#set-up-now", None),
     ("[t](../Heads.md#same-1)", "heads/#same-1", None),

@@ -17,7 +17,9 @@ def publish(vault, notion, **options):
     return vault.publish(destinations=["notion"], **options)
 
 
-def test_it_is_read_back_once_and_gets_its_record_with_the_first_change(old, notion):
+def test_it_is_read_back_once_and_gets_its_record_with_the_first_change(old, notion, monkeypatch):
+    # The first wikic did not label its summaries, and adding the label would be a change.
+    monkeypatch.setattr("compiler.models.stage.Description.labelled", property(lambda description: description.text))
     notion.person_edits(notion.page("apples"), "My title")
     notion.person_trashes(notion.page("cider").block("Pressed in October."))
     pages = notion.pages()
