@@ -5,6 +5,7 @@ that is not published does not exist.
 """
 
 from datetime import UTC, datetime
+from functools import partial
 from typing import Literal
 
 from compiler.engine.runner import Engine
@@ -20,6 +21,7 @@ from compiler.query.notes import read_facts
 from compiler.query.outcome import Outcome
 from compiler.query.running import Runner
 from compiler.query.stage import queried_files, set_clock
+from compiler.query.task_settings import read_task_settings
 from compiler.settings import PropertyKeys
 from compiler.source.stage import Sources
 
@@ -51,4 +53,5 @@ class OutsideQueries:
         origin = FactSources(self._sources, self._pages, self._links, *inputs, reads_unlisted_keys=False)
         facts = engine.database.table(FACTS.name, Facts, [TERMS, PARTS])
         facts.put_all({path: read_facts(origin, path).stored() for path in queried_files(self._pages, self._links)})
-        return engine, Runner(engine.database, origin, facts, set_clock(engine, None), lambda _: None, self._find_pages)
+        clock, task_settings = set_clock(engine, None), partial(read_task_settings, self._sources.vault)
+        return engine, Runner(engine.database, origin, facts, clock, lambda _: None, self._find_pages, task_settings)

@@ -30,6 +30,7 @@ from compiler.query.parts import Part, sharing_limits
 from compiler.query.results import Result
 from compiler.query.search_queries import run_search
 from compiler.query.task_queries import run_tasks
+from compiler.query.task_settings import TaskSettings
 from compiler.query.tracking import FactStore, TrackedWiki
 from compiler.query.values import QueryError
 
@@ -49,9 +50,11 @@ class Runner:
         clock: Table[datetime],
         base_text: Callable[[str], str | None],
         find_pages: FindPages | None,
+        task_settings: Callable[[], TaskSettings],
     ) -> None:
         self._database, self._pages, self._clock = database, origin.pages, clock
         self._store, self._base_text, self._find_pages = FactStore(database, origin, facts), base_text, find_pages
+        self._task_settings = task_settings
         # A page's queries run one after another.
         self._plain_fences = lru_cache(maxsize=1)(self._find_plain_fences)
         self._parsed_queries = lru_cache(maxsize=1)(self._parse_queries)
@@ -134,7 +137,10 @@ class Runner:
             assert self._find_pages
             found = run_search(source, wiki, self._find_pages)
             return layout.dataview_blocks(cells, found.content), [found]
-        result = run_tasks(source, wiki, page) if query.label == "tasks" else run_query(source, wiki, page)
+        if query.label == "tasks":
+            tasks = run_tasks(source, wiki, page, self._task_settings())
+            return layout.dataview_blocks(cells, tasks.content), [tasks]
+        result = run_query(source, wiki, page)
         return layout.dataview_blocks(cells, result.content), [result]
 
     def _rendered(self, cells: Cells, page: str, tokens: list[Token]) -> ExpandedPage:
@@ -156,7 +162,10 @@ def _outcome(page: ExpandedPage, cells: Cells, results: list[Result[object]]) ->
     warnings = [("unsupported", warning) for result in results for warning in result.warnings]
     warnings += [("bad-math", message) for message in cells.bad_math[:1]]
     if cells.missing_files:
-        message = f"this query shows {next(iter(cells.missing_files))}, which is missing or which no public page uses"
+        message = (
+            f"this query shows {next(iter(cells.missing_files))}, which is missing or which no public page uses;"
+            ' a listed property uses a file only if it links to it, as in "[[cover.png]]"'
+        )
         warnings.append(("missing-attachment", message))
     shown = {key for result in results for key in result.shown_keys}
     hidden = {key for result in results for key in result.hidden_keys}

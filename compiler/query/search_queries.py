@@ -9,6 +9,7 @@ from compiler.fulltext.ranking import FindPages
 from compiler.query.conditions import Condition, all_of, any_of, check_depth, negated, where
 from compiler.query.fields import field_name
 from compiler.query.grammar import Steps, closing, maybe, parse, token
+from compiler.query.limits import Budget
 from compiler.query.results import Items, Result
 from compiler.query.values import Link, QueryError
 from compiler.query.wiki import Wiki
@@ -39,6 +40,7 @@ class _Search:
     def __init__(self, wiki: Wiki, find_pages: FindPages) -> None:
         self.warnings: set[str] = set()
         self._wiki, self._find_pages = wiki, find_pages
+        self._budget = Budget()
 
     def alternatives(self, scope: str, depth: int) -> Parser:
         check_depth(depth)
@@ -68,6 +70,7 @@ class _Search:
             return all_of([has_it, *values])
         if (yield _PATTERN.optional()):
             raise QueryError("wikic runs no regular expression in a search")
+        self._budget.spend(len(self._wiki.files("")))
         return self._matching(scope, (yield _PHRASE | _WORD))
 
     def _matching(self, scope: str, text: str) -> Condition[str]:

@@ -26,6 +26,7 @@ from compiler.query.base_files import read_base_file
 from compiler.query.facts import FACTS, Facts, FactSources
 from compiler.query.outcome import Outcome
 from compiler.query.parts import Part
+from compiler.query.task_settings import TaskSettings, read_task_settings
 from compiler.settings import PropertyKeys, Settings
 from compiler.source.files import PICTURE_MARK
 from compiler.source.stage import Sources
@@ -49,6 +50,7 @@ PageQueries = dict[str, Query]  # by subject
 def _needs(_: str, queries: PageQueries) -> dict[str, bool]:
     needs = {"lists": any(query.needs_lists for query in queries.values())}
     needs["search"] = any(query.target.label == "query" for query in queries.values())
+    needs["tasks"] = any(query.target.label == "tasks" for query in queries.values())
     return {need: True for need, is_needed in needs.items() if is_needed}
 
 
@@ -133,12 +135,13 @@ def run_queries(
     clock = set_clock(engine, now if querying else None)
     base_text = _read_bases(engine, sources, found.index(BASE_FILES).keys())
     find_pages = word_search() if "search" in needs else None
+    task_settings = _read_task_settings(engine, sources) if "tasks" in needs else TaskSettings
 
     @cache
     def runner() -> "Runner":
         from compiler.query.running import Runner  # imports the parsers
 
-        return Runner(engine.database, origin, facts, clock, base_text, find_pages)
+        return Runner(engine.database, origin, facts, clock, base_text, find_pages, task_settings)
 
     outcomes = _run_all(engine, queries, runner)
     engine.derive(CHECK, querying, partial(_check, pages, links, outcomes, properties))
@@ -212,6 +215,18 @@ def _read_bases(engine: Engine, sources: Sources, paths: list[str]) -> Callable[
         return texts[path]
 
     return text
+
+
+def _read_task_settings(engine: Engine, sources: Sources) -> Callable[[], TaskSettings]:
+    """Read the Tasks plugin's settings, and return a tracked way to get them. They hold queries, so none is stored."""
+    settings = read_task_settings(sources.vault)
+    stored = engine.input("task settings", digest(settings))
+
+    def tracked() -> TaskSettings:
+        stored.get()
+        return settings
+
+    return tracked
 
 
 def _check(pages: Pages, links: Links, outcomes: Outcomes, listed: Input[PropertyKeys], path: str) -> Reporting:

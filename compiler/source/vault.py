@@ -2,10 +2,13 @@
 
 import unicodedata
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 
 from compiler.errors import WikicError
+
+_Settings = TypeVar("_Settings")
 
 _TEMPLATE_FOLDER_KEYS = {"templates.json": "folder", "plugins/templater-obsidian/data.json": "templates_folder"}
 
@@ -16,6 +19,7 @@ class Vault(msgspec.Struct, frozen=True):
     strict_line_breaks: bool = True  # as in any folder of Markdown that is no vault
     template_folders: tuple[str, ...] = ()  # relative to the content folder, in lower case, each ending in a slash
     content_folder: str = ""  # its path in the vault with a slash at the end, or nothing if it is the vault
+    root: Path | None = None
 
 
 def vault_root(content: Path) -> Path | None:
@@ -30,7 +34,7 @@ def read_vault(content: Path) -> Vault:
         return Vault()
     strict = _read(root / ".obsidian/app.json").get("strictLineBreaks") is True
     inner = "".join(f"{name}/" for name in content.relative_to(root).parts)
-    return Vault(strict, template_folders(root, content), unicodedata.normalize("NFC", inner))
+    return Vault(strict, template_folders(root, content), unicodedata.normalize("NFC", inner), root)
 
 
 def template_folders(vault: Path, content: Path) -> tuple[str, ...]:
@@ -48,9 +52,14 @@ def template_settings_files(vault: Path) -> list[Path]:
 
 
 def _read(file: Path) -> dict[str, object]:
+    return read_settings_file(file, dict[str, object])
+
+
+def read_settings_file(file: Path, shape: type[_Settings]) -> _Settings:
+    """Return the settings of Obsidian or of a plugin. A file that is missing or empty sets nothing."""
     try:
-        return msgspec.json.decode(file.read_text("utf-8-sig").strip() or "{}", type=dict[str, object])
+        return msgspec.json.decode(file.read_text("utf-8-sig").strip() or "{}", type=shape)
     except FileNotFoundError:
-        return {}
+        return msgspec.convert({}, shape)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise WikicError(f"{file}: cannot be read ({error}); repair or delete it") from None

@@ -1,5 +1,6 @@
 """What queries show on the site and in the Markdown copies, in one wiki that is built once."""
 
+import json
 import re
 from datetime import UTC, datetime
 from random import Random
@@ -48,6 +49,8 @@ TASKS = {
     "due before today\npriority is above medium": ["Return"],
     "due in two weeks\ntags include #blog": ["Review"],
     "(no due date) OR (NOT (path includes dune))\nsort by description reverse": ["Review", "Buy"],
+    "(due in 2025-W11) XOR \\\n  (description regex matches /^(re|b)/i)\nshort form": ["Review", "Buy"],
+    "due last monday {{! a remark }}\nis not blocked\ngroup by function task.id": ["Return"],
     "heading includes chores\nhide backlink\nlimit 1": ["Return"],
 }
 
@@ -118,6 +121,22 @@ def test_a_tasks_fence_filters_and_sorts(wiki):
     assert found[-1].all("a") == []
 
 
+def test_a_tasks_fence_follows_the_settings_of_the_plugin(vault):
+    settings = {
+        "globalFilter": "#task",
+        "removeGlobalFilter": True,
+        "globalQuery": "description does not include old",
+        "presets": {"free": "preset open\nis not blocked", "open": "not done\nhide backlink"},
+        "statusSettings": {"customStatuses": [{"symbol": "i", "name": "Idea", "type": "NON_TASK"}]},
+    }
+    tasks = "- [ ] #task sow 🆔 a\n- [ ] #task reap ⛔ a\n- [ ] #task old\n- [i] #task idea\n- [ ] salt\n\n"
+    file = ".obsidian/plugins/obsidian-tasks-plugin/data.json"
+    vault.write({"q.md": tasks + fence("tasks", "preset free"), file: json.dumps(settings)}).build()
+    assert results(vault, "q")[0].items == ["sow 🆔 a"]
+    vault.write({file: json.dumps(settings | {"globalQuery": ""})}).build()
+    assert results(vault, "q")[0].items == ["sow 🆔 a", "old"]
+
+
 def test_a_calendar_is_a_grid_for_each_month(wiki):
     february, march = results(wiki, "calendar")[0].all("table")
     assert february.rows[-1] == ["24", "25", "26", "27 Dune", "28", "", ""]
@@ -163,6 +182,7 @@ def test_a_query_that_cannot_run_costs_only_itself(wiki):
     assert [fault for fault in faults(wiki.report) if fault[1] != "books/Dune.md"] == [
         *(("bad-query", "bad.md", line) for line in (3, 7, 11, 15, 19)),
         ("unsupported", "bad.md", 21),
+        ("unsupported", "tasks.md", 30),  # for `group by function`
     ]
     assert [each.text for each in results(wiki, "bad")] == ["[query not shown]"] * 5
     assert wiki.article("bad").endswith("<p>After.</p>")
