@@ -50,6 +50,7 @@ class Placing(Struct, frozen=True, array_like=True, gc=False):
     order: float | None
     created: str  # as its front matter says
     id: str
+    archives: dict[str, str]  # see `Conventions.archives`
 
 
 CONTENDERS: IndexSpec[Candidates, Rank] = IndexSpec("address", Rank, lambda _, candidates: candidates.ranks)
@@ -225,7 +226,8 @@ def _placing(sources: Sources, arrangement: Arrangement, meta: Table[PageMeta], 
     fields, metadata = front_matter.tool_fields, front_matter.metadata
     label = fields.get(conventions.label_key) or page.title
     date = conventions.sort_date(metadata.created, metadata.updated)
-    return Placing(page.address, label, metadata.order, date, conventions.page_id(path, fields))
+    archives = conventions.archives(path, fields)
+    return Placing(page.address, label, metadata.order, date, conventions.page_id(path, fields), archives)
 
 
 def _folders(

@@ -27,6 +27,7 @@ from compiler.source.layouts.layout import FolderSettings, NavEntry, Sibling
 TOP = "top"
 
 _SECTIONS = f"{RESERVED}sections/"
+_PRIVATE = "/private"  # like "/", it is no path of a page
 _GITHUB_WIKI_PAGE = r"https://github\.com/[^/]+/[^/]+/wiki(?:/([^?]*))?"
 
 
@@ -136,6 +137,9 @@ class _Builder:
         for path in self._pages:
             for each in (*folders_of(path), path):
                 self._inside[posixpath.dirname(each)][each] = None
+        self._translations = {path: self._conventions.translation(path) for path in self._pages}
+        self._translated = {each: path for path, each in self._translations.items()}
+        self._tree_language: str | None = None  # while it is set, pages in other languages are passed over
         self._named: set[str] = set()  # the pages and folders that have an entry of their own
         self._open: set[str] = set()  # the folders that are being filled in
         self._separate: set[str] = set()  # the ids of the sections whose pages have no neighbours outside them
@@ -144,8 +148,9 @@ class _Builder:
 
     def build(self) -> _Tree:
         self._note_names(self._nav.entries)
-        top = self._nodes(self._nav.entries) if self._nav.entries else self._folder_nodes("", with_index=True)
+        top = self._nodes(self._nav.entries) if self._nav.entries else self._nodes_by_language()
         self._walk(TOP, _Node("", children=top), ())
+        self._add_archives()
         for _, run in groupby(self._visits, key=self._separate_sections):
             paths = list(run)
             items = [None, *(self._visits[path][0] for path in paths), None]
@@ -164,6 +169,27 @@ class _Builder:
         """Yield all the pages below a folder."""
         for path in self._sorted(folder):
             yield from [path] if path in self._pages else self.in_folder_order(path)
+
+    def _nodes_by_language(self) -> list[_Node]:
+        """Return the top folder's nodes, and then a section for each language that they are translated into."""
+        nodes = []
+        for language in sorted({language for language, _ in self._translations.values()}):
+            self._tree_language = language
+            own = self._folder_nodes("", with_index=True)
+            nodes += [_Node(language, children=own, is_separate=True)] if language else own
+        self._tree_language = None
+        return nodes
+
+    def _add_archives(self) -> None:
+        """Add a section outside the tree for each archive, with the newest page first."""
+        archives: dict[str, tuple[str, list[Item]]] = {}
+        for page in sorted(self._pages.values(), key=lambda page: (page.created, page.address), reverse=True):
+            for address, title in page.archives.items():
+                archives.setdefault(address, (title, []))[1].append(Item(page.label, page.address))
+        for address, (title, items) in archives.items():
+            section_id = digest(TOP, address)[:12]
+            item = Item(title, self._address_of(_Node(title, listing=address), section_id), section_id)
+            self._tree.sections[section_id] = Section(title, items, (item,), item.address)
 
     def _separate_sections(self, path: str) -> set[str]:
         return self._separate.intersection(item.folder_id for item in self._visits[path][1])
@@ -188,7 +214,7 @@ class _Builder:
                 nodes += [replace(node, title=entry.title or node.title) for node in self._folder_node(path)]
             elif path in self._pages:
                 nodes.append(_Node(entry.title or self._pages[path].label, path, children=self._nodes(entry.children)))
-            elif is_web_url(entry.target):
+            elif is_web_url(entry.target) and path != _PRIVATE:
                 nodes += [_Node(entry.title or entry.target, url=entry.target), *self._nodes(entry.children)]
             elif children := self._nodes(entry.children):
                 nodes += (
@@ -209,8 +235,11 @@ class _Builder:
         name, _, anchor = target.partition("#")
         is_sidebar = self._nav.source.rpartition("/")[2].startswith("_")
         if is_sidebar and (own := re.fullmatch(_GITHUB_WIKI_PAGE, name)):
-            reference = Reference("link", (own[1] or "Home").replace("%20", " "), wiki=True)
-            return self._resolver.resolve(self._nav.source, reference, []).path or "/"
+            reference = Reference("link", (own[1] or "Home").replace("%20", " "), wiki=True, line=entry.line)
+            page = self._resolver.resolve(self._nav.source, reference, problems).path
+            private = [problem for problem in problems if problem.code == "private-link"]
+            self._tree.problems += map(self._at_origin, private)
+            return _PRIVATE if private else page or "/"  # a page that is missing here may be another wiki's
         if is_web_url(target):
             return "/"
         exact = name if is_sidebar or name.startswith("/") else f"./{name}"
@@ -232,11 +261,21 @@ class _Builder:
             self._note_names(own.children)
             return self._nodes(own.children)
         nodes = []
-        for path in self._sorted(folder):
+        for path in self._sorted(folder, self._members(folder)):
             if path in self._named or (not with_index and path == self._index_of(folder)):
                 continue
             nodes += [_Node(self._pages[path].label, path)] if path in self._pages else self._folder_node(path)
         return nodes
+
+    def _members(self, folder: str) -> Iterator[str]:
+        """Yield the pages and the sections that stand right below a folder in the tree."""
+        for path in self._inside[folder]:
+            if path in self._pages:
+                yield from [path] if self._tree_language in (None, self._translations[path][0]) else []
+            elif self._conventions.is_section(path) or self._index_of(path) or path in self._named:
+                yield path
+            else:
+                yield from self._members(path)
 
     def _folder_node(self, folder: str) -> list[_Node]:
         """Return a folder as a section or, if it holds only its own page, as that page. An empty one gives nothing."""
@@ -248,21 +287,24 @@ class _Builder:
             self._named.add(page)
         children = self._folder_nodes(folder, with_index=not page)
         children = [child for child in children if not (page and child.page == page)]
-        title = self._catalog.folder(folder).title
+        title = self._pages[page].label if page and self._tree_language else self._catalog.folder(folder).title
         return [_Node(title, page, children=children, folder=folder, listing=own.listing)] if page or children else []
 
     def _index_of(self, folder: str) -> str:
+        if self._tree_language:
+            names = ((self._tree_language, posixpath.join(folder, name)) for name in ("_index.md", "index.md"))
+            return next(filter(None, map(self._translated.get, names)), "")
         page = self._catalog.folder(folder).page
         return page if posixpath.dirname(page) == folder else ""
 
-    def _sorted(self, folder: str) -> list[str]:
+    def _sorted(self, folder: str, paths: Iterable[str] | None = None) -> list[str]:
         index = self._index_of(folder)
 
         def key(path: str) -> tuple[bool, object]:
             is_first = path == index and not self._conventions.orders_index
             return not is_first, self._conventions.sort_key(self._sibling(path), self._language)
 
-        return sorted(self._inside[folder], key=key)
+        return sorted(self._inside[folder] if paths is None else paths, key=key)
 
     def _sibling(self, path: str) -> Sibling:
         if page := self._pages.get(path):

@@ -5,6 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from compiler.dialects import Dialect
 from compiler.document.page import Compiled, Note, Outline, PageBrief, Syntax
@@ -108,7 +109,8 @@ def _read_note(
     tags, cover, properties = front_matter.metadata.tags, front_matter.metadata.cover, front_matter.metadata.properties
     # A note that can have no formula does not depend on the macros.
     macros = preamble.get() if files or "$" in text or "math" in text or "\\" in text else ""
-    return Note(parts.body, parts.lines_above_body, tags, cover, properties, front_matter.lines, files, preamble=macros)
+    note = Note(parts.body, parts.lines_above_body, tags, cover, properties, front_matter.lines, files, preamble=macros)
+    return replace(note, fields=front_matter.tool_fields) if front_matter.tool_fields else note
 
 
 def _compile(syntax: Syntax, note: Note) -> Compiled:

@@ -52,6 +52,11 @@ _MARKS = (
         "[]()",
         "this […](…) makes no link; check its brackets and write a space as %20, or write \\[",
     ),
+    _mark(
+        r"(?<!\S)%%(?:[ \t]*+$|(?= [^%\n]++%%(?!\w))|(?=\w[^%\n]*+(?<! )%%(?!\w)))",
+        "%",
+        "in this dialect %% hides nothing, so this text is public; write a comment as <!-- … -->, or write \\%",
+    ),
     _mark(r"\[\^\w++\](?![*+?{(:])", "[]^", "this footnote has no definition; add one, or write \\["),
     _mark(r"(?<=\s)\^[A-Za-z0-9-]{4,}+[ \t]*+$", "^", "this ^id names no block; put it at the block's end"),
     _mark(r"^\[![\w-]++\]", "[]!", "this callout's type is not at the start of a quote; put > before it"),
@@ -65,7 +70,7 @@ _MARKS = (
     ),
 )
 # What any of the marks starts with, which is much quicker to look for.
-_ANY = re.compile(r"\$\$|\\[a-zA-Z]|\*\*|==|~~|\[[\[^!]|\]\(|\^[\w-]{4}|-:? ?\||```|## |:::|!!!|\?\?\?|\{\{")
+_ANY = re.compile(r"\$\$|\\[a-zA-Z]|\*\*|==|~~|\[[\[^!]|\]\(|\^[\w-]{4}|-:? ?\||```|## |:::|!!!|\?\?\?|\{\{|%%")
 _VERBATIM = ("code", "pre", "kbd", "samp", "tt", "math")
 _NO_PROSE = "\ufffc"
 

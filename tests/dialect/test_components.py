@@ -58,6 +58,7 @@ def html(text, dialect, **options):
         ("```sh npm2yarn\nnpm i --save-dev a && npx b\n```", "yarn add --dev a &amp;&amp; yarn dlx b"),
         ("a <Link to='https://example.org/'>b</Link>", '<a href="https://example.org/"'),
         ("$\\frac{a+1}{b}$", "<mfrac>"),
+        ("<Box>\n  ```\n{a.b}\n  ```\n</Box>\n\n1. c\n   ```\n   {d.e}\n\n\t{f.g}\n   ```", "{f.g}"),
     ],
 )
 def test_mdx(text, expected):
@@ -104,6 +105,9 @@ def test_hugo(text, expected):
         ("docusaurus", "<div style={{display: 'none'}}>\n\nSECRET\n\n</div>"),
         ("docusaurus", "<Head><title>SECRET</title></Head>\n<style>{`\n\na { SECRET }`}</style>"),
         ("docusaurus", "<Tabs>\n<TabItem value='a'>\n:::private\nSECRET\n:::\n</TabItem>\n</Tabs>"),
+        ("docusaurus", "- a\n  - b\n\n  ```\n  c\n\nexport const d = 'SECRET'\n\n> ```\n> e\n\n{f && 'SECRET'}"),
+        ("docusaurus", "<Box a='SECRET' /* SECRET */ /> <p\n  // SECRET\n  id='b'>c</p>"),
+        ("docusaurus", "{a && <p>SECRET // b</p>}"),
         ("hugo", "{{< hidden >}}SECRET{{< hidden >}}SECRET{{< /hidden >}}\n\nSECRET{{< /hidden >}}"),
         ("hugo", "```\n{{% comment %}}SECRET{{% /comment %}}\n```"),
         ("hugo", "{{< a.inline >}}{{ SECRET }}{{< /a.inline >}}"),
@@ -124,6 +128,10 @@ def test_each_component_gets_one_warning_at_its_line():
     compiled = page(text, "docusaurus")
     assert sorted(problem.line for problem in compiled.problems) == [6, 9, 13]
     assert "SECRET" not in compiled.body.html
+
+
+def test_a_space_above_the_heading_leaves_it_the_title():
+    assert page("&nbsp;\n\n# A", "docusaurus").title == "A"
 
 
 def test_terms_share_their_ids_with_headings():

@@ -120,6 +120,39 @@ def test_what_mkdocs_would_generate_gets_a_warning(vault):
     assert [fault[2] for fault in faults(report) if fault[:2] == ("unsupported", "index.md")] == [1, 4, 6, 8]
 
 
+def test_no_jinja_statement_shows_what_it_may_hide(vault):
+    notes = {
+        "a.md": """\
+a {% if b %}SECRET{% if c %}{% set d = 1 %}{% endif %}{% raw %}{% endif %}{% endraw %}SECRET{% else %}SECRET{% endif %}
+{% set e = "SECRET" %}{% set f %}SECRET{% endset %}{%- macro g() -%}SECRET{%- endmacro -%}{# {% if h %} #}
+
+<!-- {% if i %} -->
+SECRET
+<!-- {% endif %} -->
+
+{% raw %}`{% if j %}`{% endraw %}
+
+{% for k in l %}
+SECRET""",
+        "b.md": "---\nrender_macros: false\n---\n`{% if a %}` b",
+    }
+    report = vault.write(notes | {"../mkdocs.yml": "site_name: a\ndocs_dir: content\nplugins: [macros]"}).build()
+    assert [Html(vault.article(name)).text for name in "ab"] == ["a {% if j %}", "{% if a %} b"]
+    assert {1, 2, 10} <= {fault[2] for fault in faults(report) if fault[:2] == ("unsupported", "a.md")}
+
+
+def test_a_cross_reference_keeps_its_label():
+    compiled = page("# ::: a.B\n\n[`c[d]`][a.B] [*e*][] f[i][j] [g][h]\n\n[h]: https://a.org", has_autorefs=True)
+    assert Html(compiled.body.html).text == "a.B c[d] e f[i][j] g"
+    assert 'id="a.B"' in html("::: a.B")
+    assert [problem.line for problem in compiled.problems] == [1, 3]
+
+
+def test_a_comment_that_the_dialect_shows_gets_a_warning():
+    compiled = page("%%time or %%timeit, 5 %% 2\n\na %% b %%\n\n%%c%%\n\n%%\nd\n%%")
+    assert [problem.line for problem in compiled.problems] == [3, 5, 7]
+
+
 def test_mdbook(tmp_path):
     chapter = """\
 {{#title Ignored}}

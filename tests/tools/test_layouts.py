@@ -104,6 +104,34 @@ def test_init_and_build_give_the_tools_own_site(vault, tool):
     assert "SECRET" not in "".join(files.values())
 
 
+def test_hugo_has_a_tree_for_each_language_and_no_section_without_an_index(vault):
+    weights = {"d/_index.en": 0, "d/b": 3, "d/x/a": 1, "d/x/c": 4, "d/_index.fr": 0, "d/b.fr": 3, "d/e/index.fr": 1}
+    vault.write({f"{name}.md": page(name, f"weight: {weight}") for name, weight in weights.items()})
+    vault.write({"../hugo.toml": "[languages.en]\n[languages.fr]"}).build()
+    french = ("d/_index.fr", ["d/_index.fr", "d/e/index.fr", "d/b.fr"])
+    assert tree(vault.site) == [("d/_index.en", ["d/_index.en", "d/x/a", "d/b", "d/x/c"]), ("fr", [french])]
+
+
+def test_a_blog_keeps_its_archives_which_name_no_draft(vault):
+    posts = {
+        "a": page("Older", "date: 2020-01-01", "categories: [Big News, Other]"),
+        "b": page("Newer", "date: {created: 2020-02-01}", "categories: [Big News]"),
+        "c": page("SECRET", "date: 2020-03-01", "categories: [SECRET]", "draft: true"),
+    }
+    settings = "site_name: a\nplugins: [{blog: {blog_dir: .}}]"
+    write(vault, {"mkdocs.yml": settings, "docs/index.md": "# Blog"} | {f"docs/posts/{k}.md": posts[k] for k in posts})
+    assert "unfollowed-setting" in codes(vault.build())
+    for address in ("archive/2020", "category/big-news"):
+        assert re.findall(">(Older|Newer)<", vault.html(address)) == ["Newer", "Older"]
+    assert not [path for path, data in files_in(vault.site).items() if b"secret" in data.lower() + path.encode()]
+
+
+def test_a_sidebar_drops_the_url_of_a_private_page(vault):
+    sidebar = "- [SECRET](https://github.com/a/b/wiki/Draft)\n- [Other](https://github.com/c/d/wiki/Page)\n- [[Home]]"
+    report = vault.write({"Home.md": "a", "_Sidebar.md": sidebar, "Draft.md": page("b", "draft: true")}).build()
+    assert (tree(vault.site), codes(report)) == (["Other", "Home"], ["private-link"])
+
+
 def test_a_tools_static_folder_must_lie_in_the_project(vault):
     settings = 'staticDir = ["../outside", ".hidden", "files"]'
     write(vault, {"hugo.toml": settings, "content/a.md": "A", "../outside/b": "", ".hidden/c": "", "files/d": ""})

@@ -31,12 +31,13 @@ class ComponentInputs:
             self._templates.put(name, _template_in(found[name]) if name in found else None)
 
     def note(self, path: str) -> Note:
-        """Return a note with the templates and the values that it, or a file that it includes, may use."""
+        """Return a note with the values that it asks for, and the templates that it or its included files may use."""
         note = self._read(path)
         if self._dialect.load().no_indented_code and self._is_plain_markdown(path):
             return replace(note, dialect=_without_mdx(self._dialect), files={})
         text = "\n".join([note.body, *(file.text for file in note.files.values())])
-        names, keys = (sorted(set(map("".join, pattern.findall(text)))) for pattern in (_NAME, _KEY))
+        names = sorted(set(map("".join, _NAME.findall(text))))
+        keys = sorted(set(map("".join, _KEY.findall(note.body))))  # a partial cannot ask for the note's front matter
         templates = {name: source for name in names if (source := self._templates.get(name)) is not None}
         return replace(note, templates=templates, fields=_fields(self._files.text(path), keys) if keys else {})
 

@@ -1,6 +1,7 @@
 """List the dialect's rules. In MDX, indentation makes no code, and Markdown goes on within HTML elements."""
 
 import re
+from html import unescape
 
 from markdown_it.common.html_blocks import block_names
 from markdown_it.rules_block import StateBlock
@@ -33,6 +34,7 @@ def rules(dialect: Dialect) -> list[Rule]:
         Rule("block", "fence", code.npm2yarn, "`~"),
         Rule("block", "fence", directives.directive, ":", ANY_BLOCK),
         Rule("block", "html_block", element, "<", ANY_BLOCK, is_mdx),
+        Rule("core", "inline", drop_opening_space),
         Rule("core", "inline", unescape_ids),
         Rule("core", "inline", attributes.heading_attributes),
         Rule("core", "inline", code.read_magic_comments),
@@ -78,6 +80,12 @@ def keep_emoji_names_in_ids(state: StateCore) -> None:
         if token.type == "heading_open" and "id" in token.meta and token.meta["id"] not in taken:
             taken.add(token.meta["id"])
             token.meta.setdefault("own_id", token.meta["id"])
+
+
+def drop_opening_space(state: StateCore) -> None:
+    """Drop a first paragraph that is only a space, so that the heading below it is the title and is shown once."""
+    if len(state.tokens) > 2 and state.tokens[0].tag == "p" and not unescape(state.tokens[1].content).strip():
+        del state.tokens[:3]
 
 
 def unescape_ids(state: StateCore) -> None:

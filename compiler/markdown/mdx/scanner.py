@@ -6,6 +6,8 @@ from functools import cache
 from itertools import chain
 from typing import Literal, NamedTuple
 
+from compiler.markdown.mdx.containers import Containers
+
 _STATEMENT = (
     r"""import[ \t]++(?:["'{*]|[\w$]++(?:\s*+,|\s++from\s*+["'])|type\s++\{)"""
     r"|export[ \t]++(?:[{*]|(?:const|let|var|function|class|default|async)\b)"
@@ -17,12 +19,17 @@ _LANDMARK = re.compile(
     re.MULTILINE,
 )
 _TAG_NAME = re.compile(r"<(/?)([A-Za-z][\w.-]*+(?![:@])|(?=>))")
-_ATTRIBUTE = re.compile(r"""\s*+(?:(/?>)|(?=\{)|([\w:-]++)(?:\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|(?=\{)|([\w%#]++)))?)""")
+_BLOCK_COMMENT = r"/\*(?:[^*/]|\*(?!/)|/(?!\*))*+\*/"
+_ATTRIBUTE = re.compile(
+    rf"(?:\s|(?<=\s)//[^\n]*+|{_BLOCK_COMMENT})*+"
+    r"""(?:(/?>)|(?=\{)|([\w:-]++)(?:\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|(?=\{)|([\w%#]++)))?)"""
+)
 _IN_JAVASCRIPT = re.compile(
     r"""(?<![\w>])(?:"(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])*+')|`(?:\\.|[^`\\])*+`"""
-    r"|(?<![:\w])//[^\n]*+|/\*(?:[^*/]|\*(?!/)|/(?!\*))*+\*/|[{}]",
+    rf"|(?<![:\w])//[^\n]*+|{_BLOCK_COMMENT}|[{{}}]",
     re.DOTALL,
 )
+_BRACE = re.compile("[{}]")
 _BRACE_OR_GAP = re.compile(rf"{_IN_JAVASCRIPT.pattern}|[()\[\]]|\n[ \t]*+\n|\n(?=```)", re.DOTALL)
 _PARAGRAPH_END = re.compile(r"\n[ \t>]*+(?:\n|```)|\Z")
 _INLINE_MATH = re.compile(r"\$(?!\s)(?:\\.|[^\\$`\n])++(?<!\s)\$(?!\d)")
@@ -65,7 +72,10 @@ def _fence_end(marks: str) -> re.Pattern[str]:
 class _Scanner:
     def __init__(self, text: str, has_math: bool) -> None:
         self._text, self._has_math = text, has_math
-        self._brace_ends: dict[int, int | None] = {}  # so that no text is read again for each unclosed brace
+        # By the pattern that found them, so that no text is read again for each unclosed brace.
+        self._brace_ends: dict[re.Pattern[str], dict[int, int | None]] = {_IN_JAVASCRIPT: {}, _BRACE: {}}
+        self._fence_closers: dict[str, re.Match[str] | None] = {}  # by their marks, for the same reason
+        self._containers = Containers(text)
         self._paragraph_end, self._parsing_left = 0, _MOST_PARSED
         self._wrapper = ""  # the marks of the `mdx-code-block` fence that is open
 
@@ -101,8 +111,10 @@ class _Scanner:
         if info == UNWRAPPED or (marks == self._wrapper and not info):
             self._wrapper = marks if info else ""
             return Found("fence", mark.start("fence"), mark.end())
-        closer = _fence_end(marks).search(self._text, mark.end())
-        return closer.end() if closer else len(self._text)
+        closer = self._fence_closers.get(marks)
+        if closer is None or closer.start() < mark.end():
+            closer = self._fence_closers[marks] = _fence_end(marks).search(self._text, mark.end())
+        return self._containers.end(mark.start("fence"), closer.end() if closer else len(self._text))
 
     def _literal_end(self, marks: str, start: int) -> int:
         """Return the end of the code or the formula that these marks open, or `start` if they open none."""
@@ -145,17 +157,22 @@ class _Scanner:
         return closer.start() if closer else len(self._text)
 
     def _brace_end(self, start: int) -> int | None:
-        if start not in self._brace_ends:
+        """Find a brace's partner. A quote or `//` in an element's text can hide it, and then only braces count."""
+        return self._partner(start, _IN_JAVASCRIPT) or self._partner(start, _BRACE)
+
+    def _partner(self, start: int, tokens: re.Pattern[str]) -> int | None:
+        ends = self._brace_ends[tokens]
+        if start not in ends:
             opened = []
-            for token in _IN_JAVASCRIPT.finditer(self._text, start):
+            for token in tokens.finditer(self._text, start):
                 if token[0] == "{":
                     opened.append(token.start())
-                    self._brace_ends[token.start()] = None
+                    ends[token.start()] = None
                 elif token[0] == "}":
-                    self._brace_ends[opened.pop()] = token.end()
+                    ends[opened.pop()] = token.end()
                     if not opened:
                         break
-        return self._brace_ends[start]
+        return ends[start]
 
     def _tag(self, start: int) -> Found | None:
         name = _TAG_NAME.match(self._text, start)

@@ -1,4 +1,4 @@
-"""The inline rules for math, links with spaces, keys, carets, tildes and CriticMarkup."""
+"""The inline rules for math, links with spaces, cross-references, keys, carets, tildes and CriticMarkup."""
 
 import re
 
@@ -21,6 +21,8 @@ _KEY_NAMES = dict(
 
 _FORMULA = re.compile(r"\\\(((?:\\[^()]|[^\\])++)\\\)")
 _SPACED_LINK = re.compile(r"""(!?)\[([^\[\]`]*+)\]\(([^\s()<>"']++(?: [^\s()<>"']++)++)\)""")
+# After a word or a bracket it is an index, as in `rows[i][j]`.
+_CROSS_REFERENCE = re.compile(r"(?<![\w\])])\[((?:`[^`]*+`|[^\[\]`])++)\]\[(?:[^\W\d][^\s\[\]]*+)?\]")
 _INSERTED = re.compile(r"(?<!\w)\^\^(?=[^\s^])((?:[^^]|\^(?!\^)){1,1000}?)(?<!\s)\^\^(?!\w)")
 _SUPERSCRIPT = re.compile(r"(?<![\[^])\^((?:\\ |[^\s^\[\]`])++)\^")
 _SUBSCRIPT = re.compile(r"(?<!~)~((?:\\ |[^\s~\[\]`])++)~(?!~)")
@@ -56,6 +58,17 @@ def spaced_link(state: StateInline, silent: bool) -> bool:
         _push_element(state, "", *found.span(2))
         state.linkLevel -= 1
         state.push("link_close", "a", -1)
+    state.pos = found.end()
+    return True
+
+
+def cross_reference(state: StateInline, silent: bool) -> bool:
+    """Read `[label][name]` or `[name][]` with no definition, which autorefs would look up, and keep its label."""
+    found = None if silent else _CROSS_REFERENCE.match(state.src, state.pos, state.posMax)
+    if not found:
+        return False
+    state.env.setdefault("cross_reference", state.src[found.end(1) : found.end()])
+    _push_element(state, "", *found.span(1))
     state.pos = found.end()
     return True
 

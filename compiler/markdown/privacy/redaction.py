@@ -24,7 +24,7 @@ _MAY_HIDE = deferred(
     r"(?i)hidden|style|display|^<(?:script|template|title|no(?:script|embed|frames)|textarea|datalist|dialog"
     r"|iframe|audio|video|canvas|svg|math)"
 )
-_COMPONENT = deferred(r"\{\{[<%]|<[A-Z]\w*+[\s/>]|(?:\A|\n)export ")
+_COMPONENT = deferred(r"\{\{[<%]|\{%|<[A-Z]\w*+[\s/>]|(?:\A|\n)export ")
 _TEX_COMMENT = deferred(r"(?:\D|[\^_]\d+)%")
 _DECLARATION = deferred(r"<[!?]|</[^a-zA-Z]")  # which a browser takes for a comment
 _UNMARKED_HEADING = deferred(r"(?<=\n)#{1,6} ")

@@ -39,7 +39,7 @@ class HugoConventions(Conventions, frozen=True, kw_only=True):
     links_by_url: ClassVar[bool] = True
 
     mounts: tuple[Mount, ...]  # the deepest first
-    languages: dict[str, str]  # with what each one's addresses begin
+    languages: dict[str, str]  # with what each one's addresses begin, and the default one first
     permalinks: dict[str, dict[str, str]]  # by kind of page, and then by top section
     sections: tuple[str, ...]  # the folders that have an `_index.md`, if a pattern needs them
     has_ugly_urls: bool
@@ -67,6 +67,21 @@ class HugoConventions(Conventions, frozen=True, kw_only=True):
         languages = [suffix, ""] if suffix[1:].lower() in self.languages else ["", *(f".{c}" for c in self.languages)]
         endings = [f"{file}{language}.md" for language in languages for file in ("", "/index", "/_index")]
         return [place.rstrip("/") + ending for place in places for ending in endings]
+
+    def is_index(self, path: str) -> bool:
+        language, original = self.translation(path)
+        return not language and posixpath.splitext(posixpath.basename(original))[0] in ("index", "_index")
+
+    def is_section(self, folder: str) -> bool:
+        mount = self._mount(f"{folder}/")
+        return mount is None or "/" not in (mount.target + f"{folder}/".removeprefix(mount.inner)).rstrip("/")
+
+    def translation(self, path: str) -> tuple[str, str]:
+        stem, suffix = posixpath.splitext(path)
+        original, code = posixpath.splitext(stem)
+        if (language := code[1:].lower()) not in self.languages:
+            return "", path
+        return "" if language == next(iter(self.languages)) else language, original + suffix
 
     def _mount(self, path: str) -> Mount | None:
         return next((mount for mount in self.mounts if path.startswith(mount.inner)), None)

@@ -85,6 +85,18 @@ class Conventions(Struct, frozen=True, kw_only=True, tag=True, dict=True):
         """Return whether a note is its folder's own page by a rule that wikic lacks."""
         return False
 
+    def is_section(self, folder: str) -> bool:
+        """Return whether a folder with no index page is a section. If not, its pages count as its parent's."""
+        return True
+
+    def translation(self, path: str) -> tuple[str, str]:
+        """Return the language of a page that lies beside the one which it translates, or nothing, and that path."""
+        return "", path
+
+    def archives(self, path: str, fields: Mapping[str, str]) -> dict[str, str]:
+        """Return the title of each page on which the tool lists this one outside the navigation, by its address."""
+        return {}
+
     def title(self, name: str) -> str:
         """Return the title of a page or a folder that has only its name."""
         return name

@@ -37,20 +37,37 @@ class Blog(Struct, frozen=True):
     posts: str
     url_format: str
     date_format: str
+    archive_format: str  # this and the next are empty if there are no such pages
+    category_format: str
+    archive_date_format: str
 
     def stem(self, fields: Mapping[str, str], name: str) -> str | None:
         """Return a post's address without its ending, or None if it has no date."""
-        date = re.search(r"(\d{4})-(\d\d)-(\d\d)", fields.get("date", "").rpartition("created")[2])
-        if date is None:
+        if not (date := _date(fields, self.date_format)):
             return None
-        parts = {"yyyy": date[1], "MM": date[2], "dd": date[3]}
         values = {
-            "date": re.sub("|".join(parts), lambda part: parts[part[0]], self.date_format),
+            "date": date,
             "slug": fields.get("slug") or _slug(fields.get("title") or name),
             "categories": _slug(fields.get("categories", "").partition(",")[0]),
             "file": name,
         }
-        return posixpath.join(self.folder, re.sub(r"\{(\w+)\}", lambda key: values.get(key[1], ""), self.url_format))
+        return self._filled(self.url_format, values)
+
+    def archives(self, fields: Mapping[str, str]) -> dict[str, str]:
+        """Return the title of a post's archive and of each of its categories, by their addresses without an ending."""
+        names = filter(None, fields.get("categories", "").split(", ")) if self.category_format else ()
+        titles = {self._filled(self.category_format, {"slug": _slug(name)}): name for name in names}
+        if self.archive_format and (date := _date(fields, self.archive_date_format)):
+            titles[self._filled(self.archive_format, {"date": date})] = date
+        return titles
+
+    def _filled(self, url_format: str, values: dict[str, str]) -> str:
+        return posixpath.join(self.folder, re.sub(r"\{(\w+)\}", lambda key: values.get(key[1], ""), url_format))
+
+
+def _date(fields: Mapping[str, str], date_format: str) -> str:
+    date = re.search(r"(?P<yyyy>\d{4})-(?P<MM>\d\d)-(?P<dd>\d\d)", fields.get("date", "").rpartition("created")[2])
+    return re.sub("yyyy|MM|dd", lambda part: date[part[0]], date_format) if date else ""
 
 
 def _slug(title: str) -> str:
@@ -60,7 +77,7 @@ def _slug(title: str) -> str:
 class MkDocsConventions(Conventions, frozen=True, kw_only=True):
     """A page's address is its path, as it is spelt. Pages come before folders, and both are sorted by name."""
 
-    keys: ClassVar[tuple[str, ...]] = ("title", "slug", "date", "categories")
+    keys: ClassVar[tuple[str, ...]] = ("title", "slug", "date", "categories", "rendermacros", "ignoremacros")
     links_by_url: ClassVar[bool] = True
 
     inner: str
@@ -76,6 +93,14 @@ class MkDocsConventions(Conventions, frozen=True, kw_only=True):
             stem = self.blog.stem(fields, name) or stem
         elif name in _INDEX_NAMES:
             return f"{folder}/"
+        return self._ended(stem)
+
+    def archives(self, path: str, fields: Mapping[str, str]) -> dict[str, str]:
+        if self.blog is None or not path.startswith(self.inner + self.blog.posts):
+            return {}
+        return {self._ended(stem): title for stem, title in self.blog.archives(fields).items()}
+
+    def _ended(self, stem: str) -> str:
         return f"{stem}/" if self.has_directory_urls else f"{stem}.html"
 
     def title(self, name: str) -> str:
@@ -132,7 +157,7 @@ def layout(sites: list[Site], content: Path) -> Layout:
         folders=_folders(site, plugins, remarks),
         redirects=redirects,
         remarks=tuple(remarks),
-        filled_pages={f"{site.inner}{blog.folder}/index.md": "the blog's posts"} if blog else {},
+        filled_pages={posixpath.normpath(f"{site.inner}{blog.folder}/index.md"): "the blog's posts"} if blog else {},
     )
 
 
@@ -140,7 +165,13 @@ def _blog(options: object) -> Blog:
     folder = posixpath.normpath(text_at(options, "blog_dir", default="blog"))
     posts = posixpath.normpath(text_at(options, "post_dir", default="{blog}/posts").replace("{blog}", folder))
     url_format = text_at(options, "post_url_format", default="{date}/{slug}")
-    return Blog(folder, f"{posts}/", url_format, text_at(options, "post_url_date_format", default="yyyy/MM/dd"))
+    archive, category = (
+        "" if at(options, key) is False else text_at(options, f"{key}_url_format", default=usual)
+        for key, usual in (("archive", "archive/{date}"), ("categories", "category/{slug}"))
+    )
+    date_format = text_at(options, "post_url_date_format", default="yyyy/MM/dd")
+    archive_date_format = text_at(options, "archive_url_date_format", default="yyyy")
+    return Blog(folder, f"{posts}/", url_format, date_format, archive, category, archive_date_format)
 
 
 def _folders(site: Site, plugins: dict[str, Any], remarks: list[str]) -> dict[str, FolderSettings]:

@@ -155,8 +155,19 @@ def _markdown(settings: Mapping[str, Any]) -> dict[str, Any]:
         key: extensions,
         "features": {feature: name in extensions for feature, name in _EXTENSIONS_BY_FEATURE.items()},
         "has_hooks": bool(settings.get("hooks")) or not extensions.keys().isdisjoint(_OTHER_INCLUDES),
-        "has_macros": not plugins.keys().isdisjoint(("macros", "markdownextradata")),
+        "macros": next((_jinja(plugins[name]) for name in ("macros", "markdownextradata") if name in plugins), None),
+        "has_autorefs": not plugins.keys().isdisjoint(("autorefs", "mkdocstrings")),
         "has_include_markdown": "include-markdown" in plugins,
+    }
+
+
+def _jinja(options: object) -> dict[str, Any]:
+    """Return the marks around a statement, and whether a page that says nothing about it is a template."""
+    given = plain(options) if isinstance(options, dict) else {}
+    return {
+        "start": str(given.get("j2_block_start_string") or "{%"),
+        "end": str(given.get("j2_block_end_string") or "%}"),
+        "by_default": given.get("render_by_default") is not False,
     }
 
 
