@@ -1,16 +1,20 @@
 """Sets a site up for real Hugo or real Docusaurus, without its theme, plugins, shortcodes and components.
 
 Each shortcode or component that the tool lacks is replaced by one that shows what it holds. Of a site's own code, only
-Docusaurus's file of sidebars is run.
+Docusaurus's file of sidebars is run. Docusaurus's settings are a program, so they are taken as wikic reads them, and a
+mistake in reading them would not show.
 """
 
 import json
 import re
 import shutil
+import tomllib
 from pathlib import Path
 
+import yaml
+
 from compiler.source.layouts.values import text_at
-from compiler.source.tools.settings_files import merged, read_data, read_script
+from compiler.source.tools.settings_files import merged, read_script
 
 OUTPUT = "real-site"
 
@@ -75,7 +79,7 @@ def prepare_hugo(file: Path, program: str) -> list[str]:
     """Leave a site only its content and the settings that bear on it, and return the command that builds it."""
     project, typed = file.parent, {}
     for part in [file] if file.is_file() else sorted(file.glob("_default/*.*")):
-        value = read_data(part)
+        value = _read_settings(part)
         for key in reversed(part.stem.split(".")) if part.stem not in ("hugo", "config") else ():
             value = value if list(value) == [key] else {key: value}
         typed = merged(typed, value)
@@ -103,6 +107,14 @@ def prepare_hugo(file: Path, program: str) -> list[str]:
         (project / "layouts" / name).write_text(layout)
     (project / "plain.json").write_text(json.dumps(settings, default=str))
     return [program, "build", "--config", "plain.json", "--destination", OUTPUT]
+
+
+def _read_settings(file: Path) -> dict:
+    """Parse a file without wikic's reader, so that a mistake of that reader shows as a difference."""
+    text = file.read_text("utf-8-sig")
+    if file.suffix == ".toml":
+        return tomllib.loads(text)
+    return yaml.safe_load(re.sub(r"(?m)^( *)no:", r'\1"no":', text)) or {}  # Norwegian's code, and not false
 
 
 def prepare_docusaurus(file: Path, program: str) -> list[str]:

@@ -26,12 +26,14 @@ from compiler.markdown.compile import compile_note
 from compiler.markdown.privacy.redaction import may_have_private_parts
 from compiler.private_text import HiddenText, Phrases, phrases, phrases_in_source
 from compiler.progress import Progress
-from compiler.settings import Options, PropertyKeys, Revision, Settings
+from compiler.settings import SETTINGS_FILE, Options, PropertyKeys, Revision, Settings
 from compiler.source.copies import is_mostly_in
 from compiler.source.files import link_key, peek_text
 from compiler.source.formats import needs_link
 from compiler.source.front_matter import Reading, read_front_matter
 from compiler.source.front_matter_syntax import split
+from compiler.source.includable import relative_path
+from compiler.source.layouts.values import text_at
 from compiler.source.preamble import PREAMBLE
 from compiler.source.scan import OUTSIDE, Scan, scan_folder
 from compiler.source.stage import Sources, read_sources
@@ -70,8 +72,18 @@ def at_revision(settings: Settings, options: Options, name: str) -> Iterator[Set
             private_today=_private_today(_Reading(Syntax(today.dialect), settings.content.properties), old, today),
             tool_folders=tuple(today.rules.tool_folders),
             has_marked_notes_today=has_marked_notes(settings, today.switches),
+            dialect=_dialect_then(revision, settings),
         )
         yield replace(settings, revision=revision)
+
+
+def _dialect_then(revision: Revision, settings: Settings) -> str | None:
+    file = relative_path(settings.root / SETTINGS_FILE, revision.repository)
+    text = Checkout(revision.repository).ask("show", f"{revision.commit}:{file}") or ""
+    try:
+        return text_at(msgspec.toml.decode(text.removeprefix("\ufeff")), "content", "dialect") or None
+    except msgspec.DecodeError:
+        return None
 
 
 def _check_out(revision: Revision, settings: Settings) -> bool:

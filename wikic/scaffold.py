@@ -190,7 +190,9 @@ def _content_settings(root: Path) -> ContentSettings:
     top = posixpath.commonpath([site.inner for site in sites])
     kept = [f"!/{literal_pattern(site.inner.removeprefix(top).lstrip('/'))}**" for site in sites]
     suffixes = sorted({"*.md*" if note.suffix != ".markdown" else "*.markdown" for note in _notes(root / top)})
-    return ContentSettings(path=top or ".", exclude=(*suffixes, *kept), dialect=sites[0].tool.dialect)
+    has_vault = vault_root(root / top) or scan_folder(root / top, load_formats([])).has_inner_vault
+    dialect = None if has_vault else sites[0].tool.dialect
+    return ContentSettings(path=top or ".", exclude=(*suffixes, *kept), dialect=dialect)
 
 
 def _content_path(root: Path, tools_folders: list[str]) -> str:

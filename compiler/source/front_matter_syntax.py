@@ -295,8 +295,9 @@ class ValueReader:
 
     def date(self, values: list[object]) -> str:
         """Return the first value as an ISO date. If it is no date, record a problem and return nothing."""
-        # Docusaurus has the date in a table, beside the author.
-        typed = self.text([dict(value).get("date", "") if isinstance(value, Pairs) else value for value in values])
+        # Docusaurus has the date in a table, beside the author, and so has Material's blog, beside that of an update.
+        tables = [dict(value) if isinstance(value, Pairs) else {"date": value} for value in values]
+        typed = self.text([table.get("date", table.get("created", "")) for table in tables])
         try:
             return parse_date(re.sub(r"[\[\]]", "", typed)) if typed else ""
         except ValueError as error:

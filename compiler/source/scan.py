@@ -41,6 +41,7 @@ class Scan(Struct):
     placeholders: set[str] = set()  # files that a sync tool has not downloaded
     spellings: dict[str, str] = {}  # the few paths that the disk spells differently
     template_folders: set[str] = set()  # of the vaults that lie further down
+    has_inner_vault: bool = False
 
     def notes(self) -> set[str]:
         """Return the path of every note, including those that are excluded or cannot be read."""
@@ -95,6 +96,7 @@ class _Walker:
         if prefix and self._holds_no_sources(location, prefix, entries, quiet=excluded):
             return []
         if prefix and ".obsidian" in entries and not excluded:
+            self._scan.has_inner_vault = True
             self._scan.template_folders.update(template_folders(Path(location), self._scan.folder))
         folders, is_excluded = [], self._scan.is_excluded
         for name, entry in entries.items():

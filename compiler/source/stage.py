@@ -126,7 +126,7 @@ def read_sources(engine: Engine, settings: Settings, options: Options, *, may_be
     rules, scan = scan_with_rules(engine.cache, settings, checkout, formats)
     if not may_be_empty:
         _require_notes(scan)
-    dialect = choose_dialect(settings.content.dialect, settings.as_built(folder), rules.sites)
+    dialect = choose_dialect(settings, scan, rules.sites)
     layout = read_layout(settings, dialect.name, rules.sites)
     idle = find_idle_exclusions(engine.cache, settings, scan, rules)
     static = add_static_files(scan, layout.static, settings, rules, checkout.root) if layout.static else []

@@ -139,6 +139,28 @@ def test_a_tools_static_folder_must_lie_in_the_project(vault):
     assert files_in(vault.site).keys() & {"b", "c", "d"} == {"d"}
 
 
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"hugo.toml": "", "content/posts/.obsidian/app.json": "", "content/posts/a.md": "a %% SECRET %%"},
+        DOCUSAURUS | {"docs/.obsidian/app.json": "", "docs/a.md": "a %% SECRET %%"},
+    ],
+)
+def test_init_names_no_dialect_if_some_of_the_notes_are_a_vault(vault, files):
+    write(vault, files)
+    list(initialize(vault.root))
+    vault.build()
+    assert b"SECRET" not in b"".join(files_in(vault.site).values())
+
+
+def test_a_revision_from_before_the_dialect_was_named_keeps_its_comments_hidden(vault):
+    before = vault.write({"index.md": "a %%SECRET%%"}).commit()
+    after = vault.write({"index.md": "%%time or %%timeit"}).configure('[content]\ndialect = "mkdocs"').commit()
+    for revision, text in ((before, "<p>a</p>"), (after, "<p>%%time or %%timeit</p>")):
+        vault.build(at=revision)
+        assert vault.article("") == text
+
+
 def test_a_dialect_that_is_only_guessed_exposes_nothing(vault):
     write(vault, MKDOCS | {"docs/Guide/Get_Started.md": "[[SECRET|Label]]", "docs/b.md": "SECRET #private"})
     assert "guessed-dialect" in codes(vault.build())

@@ -6,16 +6,23 @@ from pathlib import Path
 
 import msgspec
 
-from compiler.dialects import DEFAULT_DIALECT, DialectChoice, Guess
+from compiler.dialects import DEFAULT_DIALECT, DialectChoice, Guess, load_dialect
+from compiler.settings import Settings
 from compiler.source.patterns import NotUnderstood
+from compiler.source.scan import Scan
 from compiler.source.tools.sites import Site, not_understood
 from compiler.source.vault import vault_root
 
 
-def choose_dialect(named: str | None, content: Path, sites: Sequence[Site]) -> DialectChoice:
+def choose_dialect(settings: Settings, scan: Scan, sites: Sequence[Site]) -> DialectChoice:
     """Return the dialect of the notes in a folder, with what its tool's settings say about their Markdown."""
-    name = named or guess_dialect(content, sites)
-    guess: Guess = "" if named or name == DEFAULT_DIALECT else "in a vault" if vault_root(content) else "by settings"
+    named, revision = settings.content.dialect, settings.revision
+    name = named or guess_dialect(scan.folder, sites)
+    # An older revision may have been written before the dialect was named, when its comments were still hidden.
+    is_settled = named and (revision is None or revision.dialect == named)
+    guess: Guess = ""
+    if not (is_settled or load_dialect(name).percent_comments):
+        guess = "in a vault" if not named and (vault_root(scan.folder) or scan.has_inner_vault) else "by settings"
     site = next((site for site in sites if site.tool.dialect == name), None)
     if site is None:
         return DialectChoice(name, guess)
