@@ -37,6 +37,7 @@ class Observed:
         git(self.vault.root, "remote", "add", "origin", self.origin.folder)
         models.intercept = lambda _: self.look()
         assert self.vault.publish().problems == []
+        assert self.vault.json("ask", "apples")["answered"]
         self.look()
         self.vault.move("a.md", "c.md")
         (self.vault.root / "public/b/index.html").write_text("Edited there.")
