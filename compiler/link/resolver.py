@@ -63,7 +63,7 @@ class Resolver:
     def __init__(
         self, sources: Sources, pages: Pages, catalog: Catalog, aliases: Index[bool], content_folder: Input[str]
     ) -> None:
-        self._content_folder = content_folder  # as `Vault` has it
+        self.content_folder = content_folder  # as `Vault` has it
         files = self._files = sources.files
         self._visibility = sources.visibility
         self._pages, self._routes = pages, catalog.routes
@@ -203,7 +203,7 @@ class Resolver:
     def _file(self, source: str, reference: Reference, problems: list[Problem]) -> tuple[str, str] | None:
         """Return a file's path and kind. Private files take part, so that a link to one never leads to a namesake."""
         typed = reference.name
-        if reference.is_card and (folder := self._content_folder.get()):
+        if reference.is_card and (folder := self.content_folder.get()):
             if not typed.startswith(folder):
                 return None
             typed = f"/{typed.removeprefix(folder)}"

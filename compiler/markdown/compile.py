@@ -58,8 +58,14 @@ def render_body(tree: Tree, tokens: list[Token], syntax: Syntax) -> Body:
 
 
 def _title(tree: Tree) -> str:
-    opens_with_it = bool(tree.tokens) and tree.tokens[0].tag == "h1"
+    opens_with_it = bool(tree.tokens) and tree.tokens[0].tag == "h1" and not _has_query(tree, tree.tokens[1])
     return tree.headings[0].text if opens_with_it and sum(h.level == 1 for h in tree.headings) == 1 else ""
+
+
+def _has_query(tree: Tree, inline: Token) -> bool:
+    """Tell whether a line has an inline query, without whose result its text is only a fragment."""
+    embeds = (child for child in inline.children or () if child.type == "embed")
+    return any(tree.references[embed.meta["reference"]].kind == "query" for embed in embeds)
 
 
 def _opening(tree: Tree) -> str:

@@ -133,6 +133,11 @@ class TrackedWiki:
             self._is_public[key] = is_public_key(key, self._store.origin.properties.get())
         return self._is_public[key]
 
+    def within_content(self, path: str) -> str:
+        """Return a path that a query gives from the top of its vault, which may lie above the content folder."""
+        folder = self._store.origin.links.resolver.content_folder.get()
+        return path[len(folder) :] if f"{path}/".startswith(folder) else path
+
     def files(self, folder: str) -> Collection[str]:
         """Return the files in a folder and its subfolders."""
         name = folder.strip("/")

@@ -64,6 +64,9 @@ class Wiki(Protocol):
     def is_public(self, key: str) -> bool:
         """Return whether a result may show this key of front matter."""
 
+    def within_content(self, path: str) -> str:
+        """Return a path that a query gives from the top of its vault, which may lie above the content folder."""
+
     def files(self, folder: str) -> Collection[str]:
         """Return the files in a folder and its subfolders, attachments included. The top folder is `""`."""
 

@@ -39,6 +39,9 @@ class MemoryWiki:
     def is_public(self, key):
         return key not in self.private_keys
 
+    def within_content(self, path):
+        return path
+
     def files(self, folder):
         return {path for path in self.notes if not folder or path.startswith(f"{folder}/")}
 

@@ -137,6 +137,19 @@ def test_a_tasks_fence_follows_the_settings_of_the_plugin(vault):
     assert results(vault, "q")[0].items == ["sow 🆔 a", "old"]
 
 
+def test_a_folder_may_be_named_from_the_top_of_a_vault_that_holds_the_content_folder(vault):
+    (vault.root / ".obsidian").mkdir()
+    sources = ['LIST FROM "content/books"', 'LIST FROM "content/books/a" WHERE n = 1', 'LIST FROM "content" WHERE n']
+    base = "{filters: 'file.inFolder(\"content/books\")', views: [{type: list}]}"
+    queries = "".join(fence("dataview", source) for source in sources) + fence("base", base)
+    vault.write({"books/a.md": "n:: 1", "q.md": queries}).build()
+    assert [each.items for each in results(vault, "q")] == [["a"]] * 4
+
+
+def test_a_heading_with_a_query_is_no_title(wiki):
+    assert "<title>inline ·" in wiki.html("inline")
+
+
 def test_a_calendar_is_a_grid_for_each_month(wiki):
     february, march = results(wiki, "calendar")[0].all("table")
     assert february.rows[-1] == ["24", "25", "26", "27 Dune", "28", "", ""]

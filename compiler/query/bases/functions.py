@@ -211,7 +211,9 @@ METHODS: dict[str, Overloads] = {
     "hasProperty": {"file string": _has_property},
     "hasTag": {"file ...": _has_tag},
     "inFolder": {
-        "file string": lambda _, file, folder: f"/{file.path}".startswith(f"/{folder.strip('/')}".rstrip("/") + "/")
+        "file string": lambda evaluator, file, folder: file.path.startswith(
+            f"{evaluator.wiki.within_content(folder.strip('/'))}/".lstrip("/")
+        )
     },
     # Objects
     "keys": {"object": pure(list)},

@@ -124,7 +124,7 @@ def _look_up(evaluator: BasesEvaluator, condition: Expression) -> Candidates:
             return None
     wiki, value = evaluator.wiki, constant(evaluator, other)
     if isinstance(value, str) and (subject, method) in ((_FILE, "inFolder"), (_FOLDER, "=")):
-        return wiki.files(value.strip("/"))
+        return wiki.files(wiki.within_content(value.strip("/")) if method == "inFolder" else value.strip("/"))
     if isinstance(value, str) and (subject, method) == (_FILE, "hasTag"):
         return wiki.tagged(bare_tag(value))
     if isinstance(value, str | File | Link) and (subject, method) == (_FILE, "hasLink"):

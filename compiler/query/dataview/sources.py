@@ -42,8 +42,10 @@ def is_in_source(evaluator: Evaluator, source: Expression, path: str) -> bool:
             for symbol, operand in rest:
                 found = is_in_source(evaluator, operand, path) if found == (symbol == "&") else found
             return found
-        case Call(Name("folder"), (Literal(str(name)),)) if path not in (name, f"{name}.md"):
-            return path in evaluator.wiki.files("" if name == "/" else name)
+        case Call(Name("folder"), (Literal(str(written)),)):
+            name = evaluator.wiki.within_content(written)
+            if path not in (name, f"{name}.md"):
+                return path in evaluator.wiki.files("" if name == "/" else name)
     return path in source_files(evaluator, source)
 
 
@@ -52,6 +54,7 @@ def _named_files(evaluator: Evaluator, kind: str, name: str) -> Collection[str]:
     if kind == "tag":
         return wiki.tagged(name.lower())
     if kind == "folder":
+        name = wiki.within_content(name)
         in_folder = wiki.files("" if name == "/" else name)
         return in_folder or [path for path in (name, f"{name}.md") if path in wiki.files("")]
     path = wiki.resolve(name, evaluator.origin) if name else evaluator.origin
