@@ -20,6 +20,7 @@ from compiler.query.values import ExternalLink, Html, Image, Link, QueryError, V
 
 _PLAIN = re.compile(r"(?:[^\W_]|[ ,](?=[^\W_]))*+")  # reads the same as Markdown
 _URL = re.compile(r"https?://[^\s<>]+")
+_MARKDOWN_LINK = re.compile(r"\[[^\[\]]++\]\(\S+\)")  # a base shows a text that is just one as a link
 _UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\ud800-\udfff]")  # a formula can make these, and a NUL would forge a hole
 _DEEPEST_LIST = 4
 _TOKENS_PER_VALUE = 3
@@ -82,7 +83,7 @@ class Cells:
 
     def text(self, text: str) -> list[Token]:
         """Return the tokens of a text, as the query's language shows it."""
-        if self._is_markdown:
+        if self._is_markdown or _MARKDOWN_LINK.fullmatch(text):
             return self.markdown(text)
         return self._external_link(text, text) if _URL.fullmatch(text) else plain(text)
 

@@ -146,6 +146,15 @@ def test_a_folder_may_be_named_from_the_top_of_a_vault_that_holds_the_content_fo
     assert [each.items for each in results(vault, "q")] == [["a"]] * 4
 
 
+def test_a_base_shows_a_markdown_link_and_gives_tags_with_their_sign(vault):
+    base = """formulas: {kind: 'file.tags.filter(value.startsWith("#kind/")).join("").replace("#kind/", "")'}
+filters: file.tags.contains("kind/book")
+views: [{type: table, order: [formula.kind, description]}]"""
+    note = header('description: "[Source](https://example.org/a)"') + "#old #kind/book"
+    vault.write({"a.md": note, "q.md": fence("base", base)}).build()
+    assert results(vault, "q")[0].rows[1] == ["book", "Source"]
+
+
 def test_a_heading_with_a_query_is_no_title(wiki):
     assert "<title>inline ·" in wiki.html("inline")
 

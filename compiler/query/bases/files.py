@@ -92,7 +92,7 @@ FACTS: dict[str, Callable[[Evaluator, str], Value]] = {
     "ctime": lambda evaluator, path: _time(evaluator.wiki.created(path)),
     "mtime": lambda evaluator, path: _time(evaluator.wiki.modified(path)),
     "properties": Properties,
-    "tags": lambda evaluator, path: [Tag(tag) for tag in dict.fromkeys(evaluator.wiki.tags(path))],
+    "tags": lambda evaluator, path: [Tag(f"#{tag}") for tag in dict.fromkeys(evaluator.wiki.tags(path))],
     "links": lambda evaluator, path: [*links_in(evaluator, path)],
     "embeds": lambda evaluator, path: [
         *links_in(evaluator, path, [link for link in evaluator.links(path) if link.embed])
