@@ -49,6 +49,13 @@ def links_to_target(notion, page):
     )
 
 
+def moves_into_item(_, page):
+    block, item = page.block("a"), page.block("b")
+    page.children.remove(block)
+    item.children.append(block)
+    block.parent = item
+
+
 def adds_row(notion, page):
     add(notion, "table_row", after=page.block("1 | 2"), cells=[rich_text([run("3|")]), []])
 
@@ -106,11 +113,17 @@ CASES = [
     ("1. a\n2. b\n", deletes("a"), "1. b\n"),
     ("a\n\nb %%keep%%\n\nc\n", deletes("b"), "a\n\n%%keep%%\n\nc\n"),
     ("a\n\nb\n", types("b", ""), "a\n"),
+    ("![[Target#^b]]\n\nown", deletes("target text"), None),
+    ("a\n\n- b\n", moves_into_item, None),
     ("a", adds("paragraph", run("red", color="red")), None),
     ('```dataview\nLIST WHERE file.name = "Target"\n```', types("Target", "Other"), None),
     ("![[Embedded#Part]]", types("inner", "better"), "![[Embedded#Part]]"),
 ]
-OTHERS = {"Target.md": "target text", "Secret.md": "---\ndraft: true\n---\nx", "Embedded.md": "## Part\ninner text\n"}
+OTHERS = {
+    "Target.md": "target text ^b",
+    "Secret.md": "---\ndraft: true\n---\nx",
+    "Embedded.md": "## Part\ninner text\n",
+}
 
 
 def page_of(notion, path):
@@ -137,7 +150,8 @@ def test_each_kind_of_edit_comes_home_and_then_publishes(vault, notion, publish)
     wanted |= OTHERS | {"Embedded.md": "## Part\nbetter text\n"}
     found = {path: data.decode() for path, data in files_in(vault.content).items()}
     assert {path: text for path, text in found.items() if text != wanted[path]} == {}
-    assert {each.path for each in pulled.declined} == {path for path, case in cases.items() if case[2] is None}
+    declined = {page_of(notion, path).id.replace("-", "") for path, case in cases.items() if case[2] is None}
+    assert {each.url.rpartition("/")[2].partition("#")[0] for each in pulled.declined} == declined
     publish()
     [new] = notion.items.keys() - ids  # no block was made again, but for the marker that someone wrote below
     assert notion.items[new].text.startswith("wikic · ") and notion.items[new].parent.texts == [

@@ -1,10 +1,13 @@
 """Finds what people changed on each page, and has each change written into the notes or reports it."""
 
 from dataclasses import dataclass, field
+from itertools import groupby
+from operator import itemgetter
 
 from msgspec import Struct
 
 from publishers.notion.connection import Connection
+from publishers.notion.diff import Pair
 from publishers.notion.document import RESULT_ORIGIN, SUMMARY, SUMMARY_ORIGIN, TITLE, front_matter_key
 from publishers.notion.inspection import PageInspector
 from publishers.notion.pull.drafts import Drafts, column_node, edited_column
@@ -17,6 +20,7 @@ from publishers.notion.wire import SUBPAGES, BlockNode, HumanEdit, Json, page_ur
 
 _BOTH = "the note has changed the same words"
 _UNSURE = "no change to the note gives exactly this and leaves the rest alone"
+_NO_MOVES = "wikic does not move text in a note"
 _GENERATED = {RESULT_ORIGIN: "it is part of a query's result", SUMMARY_ORIGIN: "it is a model's summary"}
 
 
@@ -51,7 +55,7 @@ class Puller:
         """Read a page back, and bring home what people changed on it."""
         page, reader, found = self.inspector.read_whole(key)
         columns = self.inspector.edited_columns(key, page, reader)
-        if columns or reader.is_reordered or any(node.human_edit for node in walk_nodes(found)):
+        if columns or reader.is_reordered or any(node.human_edit or node.is_unlogged for node in walk_nodes(found)):
             _PagePull(self, key).run(found, columns, is_reordered=reader.is_reordered)
 
     def decline_page(self, key: str) -> None:
@@ -71,21 +75,27 @@ class _PagePull:
         self._puller, self._key, self._intake = puller, key, Intake(puller.remote, key)
         self._patcher = PagePatcher(key, puller.drafts, puller.texts, puller.spellings)
         self._page = self._patcher.page  # as it was before this page's changes
+        self._moved: set[str] = set()  # the ids of blocks that are also found as added, in their new places
         self._indexes = {entry.node: index for index, entry in enumerate(self._page.entries)}
 
     def run(self, found: list[BlockNode], columns: dict[str, Json], *, is_reordered: bool) -> None:
+        self._moved = {node.id for node in walk_nodes(found) if node.human_edit is HumanEdit.MOVED}
         self._level(found, self._page.nodes, 0, 0)
         for name, value in columns.items():
             self._column(name, value)
         if is_reordered:
-            self._decline(BlockNode("", ""), None, "wikic does not move text in a note", "reordered the blocks")
+            self._decline(BlockNode("", ""), None, _NO_MOVES, "reordered the blocks")
 
     def _level(self, old: list[BlockNode], new: list[BlockNode], depth: int, position: int) -> None:
         """Go through one level in reading order. `position` is the index that its first block had."""
         pairs = self._intake.pairs(old, new)
+        holder = self._page.entries[position - 1].block.origin if depth else ""
         moved = {wanted.block_hash: wanted for existing, wanted in pairs if wanted and not existing}
+        in_deleted_embeds = self._deleted_embeds(pairs, holder)
         for existing, wanted in pairs:
-            if existing and wanted:
+            if existing and existing in in_deleted_embeds:
+                self._decline(existing, wanted, "all of the embed was deleted, and its note may be needed elsewhere")
+            elif existing and wanted:
                 self._paired(existing, wanted, depth)
             elif existing and existing.human_edit is HumanEdit.ADDED:
                 self._added(existing, depth, position)
@@ -94,6 +104,17 @@ class _PagePull:
             if wanted:
                 position = self._indexes[wanted] + len(list(walk_nodes([wanted])))
 
+    def _deleted_embeds(self, pairs: list[Pair], holder: str) -> set[BlockNode]:
+        """Return the blocks of each embed that was deleted whole, which is no wish to empty its note."""
+        kept = [(old, self._page.entries[self._indexes[wanted]].block.origin) for old, wanted in pairs if wanted]
+        deleted: set[BlockNode] = set()
+        for origin, group in groupby(kept, itemgetter(1)):
+            nodes = [old for old, _ in group]
+            is_embed = origin != holder and not origin.startswith("/")
+            if is_embed and all(old and old.human_edit is HumanEdit.REMOVED for old in nodes):
+                deleted.update(filter(None, nodes))
+        return deleted
+
     def _paired(self, old: BlockNode, wanted: BlockNode, depth: int) -> None:
         if old.human_edit is HumanEdit.REMOVED:
             if _content(old) == _content(wanted):
@@ -101,7 +122,7 @@ class _PagePull:
             elif not self._intake.is_other_block(old, wanted):
                 self._decline(old, wanted, "the note has changed it")
         elif old.human_edit is HumanEdit.MOVED:
-            self._decline(old, wanted, "wikic does not move text in a note")
+            self._decline(old, wanted, _NO_MOVES)
         elif old.as_edited and any(node.is_unlogged for node in old.children):
             self._decline(old, wanted, "the log does not show which block it was")
         elif old.as_edited and is_blank(old.as_edited) and not wanted.children and old.type != "code":
@@ -128,8 +149,9 @@ class _PagePull:
             self._conclude(old, wanted, self._patcher.edit(index, merged))
 
     def _added(self, node: BlockNode, depth: int, position: int) -> None:
-        if is_added(node) and node.type not in SUBPAGES:
-            is_done = self._patcher.insert(self._now(position), depth, node)
+        if is_added(node) and node.type not in SUBPAGES and node.id not in self._moved:
+            is_theirs = not any(each.id in self._moved or each.is_unlogged for each in walk_nodes([node]))
+            is_done = is_theirs and self._patcher.insert(self._now(position), depth, node)
             near = self._page.entries[position - 1].node if position else None
             self._conclude(node, near, is_done)
             for inner in walk_nodes(node.children) if is_done else ():
@@ -137,6 +159,8 @@ class _PagePull:
 
     def _dropped(self, old: BlockNode, moved: BlockNode | None) -> None:
         """Deal with a block that the note no longer has in this place."""
+        if old.is_unlogged and not old.human_edit and self._puller.remote.is_as_logged(self._key):
+            self._decline(old, None, _NO_MOVES, "moved a block")
         index = self._index_of(moved) if moved and old.human_edit is HumanEdit.EDITED else None
         if moved and index is not None:
             self._edited(old, moved, index)
