@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, closing
 from dataclasses import dataclass
+from inspect import getdoc
 from pathlib import Path
 from typing import Annotated, TypeVar
 from urllib.parse import quote
@@ -71,7 +72,7 @@ class WikiServer(MCPServer[None]):
         )
         hints = ToolAnnotations(read_only_hint=True, idempotent_hint=True, open_world_hint=False)
         for tool in (self.search, self.read, self.links, self.query, self.check, self.status):
-            self.add_tool(tool, annotations=hints)
+            self.add_tool(tool, description=getdoc(tool), annotations=hints)
         self.resource(PAGE_URI + "{+path}", name="page", mime_type=_MARKDOWN)(self._page)
 
     def search(self, query: str, limit: Annotated[int, Field(ge=1, le=50)] = 10, by: Method = "both") -> SearchResults:
