@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import lru_cache
 
 from compiler.document.packing import pack_tokens
+from compiler.document.page import Passage
 from compiler.document.tree import Token, Tree, text_token
 from compiler.engine.database import Database, Table
 from compiler.engine.hashing import digest
@@ -135,13 +136,16 @@ class Runner:
             return layout.base_blocks(cells, [view.content for view in views]), [*views]
         if query.label == "query":
             assert self._find_pages
-            found = run_search(source, wiki, self._find_pages)
+            found = run_search(source, wiki, self._find_pages, self._passages)
             return layout.dataview_blocks(cells, found.content), [found]
         if query.label == "tasks":
             tasks = run_tasks(source, wiki, page, self._task_settings())
             return layout.dataview_blocks(cells, tasks.content), [tasks]
         result = run_query(source, wiki, page)
         return layout.dataview_blocks(cells, result.content), [result]
+
+    def _passages(self, path: str) -> list[Passage]:
+        return page.passages if (page := self._pages.compiled.get(path)) else []
 
     def _rendered(self, cells: Cells, page: str, tokens: list[Token]) -> ExpandedPage:
         body = render_body(Tree(has_raw_html=cells.has_raw_html), tokens, self._pages.syntax.get())

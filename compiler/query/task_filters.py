@@ -133,9 +133,9 @@ def _alternatives(search: TaskSearch, depth: int) -> Parser:
         condition = yield (simple | _alternatives(search, depth + 1)) << closing(")")
         return negated(condition) if is_negated else condition
 
-    either = generate(operand).sep_by(regex(r"\s*XOR\s*"), min=1).map(_odd_number_of)
-    together = either.sep_by(regex(r"\s*AND\s*"), min=1).map(all_of)
-    return together.sep_by(regex(r"\s*OR\s*"), min=1).map(any_of)
+    either = generate(operand).sep_by(token(r"\s*XOR\s*", "`XOR`"), min=1).map(_odd_number_of)
+    together = either.sep_by(token(r"\s*AND\s*", "`AND`"), min=1).map(all_of)
+    return together.sep_by(token(r"\s*OR\s*", "`OR`"), min=1).map(any_of)
 
 
 def _odd_number_of(conditions: list[Condition[FoundTask]]) -> Condition[FoundTask]:

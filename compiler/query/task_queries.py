@@ -25,7 +25,7 @@ _PRESET = re.compile(r"(?m)^[ \t]*+preset (\S++)|\{\{preset\.([\w-]++)\}\}")
 _DEEPEST_PRESET = 5
 _REMARK = re.compile(r"\{\{![^{}]*+\}\}")
 _LIMIT = re.compile(r"(?i)limit (?:to )?([0-9]{1,9})(?: tasks?)?")
-_LAYOUT = re.compile(r"(?i)#.*|(?:hide|show) .+|(?:short|full).*|explain|ignore global query|")
+_LAYOUT = re.compile(r"(?i)#.*|(?:hide|show|view) .+|(?:short|full).*|explain|ignore global query|")
 _STATUS_ORDER = {name: rank for rank, name in enumerate("in_progress todo on_hold done cancelled".split())}
 _DEFAULT_ORDER = ("status", "due", "priority", "path")
 

@@ -42,6 +42,8 @@ SEARCHES = {
     'tag:#sf "spice must"': ["Dune"],
     "[rating:10] OR (file:aus)": ["Austen", "Emma"],
     "task-todo:return": ["Dune"],
+    "task:(return buy) OR line:(chores bike) OR section:(spice bike) OR match-case:RETURN": [],
+    "section:(chores bike) line:(return -buy) match-case:Return": ["Dune"],
 }
 TASKS = {
     "not done": ["Return", "Review"],
