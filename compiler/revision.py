@@ -17,12 +17,16 @@ from urllib.parse import unquote
 import msgspec
 from msgspec.structs import replace
 
+from compiler.dialects import Dialect
 from compiler.document.page import Note, Syntax
 from compiler.engine.runner import Engine
 from compiler.engine.store import Cache
 from compiler.errors import SettingsError, WikicError
 from compiler.git import Checkout
 from compiler.markdown.compile import compile_note
+from compiler.markdown.includes.expansion import public_lines
+from compiler.markdown.includes.syntax import include_syntax
+from compiler.markdown.parser import parser
 from compiler.markdown.privacy.redaction import may_have_private_parts
 from compiler.private_text import HiddenText, Phrases, phrases, phrases_in_source
 from compiler.progress import Progress
@@ -67,9 +71,11 @@ def at_revision(settings: Settings, options: Options, name: str) -> Iterator[Set
         with closing(Engine(Cache(None), Progress(), lambda _: False)) as engine:
             today = read_sources(engine, settings, options, may_be_empty=True)
         old = scan_folder(revision.moved(settings.content_folder), today.formats)
+        reading, versions = _Reading(Syntax(today.dialect), settings.content.properties), _versions(old, today)
         revision = replace(
             revision,
-            private_today=_private_today(_Reading(Syntax(today.dialect), settings.content.properties), old, today),
+            private_today=_private_today(reading, versions, today.files.scan),
+            private_lines=versions.private_lines() if today.dialect.load().includes else frozenset(),
             tool_folders=tuple(today.rules.tool_folders),
             has_marked_notes_today=has_marked_notes(settings, today.switches),
             dialect=_dialect_then(revision, settings),
@@ -122,9 +128,12 @@ class _Versions(NamedTuple):
     def gone(self) -> dict[str, str]:
         return {path: text for path, text in self.former.items() if path not in self.current}
 
+    def private_lines(self) -> frozenset[str]:
+        withheld = _lines(text for path, text in self.current.items() if path not in self.public)
+        return frozenset(withheld - _lines(self.current[path] for path in self.public))
 
-def _private_today(reading: _Reading, old: Scan, today: Sources) -> frozenset[str]:
-    """Return the revision's notes that are private today, wholly or in part."""
+
+def _versions(old: Scan, today: Sources) -> _Versions:
     scan = today.files.scan
     versions = _Versions(
         {path: "" if old.stamps[path] == OUTSIDE else peek_text(old, path) for path in _possible_notes(old)},
@@ -132,6 +141,11 @@ def _private_today(reading: _Reading, old: Scan, today: Sources) -> frozenset[st
         set(today.public),
     )
     versions.public.update(path for path, text in versions.current.items() if _lacks_only_a_link(today, path, text))
+    return versions
+
+
+def _private_today(reading: _Reading, versions: _Versions, scan: Scan) -> frozenset[str]:
+    """Return the revision's notes that are private today, wholly or in part."""
     private = versions.former.keys() & (versions.current.keys() - versions.public)
     unknown = {path for path in versions.gone() if any(problem.covers(path) for problem in scan.problems)}
     return frozenset().union(
@@ -230,11 +244,27 @@ def _hides_some_of(reading: _Reading, text: str, former_text: str) -> bool:
         others.append(parts.front_matter.text)
     if not (redacted or others):
         return False
+    if redacted and _hides_an_include(reading.syntax.dialect.load(), text, former_text):
+        return True
     shown, former = _shown(reading, text), _shown(reading, former_text)
     hidden = HiddenText("\n".join([*shown.lines, *shown.targets]), redacted, others)
     source = unquote("\n".join([*redacted, *others]))
     lost = former.targets - shown.targets
     return any(map(hidden.has_some_of, former.lines)) or any(_names(source, target) for target in lost)
+
+
+def _hides_an_include(dialect: Dialect, text: str, former_text: str) -> bool:
+    """Return whether a directive that once brought in a file now stands in a comment or a private block."""
+    if not dialect.includes:
+        return False
+
+    def targets(source: str) -> set[tuple[str, str]]:
+        return {(each.target, each.part) for each in include_syntax(dialect).directives(source) if each.target}
+
+    def public(source: str) -> str:
+        return "\n".join(public_lines(parser(dialect), source, has_front_matter=True)[0].values())
+
+    return bool((targets(text) - targets(public(text))) & targets(public(former_text)))
 
 
 def _names(source: str, target: str) -> bool:

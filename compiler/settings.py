@@ -262,6 +262,7 @@ class Revision(Struct, frozen=True):
     private_today: frozenset[str] = frozenset()
     tool_folders: tuple[Path, ...] = ()  # where other tools' settings are looked for today
     has_marked_notes_today: bool = False
+    private_lines: frozenset[str] = frozenset()  # those that only private notes have today
     dialect: str | None = None  # the one that the commit's own wikic.toml names
 
     def moved(self, path: Path) -> Path:

@@ -298,11 +298,11 @@ class _Builder:
         return page if posixpath.dirname(page) == folder else ""
 
     def _sorted(self, folder: str, paths: Iterable[str] | None = None) -> list[str]:
-        index = self._index_of(folder)
+        index, language = self._index_of(folder), self._tree_language or self._language
 
         def key(path: str) -> tuple[bool, object]:
             is_first = path == index and not self._conventions.orders_index
-            return not is_first, self._conventions.sort_key(self._sibling(path), self._language)
+            return not is_first, self._conventions.sort_key(self._sibling(path), language)
 
         return sorted(self._inside[folder] if paths is None else paths, key=key)
 

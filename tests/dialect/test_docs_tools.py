@@ -135,9 +135,12 @@ SECRET
 {% for k in l %}
 SECRET""",
         "b.md": "---\nrender_macros: false\n---\n`{% if a %}` b",
+        "c.md": '{% include-markdown "../part.md" %}',
+        "../part.md": "c {% if a %}SECRET{% endif %}",
+        "../mkdocs.yml": "site_name: a\ndocs_dir: content\nplugins: [macros, include-markdown]",
     }
-    report = vault.write(notes | {"../mkdocs.yml": "site_name: a\ndocs_dir: content\nplugins: [macros]"}).build()
-    assert [Html(vault.article(name)).text for name in "ab"] == ["a {% if j %}", "{% if a %} b"]
+    report = vault.write(notes).build()
+    assert [Html(vault.article(name)).text for name in "abc"] == ["a {% if j %}", "{% if a %} b", "c"]
     assert {1, 2, 10} <= {fault[2] for fault in faults(report) if fault[:2] == ("unsupported", "a.md")}
 
 

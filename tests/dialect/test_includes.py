@@ -141,8 +141,12 @@ def test_a_build_follows_included_files(tmp_path):
 
 
 def test_a_revision_has_its_own_files_less_what_is_private_today(tmp_path):
-    vault = project(tmp_path, {"a.md": snippet("word.txt") + snippet("plan.md")}, {"plan.md": "SECRET"})
+    notes = {"a.md": "".join(map(snippet, ["word.txt", "plan.md", "moved.md"])), "b.md": snippet("kept.md")}
+    vault = project(tmp_path, notes, {"plan.md": "SECRET", "moved.md": "SECRET moved", "kept.md": "SECRET kept"})
     then = vault.commit()
+    vault.move("../moved.md", "excluded/renamed.md")
+    vault.write({"b.md": f"<!--\n{snippet('kept.md')}-->"})
     vault.write({"../word.txt": "today", "../plan.md": "<!-- SECRET -->"}).commit()
     vault.build(at=then)
     assert article(vault, "a").text == "word"
+    assert b"SECRET" not in b"".join(files_in(vault.site).values())

@@ -105,9 +105,11 @@ def test_init_and_build_give_the_tools_own_site(vault, tool):
 
 
 def test_hugo_has_a_tree_for_each_language_and_no_section_without_an_index(vault):
-    weights = {"d/_index.en": 0, "d/b": 3, "d/x/a": 1, "d/x/c": 4, "d/_index.fr": 0, "d/b.fr": 3, "d/e/index.fr": 1}
+    weights = {"d/_index.en": 0, "d/b": 3, "d/x/a": 1, "d/x/c": 4, "d/_index.fr": 0, "d/e/index.fr": 1}
     vault.write({f"{name}.md": page(name, f"weight: {weight}") for name, weight in weights.items()})
+    vault.write({"d/b.fr.md": page("d/b.fr", "weight: 3", "aliases: [/old, /fr/older]")})
     vault.write({"../hugo.toml": "[languages.en]\n[languages.fr]"}).build()
+    assert "refresh" in vault.html("fr/old") and "refresh" in vault.html("fr/older")
     french = ("d/_index.fr", ["d/_index.fr", "d/e/index.fr", "d/b.fr"])
     assert tree(vault.site) == [("d/_index.en", ["d/_index.en", "d/x/a", "d/b", "d/x/c"]), ("fr", [french])]
 

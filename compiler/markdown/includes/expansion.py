@@ -115,7 +115,7 @@ class _Expansion:
             return None
         shown, is_note = dict(enumerate(typed)), not key or is_markdown(key)
         if is_note or not is_code:
-            shown, problems = _public_lines(self._markdown, text, has_front_matter=is_note)
+            shown, problems = public_lines(self._markdown, text, has_front_matter=is_note)
             self._tree.add_problems(key, problems)
             if _starts_in_hidden_element(self._markdown, shown, wanted):
                 return None
@@ -146,7 +146,7 @@ def _continue(lines: list[_Line], text: str, places: Iterable[_Line]) -> None:
 
 
 @lru_cache(maxsize=8)  # one file is often appended to every note
-def _public_lines(markdown: MarkdownIt, text: str, *, has_front_matter: bool) -> tuple[dict[int, str], list[Problem]]:
+def public_lines(markdown: MarkdownIt, text: str, *, has_front_matter: bool) -> tuple[dict[int, str], list[Problem]]:
     """Return what is left of each line without the front matter and the private parts, by its index in the file."""
     parts = split(text)
     body, tree = (parts.body, Tree(lines_above=parts.lines_above_body)) if has_front_matter else (text, Tree())

@@ -8,6 +8,7 @@ from compiler.document.page import IncludedFile
 from compiler.engine.runner import Engine
 from compiler.markdown.includes.syntax import include_syntax
 from compiler.settings import Settings
+from compiler.source.copies import is_mostly_in
 from compiler.source.files import MAX_NOTE_BYTES
 from compiler.source.includable import MISSING, IncludableFiles, Refused, relative_path
 from compiler.source.patterns import composed
@@ -23,6 +24,7 @@ class Includes:
 
     def __init__(self, engine: Engine, settings: Settings, sources: Sources) -> None:
         self._syntax, self._notes = include_syntax(sources.dialect.load()), sources.files
+        self._private_lines = settings.revision.private_lines if settings.revision else frozenset()
         self._content = content = settings.as_built(settings.content_folder)
         tools = [site.file.parent for site in sources.rules.sites if site.tool.dialect == sources.dialect.name]
         project = relative_path(tools[0] if tools else settings.as_built(settings.root), content)
@@ -74,7 +76,9 @@ class Includes:
             text, today = self.files.text(path), self.files.text_today(path)
         except Refused as reason:
             return IncludedFile("", {}, str(reason))
-        if today not in (None, text) and _may_hide_text(today or ""):
+        lines = {line.strip() for line in text.split("\n")} - {""} if self._private_lines else set()
+        has_moved = today is None and is_mostly_in(lines, self._private_lines)
+        if has_moved or (today not in (None, text) and _may_hide_text(today or "")):
             return IncludedFile("", {}, "some of it may be private today")
         return IncludedFile(text, {})
 

@@ -14,11 +14,22 @@ _SHOWING_NOTHING = ("set", "import", "from", "do")
 _ASSIGNS = re.compile(r"[^|=]*+=")  # without an equals sign, `set` opens a block
 
 
-def leave_out_statements(state: StateCore) -> None:
+def cut_own_statements(state: StateCore) -> None:
     """Cut each block with all that it holds. This precedes the cutting of comments, since Jinja reads those too."""
+    _cut(state, is_last_pass=not state.md.options["dialect"].options.get("has_include_markdown"))
+
+
+def cut_included_statements(state: StateCore) -> None:
+    """Cut the blocks that the include-markdown plugin has brought in. Jinja never sees a snippet."""
+    if state.md.options["dialect"].options.get("has_include_markdown"):
+        _cut(state, is_last_pass=True)
+
+
+def _cut(state: StateCore, *, is_last_pass: bool) -> None:
+    """Cut the statements. The marks around raw text stay until the last pass."""
     options = state.md.options["dialect"].options["macros"]
     if options["start"] in state.src and _is_rendered(options, state.env["tree"].fields):
-        edits = _edits(state.src, re.escape(options["start"]), re.escape(options["end"]))
+        edits = _edits(state.src, re.escape(options["start"]), re.escape(options["end"]), is_last_pass=is_last_pass)
         rewrite(state, list(edits), Components({}, needs_closing=False))
 
 
@@ -27,7 +38,7 @@ def _is_rendered(options: Mapping[str, Any], front_matter: Mapping[str, str]) ->
     return front_matter.get("rendermacros", usual).lower() != "false"
 
 
-def _edits(text: str, start: str, end: str) -> Iterator[Edit]:
+def _edits(text: str, start: str, end: str, *, is_last_pass: bool) -> Iterator[Edit]:
     # The first alternative passes over a comment, in which Jinja reads no statement.
     statement = re.compile(rf"(?s)\{{#(?:(?!\{{#|#\}}).)*+#\}}|{start}[-+]?\s*+(\w++)((?:(?!{start}|{end}).)*+){end}")
     is_raw, depth, outermost = False, 0, None
@@ -35,7 +46,7 @@ def _edits(text: str, start: str, end: str) -> Iterator[Edit]:
         name = found[1] or ""
         if name == ("endraw" if is_raw else "raw"):
             is_raw = not is_raw
-            yield from [] if depth else [Edit(*found.span())]
+            yield from [Edit(*found.span())] if is_last_pass and not depth else []
         elif is_raw:
             continue
         elif name in _BLOCKS and not (name == "set" and _ASSIGNS.match(found[2])):

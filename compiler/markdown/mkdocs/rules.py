@@ -13,12 +13,13 @@ def rules(dialect: Dialect) -> list[Rule]:
     """Return the rules for the extensions that the dialect's options list."""
     on, options = partial(is_on, dialect.options), dialect.options
     has_attributes, runs_code = on("attr_list"), bool(options.get("has_hooks") or options.get("macros"))
-    has_autorefs = bool(options.get("has_autorefs"))
+    has_autorefs, has_macros = bool(options.get("has_autorefs")), bool(options.get("macros"))
     # `#tag` at the start of a line is no heading in a vault.
     has_tight_headings = not (on("saneheaders") or dialect.tags)
     return [
         Rule("core", "normalize", unsupported.warn_of_hook_comments, enabled=bool(options.get("has_hooks"))),
-        Rule("core", "normalize", macros.leave_out_statements, enabled=bool(options.get("macros"))),
+        Rule("core", "normalize", macros.cut_own_statements, enabled=has_macros),
+        Rule("core", "block", macros.cut_included_statements, enabled=has_macros),
         Rule("block", "fence", blocks.admonition, "!?", ANY_BLOCK),
         Rule("block", "fence", blocks.tabbed, "=", ANY_BLOCK),
         Rule("block", "fence", blocks.slashed_block, "/", ANY_BLOCK),

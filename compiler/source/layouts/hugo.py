@@ -111,7 +111,10 @@ class HugoConventions(Conventions, frozen=True, kw_only=True):
         return hyphenated if self.keeps_case else hyphenated.lower()
 
     def alias(self, address: str, alias: str) -> str | None:
-        return posixpath.normpath(posixpath.join("/", posixpath.dirname(address.rstrip("/")), alias))
+        old = posixpath.normpath(posixpath.join("/", posixpath.dirname(address.rstrip("/")), alias))
+        # A path starts at the top of the page's language, unless it names that, as older versions of Hugo needed.
+        top = next((each for each in self.languages.values() if each and address.lstrip("/").startswith(each)), "")
+        return old if f"{old}/".startswith(f"/{top}") else f"/{top}{old[1:]}"
 
     def sort_date(self, created: str, updated: str) -> str:
         return created or updated
