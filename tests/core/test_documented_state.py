@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 import msgspec
 import pytest
 
+import wikic
 from publishers.log import Event
 from tests.core.looking import look
 from tests.destinations.bare import Bare
@@ -33,6 +34,7 @@ class Observed:
         self.here, self.on_the_branch = set(), set()
         tables = models.summary_table(), WEBSITE, notion.settings("database"), '[state]\nbranch = "state"'
         self.vault.write({"a.md": long_note("apples"), "b.md": "#tag ![[p.png]]", "p.png": b"png"}).configure(*tables)
+        self.vault.write({"d.md": "One two."})
         git(self.vault.root, "init")
         git(self.vault.root, "remote", "add", "origin", self.origin.folder)
         models.intercept = lambda _: self.look()
@@ -41,7 +43,10 @@ class Observed:
         self.look()
         self.vault.move("a.md", "c.md")
         (self.vault.root / "public/b/index.html").write_text("Edited there.")
-        self.vault.publish(deep=True)
+        notion.person_edits(notion.page("d").blocks[0], "One 2.")
+        self.vault.write({"d.md": "1 two."}).publish(deep=True)
+        with wikic.open(self.vault.root) as project:
+            project.pull(apply=True)
         files = sorted(self.vault.state.glob("*/*.jsonl"))
         self.lines = [json.loads(line) for file in files for line in file.read_text().splitlines()]
 
