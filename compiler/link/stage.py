@@ -121,7 +121,8 @@ class Links(Struct, frozen=True):
 
     def _as_published(self, page: str, target: Target) -> Target:
         if target.kind == "query":
-            return target if self.result(page, target) else Target("nothing", label=NOT_AVAILABLE, block=True)
+            is_shown = not target.path or self.result(page, target)  # only an embedded base can be private
+            return target if is_shown else Target("nothing", label=NOT_AVAILABLE, block=True)
         if self.withheld_because(target.path):
             return Target("nothing", label=target.label or NOT_AVAILABLE, block=target.block)
         return target

@@ -7,11 +7,14 @@ that holds unlisted front matter, the cache keeps only digests, and the note is 
 from functools import lru_cache
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Raw, Struct
+from msgspec.msgpack import Decoder
 
+from compiler.document.page import pack
 from compiler.engine.database import IndexSpec, Input
 from compiler.engine.hashing import digest_bytes, encode
 from compiler.engine.step import Step
+from compiler.engine.store import decode
 from compiler.link.stage import Links
 from compiler.markdown.stage import Pages
 from compiler.settings import PropertyKeys
@@ -19,6 +22,7 @@ from compiler.source.stage import Sources
 
 FIELD = "field "  # and the field's name
 _TERM_DIGITS = 12
+_TERMS = Decoder(dict[str, list[str]])
 
 
 class Facts(Struct, array_like=True, gc=False):
@@ -26,7 +30,12 @@ class Facts(Struct, array_like=True, gc=False):
 
     values: dict[str, bytes] = {}  # encoded
     digests: dict[str, bytes] = {}  # of the values that are not public
-    terms: dict[str, list[str]] = {}  # each as `term_digest` gives it
+    packed_terms: Raw = pack({})  # only the indexes read these
+
+    @property
+    def terms(self) -> dict[str, list[str]]:
+        """The terms of each fact, as `term_digest` gives them."""
+        return decode(self.packed_terms, _TERMS)
 
 
 @lru_cache(maxsize=4096)
@@ -69,7 +78,7 @@ class FileFacts(Struct):
         return Facts(
             {name: data for name, data in encoded.items() if name not in self.hidden},
             {name: digest_bytes(data).encode() for name, data in encoded.items() if name in self.hidden},
-            {name: sorted(map(term_digest, terms)) for name, terms in self.terms.items() if terms},
+            pack({name: sorted(map(term_digest, terms)) for name, terms in self.terms.items() if terms}),
         )
 
 

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from compiler.engine.hashing import digest
 
-MOST_ROWS_AT_ONCE = 500
+MOST_ROWS_AT_ONCE = 200
 _ROWS_PER_PART = 64  # on average
 
 

@@ -72,15 +72,23 @@ class _Folder(Set[str]):
 
     def __init__(self, name: str, files: Callable[[], Set[str]], is_listed: Callable[[str], object]) -> None:
         self._prefix, self._files, self._is_listed = name and f"{name}/", files, is_listed
+        self._loaded: Set[str] | None = None
 
     def __contains__(self, path: object) -> bool:
+        if self._loaded is not None:  # the query depends on all of them already
+            return path in self._loaded
         return isinstance(path, str) and path.startswith(self._prefix) and bool(self._is_listed(path))
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._files())
+        return iter(self._load())
 
     def __len__(self) -> int:
-        return len(self._files())
+        return len(self._load())
+
+    def _load(self) -> Set[str]:
+        if self._loaded is None:
+            self._loaded = self._files()
+        return self._loaded
 
 
 class TrackedWiki:
