@@ -173,6 +173,10 @@ class DialectChoice(Struct, frozen=True):
         """Return the dialect. One that is only guessed still hides all that the default one would."""
         return _configured(self)
 
+    def heeds_private_tags(self) -> bool:
+        """Tell whether `#private` in a note's text hides it. Taking up another tool's dialect must not expose it."""
+        return self.load().tags or bool(self.guess or self.load().rules)
+
 
 @cache
 def _configured(choice: DialectChoice) -> Dialect:

@@ -158,7 +158,7 @@ class IncludableFiles:
     def _is_private_note(self, path: str, text: str) -> bool:
         if (visibility := self._sources.visibility.get(path)) and not visibility.by_place:
             return bool(visibility.private_because)
-        switches = read_switches(self._sources.dialect.load().tags, gather_evidence(text))
+        switches = read_switches(self._sources.dialect.heeds_private_tags(), gather_evidence(text))
         is_unmarked = self._needs_mark.get() and not switches.marked
         return bool(switches.private_because or switches.scheduled or is_unmarked or visibility)
 

@@ -64,13 +64,12 @@ def read_all_switches(
 ) -> Table[Switches]:
     """Run the step that reads what each note says about being public."""
     themed = engine.input("themed folders", _themed_folders(settings, rules))
-    has_inline_tags = dialect.load().tags or bool(dialect.guess)  # a guess must not expose a note that says #private
     return engine.run(
         SWITCHES,
         files.notes(),
         lambda path: gather_evidence(files.text(path), has_theme=path.startswith(themed.get())),
         read_switches,
-        settings=has_inline_tags,
+        settings=dialect.heeds_private_tags(),
     )
 
 

@@ -169,3 +169,4 @@ def test_a_dialect_that_is_only_guessed_exposes_nothing(vault):
     assert not re.search(b"SECRET|%%time|time or", b"".join(files_in(vault.site).values()))
     vault.configure('[content]\ndialect = "mkdocs"').build()
     assert "Use %%time or %%timeit." in vault.article("")
+    assert not (vault.site / "b.html").exists()
