@@ -12,6 +12,7 @@ from compiler.fulltext.index import WordIndex
 from compiler.fulltext.matches import Match, match
 from compiler.fulltext.query import MOST_KEYWORDS, Query
 from compiler.fulltext.variants import halves
+from compiler.words import is_unspaced
 
 _WORTH_OF_STOP_WORD = 0.5
 _SHORT_QUESTION = 8  # past so many words, stop words and their pairs count for less and less
@@ -21,6 +22,7 @@ _PHRASE_FACTORS = (1, 1.5, 3, 10, 100)  # where a page has the whole query as a 
 _NAME_BONUS = 10  # where the query is a page's whole name
 _MOST_DOUBTED = 6
 _ENOUGH_WORDS = 2
+_PAIRS_PER_WORD = 2  # in text without spaces: the word itself, and one that spans its end, which the wiki need not have
 
 
 class FindPages(Protocol):
@@ -133,7 +135,7 @@ def _pages_with_phrase(run: list[Match]) -> set[str]:
 def _fits(matches: list[Match], pages: dict[str, _Page]) -> bool:
     """Tell whether the wiki knows half of the words, or some page has enough of them to be more than chance."""
     main = main_words(matches)
-    if 2 * sum(each.is_known for each in main) >= len(main):
+    if 2 * sum(_PAIRS_PER_WORD if is_unspaced(each.word) else 1 for each in main if each.is_known) >= len(main):
         return True
     return any(page.known >= _ENOUGH_WORDS or page.words == len(main) for page in pages.values())
 

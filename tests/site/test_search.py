@@ -71,6 +71,8 @@ ALL = {
     "ﾊﾞｯｸﾘﾝｸ": {"ja.md"},
     '"温暖的土壤"': {"zh.md"},
     "番茄喜欢什么样的土壤？": {"zh.md"},
+    "哪里的番茄？": {"zh.md"},
+    "怎样烤香蕉面包和番茄": set(),
     "tag:maps": {"Canvas.md", "Graph view.md"},
     "tag:#maps/round": {"Graph view.md"},
     "tag:maps sheet": {"Canvas.md"},
@@ -160,6 +162,23 @@ def test_the_dialog_shows_an_alias_and_stays_for_a_drag_and_a_new_tab(url, visit
     expect(page.get_by_role("combobox")).to_have_value("whiteboard")
     page.mouse.click(5, 5)
     expect(page.locator("dialog[open]")).to_have_count(0)
+
+
+def test_in_a_large_index_slow_typing_does_not_search_and_enter_does(url, visit):
+    page = visit(url).page
+    page.route("**/-/site.json", lambda route: route.fulfill(json=route.fetch().json() | {"search": 4096}))
+    page.route("**/-/search/*", lambda route: route.fulfill(body=""))
+    page.goto(f"{url}yard/")
+    page.clock.install(time=0)
+    page.clock.pause_at(60)
+    page.keyboard.press("/")
+    page.wait_for_load_state("networkidle")
+    for key in "canvas":
+        page.keyboard.type(key)
+        page.clock.run_for(500)
+        assert "Enter to open" in page.get_by_role("status").text_content()
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("status")).to_have_text("No page matches")
 
 
 def test_an_index_that_hangs_gives_a_sign_of_waiting_and_then_an_error(url, visit):

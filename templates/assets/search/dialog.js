@@ -2,9 +2,9 @@
 
 import { element } from "../site.js";
 import { labels } from "./labels.js";
+import { pause, pauseInTyping } from "./pace.js";
 
-// Milliseconds without a key. What the next key would replace should cost no request, least of all a page per snippet.
-const PAUSE_FOR_ROWS = 200;
+// Milliseconds without a key once the rows are shown, since each snippet costs a page.
 const FURTHER_PAUSE_FOR_SNIPPETS = 500;
 // Milliseconds without an answer, until the dialog says that it is waiting, and until it gives up.
 const SLOW = 400;
@@ -30,8 +30,6 @@ const dialog = element("dialog", { class: "search-dialog", "aria-label": labels.
 let edits = 0;
 let searching; // settles once the latest query's rows are shown
 let shown; // that query's results
-
-const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 const chosen = () => list.querySelector("[aria-selected=true]");
 
@@ -93,12 +91,13 @@ function show(results) {
   status.textContent = results.summary();
 }
 
-async function update() {
+/** Searches for what the input has, once `ready` has settled. */
+async function update(ready) {
   const edit = ++edits;
   inView.takeRecords();
   inView.disconnect();
   list.setAttribute("aria-busy", true);
-  await pause(PAUSE_FOR_ROWS);
+  await ready;
   if (edit !== edits) return;
   const waiting = setTimeout(() => edit === edits && show(only(labels.waiting)), SLOW);
   const results = await Promise.race([resultsFor(input.value), pause(TOO_SLOW).then(() => only(labels.failed))]);
@@ -110,7 +109,7 @@ async function update() {
 }
 
 input.addEventListener("input", () => {
-  searching = update();
+  searching = update(pauseInTyping(input.value));
 });
 
 dialog.addEventListener("keydown", (event) => {
@@ -124,6 +123,7 @@ dialog.addEventListener("keydown", (event) => {
 
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
+  if (list.hasAttribute("aria-busy")) searching = update(); // Enter ends the wait for another key
   await searching;
   chosen()?.click();
 });

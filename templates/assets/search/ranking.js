@@ -5,6 +5,7 @@ import { gather, lengths, postings, sortedSet } from "./index.js";
 import { isFollowedBy, match, shareOfName } from "./matches.js";
 import { MOST_KEYWORDS } from "./query.js";
 import { halves } from "./variants.js";
+import { isUnspaced } from "./words.js";
 
 const WORTH_OF_STOP_WORD = 0.5;
 const SHORT_QUESTION = 8;
@@ -14,6 +15,7 @@ const PHRASE_FACTORS = [1, 1.5, 3, 10, 100];
 const NAME_BONUS = 10;
 const MOST_DOUBTED = 6;
 const ENOUGH_WORDS = 2;
+const PAIRS_PER_WORD = 2;
 
 const common = (sets) => [...sets[0].keys()].filter((key) => sets.every((set) => set.has(key)));
 
@@ -77,7 +79,8 @@ function tally(runs, allowed) {
 
 /** Whether the wiki knows half of the words, or some page has enough of them to be more than chance. */
 function fits(main, pages) {
-  if (2 * main.filter((each) => each.isKnown).length >= main.length) return true;
+  const known = main.filter((each) => each.isKnown).map((each) => (isUnspaced(each.word) ? PAIRS_PER_WORD : 1));
+  if (2 * known.reduce((sum, count) => sum + count, 0) >= main.length) return true;
   return pages.some((page) => page.known >= ENOUGH_WORDS || page.words === main.length);
 }
 
