@@ -46,3 +46,11 @@ def test_an_unchanged_build_imports_only_light_libraries(vault, models, with_mod
     libraries = imported.intersection(packages_distributions()).difference(PACKAGES)
     assert "msgspec" in libraries
     assert libraries <= LIGHT_LIBRARIES
+
+
+def test_a_first_build_in_english_with_only_drawings_imports_nothing_for_pixels_cards_or_dates(vault):
+    drawing = '<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"/>'
+    vault.write({"a.md": "---\ndate: 2024-01-02\n---\n![[a.svg]]", "a.svg": drawing})
+    imported = vault.configure('[site]\nlogo = "a.svg"').modules_imported_by("build")
+    assert "compiler.attachments.shapes" in imported
+    assert not {module.partition(".")[0] for module in imported} & {"PIL", "babel", "ziafont"}

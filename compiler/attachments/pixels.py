@@ -1,15 +1,13 @@
 """Measures an image, and makes smaller copies of it, with Pillow."""
 
 import io
-import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
 
 from PIL import ExifTags, Image, ImageOps
 
-from compiler.attachments.markup import encoding_of
+from compiler.attachments.shapes import BadImage, Shape, TooManyPixels
 
 MAX_PIXELS = 80_000_000
 
@@ -19,26 +17,6 @@ _USUAL_GAMMA = 1 / 2.2
 _QUALITIES = (80, 65, 50, 35)
 _BYTES_PER_PIXEL = 0.17  # a copy gets the best quality that stays below this
 _EFFORT = 2  # of 6; more takes twice as long, and saves a few percent
-
-_SVG_TAG = r"""<svg\b((?:[^>"']|"[^"]*"|'[^']*')*)>"""
-_PIXELS_PER_UNIT = {"": 1, "px": 1, "pt": 96 / 72, "pc": 16, "in": 96, "cm": 96 / 2.54, "mm": 96 / 25.4, "em": 16}
-_WIDER_THAN_A_PAGE = 1408
-
-
-class BadImage(Exception):
-    """An image cannot be decoded."""
-
-
-class TooManyPixels(BadImage):
-    """An image has more than `MAX_PIXELS`."""
-
-
-class Shape(NamedTuple):
-    """An image's size as a browser shows it."""
-
-    width: int
-    height: int
-    can_be_copied: bool = False  # a still picture in sRGB can stand for it
 
 
 def raster_shape(data: bytes) -> Shape:
@@ -50,24 +28,6 @@ def raster_shape(data: bytes) -> Shape:
         moves = image.format != "MPO" and getattr(image, "is_animated", False)  # a phone's JPEG may hold a second view
         has_own_gamma = abs(image.info.get("gamma", _USUAL_GAMMA) - _USUAL_GAMMA) > 0.01
         return Shape(width, height, not (moves or has_own_gamma))
-
-
-def svg_shape(data: bytes) -> Shape | None:
-    """Return a drawing's shape, if it states one. With only a `viewBox`, it fills the width that it is given."""
-    tag = re.search(_SVG_TAG, data.decode(encoding_of(data), "replace"))
-    found = re.findall(r"""\s([\w:-]+)\s*=\s*(?:"([^"]*)"|'([^']*)')""", tag[1] if tag else "")
-    attributes = {name: double or single for name, double, single in found}
-    width, height = (_length(attributes.get(side, "")) for side in ("width", "height"))
-    box = [_length(number) for number in attributes.get("viewBox", "").replace(",", " ").split()[2:]]
-    if not (width and height) and len(box) == 2 and all(box):
-        width = width or height * box[0] / box[1] or _WIDER_THAN_A_PAGE
-        height = width * box[1] / box[0]
-    return Shape(max(round(width), 1), max(round(height), 1)) if width and height else None
-
-
-def _length(text: str) -> float:
-    length = re.fullmatch(r"\s*([0-9]{1,9}\.?[0-9]{0,20}|\.[0-9]{1,20})([a-z]*)\s*", text)
-    return float(length[1]) * _PIXELS_PER_UNIT.get(length[2], 0) if length else 0
 
 
 def smaller_copies(data: bytes, widths: list[int]) -> dict[int, bytes]:

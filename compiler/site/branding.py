@@ -17,6 +17,7 @@ from compiler.link.resolver import Resolver, Unresolved
 from compiler.problems import Problem, Reporting
 from compiler.settings import Settings
 from compiler.site.context import FooterLink, SiteImage
+from compiler.site.images import shape_of
 from compiler.site.output import Output, emitting_step
 from compiler.site.output_folder import SiteFiles
 from compiler.source.stage import Sources
@@ -92,8 +93,8 @@ def emit_site_images(engine: Engine, output: Output, settings: Settings, sources
 
 
 def _read_image(key: str, file: NamedFile) -> _Image:
-    from compiler.attachments.pixels import BadImage, Shape, raster_shape, svg_shape
     from compiler.attachments.public import open_public
+    from compiler.attachments.shapes import BadImage, Shape
 
     def left_out(fault: str) -> _Image:
         return _Image(problems=[bad_setting(key, f"{file.name} {fault}")])
@@ -108,7 +109,7 @@ def _read_image(key: str, file: NamedFile) -> _Image:
     try:
         with open_public(Path(file.location)) as opened:
             data = opened.read()
-        shape = None if suffix == ".ico" else svg_shape(data) if suffix == ".svg" else raster_shape(data)
+        shape = None if suffix == ".ico" else shape_of(file.name, data)
     except (BadImage, Incomplete, Withheld) as reason:
         return left_out(f"is not published: {reason}")
     width, height, _ = shape or Shape(0, 0)

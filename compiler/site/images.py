@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -21,8 +22,12 @@ from compiler.site.output import Emitted, Output, emitting_step
 from compiler.site.output_folder import SiteFiles
 from compiler.source.files import Files, is_static
 
+if TYPE_CHECKING:
+    from compiler.attachments.shapes import Shape
+
 _WIDTHS = (384, 768, 1408)  # a thumbnail, a phone and the theme's column, each at two pixels for one
 _BYTES_WORTH_COPIES = 200_000
+_BYTES_OF_PLACEHOLDER = 64  # a file that holds no more was never a picture
 _TALLEST_WEBP = 16_383
 # Destinations keep the copy that they have under a name. So raise this when copies should look different.
 _RECIPE = 1
@@ -93,6 +98,17 @@ def emit_images(engine: Engine, output: Output, files: Files, links: Links) -> I
     return Images(measured, copies)
 
 
+def shape_of(name: str, data: bytes) -> "Shape | None":
+    """Return an image's shape, if it states one. Raises `BadImage`."""
+    if name.lower().endswith(".svg"):
+        from compiler.attachments.shapes import svg_shape
+
+        return svg_shape(data)
+    from compiler.attachments.pixels import raster_shape
+
+    return raster_shape(data)
+
+
 def _public_bytes(engine: Engine, files: Files, path: str) -> bytes:
     from compiler.attachments.public import open_public
 
@@ -103,21 +119,20 @@ def _public_bytes(engine: Engine, files: Files, path: str) -> bytes:
 
 
 def _measure(engine: Engine, files: Files, path: str) -> Measured:
-    from compiler.attachments.pixels import BadImage, TooManyPixels, raster_shape, svg_shape
+    from compiler.attachments.shapes import BadImage, TooManyPixels
 
     data = _public_bytes(engine, files, path)
-    is_heavy = len(data) > _BYTES_WORTH_COPIES
     try:
-        shape = svg_shape(data) if path.lower().endswith(".svg") or not data else raster_shape(data)
+        shape = shape_of(path, data) if data else None
     except TooManyPixels as error:
         return Measured(problems=[_warning("large-image", error)])
     except BadImage as error:
-        return Measured(problems=[_warning("bad-image", error)] if is_heavy else [])
+        return Measured(problems=[_warning("bad-image", error)] if len(data) > _BYTES_OF_PLACEHOLDER else [])
     if shape is None:
         return Measured()
     widths = sorted({min(width, shape.width) for width in _WIDTHS})
     fits = shape.height * widths[-1] <= _TALLEST_WEBP * shape.width
-    if shape.can_be_copied and fits and is_heavy:
+    if shape.can_be_copied and fits and len(data) > _BYTES_WORTH_COPIES:
         return Measured(shape.width, shape.height, digest(_RECIPE, digest_bytes(data))[:20], widths)
     return Measured(shape.width, shape.height)
 
@@ -131,7 +146,8 @@ def _copy_address(content: str, width: int) -> str:
 
 
 def _make_copies(_: int, image: tuple[str, list[int], bytes]) -> SiteFiles:
-    from compiler.attachments.pixels import BadImage, smaller_copies
+    from compiler.attachments.pixels import smaller_copies
+    from compiler.attachments.shapes import BadImage
 
     content, widths, data = image
     try:

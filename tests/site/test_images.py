@@ -65,6 +65,7 @@ def album(tmp_path_factory):
         "moving.png": saved(noisy((200, 200)), "PNG", save_all=True, append_images=[noisy((200, 200), 1)]),
         "small.png": saved(Image.new("RGB", (40, 20)), "PNG"),
         "damaged.png": png_of_size(400, 400, random.Random(0).randbytes(250_000)),
+        "download.png": b"<!doctype html><title>Sign in</title><p>You must sign in to see this file.</p>",
         "vast.png": png_of_size(10_000, 9_000, b""),
         "points.svg": "<svg xmlns='http://www.w3.org/2000/svg' stroke-width='9' width='72pt' viewBox='0 0 2 1'/>",
     }
@@ -107,7 +108,7 @@ def test_only_heavy_still_images_get_copies_and_a_bad_one_costs_only_itself(albu
     assert copied.keys() == {"turned.jpg", "twin.jpg", "clear.png", "grey.png", "profile.jpg"}
     assert copied["turned.jpg"] == copied["twin.jpg"]
     found = {(problem.path, problem.code) for problem in album.report.problems}
-    assert found == {("damaged.png", "bad-image"), ("vast.png", "large-image")}
+    assert found == {("damaged.png", "bad-image"), ("download.png", "bad-image"), ("vast.png", "large-image")}
 
 
 def test_the_authors_sizes_and_links_stay_and_the_original_is_a_click_away(album):

@@ -113,12 +113,15 @@ def test_problems_are_listed_where_the_author_looks_and_players_can_seek(vault, 
             assert (part.status_code, part.text) == (status, body)
 
 
-def test_it_follows_included_files_outside_the_content_folder(vault, get):
-    vault.write({"index.md": "{{#include ../code/deep/a.rs}}"}).configure('[content]\ndialect = "mdbook"')
+def test_it_follows_included_files_and_the_logo_outside_the_content_folder(vault, get):
+    vault.write({"index.md": "{{#include ../code/deep/a.rs}}"})
+    vault.configure('[content]\ndialect = "mdbook"', '[site]\nlogo = "art/logo.svg"')
     with served(vault) as (url, _):
         for text in ("one", "two"):
             vault.write({"../code/deep/a.rs": f"text {text}"})
             eventually(lambda text=text: f"text {text}" in get(url).text)
+            vault.write({"../art/logo.svg": f'<svg xmlns="http://www.w3.org/2000/svg" id="{text}"/>'})
+            eventually(lambda text=text: f'id="{text}"' in get(f"{url}-/site/logo.svg").text)
 
 
 def test_it_follows_new_folders_templates_and_other_runs(vault, get):
