@@ -20,6 +20,7 @@ _STRICT = {
 _OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
 _MAX_UNPACKED_BYTES = 400_000_000
 _MAX_TEXT_PART_BYTES = 50_000_000
+_NO_COLOURS = {"auto", "ffffff"}
 _STYLE_MAP = """
 p[style-name='Title'] => h1:fresh
 p[style-name='Quote'] => blockquote > p:fresh
@@ -43,8 +44,8 @@ def read_docx(data: bytes) -> Document:
         for name in original.namelist():
             if name.endswith(".xml") and name.rpartition("/")[2].startswith(("document", "footnotes", "endnotes")):
                 root = _parse(original, name)
-                has_equations |= _equations_as_text(root)
                 styles.drop_hidden_runs(root)
+                has_equations |= _equations_as_text(root)
                 copy.writestr(name, ElementTree.tostring(root))
             else:
                 copy.writestr(name, original.read(name))
@@ -76,8 +77,7 @@ def _equations_as_text(root: Element) -> bool:
     """Turn each equation, which mammoth would drop, into a run of its characters. Return whether there was any."""
     equations = [*root.iter(f"{_M}oMathPara"), *root.iter(f"{_M}oMath")]
     for equation in equations:
-        runs = (run for run in equation.iter(f"{_M}r") if run.find(f"{_W}rPr/{_W}vanish") is None)
-        characters = "".join(run.findtext(f"{_M}t", "") for run in runs)
+        characters = "".join(run.findtext(f"{_M}t", "") for run in equation.iter(f"{_M}r"))
         equation.clear()
         equation.tag = f"{_W}r"
         ElementTree.SubElement(equation, f"{_W}t").text = characters
@@ -91,18 +91,20 @@ class _Styles:
         self._by_id = {} if root is None else {each.get(f"{_W}styleId"): each for each in root.iter(f"{_W}style")}
 
     def drop_hidden_runs(self, root: Element) -> None:
-        """Empty each run that is marked as hidden, or is white on the bare page."""
+        """Empty each run that is marked as hidden, is a tracked deletion, or is white on the bare page."""
+        for run in [run for tag in ("del", "moveFrom") for gone in root.iter(_W + tag) for run in _runs(gone)]:
+            run.clear()
         # A table's or a text box's background can come from too many places to tell.
-        on_backgrounds = {
-            p for tag in ("tbl", "txbxContent") for box in root.iter(_W + tag) for p in box.iter(f"{_W}p")
-        }
+        on_backgrounds = {run for tag in ("tbl", "txbxContent") for box in root.iter(_W + tag) for run in _runs(box)}
+        page_colours = {each.get(f"{_W}color", "auto").lower() for each in root.findall(f"{_W}background")}
         for paragraph in root.iter(f"{_W}p"):
             inherited = self._chain(paragraph.find(f"{_W}pPr/{_W}pStyle"))
-            is_shaded = paragraph in on_backgrounds or any(map(_has_background, [paragraph, *inherited]))
-            for run in paragraph.iter(f"{_W}r"):
+            is_shaded = bool(page_colours - _NO_COLOURS) or any(map(_has_background, [paragraph, *inherited]))
+            for run in _runs(paragraph):
                 formats = [run, *self._chain(run.find(f"{_W}rPr/{_W}rStyle")), *inherited]
                 is_white = _value(formats, "color") == "ffffff" and not any(map(_has_background, formats))
-                if _value(formats, "vanish") in ("on", "1", "true") or (is_white and not is_shaded):
+                is_bare = not is_shaded and run not in on_backgrounds
+                if _value(formats, "vanish") in ("on", "1", "true") or (is_white and is_bare):
                     run.clear()
 
     def _chain(self, reference: Element | None) -> list[Element]:
@@ -117,6 +119,11 @@ class _Styles:
         return chain
 
 
+def _runs(holder: Element) -> list[Element]:
+    """Return the runs of text in an element, with those of its equations."""
+    return [*holder.iter(f"{_W}r"), *holder.iter(f"{_M}r")]
+
+
 def _value(formats: list[Element], name: str) -> str:
     """Return a run's property from the first of the run and its styles that sets it."""
     found = (each.find(f"{_W}rPr/{_W}{name}") for each in formats)
@@ -125,4 +132,4 @@ def _value(formats: list[Element], name: str) -> str:
 
 def _has_background(element: Element) -> bool:
     fills = [shading.get(f"{_W}fill", "auto").lower() for shading in element.findall(f"./*/{_W}shd")]
-    return bool(set(fills) - {"auto", "ffffff"}) or _value([element], "highlight") not in ("", "none", "white")
+    return bool(set(fills) - _NO_COLOURS) or _value([element], "highlight") not in ("", "none", "white")

@@ -17,6 +17,7 @@ from compiler.engine.hashing import digest_bytes
 from compiler.markdown.privacy.browser import hiding_test
 from compiler.markdown.rules.queries import POSSIBLE_QUERY
 from wikic.importing.document import CannotImport, Document
+from wikic.importing.escaping import FORMULA_MARK, RESERVED, escape, inert_code, inert_formula, protect
 
 _TAGS = set(
     "a b blockquote br caption code dd del div dl dt em figcaption figure h1 h2 h3 h4 h5 h6 hr i img kbd li mark "
@@ -51,19 +52,6 @@ _OPTIONS = ConversionOptions(
 )
 _IMAGE_SUFFIXES = {rb"\x89PNG": "png", rb"\xff\xd8\xff": "jpg", rb"GIF8": "gif", rb"(?s)RIFF....WEBP": "webp"}
 
-# The converter escapes CommonMark's syntax but for emphasis. A mark before the rest passes through it, and then
-# becomes a backslash. A formula passes as a number between two marks of another kind.
-_ESCAPE, _FORMULA = "\ue000", "\ue001"
-_SYNTAX = re.compile(
-    r"(?P<url>https?://[\w./?=&#~+:@-]+)|[*`~$]|\{(?=[{%#.:/=~+>-])|(?<![^\W_])_|_(?![^\W_])|%(?=%)|(?<=%)%|=(?==)|\+(?=\+)|#(?=[^\s\d#])"
-    r"|\^(?=[\w\[^])|:(?=::|[\w+-]+:)|!(?=!!)|\?(?=\?\?)|-(?=-8<)|/(?=//)"
-)
-# Some dialects run these even in code. A word joiner, which cannot be seen, keeps them from it.
-_RUNS_IN_CODE = re.compile(r"-(?=-8<--)|\{(?=\{\s*(?:#|[<%]))")
-_INLINE_QUERY = re.compile(r"\A\s*(?=\$?=)")
-_INLINE_FIELD = re.compile(r"(?<=[^:]:)(?=:\s)")  # Dataview reads one whatever is escaped
-_WORD_JOINER = "\u2060"
-
 
 class Converted(Struct):
     """A note's text, and the images that it shows."""
@@ -93,12 +81,10 @@ def to_markdown(document: Document, base_url: str, image_folder: str, load: Call
             image.attrs["src"], image.attrs["alt"] = url, _description(image)  # a file must not start a download
         else:
             _store_image(image, image_folder, load, result)
-    _mark_syntax(content)
-    markdown = (
-        convert(nh3.clean(content.html or "", _TAGS, attributes=_ATTRIBUTES, link_rel=None), _OPTIONS).content or ""
-    )
-    markdown = re.sub(rf"\\?{_ESCAPE}\\?", r"\\", markdown)
-    result.markdown = re.sub(rf"{_FORMULA}(\d+){_FORMULA}", lambda number: formulas[int(number[1])], markdown).strip()
+    _protect_text(content)
+    html = nh3.clean(content.html or "", _TAGS, attributes=_ATTRIBUTES, link_rel=None)
+    markdown = escape(convert(html, _OPTIONS).content or "").strip()
+    result.markdown = re.sub(rf"{FORMULA_MARK}(\d+){FORMULA_MARK}", lambda number: formulas[int(number[1])], markdown)
     result.warnings = list(dict.fromkeys(result.warnings))
     return result
 
@@ -115,7 +101,9 @@ def _spell_out_formulas(page: LexborHTMLParser) -> None:
         if tex := annotation.text() if annotation else math.attributes.get("alttext"):
             whole = next((node for node in _above(math) if _FORMULA_CLASSES.intersection(_classes(node))), math)
             formula = page.create_node("div" if math.attributes.get("display") == "block" else "span")
-            formula.attrs["class"] = "wikic-math"
+            for name, value in whole.attributes.items():  # these may hide it
+                formula.attrs[name] = value or ""
+            formula.attrs["class"] = " ".join(["wikic-math", *_classes(whole)])
             formula.insert_child(tex)
             whole.replace_with(formula)
 
@@ -134,7 +122,8 @@ def _classes(node: LexborNode) -> list[str]:
 
 def _visible_content(page: LexborHTMLParser) -> LexborNode:
     """Return the page's main part, without its menus and without what a browser would hide."""
-    assert page.body
+    if not page.body:
+        raise CannotImport("it only holds frames; import the page of each")
     is_hidden = hiding_test(page)
     _remove([node for node in page.body.css("*") if node.tag != "body" and is_hidden(node)])
     _remove(page.body.css(_NOT_CONTENT))
@@ -144,18 +133,24 @@ def _visible_content(page: LexborHTMLParser) -> LexborNode:
     return page.body
 
 
+def _inside(content: LexborNode, selector: str) -> set[int]:
+    """Return the `mem_id` of each element that the selector finds, and of all that it holds."""
+    found = set[int]()
+    for element in content.css(selector):
+        if element.mem_id not in found:
+            found.update(node.mem_id for node in element.traverse(include_text=True))
+    return found
+
+
 def _take_formulas(content: LexborNode) -> list[str]:
-    for node in content.traverse(include_text=True):
-        if (text := node.text_content) and (_ESCAPE in text or _FORMULA in text):
-            node.replace_with(text.replace(_ESCAPE, "").replace(_FORMULA, ""))
-    formulas: list[str] = []
+    """Return the formulas as Markdown, and leave in each one's place its number, which the converter cannot spoil."""
+    for node in list(content.traverse(include_text=True)):
+        if RESERVED.search(text := node.text_content or ""):
+            node.replace_with(RESERVED.sub("", text))
+    formulas, in_table = list[str](), _inside(content, "table")
     for node in reversed(content.css(".wikic-math")):
-        # Nothing in it may end the formula, or read as a link should the wiki's dialect have no formulas.
-        tex = re.sub(r"(?<!\\)%.*", "", node.text()).replace("\\$", "\\dollar ").replace("$", "").replace("`", "'")
-        tex = " ".join(re.sub(r"(?<=\[)(?=\[)|(?<=\])(?=[(\[:])|(?<=<)|(?<=\{)(?=\{)", " ", tex).split())
-        dollars = "$" if node.tag == "span" else "$$"
-        formulas.append(dollars + tex.replace("\\dollar ", "\\$") + dollars)
-        node.inner_html = f"{_FORMULA}{len(formulas) - 1}{_FORMULA}"
+        formulas.append(inert_formula(node.text(), is_display=node.tag != "span", is_in_table=node.mem_id in in_table))
+        node.inner_html = f"{FORMULA_MARK}{len(formulas) - 1}{FORMULA_MARK}"
     return formulas
 
 
@@ -195,34 +190,30 @@ def _store_image(image: LexborNode, folder: str, load: Callable[[str], bytes], r
 
 
 def _description(image: LexborNode) -> str:
-    return " ".join(re.sub(rf"[\[\]|\\<`$%{{{_ESCAPE}{_FORMULA}]", " ", image.attributes.get("alt") or "").split())
+    """Return an image's description, without a `|`, after which Obsidian expects a size."""
+    return " ".join(RESERVED.sub("", image.attributes.get("alt") or "").replace("|", " ").split())
 
 
-def _mark_syntax(content: LexborNode) -> None:
-    """Mark each character of the text that some dialect would take for syntax, and keep code from being run."""
-    in_code = set[int]()
+def _protect_text(content: LexborNode) -> None:
+    """Keep the text from being taken for syntax, and the code from being run."""
+    in_one_line = _inside(content, "table, a, h1, h2, h3, h4, h5, h6")
+    in_block = _inside(content, "pre") - in_one_line
     for code in reversed(content.css("pre, code, kbd")):
-        text = _RUNS_IN_CODE.sub(rf"\g<0>{_WORD_JOINER}", "".join(map(_text_in_code, code.traverse(include_text=True))))
-        language = _language(code)
+        text, language = "".join(map(_text_in_code, code.traverse(include_text=True))), _language(code)
         code.inner_html = "<code></code>" if code.tag == "pre" else ""
         holder = code.first_child or code
         holder.attrs["class"] = f"language-{language}" if language else ""
-        holder.insert_child(text if code.tag == "pre" or _is_in_pre(code) else _INLINE_QUERY.sub(_WORD_JOINER, text))
-    for code in content.css("pre, code, kbd"):
-        in_code.update(node.mem_id for node in code.traverse(include_text=True))
-    for node in [
-        node for node in content.traverse(include_text=True) if node.is_text_node and node.mem_id not in in_code
-    ]:
-        text = _INLINE_FIELD.sub(_WORD_JOINER, node.text_content or "")
-        node.replace_with(_SYNTAX.sub(lambda found: found["url"] or _ESCAPE + found[0], text))
+        holder.insert_child(inert_code(text, is_inline=code.mem_id not in in_block))
+    in_code, in_link = _inside(content, "pre, code, kbd"), _inside(content, "a")
+    for node in list(content.traverse(include_text=True)):
+        if node.is_text_node and node.mem_id not in in_code:
+            node.replace_with(protect(node.text_content or "", is_label=node.mem_id in in_link))
+        elif node.tag == "img":
+            node.attrs["alt"] = protect(node.attributes.get("alt") or "", is_label=True)
 
 
 def _text_in_code(node: LexborNode) -> str:
     return "\n" if node.tag == "br" else node.text_content or ""
-
-
-def _is_in_pre(code: LexborNode) -> bool:
-    return any(node.tag == "pre" for node in _above(code))
 
 
 def _language(code: LexborNode) -> str:

@@ -10,6 +10,7 @@ from markdown_it import MarkdownIt
 from mdit_py_plugins.amsmath import amsmath_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 from msgspec import Struct
+from selectolax.lexbor import LexborHTMLParser
 
 from wikic.importing.document import CannotImport, Document, data_url
 
@@ -68,7 +69,14 @@ def read_notebook(data: bytes) -> Document:
             blocks.append(_code(_joined(cell.source), language))
         if not cell.hides("output"):
             blocks += [_output(output, parser, left_out) for output in cell.outputs]
-    return Document("".join(blocks), warnings=[f"outputs of the type {kind} are left out" for kind in sorted(left_out)])
+    html = "".join(map(_closed, blocks))
+    return Document(html, warnings=[f"outputs of the type {kind} are left out" for kind in sorted(left_out)])
+
+
+def _closed(html: str) -> str:
+    """End each element and comment that a cell or an output leaves open, or it would take in all that follows."""
+    body = LexborHTMLParser(f"<body>{html}", scripting=True).body
+    return (body.inner_html or "") if body else ""
 
 
 def _markdown_parser() -> MarkdownIt:

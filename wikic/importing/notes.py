@@ -42,6 +42,11 @@ class ImportedNote(Struct, frozen=True):
         stamp = _STAMP.search(text)
         return not stamp or stamp["note"] != short_digest(text.replace(stamp[0], "", 1).strip())
 
+    def holds(self, converted: "Converted") -> bool:
+        """Tell whether it has the very title and text that were converted."""
+        front_matter, _, text = normalize(self.file.read_text("utf-8", "replace")).partition("\n---\n")
+        return text.strip() == converted.markdown and _line("title", plain_title(converted.title)) in front_matter
+
     @property
     def is_draft(self) -> bool:
         """Tell whether it says `draft: true`."""
@@ -85,12 +90,15 @@ def write_note(note: ImportedNote, converted: "Converted", switch: str) -> None:
         image.parent.mkdir(parents=True, exist_ok=True)
         if not image.exists():  # it is named by its content
             write_whole(image, data)
-    values = {"title": plain_title(converted.title), "source": note.origin}
-    lines = [switch, *(f"{key}: {msgspec.json.encode(value).decode()}" for key, value in values.items() if value)]
+    lines = [switch, _line("title", plain_title(converted.title)), _line("source", note.origin)]
     top, rest = "".join(f"{line}\n" for line in ["---", *lines] if line), f"---\n\n{converted.markdown}\n"
     stamp = f"imported: {note.source_digest}-{short_digest(normalize(top + rest).strip())}\n"
     note.file.parent.mkdir(parents=True, exist_ok=True)
     write_whole(note.file, (top + stamp + rest).encode())
+
+
+def _line(key: str, value: str) -> str:
+    return value and f"{key}: {msgspec.json.encode(value).decode()}"
 
 
 def plain_title(title: str) -> str:

@@ -17,6 +17,7 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 from msgspec import Struct
 
+from compiler.progress import Progress
 from wikic.importing.document import CannotImport, Document, data_url
 
 MAX_PAGES = 2000
@@ -45,7 +46,7 @@ class _Line(Struct):
     picture: bytes = b""
 
 
-def read_pdf(data: bytes) -> Document:
+def read_pdf(data: bytes, progress: Progress) -> Document:
     """Return the visible text of each page in reading order, with the pictures between."""
     try:
         pdf = pdfium.PdfDocument(data)
@@ -57,7 +58,11 @@ def read_pdf(data: bytes) -> Document:
     with closing(pdf):
         if len(pdf) > MAX_PAGES:
             raise CannotImport(f"it has more than {MAX_PAGES:,} pages")
-        pages = [_read_page(pdf, number) for number in range(len(pdf))]
+        pages = []
+        with progress.track("PDF pages", len(pdf)) as advance:
+            for number in range(len(pdf)):
+                pages.append(_read_page(pdf, number))
+                advance(1)
     scans = [number for number, lines in enumerate(pages, 1) if lines and not any(line.text for line in lines)]
     if not any(line.text for lines in pages for line in lines):
         raise CannotImport("it has no text, so it may be a scan; run OCR on it first")

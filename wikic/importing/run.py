@@ -1,7 +1,7 @@
 """Takes each source through its reader to a note. A source that fails costs only itself."""
 
+import os
 from collections.abc import Iterable
-from importlib import import_module
 from pathlib import Path
 from typing import Literal
 
@@ -11,10 +11,11 @@ from compiler.errors import SettingsError
 from compiler.progress import Progress
 from compiler.settings import Settings
 from compiler.source.files import MAX_NOTE_BYTES
-from wikic.importing.document import CannotImport
+from wikic.importing.document import CannotImport, Document
 from wikic.importing.markdown import Converted, to_markdown
 from wikic.importing.notes import ImportedNote, find_imported_notes, free_file, short_digest, write_note
-from wikic.importing.sources import READERS, Content, Source, find_sources
+from wikic.importing.sources import SUFFIXES, Content, Source, find_sources
+from wikic.importing.text import read_html, read_text
 
 Outcome = Literal["created", "updated", "unchanged", "edited", "failed"]  # an edited note is left as it is
 
@@ -34,10 +35,10 @@ def import_sources(
     settings: Settings, typed: Iterable[str], to: str, public: bool, progress: Progress
 ) -> list[Imported]:
     """Import each file, folder and URL into the folder `to`."""
-    sources = [source for each in typed for source in find_sources(each, settings.root)]
+    sources = [source for each in typed for source in find_sources(each, settings.root, settings.never_sources)]
     if not sources:
-        raise SettingsError(f"there is nothing to import; wikic reads URLs and the formats {', '.join(READERS)}")
-    importer = _Importer(settings, _target_folder(settings, to), public)
+        raise SettingsError(f"there is nothing to import; wikic reads URLs and the formats {', '.join(SUFFIXES)}")
+    importer = _Importer(settings, _target_folder(settings, to), public, progress)
     results = []
     with progress.track("import", len(sources)) as advance:
         for source in sources:
@@ -53,31 +54,38 @@ def _target_folder(settings: Settings, to: str) -> Path:
     """Return the folder that is meant by a path in the content folder, or by one from the project's folder."""
     content = settings.content_folder
     for folder in ((settings.root / to).resolve(), (content / to).resolve()):
-        if folder.is_relative_to(content) and not any(map(folder.is_relative_to, settings.never_sources)):
+        is_scanned = folder.is_relative_to(content) and not any(map(folder.is_relative_to, settings.never_sources))
+        if is_scanned and not any(name.startswith(".") for name in folder.relative_to(content).parts):
             return folder
-    raise SettingsError(f"notes cannot be imported to {to}; name a folder inside {content}")
+    raise SettingsError(f"notes cannot be imported to {to}; name a folder inside {content} that is not hidden")
 
 
 class _Importer:
-    def __init__(self, settings: Settings, folder: Path, public: bool) -> None:
+    def __init__(self, settings: Settings, folder: Path, public: bool, progress: Progress) -> None:
         self._content_folder, self._folder, self._public = settings.content_folder, folder, public
+        self._progress = progress
         mark = "publish: true" if settings.content.publish == "marked" else ""
         self._switch = mark if public else "draft: true"
         earlier = find_imported_notes(settings.content_folder)
         self._by_origin = {note.origin: note for note in earlier}
-        self._by_digest = {note.source_digest: note for note in earlier}  # for a source that has been moved
+        # A source that is no longer at its origin is known by its content.
+        self._by_digest = {
+            note.source_digest: note for note in earlier if not os.path.exists(settings.root / note.origin)
+        }
 
     def run(self, source: Source) -> Imported:
         content = source.read()
         source_digest = short_digest(content.data)
         earlier = self._by_origin.get(source.origin) or self._by_digest.get(source_digest)
-        if earlier and earlier.source_digest == source_digest and not (self._public and earlier.is_draft):
+        is_to_go_public = earlier is not None and self._public and earlier.is_draft
+        if earlier and earlier.source_digest == source_digest and not is_to_go_public:
             return self._result(source, "unchanged", earlier, [])
-        converted = None if earlier and earlier.is_edited else _convert(source, content)
-        if earlier and (converted is None or earlier.is_edited):  # asked again, since converting can take minutes
+        converted = _convert(source, content, self._progress)
+        if earlier and earlier.holds(converted) and not is_to_go_public:  # many web pages differ at each request
+            return self._result(source, "unchanged", earlier, [])
+        if earlier and earlier.is_edited:  # asked only now, since converting can take minutes
             advice = "to import the source as a new note, remove this one's `imported` line"
             return self._result(source, "edited", earlier, [f"the note has been edited, so it is left alone; {advice}"])
-        assert converted
         name = converted.title if content.base_url and converted.title else source.name
         file = earlier.file if earlier else free_file(self._folder / source.folder, name)
         note = self._by_origin[source.origin] = ImportedNote(file, source.origin, source_digest)
@@ -88,12 +96,30 @@ class _Importer:
         return Imported(source.origin, outcome, note.file.relative_to(self._content_folder).as_posix(), messages)
 
 
-def _convert(source: Source, content: Content) -> Converted:
-    module, _, function = READERS[content.suffix].partition(":")
-    read = getattr(import_module(f"wikic.importing.{module}"), function)
+def _read(content: Content, progress: Progress) -> Document:
+    """Give the content to its format's reader. Those with a library are imported only for a file of their format."""
+    match content.suffix:
+        case ".pdf":
+            from wikic.importing.pdf import read_pdf
+
+            return read_pdf(content.data, progress)
+        case ".docx":
+            from wikic.importing.docx import read_docx
+
+            return read_docx(content.data)
+        case ".ipynb":
+            from wikic.importing.notebook import read_notebook
+
+            return read_notebook(content.data)
+        case ".txt" | ".text":
+            return read_text(content.data)
+    return read_html(content.data)
+
+
+def _convert(source: Source, content: Content, progress: Progress) -> Converted:
     try:
-        converted = to_markdown(read(content.data), content.base_url, _IMAGE_FOLDER, source.load_image)
-    except CannotImport:
+        converted = to_markdown(_read(content, progress), content.base_url, _IMAGE_FOLDER, source.load_image)
+    except (CannotImport, ImportError):
         raise
     except Exception as error:  # on a damaged file, each library raises errors of its own
         raise CannotImport(f"it is damaged, or no {content.suffix} file ({type(error).__name__})") from error

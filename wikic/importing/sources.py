@@ -11,19 +11,10 @@ from urllib.parse import unquote, urljoin, urlsplit, urlunsplit
 
 from msgspec import Struct
 
+from compiler.errors import SettingsError
 from wikic.importing.document import MAX_FILE_BYTES, CannotImport
 
-# Each format's reader, by suffix. It is imported only for a file of that format.
-READERS = {
-    ".pdf": "pdf:read_pdf",
-    ".docx": "docx:read_docx",
-    ".html": "text:read_html",
-    ".htm": "text:read_html",
-    ".xhtml": "text:read_html",
-    ".ipynb": "notebook:read_notebook",
-    ".txt": "text:read_text",
-    ".text": "text:read_text",
-}
+SUFFIXES = (".pdf", ".docx", ".html", ".htm", ".xhtml", ".ipynb", ".txt", ".text")
 MAX_DOWNLOAD_BYTES = 50_000_000  # of a URL and its images together
 MAX_SECONDS = 60  # likewise
 MAX_REDIRECTS = 5
@@ -56,8 +47,8 @@ class File:
     def read(self) -> Content:
         """Return the file's content, or raise `CannotImport`."""
         suffix = self._path.suffix.lower()
-        if suffix not in READERS and self._path.exists():
-            advice = "copy it into the content folder" if suffix == ".md" else f"wikic reads {', '.join(READERS)}"
+        if suffix not in SUFFIXES and self._path.exists():
+            advice = "copy it into the content folder" if suffix == ".md" else f"wikic reads {', '.join(SUFFIXES)}"
             raise CannotImport(f"its format is not one to import; {advice}")
         return Content(_read_file(self._path), suffix)
 
@@ -99,14 +90,14 @@ class Url:
         data, content_type, self._final_url = self._download(self._url)
         media_type, charset = content_type.partition(";")[0].strip(), re.search(r"charset=\W?([\w-]+)", content_type)
         suffix = _SUFFIX_OF_TYPE.get(media_type) or PurePosixPath(urlsplit(self._final_url).path).suffix.lower()
-        if suffix not in READERS and media_type != "text/plain":
+        if suffix not in SUFFIXES and media_type != "text/plain":
             raise CannotImport(f"its type, {media_type or 'unknown'}, is not one to import")
         if charset and media_type.startswith("text/"):
             try:
                 data = data.decode(charset[1], "replace").removeprefix("\ufeff").encode("utf-8-sig")
             except LookupError:
                 raise CannotImport(f"its encoding, {charset[1]}, is unknown") from None
-        return Content(data, suffix if suffix in READERS else ".txt", Url(self._final_url).origin)
+        return Content(data, suffix if suffix in SUFFIXES else ".txt", Url(self._final_url).origin)
 
     def load_image(self, source: str) -> bytes:
         """Download one of the page's images."""
@@ -158,10 +149,13 @@ def _is_on_a_private_network(url: str) -> bool:
 Source = File | Url
 
 
-def find_sources(typed: str, root: Path) -> list[Source]:
-    """Return the URL, the file, or the files of known formats in the folder. Hidden ones are passed over."""
+def find_sources(typed: str, root: Path, skipped: set[Path]) -> list[Source]:
+    """Return the URL, the file, or the files of known formats in the folder. Hidden and skipped ones are passed over."""
     if re.match(r"(?i)https?://", typed):
-        return [Url(typed)]
+        try:
+            return [Url(typed)]
+        except ValueError as error:
+            raise SettingsError(f"a URL cannot be read: {error}") from None
     top = Path(typed).expanduser()
     if not top.is_dir():
         return [File(top, root)]
@@ -169,7 +163,8 @@ def find_sources(typed: str, root: Path) -> list[Source]:
     for folder, folders, files in os.walk(top):
         # A browser saves a page's frames in `NAME_files`, and Word names its lock files `~$NAME`.
         folders[:] = sorted(name for name in folders if not name.startswith(".") and not name.endswith("_files"))
+        folders[:] = [name for name in folders if Path(folder, name).resolve() not in skipped]
         paths = [Path(folder, name) for name in sorted(files) if not name.startswith((".", "~$"))]
         inner = Path(folder).relative_to(top).as_posix()
-        found += [File(path, root, inner) for path in paths if path.suffix.lower() in READERS and not path.is_symlink()]
+        found += [File(path, root, inner) for path in paths if path.suffix.lower() in SUFFIXES and not path.is_symlink()]
     return found

@@ -25,5 +25,10 @@ def _block(run: str) -> str:
 
 
 def read_html(data: bytes) -> Document:
-    """Return a web page as it stands."""
+    """Return a web page as it stands. One that names no encoding and is not UTF-8 is read as browsers read it."""
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        if not re.search(rb"(?i)\A(?:\xff\xfe|\xfe\xff|\xef\xbb\xbf)|charset\s*=", data):
+            return Document(data.decode("cp1252", "replace"), ["it names no encoding, so it is read as Windows-1252"])
     return Document(data)
