@@ -108,5 +108,8 @@ def _keep(wiki: Wiki, path: str, draft: Draft) -> ConceptReview:
 
 def editable(markdown: str) -> str:
     """Spell as themselves the commas and the like, which a generated note has as character references."""
-    harmless = r"&#(?:33|34|39|40|41|44|47|59|63);(?![\[&])|(?<=[^\W\d])&#(?:45|46);(?!&)|(?<=\))&#46;|&#58;(?= )"
+    harmless = (
+        r"&#(?:33|34|39|40|44|47|59|63);(?![\[&])|(?<=[^\W\d])(?<!www)&#(?:45|46);(?!&)|(?<=\))&#46;"
+        r"|(?<=[\w;])&#58;(?= )|(?<!\n\d)(?<!\n\d\d)&#41;(?![\[&])"
+    )
     return re.sub(harmless, lambda reference: chr(int(reference[0][2:-1])), markdown)

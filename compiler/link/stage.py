@@ -133,7 +133,7 @@ def link_pages(engine: Engine, sources: Sources, pages: Pages, catalog: Catalog)
     # Private notes have aliases too, so that a link to one of those never leads to a public page.
     aliases = engine.derive(ALIAS, sources.switches.keys(), partial(_aliases, sources)).index(ALIASES)
     resolver = Resolver(sources, pages, catalog, aliases, engine.input("place in vault", sources.vault.content_folder))
-    linked = engine.derive(LINK, pages.paths, partial(_link, resolver, pages, catalog))
+    linked = engine.derive(LINK, pages.paths, partial(_link, sources, resolver, pages, catalog))
 
     used = linked.index(ATTACHMENTS).keys()
     files = sorted({*used, *sources.static}) if sources.static else used
@@ -177,7 +177,7 @@ def _aliases(sources: Sources, path: str) -> list[str]:
     return list(sources.switches[path].aliases)
 
 
-def _link(resolver: Resolver, pages: Pages, catalog: Catalog, path: str) -> Linked:
+def _link(sources: Sources, resolver: Resolver, pages: Pages, catalog: Catalog, path: str) -> Linked:
     references, meta = pages.compiled[path].references, catalog.meta[path]
     problems: list[Problem] = []
     targets = [resolver.resolve(path, reference, problems) for reference in references]
@@ -187,6 +187,8 @@ def _link(resolver: Resolver, pages: Pages, catalog: Catalog, path: str) -> Link
     for reference, target in () if meta.unlisted else zip(references, targets, strict=True):
         if target.kind == "page" and target.path != path and not (reference.node or sentences.get(target.path)):
             sentences[target.path] = reference.sentence
+    if sentences and sources.is_generated(path):  # on another page, a model's sentence would stand without its label
+        sentences = dict.fromkeys(sentences, "")
     files = sorted({file for reference in references if (file := resolver.linked_file(path, reference))})
     return Linked(meta.title, meta.address, targets, sentences, files, problems=list(dict.fromkeys(problems)))
 

@@ -16,7 +16,8 @@ from compiler.problems import OverLimit
 from compiler.query.facts import FIELD, FactSources, FileFacts
 from compiler.query.fields import field_name, index_terms, inline_fields
 from compiler.query.wiki import Field, ListItem, WrittenLink
-from compiler.source.front_matter import is_public_key
+from compiler.settings import PropertyKeys
+from compiler.source.front_matter import is_public_key, without_origin
 from compiler.source.front_matter_repair import read_with_repairs
 from compiler.source.front_matter_syntax import BadFrontMatter, Pairs, RawFrontMatter, Scalar, public_text, split
 from compiler.source.patterns import folders_above, with_folders
@@ -68,7 +69,7 @@ def _read_file(wiki: FactSources, path: str) -> FileFacts:
         is_in_text = references[number].line > parts.lines_above_body
         return _written_link(references[number], targets[number], lines) if is_in_text else None
 
-    fields = _front_matter_fields(parts.front_matter)
+    fields = _front_matter_fields(parts.front_matter, wiki.properties.get())
     if not wiki.reads_unlisted_keys:
         fields = [field for field in fields if is_public_key(field.key, wiki.properties.get())]
     links = [(each, _target(wiki, path, each)) for key, value, _ in fields for each in _links_in(key, value)]
@@ -109,13 +110,13 @@ def _add_links(wiki: FactSources, facts: FileFacts, links: list[tuple[WrittenLin
             facts.hidden.add("links")
 
 
-def _front_matter_fields(raw: RawFrontMatter) -> list[Field]:
+def _front_matter_fields(raw: RawFrontMatter, properties: PropertyKeys) -> list[Field]:
     """Return each key with its typed value. Front matter that cannot be read has none, and is reported elsewhere."""
     try:
         pairs, _ = read_with_repairs(raw)
     except (BadFrontMatter, OverLimit):
         return []
-    return [Field(key, value) for key, value in _typed_pairs(pairs).items()]
+    return [Field(key, value) for key, value in _typed_pairs(without_origin(pairs, properties)).items()]
 
 
 def _typed_pairs(pairs: Pairs) -> dict[str, object]:

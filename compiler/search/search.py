@@ -16,6 +16,7 @@ from compiler.fulltext.query import has_phrases, parse
 from compiler.fulltext.ranking import rank
 from compiler.link.addresses import as_url
 from compiler.models.chunks import Chunk, chunks
+from compiler.models.stage import Description
 from compiler.pipeline import Wiki
 from compiler.search.formulas import with_drawn_formulas
 from compiler.search.snippets import closeness, heading_of, snippet_around
@@ -181,6 +182,7 @@ class Searcher:
         heading = heading_of(wiki.pages.compiled[path], best.section)
         url = as_url(meta.address, heading.id)
         shown = snippet_around(with_drawn_formulas(best.body, wiki.pages, path), matches)
+        shown = Description(shown, is_by_model=wiki.sources.is_generated(path)).labelled
         return Hit(path, meta.title, heading.label or heading.text, url, shown, round(results.scores[path], 3))
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from compiler.patterns import deferred
 from compiler.problems import Problem, Reporting
 from compiler.settings import PropertyKeys
 from compiler.source.front_matter_repair import read_with_repairs
@@ -68,12 +69,20 @@ _FIELDS: dict[str, tuple[Callable[[ValueReader, list[object]], Any], tuple[str, 
 _FIELD_OF = {key: field for field, (_, keys) in _FIELDS.items() for key in keys}
 # A page's order is used but never shown, and `weight` may as well be a person's.
 _SHOWN_KEYS = {key for key, field in _FIELD_OF.items() if field != "order"}
+_IMPORT_STAMP = deferred(r"[0-9a-f]{12}-[0-9a-f]{12}")
 
 
 @lru_cache(maxsize=4096)
 def is_public_key(key: str, properties: PropertyKeys) -> bool:
     """Return whether a key's values may be shown, given `content.properties`."""
     return properties == "all" or fold_key(key) in _SHOWN_KEYS or fold_key(key) in map(fold_key, properties)
+
+
+def without_origin(pairs: Pairs, properties: PropertyKeys) -> Pairs:
+    """Keep "all" from showing where `wikic import` took a note from, which may be a private path or URL."""
+    if properties == "all" and any(key == "imported" and _IMPORT_STAMP.fullmatch(str(value)) for key, value in pairs):
+        return Pairs(pair for pair in pairs if pair[0] not in ("source", "imported"))
+    return pairs
 
 
 class Reading(Struct, frozen=True):
@@ -97,7 +106,7 @@ def read_front_matter(reading: Reading, raw: RawFrontMatter) -> FrontMatter:
     if repaired:
         message = f"the front matter is not valid YAML: {repaired}; wikic reads it as typed, but other tools may not"
         reader.problems.append(Problem("bad-front-matter", message, raw.first_line + repaired.line))
-    return _from_pairs(reading, pairs, reader)
+    return _from_pairs(reading, without_origin(pairs, reading.properties), reader)
 
 
 def _from_pairs(reading: Reading, pairs: Pairs, reader: ValueReader) -> FrontMatter:

@@ -1,6 +1,7 @@
 """`wikic import`, from a source to the page that its note makes."""
 
 import html
+import re
 import sys
 import time
 from base64 import b64encode
@@ -42,6 +43,8 @@ SOURCES = {
         + run("SECRET", '<w:rStyle w:val="B"/>')
         + run("SECRET", WHITE)
         + run("on black ", WHITE + '<w:shd w:fill="000000"/>')
+        + f"<w:r><w:pict><w:txbxContent><w:p>{run('boxed', WHITE)}</w:p></w:txbxContent></w:pict></w:r>"
+        + "<m:oMath><w:del><m:r><m:t>SECRET</m:t></m:r></w:del></m:oMath>"
         + "<w:del><w:r><w:delText>SECRET</w:delText></w:r></w:del><m:oMath><m:r><m:t>E=m</m:t></m:r></m:oMath></w:p>",
         STYLES,
     ),
@@ -49,7 +52,7 @@ SOURCES = {
         '<meta charset="windows-1252"><meta name="author" content="SECRET"><title>Café</title><style>.x{display:none}'
         '</style><nav>SECRET menu</nav><p>Crème <a href="key.png">key</a> <img src="p.png" alt="red"> '
         '<img src="../outside.png" alt="far"><!-- SECRET --><i class="x">SECRET</i><i hidden>SECRET</i>'
-        '<i aria-hidden="true">SECRET</i><template>SECRET</template>'
+        '<i aria-hidden="true">SECRET</i><template>SECRET</template><math hidden alttext="SECRET"></math>'
         '<span class="katex"><math><annotation encoding="application/x-tex">x^2</annotation></math><i>x2</i></span></p>'
         '<pre><code class="language-dataview">LIST</code></pre><p><code>= this.file.name</code></p>'
     ).encode("cp1252"),
@@ -57,6 +60,7 @@ SOURCES = {
     "lines.txt": f"﻿{SYNTAX}\r\n# not a heading\r\n1. nor a list\r\n".encode(),
     "analysis.ipynb": notebook(
         {"cell_type": "markdown", "source": ["# Growth\n", "So $a_1 < b$. ![[key.png]] <!-- SECRET -->"]},
+        {"cell_type": "markdown", "source": "<!-- SECRET and never closed"},
         {"cell_type": "code", "source": "SECRET", "metadata": {"tags": ["remove-cell"]}},
         {
             "cell_type": "code",
@@ -104,7 +108,7 @@ def imported(tmp_path_factory):
     ("address", "text", "images"),
     [
         ("paper", "Soil Loam holds water and - mostly - air.", 1),
-        ("memo", "Seen on black E=m", 0),
+        ("memo", "Seen on black E=m boxed", 0),
         ("web/syntax", SYNTAX, 0),
         ("lines", f"{SYNTAX} # not a heading 1. nor a list", 0),
     ],
@@ -135,6 +139,38 @@ def test_nothing_hidden_comes_through_and_nothing_of_the_wiki_is_reached(importe
         "in/memo.md": ["its equations are kept as plain characters; retype them"],
         "in/web/page.md": ["an image is left out: it is not in the document's folder"],
     }
+
+
+@pytest.mark.parametrize("dialect", ["obsidian", "mkdocs", "docusaurus", "hugo"])
+def test_text_stays_text_in_every_place_and_dialect(vault, dialect):
+    texts = r"[[Plan]]¦[TOC]¦[!private]¦\*a\*¦{1+1}¦x {hidden}¦: def¦!!! note¦a %% b¦#private¦= this.a¦export a¦1. x"
+    texts += r"¦a] b¦^^a^^¦https://e.org/~~a~~¦https://e.org/__a__¦{% include 'Plan.md' %}¦-8<- 'Plan.md'"
+    places = ["<p>a<br>{}</p>", "<h2>{}</h2>", "<blockquote>{}</blockquote>", '<p><a href="https://e.org">{}</a></p>']
+    places += ["<pre>{}</pre>", "<table><tr><th><pre>{}</pre></th></tr></table>"]
+    page = "".join(place.format(html.escape(text)) for place in places for text in texts.split("¦"))
+    page += "<p>a <span>%</span><span>%</span> b</p><p>End</p>"
+    vault.write({"Plan.md": "A plan."}).configure(f'[content]\ndialect = "{dialect}"\nproperties = "all"')
+    bring(vault, put(vault, {"a.html": page.encode()}), public=True)
+    vault.write({"q.md": "```dataview\nTABLE source\n```"}).build()
+
+    def characters(text):
+        return re.sub(r"[\s\u2060'‘’]", "", text)
+
+    assert characters(article(vault, "imported/a").text) == characters(html.unescape(re.sub("<.*?>", "", page)))
+    assert [path for path, data in files_in(vault.site).items() if b"in/a.html" in data] == []
+
+
+def test_odd_sources_and_places(vault):
+    table = b'<table><tr><th><math alttext="P(A|B)"></math></th></tr></table>'
+    folder = put(vault, {"a.html": b"<p>Cr\xe8me</p>" + table + b"<!-- 1 -->", "b.txt": b"one"})
+    bring(vault, folder)
+    assert "Crème\n\n| $P(A\\|B)$ |" in vault.read("imported/a.md")
+    put(vault, {"a.html": b"<p>Cr\xe8me</p>" + table + b"<!-- 2 -->", "b.txt": b"two", "c.txt": b"one"})
+    assert [each.outcome for each in bring(vault, folder)] == ["unchanged", "updated", "created"]
+    vault.write({"../site/index.html": "<p>Built</p>"})
+    for source, to in ((vault.root, "in"), (folder, ".hidden"), ("http://[", "in")):
+        with pytest.raises(wikic.SettingsError):
+            bring(vault, source, to=to)
 
 
 def test_a_second_import_changes_only_an_unedited_note_whose_source_changed(vault):

@@ -150,7 +150,7 @@ Source = File | Url
 
 
 def find_sources(typed: str, root: Path, skipped: set[Path]) -> list[Source]:
-    """Return the URL, the file, or the files of known formats in the folder. Hidden and skipped ones are passed over."""
+    """Return the URL, the file, or the files of known formats in the folder, but for hidden and skipped ones."""
     if re.match(r"(?i)https?://", typed):
         try:
             return [Url(typed)]
@@ -166,5 +166,6 @@ def find_sources(typed: str, root: Path, skipped: set[Path]) -> list[Source]:
         folders[:] = [name for name in folders if Path(folder, name).resolve() not in skipped]
         paths = [Path(folder, name) for name in sorted(files) if not name.startswith((".", "~$"))]
         inner = Path(folder).relative_to(top).as_posix()
-        found += [File(path, root, inner) for path in paths if path.suffix.lower() in SUFFIXES and not path.is_symlink()]
+        known = (path for path in paths if path.suffix.lower() in SUFFIXES)
+        found += [File(path, root, inner) for path in known if not path.is_symlink()]
     return found
