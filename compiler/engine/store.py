@@ -18,7 +18,7 @@ import msgspec
 from msgspec import Raw
 from msgspec.msgpack import Decoder
 
-from compiler.engine.hashing import digest, encode
+from compiler.engine.hashing import digest, digest_bytes, encode
 from compiler.errors import DamagedCache, WikicError
 
 T = TypeVar("T")
@@ -404,12 +404,12 @@ def code_fingerprint() -> str:
 
 
 def _code(folder: str) -> list[object]:
-    """Read the Python files below a folder. Every build pays for this, and pathlib would take three times as long."""
+    """Hash the Python files below a folder. Every build pays for this, and pathlib would take three times as long."""
     code: list[object] = []
     for name in sorted(os.listdir(folder)):
         if name.endswith(".py"):
             with open(f"{folder}/{name}", "rb", buffering=0) as file:
-                code.append(file.read())
+                code.append(digest_bytes(file.read()))
         elif name not in ("__pycache__", "templates") and os.path.isdir(f"{folder}/{name}"):
             code.append(_code(f"{folder}/{name}"))
     return code

@@ -33,14 +33,19 @@ def tokens(text: str) -> list[str]:
     """Return the text's tokens, in order. In a script without spaces, each is a character with the one after it."""
     text = unicodedata.normalize("NFC", text)
     if "#" not in text and "++" not in text:
-        return split_spaced(text.translate(_CHARACTERS))
+        return _split(text)
     found: list[str] = []
     pieces = re.split(f"({_SIGN_AFTER_NAME})", text)
     for piece, sign in zip(pieces[::2], [*pieces[1::2], ""], strict=True):
-        found += split_spaced(piece.translate(_CHARACTERS))
+        found += _split(piece)
         if sign:
             found[-1] += sign
     return found
+
+
+def _split(text: str) -> list[str]:
+    # `translate` is several times as fast on text that is all ASCII, which most lines are even where a page is not.
+    return split_spaced(" ".join([line.translate(_CHARACTERS) for line in text.split("\n")]))
 
 
 def word_of(token: str) -> str:

@@ -32,7 +32,12 @@ class _CompiledLoader(jinja2.BaseLoader):
 @jinja2.pass_context
 def _writing(context: jinja2.runtime.Context, text: str) -> Markup:
     """Return the `lang` and `dir` attributes that a short text needs, each after a space."""
-    attributes = Writing(context["language"], context["direction"]).attributes(text, context["label"].language)
+    return _attributes(context["language"], context["direction"], text, context["label"].language)
+
+
+@lru_cache(maxsize=4096)  # a title stands on each page that links to it
+def _attributes(language: str, direction: str, text: str, site_language: str) -> Markup:
+    attributes = Writing(language, direction).attributes(text, site_language)
     return Markup("").join(Markup(' {}="{}"').format(*each) for each in attributes.items()) if attributes else Markup()
 
 

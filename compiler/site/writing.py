@@ -24,7 +24,7 @@ _LEAST_SHARE_OF_SCRIPT = 1 / 8
 # How many Latin letters one right-to-left letter outweighs, by the direction around the text.
 _WEIGHTS = {"ltr": 2, "rtl": 5}
 
-_BLOCKS = "p|div|li|ul|ol|dl|dt|dd|h[1-6]|td|th|table|blockquote|summary|details|figcaption"
+_BLOCKS = set("p div li ul ol dl dt dd h1 h2 h3 h4 h5 h6 td th table blockquote summary details figcaption".split())
 _TAG = r"<(/?)(\w+)([^<>]*)>"
 _NAME = r"(?a)[A-Za-z][\w +/&-]{0,40}\w"  # with a letter at each end, it reads the same in both directions
 _NOT_PROSE = {"code", "pre", "math", "svg"}
@@ -151,7 +151,7 @@ def _blocks(html: str) -> list[_Block]:
         elif is_end and name == opened[-1].name:
             closed = opened.pop()
             opened[-1].text += closed.text
-        elif not is_end and re.fullmatch(_BLOCKS, name):
+        elif not is_end and name in _BLOCKS:
             stated = re.search(r' dir="(ltr|rtl|auto)"', attributes)
             block = _Block(name, tag.end(2), stated[1] if stated else "")
             opened[-1].inner.append(block)

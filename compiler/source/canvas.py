@@ -6,13 +6,13 @@ compiler/markdown/canvas.py parses that text.
 """
 
 import json
-import re
 from collections.abc import Iterator
 from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
 
+from compiler.patterns import deferred
 from compiler.problems import Problem
 from compiler.source.formats import CANVAS_START, CARD_MARK, ConversionError, Converted
 
@@ -24,9 +24,9 @@ Side = Literal["top", "right", "bottom", "left", ""]
 
 _SIDES = ("top", "right", "bottom", "left")
 _CONTENT_KEYS = {"text": "text", "file": "file", "link": "url", "group": "label"}
-_COLOR = re.compile(r"[1-6]|#(?:[0-9a-fA-F]{3}){1,2}")
-_ID = re.compile(r'"id"\s*:\s*"([^"\\]*)"')
-_NOT_TEXT = re.compile(rf"[\0{CARD_MARK}\ud800-\udfff]")
+_COLOR = deferred(r"[1-6]|#(?:[0-9a-fA-F]{3}){1,2}")
+_ID = deferred(r'"id"\s*:\s*"([^"\\]*)"')
+_NOT_TEXT = deferred(rf"[\0{CARD_MARK}\ud800-\udfff]")
 
 
 class Card(Struct, array_like=True):

@@ -1,6 +1,5 @@
 """The block rules for admonitions, details, tabs, PyMdown's `///` blocks, math, and Python-Markdown's laxer forms."""
 
-import re
 from contextlib import AbstractContextManager, nullcontext
 
 from markdown_it.rules_block import StateBlock
@@ -14,15 +13,16 @@ from compiler.markdown.rules.containers import (
     read_blocks,
     tab,
 )
+from compiler.patterns import deferred
 
-_ADMONITION = re.compile(r'(!!!|\?\?\?\+?) ?(?: *+([\w-]++(?: ++[\w-]++)*+))?(?: *+"(.*)")? *+')
-_TAB = re.compile(r'===([+!]{,2}) ++"(.*)" *+')
-_BLOCK = re.compile(r"(/{3,}+) *+([\w-]++) *+(?:\| *+(.*))?")
-_OPTION = re.compile(r"""([\w-]++): *+["']?(.*?)["']? *+""")
-_HEADING = re.compile(r"(#{1,6})([^ \t#].*)")
-_LINK_DEFINITION = re.compile(r"""\[[^\[\]]++\]: *+\S++(?: ++["'(].*["')])? *+""")
-_MATH_OPENER = re.compile(r"\\\[|\\begin(\{[a-z]++\*?\})")
-_HIDES = re.compile(r"(?i)\bhidden\b|display\W++none|^(?:script|style|template)\b")
+_ADMONITION = deferred(r'(!!!|\?\?\?\+?) ?(?: *+([\w-]++(?: ++[\w-]++)*+))?(?: *+"(.*)")? *+')
+_TAB = deferred(r'===([+!]{,2}) ++"(.*)" *+')
+_BLOCK = deferred(r"(/{3,}+) *+([\w-]++) *+(?:\| *+(.*))?")
+_OPTION = deferred(r"""([\w-]++): *+["']?(.*?)["']? *+""")
+_HEADING = deferred(r"(#{1,6})([^ \t#].*)")
+_LINK_DEFINITION = deferred(r"""\[[^\[\]]++\]: *+\S++(?: ++["'(].*["')])? *+""")
+_MATH_OPENER = deferred(r"\\\[|\\begin(\{[a-z]++\*?\})")
+_HIDES = deferred(r"(?i)\bhidden\b|display\W++none|^(?:script|style|template)\b")
 
 _FOLD_MARKS = {"!!!": "", "???": "-", "???+": "+"}
 _PLACES = ("inline", "end", "annotate")  # classes that say where a box stands, and not what it is

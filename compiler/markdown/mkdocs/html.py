@@ -1,6 +1,5 @@
 """The rule for blocks of HTML. In Python-Markdown one runs to its end tag, and `markdown` says what it holds."""
 
-import re
 from collections import defaultdict
 
 from markdown_it.common.html_blocks import block_names
@@ -9,14 +8,15 @@ from markdown_it.rules_block import StateBlock
 from compiler.document.tree import MAX_HTML_NESTING
 from compiler.markdown.rules.blocks import paragraph, paragraph_tokens
 from compiler.markdown.rules.containers import fence_after, line_text, read_blocks
+from compiler.patterns import deferred
 
 _ATTRIBUTES = r"""(?:"[^"<]*+"|'[^'<]*+'|[^<>])*+"""
-_START_TAG = re.compile(rf"<([a-zA-Z][a-zA-Z0-9]*+)(?=[\s>])({_ATTRIBUTES})>")
-_END_TAGS = re.compile(r"(?:</[a-zA-Z][a-zA-Z0-9]*+>[ \t]*+)++")
-_MARKDOWN = re.compile(r"""(?<!\S)markdown(?![\w-])(?!=["']?0)""")
-_SPAN_MODE, _BLOCK_MODE = (re.compile(rf"""markdown=["']?{mode}""") for mode in ("span", "block"))
-_QUOTED = re.compile(r"""(?<!markdown)=(?:"[^"]*+"|'[^']*+')""")
-_TAG = re.compile(r"`[^`]*+`|<(/?)([a-zA-Z][a-zA-Z0-9]*+)(?=[\s>]|$)")
+_START_TAG = deferred(rf"<([a-zA-Z][a-zA-Z0-9]*+)(?=[\s>])({_ATTRIBUTES})>")
+_END_TAGS = deferred(r"(?:</[a-zA-Z][a-zA-Z0-9]*+>[ \t]*+)++")
+_MARKDOWN = deferred(r"""(?<!\S)markdown(?![\w-])(?!=["']?0)""")
+_SPAN_MODE, _BLOCK_MODE = (deferred(rf"""markdown=["']?{mode}""") for mode in ("span", "block"))
+_QUOTED = deferred(r"""(?<!markdown)=(?:"[^"]*+"|'[^']*+')""")
+_TAG = deferred(r"`[^`]*+`|<(/?)([a-zA-Z][a-zA-Z0-9]*+)(?=[\s>]|$)")
 _HOLDS_A_LINE = {*"p h1 h2 h3 h4 h5 h6 li dt dd td th summary figcaption legend address".split()}
 _WITHIN_A_LINE = {*"a b br em font i img small span strong sub sup u".split()}
 _BLOCKS = {*block_names, "video", "picture"}

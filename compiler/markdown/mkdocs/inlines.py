@@ -6,9 +6,10 @@ from markdown_it.rules_inline import StateInline
 
 from compiler.document.tree import text_token
 from compiler.markdown.mkdocs.extensions import setting
+from compiler.patterns import deferred
 
 _KEY = r"""[\w-]++|"(?:\\.|[^\\"])++"|'(?:\\.|[^\\'])++'"""
-_KEYS = re.compile(rf"\+\+((?:{_KEY})(?:\+(?:{_KEY}))*+)\+\+")
+_KEYS = deferred(rf"\+\+((?:{_KEY})(?:\+(?:{_KEY}))*+)\+\+")
 # Any other key shows its own name, with capitals.
 _KEY_NAMES = dict(
     pair.split(":", 1)
@@ -19,14 +20,14 @@ _KEY_NAMES = dict(
     """.split()
 )
 
-_FORMULA = re.compile(r"\\\(((?:\\[^()]|[^\\])++)\\\)")
-_SPACED_LINK = re.compile(r"""(!?)\[([^\[\]`]*+)\]\(([^\s()<>"']++(?: [^\s()<>"']++)++)\)""")
+_FORMULA = deferred(r"\\\(((?:\\[^()]|[^\\])++)\\\)")
+_SPACED_LINK = deferred(r"""(!?)\[([^\[\]`]*+)\]\(([^\s()<>"']++(?: [^\s()<>"']++)++)\)""")
 # After a word or a bracket it is an index, as in `rows[i][j]`.
-_CROSS_REFERENCE = re.compile(r"(?<![\w\])])\[((?:`[^`]*+`|[^\[\]`])++)\]\[(?:[^\W\d][^\s\[\]]*+)?\]")
-_INSERTED = re.compile(r"(?<!\w)\^\^(?=[^\s^])((?:[^^]|\^(?!\^)){1,1000}?)(?<!\s)\^\^(?!\w)")
-_SUPERSCRIPT = re.compile(r"(?<![\[^])\^((?:\\ |[^\s^\[\]`])++)\^")
-_SUBSCRIPT = re.compile(r"(?<!~)~((?:\\ |[^\s~\[\]`])++)~(?!~)")
-_CRITIC = re.compile(r"\{(\+\+|--|==|~~)((?:(?!\{\1).){1,2000}?)\1\}", re.DOTALL)
+_CROSS_REFERENCE = deferred(r"(?<![\w\])])\[((?:`[^`]*+`|[^\[\]`])++)\]\[(?:[^\W\d][^\s\[\]]*+)?\]")
+_INSERTED = deferred(r"(?<!\w)\^\^(?=[^\s^])((?:[^^]|\^(?!\^)){1,1000}?)(?<!\s)\^\^(?!\w)")
+_SUPERSCRIPT = deferred(r"(?<![\[^])\^((?:\\ |[^\s^\[\]`])++)\^")
+_SUBSCRIPT = deferred(r"(?<!~)~((?:\\ |[^\s~\[\]`])++)~(?!~)")
+_CRITIC = deferred(r"\{(\+\+|--|==|~~)((?:(?!\{\1).){1,2000}?)\1\}", re.DOTALL)
 _CRITIC_TAGS = {"++": "ins", "--": "del", "==": "mark", "~~": "del"}
 _LEFT_OUT = {"accept": "del", "reject": "ins"}  # by mode
 

@@ -7,17 +7,18 @@ from functools import partial
 
 from compiler.markdown.includes.syntax import Directive, IncludeSyntax, InProject, Selector, every_line
 from compiler.markdown.mkdocs.extensions import is_on, setting
+from compiler.patterns import deferred
 
 _SCISSORS = r"(?<!-)-++8<-++"
-_MARKER = re.compile(rf"(?<!;){_SCISSORS}[ \t]++\[[ \t]*+(start|end)[ \t]*+:[ \t]*+([\w-]++)[ \t]*+\]", re.IGNORECASE)
-_ESCAPE = re.compile(rf";(?={_SCISSORS})")
-_SNIPPET = re.compile(rf"""([ \t]*+){_SCISSORS}(?:[ \t]++(["'])(.+)\2)?[ \t]*+""")
-_PART = re.compile(r"(.+?)(?::([-\d:,]*+|[a-zA-Z][\w-]*+))?")
-_RANGE = re.compile(r"(-?\d{1,9})?(?::(-?\d{1,9})?)?")
+_MARKER = deferred(rf"(?<!;){_SCISSORS}[ \t]++\[[ \t]*+(start|end)[ \t]*+:[ \t]*+([\w-]++)[ \t]*+\]", re.IGNORECASE)
+_ESCAPE = deferred(rf";(?={_SCISSORS})")
+_SNIPPET = deferred(rf"""([ \t]*+){_SCISSORS}(?:[ \t]++(["'])(.+)\2)?[ \t]*+""")
+_PART = deferred(r"(.+?)(?::([-\d:,]*+|[a-zA-Z][\w-]*+))?")
+_RANGE = deferred(r"(-?\d{1,9})?(?::(-?\d{1,9})?)?")
 
 _VALUE = r"""(?:"(?:\\.|[^"\\])*+"|'[^']*+'|[\w-]++)"""
-_PLUGIN = re.compile(rf"""\{{%\s*+include(?:-markdown)?\s++(["'])([^"'\n]++)\1((?:\s++[\w-]++={_VALUE})*+)\s*+%\}}""")
-_ARGUMENT = re.compile(rf"([\w-]++)=({_VALUE})")
+_PLUGIN = deferred(rf"""\{{%\s*+include(?:-markdown)?\s++(["'])([^"'\n]++)\1((?:\s++[\w-]++={_VALUE})*+)\s*+%\}}""")
+_ARGUMENT = deferred(rf"([\w-]++)=({_VALUE})")
 
 
 class Snippets(IncludeSyntax):

@@ -11,10 +11,11 @@ from compiler.document.tree import Token, text_token
 from compiler.markdown.rules.attributes import raw_html
 from compiler.markdown.rules.containers import line_text, warn
 from compiler.markdown.rules.inlines import text_tokens
+from compiler.patterns import deferred
 
-_ABBREVIATION = re.compile(r"\*\[([^\\\]]++)\] ?: *+(.*)")
+_ABBREVIATION = deferred(r"\*\[([^\\\]]++)\] ?: *+(.*)")
 
-_ICON = re.compile(r":(?:material|octicons|fontawesome-(?:solid|regular|brands)|simple|lucide)-([a-z0-9-]++):")
+_ICON = deferred(r":(?:material|octicons|fontawesome-(?:solid|regular|brands)|simple|lucide)-([a-z0-9-]++):")
 # These say something, often in a table, and so get a character. The first word that an icon's name has counts.
 _ICON_SIGNS = {"check": "✓", "close": "✗", "x": "✗", "xmark": "✗", "right": "→", "left": "←", "heart": "♥", "star": "★"}
 
@@ -34,11 +35,11 @@ _SYMBOLS = {
     "1/3": "⅓",
     "2/3": "⅔",
 }
-_SYMBOL = re.compile(r"\((?:tm|c|r)\)|\bc/o\b|\+/-|<-->|(?<!-)-->|<--(?!-)|=/=|(?<![\d/])(?:1/[234]|2/3|3/4)(?![\d/])")
+_SYMBOL = deferred(r"\((?:tm|c|r)\)|\bc/o\b|\+/-|<-->|(?<!-)-->|<--(?!-)|=/=|(?<![\d/])(?:1/[234]|2/3|3/4)(?![\d/])")
 
-_INLINE_LANGUAGE = re.compile(r"\A(?:#!|:::)[\w#.+-]++ ++")
-_BLOCK_LANGUAGE = re.compile(r"(?::::|#!)([\w#.+-]++)(?: ++(hl_lines=.*+))? *+\n")
-_ANNOTATION = re.compile(r"(?<=\d\))!(?=[ \t]*+(?:\*/|-->|#\})?[ \t]*+$)", re.MULTILINE)
+_INLINE_LANGUAGE = deferred(r"\A(?:#!|:::)[\w#.+-]++ ++")
+_BLOCK_LANGUAGE = deferred(r"(?::::|#!)([\w#.+-]++)(?: ++(hl_lines=.*+))? *+\n")
+_ANNOTATION = deferred(r"(?<=\d\))!(?=[ \t]*+(?:\*/|-->|#\})?[ \t]*+$)", re.MULTILINE)
 
 
 def abbreviation(state: StateBlock, line: int, _end: int, silent: bool) -> bool:

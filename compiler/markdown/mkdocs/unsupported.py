@@ -1,6 +1,5 @@
 """Warn of what only a site's own Python code could show: generated references, macros and hooks."""
 
-import re
 from html import escape
 
 from markdown_it.rules_block import StateBlock
@@ -8,10 +7,11 @@ from markdown_it.rules_core import StateCore
 
 from compiler.markdown.rules.blocks import paragraph_tokens
 from compiler.markdown.rules.containers import end_of_indented, line_text, warn
+from compiler.patterns import deferred
 
-_GENERATOR = re.compile(r"(?:#{1,6} *+)?::: ?([\w.][^\s`]*+) *+")
-_TEMPLATE = re.compile(r"\{\{(?!#)|\{%|\{\*|\{!")
-_HOOK_COMMENT = re.compile(r"<!-- *+(?!markdownlint|prettier|cspell|vale)[a-z][\w-]*+:[a-z]")
+_GENERATOR = deferred(r"(?:#{1,6} *+)?::: ?([\w.][^\s`]*+) *+")
+_TEMPLATE = deferred(r"\{\{(?!#)|\{%|\{\*|\{!")
+_HOOK_COMMENT = deferred(r"<!-- *+(?!markdownlint|prettier|cspell|vale)[a-z][\w-]*+:[a-z]")
 
 
 def generated_reference(state: StateBlock, line: int, end: int, silent: bool) -> bool:

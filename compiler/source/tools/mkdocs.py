@@ -69,10 +69,11 @@ class MkDocsRules(Rules, frozen=True):
     draft_folders: tuple[str, ...]
 
     def hides_path(self, path: str, is_note: bool) -> str:
-        if gitignore_lines((_ALWAYS_EXCLUDED, *self.excluded))(path):
+        may_be_excluded = self.excluded or f"/{path}".startswith(_ALWAYS_EXCLUDED)  # spares most sites an import
+        if may_be_excluded and gitignore_lines((_ALWAYS_EXCLUDED, *self.excluded))(path):
             is_listed = gitignore_lines(self.excluded)(path)
             return "exclude_docs matches it" if is_listed else "it is in templates/, which is excluded by default"
-        if gitignore_lines(self.drafts)(path):
+        if self.drafts and gitignore_lines(self.drafts)(path):
             return "draft_docs matches it"
         for name, (left_out, kept) in self.plugins.items():
             if left_out.matches(path) and not kept.matches(path):

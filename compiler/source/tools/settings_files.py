@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -80,6 +81,7 @@ def read_table(file: Path) -> dict[str, Any]:
     return table(read_data(file), file.name)
 
 
+@lru_cache(maxsize=16)  # a run reads a file for the settings, and again for the build; neither changes the result
 def _parse_yaml(text: str) -> Any:
     import yaml
 
