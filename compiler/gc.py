@@ -8,7 +8,6 @@ from compiler.engine.store import SavedCache
 from compiler.engine.sweeping import compact, sweep
 from compiler.errors import DamagedCache
 from compiler.markdown.stage import COMPILE
-from compiler.models.concepts import PAGE_ENDING
 from compiler.settings import Settings
 from compiler.site.output import Output
 from compiler.source.formats import MARKDOWN_ONLY
@@ -42,4 +41,6 @@ def compact_cache(settings: Settings) -> None:
 
 def _is_note_path(key: str) -> bool:
     """Return whether a key may stay once it is gone. A note's path may, but no former title, tag or alias."""
+    from compiler.models.concepts import PAGE_ENDING
+
     return MARKDOWN_ONLY.is_note(key) and not key.endswith(PAGE_ENDING)

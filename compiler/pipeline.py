@@ -11,7 +11,6 @@ from compiler.engine.runner import Engine
 from compiler.link.catalog import Catalog, catalog_pages
 from compiler.link.stage import Links, check_embeds, link_pages, reachable_files
 from compiler.markdown.stage import Pages, compile_pages
-from compiler.models.concepts import Concepts, find_concepts
 from compiler.models.stage import Enrichment, authored, enrich
 from compiler.models.summaries import Summaries, summarize
 from compiler.private_text import PrivateText
@@ -27,6 +26,7 @@ from compiler.steps.running import StepResults, run_user_steps
 
 if TYPE_CHECKING:
     from compiler.fulltext.ranking import FindPages
+    from compiler.models.concepts import Concepts
 
 _NOTES_WORTH_A_FORK = 32
 
@@ -41,7 +41,7 @@ class Wiki(Struct, frozen=True):
     pages: Pages
     catalog: Catalog
     links: Links
-    concepts: Concepts | None
+    concepts: "Concepts | None"
     enrichment: Enrichment
     step_results: StepResults
     site: Site
@@ -152,10 +152,11 @@ def _summarize(model_steps: ModelStepRunner, settings: Settings, sources: Source
 
 def _find_concepts(
     model_steps: ModelStepRunner, settings: Settings, sources: Sources, pages: Pages, links: Links, output: Output
-) -> Concepts | None:
+) -> "Concepts | None":
     wanted, chat = settings.models.concepts, settings.models.summary
     if not (wanted and chat):
         return None
+    from compiler.models.concepts import find_concepts
 
     def existing_pages() -> list[str]:
         return [*output.owned().values(), *settings.live_pages()]

@@ -1,5 +1,7 @@
 """Gathers what models say of the pages, for the site and the destinations to show."""
 
+from typing import TYPE_CHECKING
+
 from msgspec import Struct
 
 from compiler.engine.database import Input, Table
@@ -7,10 +9,12 @@ from compiler.engine.model_steps import ModelStepRunner
 from compiler.engine.step import Step
 from compiler.link.stage import Links
 from compiler.markdown.stage import Pages
-from compiler.models.embeddings import Embeddings, embed
 from compiler.models.summaries import Summaries, Summary
 from compiler.settings import Settings
 from compiler.source.stage import Sources
+
+if TYPE_CHECKING:
+    from compiler.models.embeddings import Embeddings
 
 
 class Description(Struct, frozen=True, array_like=True, gc=False):
@@ -43,7 +47,7 @@ class Enrichment(Struct, frozen=True):
     pages: Pages
     links: Links
     descriptions: Table[Description]
-    embeddings: Embeddings | None
+    embeddings: "Embeddings | None"
     summaries: Input[Summaries | None]
     related_pages: Input[Table[list[str]] | None]
 
@@ -79,6 +83,8 @@ def enrich(
     descriptions = engine.derive(DESCRIPTION, pages.paths, describe)
     embeddings = related = None
     if embedding:
+        from compiler.models.embeddings import embed
+
         embeddings = embed(model_steps, embedding, settings.root, authored(sources, pages), pages, links)
         related = embeddings.related
     tracked_related = engine.input("related pages", related, fingerprint=related is not None)

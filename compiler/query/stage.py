@@ -4,7 +4,6 @@ A result is a subject of its own, named by its page and by a digest of the query
 around it. No result is a link of its page, or part of its text, so none makes a backlink or reaches a model.
 """
 
-import json
 from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import cache, partial
@@ -244,6 +243,8 @@ def _check(pages: Pages, links: Links, outcomes: Outcomes, listed: Input[Propert
 
 
 def _how_to_list(hidden: list[str], listed: PropertyKeys) -> str:
+    import json
+
     line = json.dumps([*listed, *hidden], ensure_ascii=False)
     return (
         f"this query would show front matter that is not published ({', '.join(hidden)}), so that is left out;"
