@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _SECONDS_WORTH_STARTING = 0.2
-_SECONDS_WORTH_SENDING = 0.1  # once the workers have started
+_SECONDS_WORTH_SENDING = 0.1  # once the workers have started, or if they can be forked
 _SECONDS_WORTH_A_SNAPSHOT = 0.5  # which costs a commit, and new workers
 _SECONDS_TO_MEASURE = 0.01
 _SECONDS_PER_BATCH = 0.04
@@ -123,7 +123,7 @@ class Pool:
         """Do the subjects' jobs in this process at first, and in workers once the rest looks slow enough."""
         waiting, left, size, pace = iter(subjects), len(subjects), 1, Pace()
         while left:
-            worth = _SECONDS_WORTH_SENDING if self._executor else _SECONDS_WORTH_STARTING
+            worth = _SECONDS_WORTH_SENDING if self._executor or can_fork() else _SECONDS_WORTH_STARTING
             if self._size > 1 and pace.seconds_for(left) > worth:
                 yield from self._map_in_workers(task, lambda: jobs_for(islice(waiting, pace.batch_size())))
                 return
