@@ -40,7 +40,7 @@ def holds_answer(found, row):
 def measure(wiki, corpus, others):
     """Print the figures for one built wiki."""
     rows = questions_of(corpus)
-    with Searcher(wiki, titles=0) as searcher:
+    with Searcher(wiki, with_titles=False) as searcher:
         own = [find_passages(wiki, searcher, row["query"]) for row in rows]
         foreign = {o.name: [find_passages(wiki, searcher, row["query"]) for row in questions_of(o)] for o in others}
     chosen = best_threshold(own[::2], [each for found in foreign.values() for each in found[::2]])

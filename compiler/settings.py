@@ -71,6 +71,7 @@ _ADDED_KEYS = frozenset(
         "concepts.review",
         "embedding.pooling",
         "embedding.query_prefix",
+        "embedding.search_titles",
         "embedding.passage_prefix",
     }
 )
@@ -207,6 +208,7 @@ class EmbeddingSettings(ServerSettings, frozen=True, kw_only=True):
     model: str = ""
     batch_size: Annotated[int, Meta(ge=1, le=2048)] = 32
     chunk_bytes: Annotated[int, Meta(ge=200)] = 1000
+    search_titles: bool | None = None
     # Unless these are set, they follow a local model's own files or its name.
     pooling: Pooling | None = None
     query_prefix: str | None = None
@@ -216,6 +218,11 @@ class EmbeddingSettings(ServerSettings, frozen=True, kw_only=True):
         super().__post_init__()
         if self.provider == "openai" and not self.model:
             raise ValueError('provider = "openai" needs a model')
+
+    @property
+    def embeds_titles(self) -> bool:
+        """Return whether a search may send the model titles. Unless set, it may where a call costs nothing."""
+        return self.provider == "local" if self.search_titles is None else self.search_titles
 
 
 class ConceptSettings(Section, frozen=True, kw_only=True):

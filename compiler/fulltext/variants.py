@@ -54,7 +54,7 @@ def likely_stems(index: WordIndex, word: str) -> list[str]:
     """Return the longest word that an unknown one could be with an ending added."""
     shortest = max(KEY_LETTERS, len(word) - _LONGEST_ENDING, len(word) // 2 + 1)
     starts = (word[:size] for size in range(len(word) - 1, shortest - 1, -1))
-    return [start for start in starts if index.terms(start) and not re.search("[0-9]", word)][:1]
+    return [start for start in starts if _takes_endings(index.terms(start)) and not re.search("[0-9]", word)][:1]
 
 
 def corrections(index: WordIndex, word: str) -> list[str]:
@@ -77,6 +77,11 @@ def halves(index: WordIndex, word: str) -> list[str]:
                 if len(rest) > 1 and index.terms(rest):
                     return [word[:size], rest]
     return []
+
+
+def _takes_endings(terms: list[str]) -> bool:
+    """Tell whether a word with these terms is known, and is no stop word."""
+    return bool(terms) and not any(term.endswith(STOP) for term in terms)
 
 
 def _without_umlauts(word: str) -> str:

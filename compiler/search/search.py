@@ -60,11 +60,13 @@ class Results(Struct, frozen=True):
 class Searcher:
     """Searches one built wiki. Within its `with` block, it keeps the shards, vectors and model that it has loaded.
 
-    `embedder` is asked for vectors in place of the wiki's own model: those of each query, and of so many `titles`.
+    `embedder` is asked for vectors in place of the wiki's own model: those of each query, and of some titles if
+    both `with_titles` and the settings allow.
     """
 
-    def __init__(self, wiki: Wiki, embedder: Model | None = None, *, titles: int = _TITLES) -> None:
-        self._titles = titles
+    def __init__(self, wiki: Wiki, embedder: Model | None = None, *, with_titles: bool = True) -> None:
+        embedding = wiki.settings.models.embedding
+        self._titles = _TITLES if with_titles and embedding and embedding.embeds_titles else 0
         self._wiki, self._embedder, self._connections = wiki, embedder, ExitStack()
         self._index = finish_search_index(wiki.engine, wiki.sources, wiki.pages, wiki.catalog)
         self._words, self._paths = self._index.words(), self._index.paths_by_id()

@@ -123,6 +123,7 @@ MAY_LEAVE_THE_SITE = {
     "embedding.batch_size": 1,
     "embedding.pooling": "cls",
     "embedding.query_prefix": "query: ",
+    "embedding.search_titles": True,
     "embedding.passage_prefix": "passage: ",
     "embedding.chunk_bytes": 200,
     **{f"{table}.{key}": value for table in ("summary", "embedding") for key, value in SERVER_SETTINGS.items()},

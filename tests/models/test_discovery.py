@@ -50,7 +50,7 @@ def test_search_fuses_words_and_vectors(vault, models):
     assert found(vault, "fruit café", "--by", "words") == ["Misc.md"]
     assert found(vault, "fruit café", "--by", "vectors") == ["Orchard.md"]
     assert sorted(found(vault, "fruit café")) == ["Misc.md", "Orchard.md"]
-    assert models.take_counts() == (0, 2 * 4)  # the query and three titles
+    assert models.take_counts() == (0, 2)  # the query alone, since a server may charge for titles
 
 
 def test_a_title_counts_by_meaning_and_a_rename_calls_no_model(vault, models):
@@ -59,8 +59,8 @@ def test_a_title_counts_by_meaning_and_a_rename_calls_no_model(vault, models):
         return Response(200, {"data": [{"embedding": vector} for vector in vectors]})
 
     models.intercept = embed
-    vault.write({"a.md": "Pick them in autumn.", "b.md": "Cross it slowly."}).configure(models.embedding_table())
-    vault.build()
+    vault.write({"a.md": "Pick them in autumn.", "b.md": "Cross it slowly."})
+    vault.configure(models.embedding_table(more="search_titles = true")).build()
     assert found(vault, "fruit") == []
     models.take_counts()
     vault.move("a.md", "Apples.md")

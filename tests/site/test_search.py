@@ -20,6 +20,7 @@ NOTES = {
     "Canvas.md": "---\naliases: [Whiteboard]\ndescription: Lay out cards freely.\n---\nAn endless sheet. #maps",
     "Help/Licence.md": f"{long_note('fees')}\n\nPay if you use Obsidian at work.",
     "Help/Old plugins/Plugins.md": f"{long_note('plugins')}## Safety\n\n{FOLDED}\n\n{long_note('themes')}",
+    "Tins.md": "A can, a tin can, and what you can do with a can.",
     "Gardens.md": "We were studying the gardens, and using a recipe for the soil during a break.",
     "Yard.md": "One garden, with a gardener. To be or not to be.",
     "Code/C.md": "Call `getHTTPHeader` or `read_file_sync`.",
@@ -36,7 +37,6 @@ NOTES = {
 FIRST = {
     "backlnks": "Backlinks.md",
     "acklinks": "Backlinks.md",
-    "canvs": "Canvas.md",
     "Grpah view": "Graph view.md",
     "graphview": "Graph view.md",
     "tempaltes": "Code/C++.md",
@@ -56,6 +56,7 @@ ALL = {
     "“use them at”": {"Backlinks.md"},
     '"work at Obsidian"': set(),
     '"one gardens"': set(),
+    "canvs": {"Canvas.md"},
     "garde": {"Gardens.md", "Yard.md"},
     "gardens": {"Gardens.md", "Yard.md"},
     "studies": {"Gardens.md"},

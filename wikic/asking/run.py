@@ -73,7 +73,7 @@ def _passages(wiki: Wiki, question: str, memory: Memory) -> list[Passage]:
     embeddings = wiki.enrichment.embeddings
     embedder = RememberingModel(embeddings.model, memory) if embeddings else None
     # With titles, each new page could cost a repeated question a call.
-    with Searcher(wiki, embedder, titles=0) as searcher:
+    with Searcher(wiki, embedder, with_titles=False) as searcher:
         found = find_passages(wiki, searcher, question)
     return found.passages if found.fits else []
 

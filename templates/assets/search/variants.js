@@ -1,6 +1,15 @@
 // Finds what a query's word may stand for in the index, as compiler/fulltext/variants.py does.
 
-import { ENDING, KEY_LETTERS, lettersPerShard, MISSPELLED, POSTINGS, START, startsLessALetter } from "./format.js";
+import {
+  ENDING,
+  KEY_LETTERS,
+  lettersPerShard,
+  MISSPELLED,
+  POSTINGS,
+  START,
+  STOP,
+  startsLessALetter,
+} from "./format.js";
 import { gather, isKnown, items, sortedSet, terms, wordsFrom } from "./index.js";
 import { isUnspaced, start } from "./words.js";
 
@@ -42,7 +51,7 @@ export async function longerWords(word, isLast) {
   if (word.length < SHORTEST_PART) return isLast ? wordsFrom(word) : [];
   if ((await gather(await terms(word), (term) => items(POSTINGS + term))).length >= COMMON_PAGES)
     return wordsFrom(word);
-  const ends = [word, ...(await terms(word))].filter((end) => end.length >= SHORTEST_PART && !end.endsWith("!"));
+  const ends = [word, ...(await terms(word))].filter((end) => end.length >= SHORTEST_PART && !end.endsWith(STOP));
   const compounds = await gather(ends, async (end) =>
     (await items(ENDING + end.slice(-KEY_LETTERS))).filter((other) => other.slice(KEY_LETTERS).endsWith(end)),
   );
@@ -53,7 +62,8 @@ export async function longerWords(word, isLast) {
 export async function likelyStems(word) {
   const least = Math.max(KEY_LETTERS, word.length - LONGEST_ENDING, Math.floor(word.length / 2) + 1);
   for (let size = word.length - 1; size >= least && !/\d/.test(word); size--) {
-    if (await isKnown(word.slice(0, size))) return [word.slice(0, size)];
+    const found = await terms(word.slice(0, size));
+    if (found.length && !found.some((term) => term.endsWith(STOP))) return [word.slice(0, size)];
   }
   return [];
 }
