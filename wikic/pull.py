@@ -3,7 +3,8 @@
 import os
 import re
 import shutil
-from collections.abc import Sequence
+import stat
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -12,6 +13,7 @@ from msgspec import Struct
 
 from compiler.build import build
 from compiler.effects import Effects
+from compiler.engine.filesystem import FolderOnDisk
 from compiler.errors import SettingsError, SourceChanged, WikicError
 from compiler.markdown.privacy.redaction import may_have_private_parts
 from compiler.pipeline import Wiki
@@ -25,6 +27,7 @@ from publishers.notion.connection import Failed
 from publishers.notion.inspection import PageTrashed
 from publishers.notion.log import RECEIPT
 from publishers.notion.plan import find_live_pages, snapshot
+from publishers.notion.pull.drafts import Drafts
 from publishers.notion.pull.page import Declined, Puller
 from publishers.notion.pull.patching import NoteTexts
 from publishers.planner.fingerprints import ALTERED, page_fingerprints
@@ -37,6 +40,8 @@ from wikic.config import Config
 from wikic.names import find_page
 from wikic.patch import file_patch, removed_lines
 
+_CLOSES_PRIVATE_PART = re.compile(r"-->|\*/|</|[#%]\}")  # which may have been opened on an earlier line
+
 
 class Pulled(Struct):
     """What people changed in Notion, as a patch to the notes."""
@@ -47,7 +52,7 @@ class Pulled(Struct):
     withheld: list[str]  # those of them in which a changed line holds more than its page shows
     changes: int
     declined: list[Declined]
-    problems: list[Problem]  # for each page that could not be read
+    problems: list[Problem]  # an error for each page that could not be read, and a warning for each link that breaks
     applied: bool
 
 
@@ -79,7 +84,8 @@ def _pull(config: Config, chosen: list[NotionSettings], typed: Sequence[str], ap
     )
     declined = [each for puller in pullers.values() for each in puller.declined]
     count = sum(puller.pulled for puller in pullers.values())
-    pulled = Pulled(next(patches), next(patches), list(changed), withheld, count, declined, problems, apply)
+    warnings = list(_broken_links(wiki, next(iter(pullers.values())).drafts, changed))
+    pulled = Pulled(next(patches), next(patches), list(changed), withheld, count, declined, problems + warnings, apply)
     if apply:
         _write(wiki, changed)
         _log(wiki, history, pullers, pages - {problem.path for problem in problems})
@@ -126,14 +132,30 @@ def _name(wiki: Wiki, path: str) -> str:
     return Path(os.path.relpath(file, top.resolve())).as_posix()
 
 
+def _broken_links(wiki: Wiki, drafts: Drafts, changed: dict[str, tuple[str, str]]) -> Iterator[Problem]:
+    """Yield a warning for each link to a heading or a block that the patch renames or deletes."""
+    lost = {(path, anchor) for path, texts in changed.items() for anchor in drafts.lost_anchors(path, *texts)}
+    for path in wiki.pages.paths if lost else ():
+        if path in changed:
+            *_, compiled, targets = drafts.note(path, changed[path][1])
+        else:
+            compiled, targets = wiki.pages.compiled[path], wiki.links.linked[path].targets
+        for reference, target in zip(compiled.references, targets, strict=True):
+            if (target.path, target.anchor) in lost:
+                link = f"{reference.name}#{reference.anchor}"
+                message = f"the link to `{link}` breaks, since someone renamed or deleted its target in Notion"
+                yield Problem("broken-anchor", message, reference.line, path)
+
+
 def _shows_all(wiki: Wiki, path: str, before: str, after: str) -> bool:
     """Tell whether the lines that change hold no word that the public page lacks."""
     compiled, metadata = wiki.pages.compiled[path], wiki.sources.front_matter[path].metadata
-    pairs = zip(compiled.references, wiki.links.linked[path].targets, strict=True)
-    names = [f"{each.name} {each.anchor} {each.label} {each.size}" for each, to in pairs if to.kind != "nothing"]
+    pairs = zip(compiled.references, wiki.links.as_published(path, wiki.links.linked[path].targets), strict=True)
+    names = [f"{each.name} {to.anchor} {each.label} {each.size}" for each, to in pairs if to.kind != "nothing"]
     public = [compiled.body.markdown, *compiled.outline.ids, *names, f"title {metadata.title} {metadata.properties}"]
     lines = normalize("".join(removed_lines(before, after)))
-    return not may_have_private_parts(lines) and _words(lines) <= _words(" ".join(public))
+    ends_private_part = may_have_private_parts(normalize(before)) and _CLOSES_PRIVATE_PART.search(lines)
+    return not (may_have_private_parts(lines) or ends_private_part) and _words(lines) <= _words(" ".join(public))
 
 
 def _words(text: str) -> set[str]:
@@ -143,7 +165,13 @@ def _words(text: str) -> set[str]:
 def _write(wiki: Wiki, changed: dict[str, tuple[str, str]]) -> None:
     """Replace each file in one step. If any has changed since it was read, none is written."""
     files = {path: wiki.sources.files.locate(path).resolve() for path in changed}
-    staged = {path: file.with_name(f".{file.name}.wikic-pull") for path, file in files.items()}
+    names: dict[Path, str] = {}
+    for path, file in files.items():
+        if (other := names.setdefault(file, path)) != path and changed[other] != changed[path]:
+            raise WikicError(f"{other} and {path} are one file, so nothing was written; pull one page at a time")
+        if not file.stat().st_mode & stat.S_IWUSR:
+            raise WikicError(f"{path} is read-only, so nothing was written")
+    staged = {path: file.with_name(f".wikic-pull-{os.getpid()}-{n}") for n, (path, file) in enumerate(files.items())}
     try:
         for path, (_, after) in changed.items():
             staged[path].write_bytes(after.encode())
@@ -152,7 +180,7 @@ def _write(wiki: Wiki, changed: dict[str, tuple[str, str]]) -> None:
             if files[path].read_bytes() != before.encode():
                 raise WikicError(f"{path} changed during the pull, so nothing was written; run the command again")
         for path, file in files.items():
-            staged[path].replace(file)
+            FolderOnDisk(file.parent).move(staged[path].name, file.name)
     finally:
         for file in staged.values():
             file.unlink(missing_ok=True)

@@ -1,6 +1,7 @@
 """`wikic pull` brings people's edits home, changes nothing else, and leaves no conflict behind."""
 
 import shutil
+import sys
 
 import pytest
 from click.testing import CliRunner
@@ -25,6 +26,12 @@ def types(old, new):
 
 def styles(*runs):
     return lambda _, page: restyle(page.blocks[0], *runs)
+
+
+def bolds(_, page):
+    for each in page.blocks[0].runs:
+        each["annotations"] = each["annotations"] | {"bold": True}
+    set_fields(page.blocks[0])
 
 
 def deletes(text):
@@ -61,6 +68,7 @@ def adds_row(notion, page):
 
 
 TABLE = "| a | b |\n|---|---|\n| 1 | 2 |\n"
+UNSHOWN = '[[Secret|s]] [[Embedded#Part|e]] [l](https://a.org "title") H<sub>2</sub>O (who:: Ada) #tag end'
 # The note, what someone does in Notion, and the note afterwards. None means that the edit is declined.
 CASES = [
     ("A  *teh* [[Target|teh]] %%teh%% teh.", types(" teh.", " the."), "A  *teh* [[Target|teh]] %%teh%% the."),
@@ -82,6 +90,14 @@ CASES = [
     ("[Old]\n\n[Old]: https://a.org", types("Old", "New"), "[New][Old]\n\n[Old]: https://a.org"),
     ("See this", links_to_target, "See [[Target|this]]"),
     ("one", styles("one ", run("two ", "bold"), run("x", url="https://b.org/")), "one **two** [x](https://b.org/)"),
+    # What Notion does not show of a restyled phrase, or of a changed value, stays.
+    (UNSHOWN, bolds, f"**{UNSHOWN}**"),
+    ("**a [[Secret|b]] c** d", styles("a b c d"), "a [[Secret|b]] c d"),
+    ("a [[Secret|b]] c", styles(run("a b d", "italic")), None),
+    ("---\nstatus: '[[Target]] soon'\n---\n", types("soon", "now"), "---\nstatus: '[[Target]] now'\n---\n"),
+    ("---\nstatus: '[[Target]] soon'\n---\n", types("soon", "it's"), None),
+    ("---\nstatus: open # don't\n---\n", types("open", "a: b"), '---\nstatus: "a: b" # don\'t\n---\n'),
+    ("- a\n\n  [^unused]: words\n- b", deletes("a"), None),
     # A colleague's text stays text.
     ("one", types("one", "![[Secret]] #private %%x"), "!\\[\\[Secret\\]\\] \\#private \\%\\%x"),
     ("one", adds("paragraph", "draft:: true"), "draft:\\: true\n\none"),
@@ -239,6 +255,31 @@ def test_a_file_that_changes_meanwhile_is_not_written(vault, notion, publish, mo
     with pytest.raises(wikic.WikicError, match=r"b\.md changed during the pull"):
         pull(vault, apply=True)
     assert files_in(vault.content) == {"a.md": b"one", "b.md": b"mine"}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no symbolic links for all, and shorter paths")
+def test_no_file_is_written_if_one_cannot_be(vault, notion, publish):
+    name = "a" * 250
+    file = vault.write({f"{name}.md": "one\n\ntwo"}).content / f"{name}.md"
+    (vault.content / "link.md").symlink_to(file.name)
+    publish()
+    retype(notion.page(name).blocks[0], "one", "1")
+    retype(notion.page("link").blocks[1], "two", "2")
+    with pytest.raises(wikic.WikicError, match="are one file"):
+        pull(vault, apply=True)
+    file.chmod(0o444)
+    with pytest.raises(wikic.WikicError, match="read-only"):
+        pull(vault, apply=True, pages=[name])
+    file.chmod(0o644)
+    pull(vault, apply=True, pages=[name])
+    assert vault.read("link.md") == "1\n\ntwo"
+
+
+def test_each_link_to_a_renamed_heading_is_named(vault, notion, publish):
+    publish({"a.md": "[[#Old]]\n\n## Old\n\n## Same\n", "b.md": "[[a#Same]]\n[[a#Old|there]]"})
+    retype(notion.page("a").blocks[1], "Old", "New")
+    found = [(each.code, each.severity, each.path, each.line) for each in pull(vault).problems]
+    assert found == [("broken-anchor", "warning", "a.md", 1), ("broken-anchor", "warning", "b.md", 2)]
 
 
 @pytest.mark.parametrize(

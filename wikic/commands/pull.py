@@ -34,7 +34,7 @@ def command(directory: Path, pages: tuple[str, ...], destinations: tuple[str, ..
         if each.text:
             say(f"    {each.text}")
     say(_outcome(pulled))
-    sys.exit(1 if pulled.declined or pulled.problems else 0)
+    sys.exit(1 if pulled.declined or any(each.severity == "error" for each in pulled.problems) else 0)
 
 
 def _outcome(pulled: Pulled) -> str:

@@ -12,6 +12,7 @@ from publishers.notion.pull.text_edits import CODE_SPAN
 from publishers.notion.wire import BlockNode
 
 _COMMENT = re.compile(rf"{CODE_SPAN}|(?P<comment>%%.*?%%|<!--.*?-->)", re.DOTALL)
+_DEFINITION = re.compile(r"^[ \t>]*\[[^\[\]]+\]:", re.MULTILINE)  # of a link or a footnote, which no block shows
 
 Side = Literal["after", "before", "inside"]
 
@@ -59,6 +60,8 @@ def deletions(source: Source, node: BlockNode, first: int, last: int) -> Iterato
     if node.type == "code":  # what it shows is no comment, whatever it looks like
         shown = {line.strip() for line in node.text.splitlines()}
         text = "\n".join(line for line in text.splitlines()[1:-1] if line.strip() not in shown)
+    if _DEFINITION.search(text):
+        return
     if may_have_private_parts(text):
         comments = [found["comment"] for found in _COMMENT.finditer(text) if found["comment"]]
         if node.type != "code" and not may_have_private_parts(_COMMENT.sub("", text)):

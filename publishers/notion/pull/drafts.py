@@ -119,6 +119,10 @@ class Drafts:
         """Return the ids of the sections and blocks of a note that some page embeds."""
         return {anchor for anchors in self._wiki.links.linked.index(EXCERPTS)[path].values() for anchor in anchors}
 
+    def lost_anchors(self, path: str, before: str, after: str) -> set[str]:
+        """Return the ids of the headings and blocks that a note's new text lacks."""
+        return _anchors(self.note(path, before)) - _anchors(self.note(path, after))
+
     def is_harmless(self, path: str, before: str, after: str, *, header_key: str = "") -> bool:
         """Tell whether a new text leaves alone all that Notion does not show of a note.
 
@@ -136,7 +140,7 @@ class Drafts:
             and (bool(header_key) or old_header.text == new_header.text)
             and self._directives(old) == self._directives(new)
             and _embeds(old) == _embeds(new)
-            and _anchors(old) & self.embedded_anchors(path) <= _anchors(new)
+            and self.lost_anchors(path, before, after).isdisjoint(self.embedded_anchors(path))
             and len(new.compiled.tags) <= len(old.compiled.tags)
             and _problems(new) <= _problems(old)
         )

@@ -9,12 +9,14 @@ from compiler.markdown.privacy.redaction import may_have_private_parts
 from compiler.source.formats import normalize
 from compiler.source.front_matter_syntax import fold_key, split
 from publishers.notion.pull.source import Source
-from publishers.notion.pull.words import Words, text_of
+from publishers.notion.pull.text_edits import TextEditor
+from publishers.notion.pull.words import Words, changed, changes, text_of
 
 _KEY = re.compile(r"""["']?([^\s:="'][^:="']*)["']?[ \t]*[:=][ \t]*""")
 # YAML reads such a value as the same text with or without quotes, and wikic reads any number or word as typed.
 _NEEDS_NO_QUOTES = re.compile(r"(?!(?i:null)$)\w[\w .()/-]*(?<! )")
-_COMMENT = re.compile(r"""[ \t]+#[^"']*$""")
+_NO_SYNTAX = re.compile(r"[\w .()/-]*")  # wherever in a value of YAML or TOML it stands
+_UP_TO_COMMENT = re.compile(r"""(?:(?<![^\s\[,:=])(?:"(?:\\.|[^"\\])*"|'(?:''|[^'])*')|(?![ \t]+#).)*""")
 
 
 def key_lines(source: Source, key: str) -> tuple[int, int] | None:
@@ -26,6 +28,19 @@ def key_lines(source: Source, key: str) -> tuple[int, int] | None:
             following = (n for n in range(first + 1, end) if not source.line(n).startswith((" ", "\t", "- ", "]")))
             return first, next(following, end) - 1
     return None
+
+
+def with_words(source: Source, key: str, old: Words, new: Words) -> Iterator[str]:
+    """Yield the whole note with only those words of the key's value changed that differ, if they can be found."""
+    lines = key_lines(source, key)
+    if lines is None or len(as_shown(old)) != len(as_shown(new)) or not text_of(new).strip():
+        return
+    for change in reversed(changes(old, new)):
+        text = next(TextEditor(source, lines, old, is_code=True).proposals(change, []), None)
+        if text is None or not _NO_SYNTAX.fullmatch(text_of(change.words)):
+            return
+        source, old = Source(text), changed(old, [change])
+    yield source.text
 
 
 def with_value(source: Source, key: str, words: Words, typed: dict[str, str]) -> Iterator[str]:
@@ -46,9 +61,14 @@ def with_value(source: Source, key: str, words: Words, typed: dict[str, str]) ->
     old = [source.line(number) for number in range(first, last + 1)]
     start = _KEY.match(old[0])
     assert start
-    comment = found[0] if (found := _COMMENT.search(old[0])) else ""
+    comment = _UP_TO_COMMENT.sub("", old[0], count=1)
     if may_have_private_parts("\n".join(old)) or any("#" in line.partition("[[")[0] for line in old[1:]):
         return  # a comment among the values would be lost
+    rewritten = "\n".join(old)
+    for value in values:
+        rewritten = rewritten.replace(value, "")
+    if "[[" in rewritten and not set(values) <= set(typed.values()):
+        return  # a wikilink would be written anew from what Notion shows of it
     head = start[0] if start[0].endswith(" ") else f"{start[0]} "
     if item := re.match(r"[ \t]*- ", old[-1]) if last > first else None:
         kept = {line[item.end() :].strip("\"'"): line for line in old[1:]}

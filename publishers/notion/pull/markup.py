@@ -39,6 +39,11 @@ class Spelling:
             written += self._link(text, linked[0].style) if link and link != around.link else text
         return written
 
+    def marked(self, markdown: str, mark: str) -> str:
+        """Put Markdown between the marks of one of Notion's styles."""
+        tag, is_tag = _TAGS.get(mark, "span"), self.level == 2 or mark not in _MARKS
+        return f"<{tag}>{markdown}</{tag}>" if is_tag else f"{_MARKS[mark]}{markdown}{_MARKS[mark]}"
+
     def block(self, node: BlockNode, start: str = "") -> list[str] | None:
         """Return the lines of a block that a person added, or None if Markdown has no such block.
 
@@ -83,9 +88,7 @@ class Spelling:
             else:
                 mark = max(ends, key=ends.__getitem__)
                 end = ends[mark]
-                inner, tag = self._styled(words[start:end], around | {mark}, line_break), _TAGS.get(mark, "span")
-                is_tag = self.level == 2 or mark not in _MARKS
-                written += f"<{tag}>{inner}</{tag}>" if is_tag else f"{_MARKS[mark]}{inner}{_MARKS[mark]}"
+                written += self.marked(self._styled(words[start:end], around | {mark}, line_break), mark)
             start = end
         return written
 

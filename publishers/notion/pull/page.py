@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from publishers.notion.connection import Connection
 from publishers.notion.diff import Pair
-from publishers.notion.document import RESULT_ORIGIN, SUMMARY, SUMMARY_ORIGIN, TITLE, front_matter_key
+from publishers.notion.document import RESULT_ORIGIN, SUMMARY, SUMMARY_ORIGIN, TITLE, front_matter_key, property_origin
 from publishers.notion.inspection import PageInspector
 from publishers.notion.pull.drafts import Drafts, column_node, edited_column
 from publishers.notion.pull.intake import Intake
@@ -204,7 +204,7 @@ class _PagePull:
         if node.origin in _GENERATED or block is None or node.human_edit is HumanEdit.ADDED:
             return _GENERATED.get(node.origin, _UNSURE)
         if block.place is None:
-            return "it is not in the note's own text"
+            return _UNSURE if block.origin.startswith(property_origin("")) else "it is not in the note's own text"
         if not self._puller.drafts.is_editable(block.place.path):
             return "its note is no file of Markdown"
         is_embedded = self._puller.drafts.embedded_anchors(block.place.path).intersection(block.anchors)

@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import islice
+from itertools import chain, islice
 
 from publishers.notion.document import TITLE, front_matter_key, property_origin
 from publishers.notion.pull.block_edits import Neighbour, Side, deletions, insertions
 from publishers.notion.pull.drafts import DraftPage, Drafts, Entry
-from publishers.notion.pull.header_edits import as_shown, key_lines, with_value
+from publishers.notion.pull.header_edits import as_shown, key_lines, with_value, with_words
 from publishers.notion.pull.markup import Spelling, is_added
 from publishers.notion.pull.source import Source
 from publishers.notion.pull.text_edits import TextEditor
@@ -107,7 +107,8 @@ class PagePatcher:
             values = dict(self._drafts.note(self._key, source.text).note.properties).get(key, ())
             shown = as_shown(old)
             typed = dict(zip(shown, values, strict=True)) if len(shown) == len(values) else {}
-            yield from ((self._key, text) for text in with_value(source, key, new, typed))
+            texts = chain(with_words(source, key, old, new), with_value(source, key, new, typed))
+            yield from ((self._key, text) for text in texts)
 
     def _titles(self, old: Words, new: Words) -> Iterator[Proposal]:
         """Change the title where the note has it: in its front matter, in its opening heading, or in both."""

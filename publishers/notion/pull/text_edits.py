@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from html import unescape
 from itertools import pairwise
@@ -33,6 +34,12 @@ _UNLABELLED = (
     (re.compile(r"(?<![\[\]\\!])\[([^\[\]!^][^\[\]]+)\](?:\[\])?(?![\[\](])"), "[{0}][{0}]"),
     (re.compile(r"(?<![\w(/\[\"=])<?(https?://[^\s<>()\[\]]*[\w/])>?"), "[{0}]({0})"),
 )
+# What says more than Notion shows of it, and so cannot be written anew: links, fields, tags and most of HTML.
+_CONSTRUCT = re.compile(
+    r"\[\[[^\[\]]*\]\]|\[[^\[\]]*\](?:\((?:[^()]|\([^()]*\))*\)|\[[^\[\]]*\])|[(\[][^()\[\]:]*::[^()\[\]]*[)\]]"
+    r"|(?<![\\&\w])#\w[\w/-]*|<(?!(?:strong|em|mark|code|del|[bisu])>)(\w+)[^<>]*>[^<>]*</\1>"
+)
+_STYLE_MARKS = re.compile(r"[*_~=]")
 _LONGEST_OPENER = 300
 
 
@@ -47,7 +54,31 @@ class TextEditor:
         self._line_break = source.continuation(first) if is_fenced or not is_code else source.newline + "    "
 
     def proposals(self, change: Change, spellings: list[Spelling]) -> Iterator[str]:
-        """Yield texts of the whole note that may have the change, the least invasive first."""
+        """Yield texts of the whole note that may have the change, the least invasive first.
+
+        Each still has every link, field, tag and element whose words were at most restyled.
+        """
+        needed, length_after = self._constructs_that_stay(change), len(self._source.text) - self._end
+        for text in self._candidates(change, spellings):
+            if needed <= Counter(map(_unstyled, _CONSTRUCT.finditer(text, self._start, len(text) - length_after))):
+                yield text
+
+    def _constructs_that_stay(self, change: Change) -> Counter[str]:
+        found = [] if self._is_code else list(_CONSTRUCT.finditer(self._source.text, self._start, self._end))
+        spans = self._spans(skips_unshown=True) if found else []
+        old, new = (
+            [(word.text, word.style.link) for word in words] for words in (self._words, changed(self._words, [change]))
+        )
+        kept = [range(start, start + size) for start, _, size in shared_ranges(old, new)]
+        staying = Counter[str]()
+        for each in found:
+            inside = [n for n, span in enumerate(spans) if span and each.start() <= span[0] < each.end()]
+            if inside and any(inside[0] in part and inside[-1] in part for part in kept):
+                is_extended = change.start == change.end and inside[0] <= change.start <= inside[-1] + 1
+                staying[_unstyled(each)] += not is_extended
+        return staying
+
+    def _candidates(self, change: Change, spellings: list[Spelling]) -> Iterator[str]:
         if change.words[:1] and change.words[0].kind == "option":
             yield from self._ticked(change)
             return
@@ -125,11 +156,25 @@ class TextEditor:
         staying = {word.style for word in (*words[max(start - 1, 0) : start], *new, *words[end : end + 1])}
         ends_a_phrase = any(word.style not in {*staying, Style()} for word in words[start:end])
         for spelling in spellings:
+            yield from self._restyled(change, removed, spelling)
             if ends_a_phrase:  # cutting only its words would leave its marks, which may show as nothing
                 yield from self._rewritten(change, spans, spelling)
             for position, around in fitting:
                 yield self._cut(removed, position, spelling.inline(new, around, line_break=self._line_break))
             yield from self._rewritten(change, spans, spelling)
+
+    def _restyled(self, change: Change, spans: list[Span], spelling: Spelling) -> Iterator[str]:
+        """Yield the note with one pair of marks put around the words or taken away, if they only change their style."""
+        old = self._words[change.start : change.end]
+        if not spans or text_of(old) != text_of(change.words):
+            return
+        before, after = (frozenset().union(*(word.style.marks for word in words)) for words in (old, change.words))
+        left, right = self._before_openers(spans[0][0]), self._past_closers(spans[-1][1])
+        typed = self._source.text[left:right]
+        for mark in sorted(after - before - {"code"}):
+            yield self._source.spliced(left, right, spelling.marked(typed, mark))
+        if before - after and (marked := re.fullmatch(r"(\*\*|__|~~|==|[*_])(.*)\1", typed, re.DOTALL)):
+            yield self._source.spliced(left, right, marked[2])
 
     def _rewritten(self, change: Change, spans: list[Span | None], spelling: Spelling) -> Iterator[str]:
         """Yield the note with the styled phrases that the change touches written anew, marks and all."""
@@ -177,6 +222,10 @@ def _matches(shown: list[str], typed: list[str]) -> Iterator[tuple[int, int]]:
     yield from solid
     for (i, j), (next_i, next_j) in pairwise([(-1, -1), *solid, (len(shown), len(typed))]):
         yield from pairs(range(i + 1, next_i), range(j + 1, next_j)) if next_i > i + 1 else ()
+
+
+def _unstyled(construct: re.Match[str]) -> str:
+    return _STYLE_MARKS.sub("", construct[0])
 
 
 def _is_plain(word: Word) -> bool:
