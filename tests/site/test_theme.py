@@ -24,6 +24,7 @@ NAMES = """{
 @pytest.fixture(scope="module")
 def url(tmp_path_factory):
     vault = Vault(tmp_path_factory.mktemp("awkward")).write(NOTES)
+    vault.configure('[site.footer_links]\nSource = "https://example.org/"')
     vault.write({"../templates/site.css": ":root { --accent: light-dark(#a03e1c, #f2a184); }"}).build()
     with hosted(vault.site) as address:
         yield address
@@ -92,6 +93,7 @@ def test_the_graph_by_name_by_keyboard_and_after_back(url, visit):
     page.route("**/graph/0.json", lambda route: route.abort(), times=1)
     reader.open("-/graph/").get_by_role("button", name="Try again").click()
     expect(page.locator("canvas[aria-busy=false]")).to_be_visible()
+    expect(page.get_by_role("link", name="Source", exact=True)).not_to_be_in_viewport()  # and so not over the graph
     page.get_by_label("Find a page").fill("targ")
     page.wait_for_function("Math.abs(names.Target?.[1] - 490) < 20")
     zoomed = page.evaluate("names.Long")

@@ -41,7 +41,7 @@ function show(pages) {
   status.textContent = `${summary}. ${label("Drag to move, scroll to zoom.")}`;
   const view = new GraphView(main, graph, summary);
   view.allowMoving();
-  view.canvas.before(findBox(graph.nodes, view));
+  status.after(findBox(graph.nodes, view), view.canvas); // above the footer
   rememberCamera(view);
 }
 
