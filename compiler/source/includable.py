@@ -5,12 +5,13 @@ link qualifies only if its target does too.
 """
 
 import os
+import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from compiler.engine.hashing import UNSTAMPED, stamp_to_keep
+from compiler.engine.hashing import UNSTAMPED, digest_file, stamp_to_keep
 from compiler.engine.runner import Engine
 from compiler.errors import SourceChanged
 from compiler.git import Checkout
@@ -110,7 +111,8 @@ class IncludableFiles:
                 return _OUTSIDE, ""
             if not (self._laid_out(target) if target != location else built).is_file():
                 return MISSING, ""
-            stamp = stamp_to_keep(built.stat(), self._began)
+            # On Windows an edit can keep a file's stamp, and one that makes text private must never be missed.
+            stamp = digest_file(str(built)) if sys.platform == "win32" else stamp_to_keep(built.stat(), self._began)
         except (OSError, RuntimeError, ValueError):  # a loop of links, or a name that no file can have
             return MISSING, ""
         reason = self._rule_against(location) or (self._rule_against(target) if target != location else "")

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 
 import pytest
 
@@ -42,6 +43,20 @@ def test_an_edit_that_keeps_size_and_time_is_seen(vault):
         opened.write(b"---\ndraft: yes")
     os.utime(file, (1e9, 1e9))
     assert vault.build().pages == 1
+
+
+def test_such_an_edit_is_seen_in_an_included_file(vault):
+    vault.write({"a.md": '--8<-- "part.md"', "../part.md": "Text,    hunter2   ."})
+    file = vault.configure('[content]\ndialect = "mkdocs"').root / "part.md"
+    os.utime(file, (1e9, 1e9))
+    time.sleep(0.1)  # a newer file's stamp is not trusted anyway
+    vault.build()
+    assert "hunter2" in vault.html("a")
+    with file.open("r+b") as opened:
+        opened.write(b"Text,<!--hunter2-->.")
+    os.utime(file, (1e9, 1e9))
+    vault.build()
+    assert "hunter2" not in vault.html("a")
 
 
 def test_a_pipe_in_a_narrow_encoding_takes_any_name(vault):
