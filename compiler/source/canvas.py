@@ -5,7 +5,6 @@ Its first line says where the cards stand, and a line with `CARD_MARK` starts ea
 compiler/markdown/canvas.py parses that text.
 """
 
-import json
 from collections.abc import Iterator
 from typing import Any, Literal
 
@@ -68,6 +67,8 @@ class _CanvasFormat:
     suffixes = (".canvas",)
 
     def convert(self, data: bytes) -> Converted:
+        import json  # a wiki without canvases has no need of it
+
         try:
             source = data.decode("utf-8-sig")
             document = json.loads(source if source.strip() else "{}", strict=False)
