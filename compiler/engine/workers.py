@@ -37,7 +37,7 @@ _SECONDS_PER_BATCH = 0.04
 _MOST_PER_BATCH = 250
 _BATCHES_AHEAD = 3  # for each worker, so that none is idle while another step has its turn
 _MOST_WORKERS = 8  # beyond this the main process, which stores every result, is the limit
-_MOST_IN_BACKGROUND = 8  # subjects; with more, a step has enough of them to measure its pace
+_MOST_IN_BACKGROUND = 16  # subjects; with more, a step has enough of them to measure its pace
 _NICENESS = 5  # the main process feeds them all, and so must never wait for a core
 
 

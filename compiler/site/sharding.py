@@ -14,6 +14,7 @@ from compiler.engine.hashing import digest_bytes
 T = TypeVar("T")
 
 _PAGES_PER_BATCH = 64  # at most, on average
+_PAGES_OF_SMALL_WIKI, _PAGES_PER_SMALL_BATCH = 192, 16
 
 
 class ShardCounts(Struct, frozen=True):
@@ -59,7 +60,14 @@ def batches_of(paths: Iterable[str]) -> dict[str, list[str]]:
         for path in members:
             shards[crc32(path.encode()) % count].append(path)
         batches |= {f"{name}/{number}": shard for number, shard in enumerate(shards) if shard}
-    return batches
+    if sum(map(len, batches.values())) > _PAGES_OF_SMALL_WIKI:
+        return batches
+    # Smaller batches make an edit quicker and a first build slower, which in a small wiki another core makes up for.
+    return {
+        f"{name} {start:03}": members[start : start + _PAGES_PER_SMALL_BATCH]
+        for name, members in batches.items()
+        for start in range(0, len(members), _PAGES_PER_SMALL_BATCH)
+    }
 
 
 @lru_cache(maxsize=65536)
