@@ -113,7 +113,10 @@ def test_a_killed_run_is_finished_by_the_next(world, seed):
 def test_a_run_that_cannot_write_is_finished_by_the_next(world):
     """A limit on file size fails writes part-way, as a full disk does: first the output's, then the cache's."""
     for limit in (300, 6_000, 60_000):
-        run = world.vault.run("publish", under=["prlimit", f"--fsize={limit}"])
+        # Python would cut its own bytecode short too, and every later test would fail to import it.
+        run = world.vault.run(
+            "publish", under=["prlimit", f"--fsize={limit}"], environment={"PYTHONDONTWRITEBYTECODE": "1"}
+        )
         assert (run.returncode, run.stderr.splitlines()[-1][:7]) == (1, "error: ")
     world.assert_a_rerun_equals_a_clean_publish()
 

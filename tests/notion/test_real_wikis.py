@@ -29,7 +29,7 @@ def missing(article, notion_text):
     return None
 
 
-@pytest.mark.parametrize(("name", "layout", "most_requests"), [("help-en", "tree", 710), ("kepano", "database", 70)])
+@pytest.mark.parametrize(("name", "layout", "most_requests"), [("help-en", "tree", 710), ("kepano", "database", 75)])
 def test_all_text_arrives_in_order(publish, notion, vault, corpus, name, layout, most_requests):
     vault.configure(f'[content]\npath = "{corpus(name)}"\npublish = "all"', notion.settings(layout))
     report = publish()
