@@ -1,6 +1,7 @@
 """Sets up each compared tool: a project folder with its own copy of the wiki, and the command that builds it."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -8,6 +9,8 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+import yaml
 
 _WIKIC_SETTINGS = """\
 [site]
@@ -102,7 +105,20 @@ def wikic(work: Path, wiki: Path, more_settings: str = "") -> Tool:
 def hugo(work: Path, wiki: Path, environment: Path) -> Tool:
     """Set up a Hugo project with the smallest templates that work."""
     files = {"hugo.toml": _HUGO_SETTINGS, "layouts/single.html": _HUGO_PAGE, "layouts/list.html": _HUGO_LIST}
-    return Tool(_project(work / "hugo", wiki, files), [_program(environment, "hugo/**/hugo*")], ("public",))
+    folder = _project(work / "hugo", wiki, files)
+    for note in folder.glob("content/**/*.md"):
+        _drop_invalid_front_matter(note)
+    return Tool(folder, [_program(environment, "hugo/**/hugo*")], ("public",))
+
+
+def _drop_invalid_front_matter(note: Path) -> None:
+    """Remove front matter that is no valid YAML, since Hugo stops at the first such note."""
+    text = note.read_text()
+    if header := re.match(r"(?s)\s*---\n(.*?\n)---", text):
+        try:
+            yaml.load(header[1], yaml.CSafeLoader)
+        except (yaml.YAMLError, ValueError):
+            note.write_text(text[header.end() :])
 
 
 def pagefind(after: Tool, environment: Path) -> Tool:
