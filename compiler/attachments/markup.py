@@ -1,9 +1,13 @@
-"""Removes what an SVG or HTML file holds but does not show. All other bytes stay as they are."""
+"""Removes what an SVG or HTML file holds but does not show, and an SVG's scripts. All other bytes stay as they are."""
 
 import codecs
 import re
+from contextlib import suppress
+from html import unescape
+from xml.parsers import expat
 
 from compiler.attachments.images import strip_data_urls
+from compiler.errors import Withheld
 
 _COMMENT = r"<!--.*?(?:-->|\Z)"
 _ATTRIBUTES = r"""(?:[^<>"']|"[^"]*+"|'[^']*+')*+"""
@@ -17,8 +21,8 @@ _SVG_PART = re.compile(
     | <!--\ payload-start\ --> .*? (?:<!--\ payload-end\ -->|\Z)  # Excalidraw's scene, with its deleted elements
     | {_COMMENT}
     | <\?xpacket [^<>]*+ >
-    | <(?P<name> (?:\w+:)?metadata | x:xmpmeta | rdf:RDF | sodipodi:namedview | i:(?:ai)?pgf )(?![\w:-]) {_ATTRIBUTES}
-      (?: (?<=/)> | > .*? (?:</(?P=name)\s*+>|\Z) )
+    | <(?P<name> (?:[\w.-]++:)?(?:metadata|script) | x:xmpmeta | rdf:RDF | sodipodi:namedview | i:(?:ai)?pgf )(?![\w:-])
+      {_ATTRIBUTES} (?: (?<=/)> | > .*? (?:</(?P=name)\s*+>|\Z) )
     | (?P<tag> <[\w:]++ {_ATTRIBUTES} > )
     """,
     re.DOTALL | re.VERBOSE,
@@ -28,6 +32,8 @@ _ATTRIBUTE = re.compile(r"""(?<!\s)\s++([\w:.-]++)\s*+=\s*+("[^"]*+"|'[^']*+')""
 _EDITOR_PREFIXES = ("inkscape:", "sodipodi:")
 # Excalidraw exports a shape's link, which can name a private note and leads nowhere outside Obsidian.
 _LINK_INTO_VAULT = re.compile(r"""\s++(?:xlink:)?href\s*+=\s*+["'](?:obsidian:|\[\[|%5B%5B)""")
+# The last four animate another attribute, which may be a link.
+_URL_ATTRIBUTES = ("href", "src", "data", "action", "formaction", "from", "to", "by", "values")
 
 _HTML_PART = re.compile(
     rf"(?i)<(script|style|textarea|title)\b.*?(?:</\1|\Z)|<[a-z]{_ATTRIBUTES}>|(?P<comment>{_COMMENT})", re.DOTALL
@@ -46,19 +52,45 @@ def is_svg(text: str) -> bool:
 
 
 def strip_svg(text: str) -> str:
-    """Return the drawing without its comments, its metadata and its editor's own data. Raises `Withheld`."""
+    """Return the drawing without its comments, its metadata, its editor's own data and its scripts. Raises `Withheld`.
+
+    A drawing that is opened by its own address would run its scripts as a part of the site.
+    """
 
     def public(part: re.Match[str]) -> str:
         if part["tag"]:
             return _ATTRIBUTE.sub(lambda attribute: _public_attribute(attribute, part["tag"]), part["tag"])
         return part["kept"] or ""
 
-    return strip_data_urls(_SVG_PART.sub(public, text))
+    stripped = _SVG_PART.sub(public, text)
+    _refuse_scripts(stripped)
+    return strip_data_urls(stripped)
 
 
 def _public_attribute(attribute: re.Match[str], tag: str) -> str:
     is_editors = attribute[1].startswith(_EDITOR_PREFIXES) or (attribute[1] == "content" and tag.startswith("<svg"))
-    return "" if is_editors or _LINK_INTO_VAULT.match(attribute[0]) else attribute[0]
+    is_script = _is_script(attribute[1], unescape(attribute[2][1:-1]))
+    return "" if is_editors or is_script or _LINK_INTO_VAULT.match(attribute[0]) else attribute[0]
+
+
+def _is_script(attribute: str, value: str) -> bool:
+    name = attribute.rpartition(":")[2]
+    if name in _URL_ATTRIBUTES:
+        return ";javascript:" in ";" + "".join(value.lower().split())
+    return attribute.startswith("on") or name == "srcdoc"
+
+
+def _refuse_scripts(drawing: str) -> None:
+    """Raise `Withheld` if a parser still finds a script, such as one that an entity spells out."""
+
+    def check(element: str, attributes: dict[str, str]) -> None:
+        if element.rpartition(":")[2] == "script" or any(_is_script(*each) for each in attributes.items()):
+            raise Withheld("it has a script that cannot be removed; save it again in a drawing program")
+
+    parser = expat.ParserCreate()
+    parser.StartElementHandler = check
+    with suppress(expat.ExpatError):  # a browser stops at the same fault
+        parser.Parse(drawing.removeprefix(codecs.BOM_UTF8.decode("latin-1")), True)
 
 
 def strip_html(text: str) -> str:

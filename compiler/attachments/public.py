@@ -56,6 +56,14 @@ def open_public(location: Path) -> Iterator[BinaryIO]:
         yield file if stripped is None else io.BytesIO(stripped)
 
 
+def public_if_image(name: str, data: bytes) -> bytes:
+    """Return what may be published of an image that is in memory, and any other file as it is. Raises `Withheld`."""
+    head = data[:_HEAD_BYTES]
+    is_image = medium(name) == "image" or images.stripper_for(head) or markup.is_svg(_as_text(head) or "")
+    stripped = _stripped(name.lower(), head, io.BytesIO(data)) if is_image else None
+    return data if stripped is None else stripped
+
+
 def _refuse_placeholder(name: str, head: bytes) -> None:
     if _LFS_POINTER.match(head):
         raise Incomplete("it is a git LFS pointer; run `git lfs pull`, or set `lfs: true` in the workflow's checkout")

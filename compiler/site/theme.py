@@ -110,7 +110,7 @@ def emit_assets(output: Output, theme: Theme, accent: str | None, *, has_math: b
             return name, text(name).encode()
         if name == MATH_FONT and theme.files.get(name) is None:
             return name, math_font_file().read_bytes()
-        return name, _without_metadata(theme.files, name)
+        return name, _public_asset(theme.files, name) if name in users else theme.files[name]
 
     output.emit(ASSET, sorted({*assets, STYLE_SHEET}), gather, _asset_file, settings=[*styles, *added, *sorted(users)])
 
@@ -128,12 +128,11 @@ def _join_styles(sheets: list[str]) -> bytes:
     return (imports + "\n".join(rules for _, _, rules in parts)).encode()
 
 
-def _without_metadata(files: Table[bytes], name: str) -> bytes:
-    from compiler.attachments.images import stripper_for, without_metadata
+def _public_asset(files: Table[bytes], name: str) -> bytes:
+    from compiler.attachments.public import public_if_image
 
-    data = files[name]
     try:
-        return without_metadata(data) if stripper_for(data) else data
+        return public_if_image(name, files[name])
     except Withheld as reason:
         raise SettingsError(f"templates/{name} cannot be published: {reason}") from None
 

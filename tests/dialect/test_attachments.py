@@ -233,6 +233,23 @@ def test_a_photo_in_the_theme_is_stripped_too(vault):
     assert (b"SECRET" in logo, appearance(logo)) == (False, appearance(JPEG))
 
 
+def test_no_drawing_keeps_a_script_wherever_it_is_used(vault):
+    drawing = """<svg onload="run()" opacity="1"><!-- SECRET --><script>run()</script><h-1:script href="run.js"/>
+        <a xlink:href=" Java&#83;cript:run()" aria-label="JavaScript: a book"><set to='javascript:run()'/></a>
+        <foreignObject><iframe srcdoc="&lt;script>run()&lt;/script>"/></foreignObject>
+        <a href="#a">onload="a"</a></svg>"""
+    bare = """<svg opacity="1"> <a aria-label="JavaScript: a book"><set/></a>
+        <foreignObject><iframe/></foreignObject> <a href="#a">onload="a"</a></svg>"""
+    in_entity = '<!DOCTYPE svg [<!ENTITY a "&#60;script>run()&#60;/script>">]><svg>&a;</svg>'
+    vault.configure('[site]\nlogo = "logo.svg"\nicon = "icon.ico"')
+    vault.write(dict.fromkeys(["../logo.svg", "icon.ico", "../templates/assets/icon.svg"], drawing))
+    assert faults(vault.write(using({"a.svg": drawing, "b.svg": in_entity})).build()) == [
+        ("withheld-attachment", "page.md", 3)
+    ]
+    own = [(vault.site / "-" / path).read_bytes() for path in ("site/logo.svg", "site/icon.ico", "assets/icon.svg")]
+    assert [data.decode().split() for data in (*published(vault.site).values(), *own)] == [bare.split()] * 4
+
+
 @pytest.mark.parametrize("placeholder", [LFS_POINTER, b"", bytes(5000)], ids=["pointer", "empty", "zeros"])
 def test_a_placeholder_does_not_replace_a_live_image(vault, placeholder):
     vault.configure(WEBSITE).write(
