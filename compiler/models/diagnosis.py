@@ -20,10 +20,11 @@ def diagnose_model(table: str, settings: SummarySettings | EmbeddingSettings, ro
         return _diagnose_local(settings.model or LOCAL_MODEL, root)
     with Server(table, settings.provider, settings.model, replace(settings, retries=0)) as server:
         listed = server.models()
+        doubt = "; it gives no way to check the key" if server.leaves_key_unchecked() else ""
     if _DECORATION.sub("", settings.model) in {_DECORATION.sub("", name) for name in listed}:
-        return f"the server answers, and has {settings.model}"
+        return f"the server answers, and has {settings.model}{doubt}"
     if len(listed) < 2:  # a server with one model commonly takes any name for it
-        return f"the server answers, but does not say whether it has {settings.model}"
+        return f"the server answers, but does not say whether it has {settings.model}{doubt}"
     hint = did_you_mean(settings.model, listed) or f"; install it there, or correct {table}.model"
     raise SettingsError(f"the server does not list {settings.model}{hint}")
 

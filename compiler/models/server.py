@@ -116,8 +116,25 @@ class Server:
             raise CallFailed(f"the server's reply is malformed ({error}); check {self._table}.base_url") from None
 
     def models(self) -> list[str]:
-        """Return the names of the server's models, or none if it does not say. That checks the key, at no cost."""
+        """Return the names of the server's models, or none if it does not say."""
         return retry(self._list_models, httpx.HTTPError, self._classify)
+
+    def leaves_key_unchecked(self) -> bool:
+        """Tell whether a server that has answered `models` has no free way to check the key. Raise for a bad key."""
+        return retry(self._leaves_key_unchecked, httpx.HTTPError, self._classify)
+
+    def _leaves_key_unchecked(self) -> bool:
+        if self._key:
+            without_key = self._client.build_request("GET", "models")
+            for name in ("authorization", "x-api-key", "api-key"):
+                without_key.headers.pop(name, None)
+            if self._client.send(without_key).status_code in (400, 401, 403):
+                return False  # so the key was checked for the list
+        # OpenRouter lists its models to anyone, and describes the caller's key here.
+        response = self._client.get("key")
+        if response.status_code == 401:
+            response.raise_for_status()
+        return bool(self._key) and not response.is_success
 
     def _list_models(self) -> list[str]:
         response = self._client.get("models", params={"limit": 1000} if "x-api-key" in self._client.headers else None)

@@ -67,6 +67,27 @@ def test_each_fault_comes_with_its_fix(vault, services, models, monkeypatch):
     assert (result.exit_code, result.stdout.count("FAILED")) == (1, 5)
 
 
+def test_a_public_list_of_models_does_not_vouch_for_the_key(vault, models, monkeypatch):
+    def as_openrouter(request):
+        is_refused = request.path == "/v1/key" and request.headers.get("authorization") != "Bearer good"
+        return Response(401, {"error": {"code": 401}}) if is_refused else None
+
+    def message():
+        with wikic.open(vault.root) as project:
+            return project.doctor().checks[0].message
+
+    models.intercept = as_openrouter
+    assert_advice(vault.configure(models.summary_table()), summary="set summary.api_key_env")
+    monkeypatch.setenv("KEY", "bad")
+    assert_advice(vault.configure(models.summary_table(more='api_key_env = "KEY"')), summary="check the key in KEY")
+    monkeypatch.setenv("KEY", "good")
+    assert message() == "the server answers, and has chat-1"
+    models.intercept = lambda request: Response(403, {}) if request.path == "/v1/key" else None
+    assert message() == "the server answers, and has chat-1; it gives no way to check the key"
+    models.intercept = lambda request: None if "authorization" in request.headers else Response(401, {})
+    assert message() == "the server answers, and has chat-1"
+
+
 def test_the_checks_run_at_once_and_a_silent_server_holds_up_none(vault, models, monkeypatch):
     both = threading.Barrier(2, timeout=5)
     models.intercept = lambda _: (both.wait(), None)[1]
