@@ -14,7 +14,7 @@ from compiler.markdown.rules.links import WIKILINK, split_wikilink, wiki_referen
 from compiler.markdown.rules.queries import without_inline_queries
 from compiler.problems import OverLimit
 from compiler.query.facts import FIELD, FactSources, FileFacts
-from compiler.query.fields import field_name, index_terms, inline_fields
+from compiler.query.fields import field_name, index_terms, inline_fields, item_fields
 from compiler.query.wiki import Field, ListItem, WrittenLink
 from compiler.settings import PropertyKeys
 from compiler.source.front_matter import is_public_key, without_origin
@@ -83,6 +83,13 @@ def _read_file(wiki: FactSources, path: str) -> FileFacts:
         fields += inline_fields(other_lines, items) if has_fields else []
     _add_fields(wiki, facts, fields)
     return facts
+
+
+def inline_keys(tree: Tree) -> list[str]:
+    """Return the key of each inline field that a query can read in a note's text, with those of its tasks."""
+    lines, items = _read_text(tree, lambda _: None)
+    of_tasks = (field for item in items if item.status is not None for field in item_fields(item))
+    return [field.key for field in (*inline_fields(lines, items), *of_tasks)]
 
 
 def _add_fields(wiki: FactSources, facts: FileFacts, fields: list[Field]) -> None:

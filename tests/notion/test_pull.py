@@ -101,6 +101,13 @@ CASES = [
     # A colleague's text stays text.
     ("one", types("one", "![[Secret]] #private %%x"), "!\\[\\[Secret\\]\\] \\#private \\%\\%x"),
     ("one", adds("paragraph", "draft:: true"), "draft:\\: true\n\none"),
+    ("one", types("one", "x [a:: b]"), "x \\[a:\\: b\\]"),
+    ("pay: 1", types(":", "::"), "pay:&#58; 1"),
+    ("- [ ] a", types("a", "a 📅 2030-01-02"), "- [ ] a 📅 2030\\-01\\-02"),
+    ("status:: open", types("open", "done"), "status:: done"),
+    ("see, pay:: 1", types("see, ", ""), None),
+    ("one", adds("paragraph", run("[pay:: 1]", "code")), None),
+    ("one", adds("code", "pay:: 1", language="rust"), None),
     ("one", adds("paragraph", "# `= this.pay`", after="one"), "one\n\n\\# \\`= this.pay\\`"),
     ("one `x`", types("x", "= this.pay"), None),
     ("one", retitles("x\ndraft: true"), None),
@@ -130,6 +137,9 @@ CASES = [
     ("a\n\nb %%keep%%\n\nc\n", deletes("b"), "a\n\n%%keep%%\n\nc\n"),
     ("a\n\nb\n", types("b", ""), "a\n"),
     ("![[Target#^b]]\n\nown", deletes("target text"), None),
+    (TABLE + "| 3 | 4 | unshown |\n", deletes("1 | 2"), "| a | b |\n|---|---|\n| 3 | 4 | unshown |\n"),
+    (TABLE + "| 3 | 4 | unshown |\n", deletes("3 | 4"), None),
+    (TABLE + "| 3 | 4 | unshown |\n", lambda notion, page: notion.person_trashes(page.blocks[0]), None),
     ("a\n\n- b\n", moves_into_item, None),
     ("a", adds("paragraph", run("red", color="red")), None),
     ('```dataview\nLIST WHERE file.name = "Target"\n```', types("Target", "Other"), None),
@@ -296,6 +306,14 @@ def test_typed_text_becomes_no_directive(vault, notion, publish, dialect, typed)
     assert (pulled.changes, len(pulled.declined)) == (1, 1) and typed not in vault.read("a.md")
     publish()
     assert page.texts == ["One.", typed, typed]
+
+
+@pytest.mark.parametrize(("other", "changes"), [("text", 1), ("```dataview\nLIST WHERE pay\n```", 0)])
+def test_code_may_look_like_a_field_where_nothing_reads_fields(vault, notion, publish, other, changes):
+    vault.configure(notion.settings(), '[content]\ndialect = "mdbook"')
+    publish({"a.md": "```\ncode\n```\n", "b.md": other})
+    retype(notion.page("a").blocks[0], "code", "use std::io;")
+    assert pull(vault).changes == changes
 
 
 def test_the_action_shows_the_patch_and_no_private_line(vault, notion, publish, tmp_path, monkeypatch):

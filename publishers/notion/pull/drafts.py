@@ -8,10 +8,13 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from compiler.document.page import Body, Compiled, Note
+from compiler.engine.database import EVERYTHING
 from compiler.link.embeds import Part, expand
 from compiler.link.resolver import Target
-from compiler.link.stage import EXCERPTS
+from compiler.link.stage import EXCERPTS, QUERYING
 from compiler.markdown.compile import compile_excerpts, compile_note
+from compiler.markdown.parser import parse
+from compiler.query.notes import inline_keys
 from compiler.source.formats import MARKDOWN, MDX, normalize
 from compiler.source.front_matter import FrontMatter, Reading, read_front_matter
 from compiler.source.front_matter_syntax import split
@@ -126,8 +129,8 @@ class Drafts:
     def is_harmless(self, path: str, before: str, after: str, *, header_key: str = "") -> bool:
         """Tell whether a new text leaves alone all that Notion does not show of a note.
 
-        That is its visibility, its front matter but for one key, its includes, its embeds and queries, and the parts
-        of it that other notes embed. It may gain no tag and no warning.
+        That is its visibility, its front matter but for one key, its includes, its embeds and queries, the cells
+        beyond a table's width, and the parts of it that other notes embed. It may gain no tag, inline field or warning.
         """
         old, new = self.note(path, before), self.note(path, after)
         old_switches, new_switches = (
@@ -143,7 +146,15 @@ class Drafts:
             and self.lost_anchors(path, before, after).isdisjoint(self.embedded_anchors(path))
             and len(new.compiled.tags) <= len(old.compiled.tags)
             and _problems(new) <= _problems(old)
+            and _problems(new)["extra-cells"] == _problems(old)["extra-cells"]
+            and self._inline_keys(new) <= self._inline_keys(old)
         )
+
+    def _inline_keys(self, draft: DraftNote) -> Counter[str]:
+        """Return the keys of a note's inline fields. Where nothing reads any, code such as `use std::io` makes none."""
+        pages = self._wiki.pages
+        are_read = pages.dialect.inline_fields or self._wiki.links.linked.index(QUERYING)[EVERYTHING]
+        return Counter(inline_keys(parse(pages.syntax.get(), draft.note)) if are_read else ())
 
     def _compile(self, path: str, typed: str) -> DraftNote:
         wiki, text = self._wiki, normalize(typed)
