@@ -80,6 +80,7 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     wiki_frame: bool = False  # _Sidebar.md, _Header.md and _Footer.md are no pages
     four_space_nesting: bool = False  # a list item's content may be indented by four spaces, as in Python-Markdown
     bars_in_code: bool = False  # a | between backticks does not end a table's cell
+    strict_links: bool = False  # a link whose path has a bare space is text, as in CommonMark
     no_indented_code: bool = False  # indentation makes no code block, as in MDX
 
     # Each of these is a `"module:name"`, which is imported only when it is needed.
@@ -142,6 +143,7 @@ MKDOCS = Dialect(
     includes="compiler.markdown.mkdocs.snippets:Snippets",
 )
 MDBOOK = Dialect(
+    strict_links=True,
     rules="compiler.markdown.mdbook.rules:rules",
     heading_ids="compiler.markdown.mdbook.rules:heading_ids",
     includes="compiler.markdown.mdbook.links:Links",
@@ -149,6 +151,7 @@ MDBOOK = Dialect(
 DOCUSAURUS = Dialect(
     math=True,
     emoji=True,
+    strict_links=True,
     no_indented_code=True,
     rules="compiler.markdown.mdx.rules:rules",
     heading_ids="compiler.markdown.mdx.rules:heading_ids",
@@ -156,6 +159,7 @@ DOCUSAURUS = Dialect(
     component_templates="components",
 )
 HUGO = Dialect(
+    strict_links=True,
     rules="compiler.markdown.hugo.rules:rules",
     heading_ids="compiler.markdown.hugo.rules:heading_ids",
     component_templates="shortcodes",

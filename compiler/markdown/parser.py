@@ -113,7 +113,7 @@ def _rules(dialect: Dialect) -> list[Rule]:
         Rule("inline", "link", inlines.highlight_marks, "=", enabled=dialect.highlights),
         Rule("inline", "link", inlines.plain_link, "[", enabled=span_shortcuts),
         Rule("inline", "link", tokenizer.link_if_possible, "["),
-        Rule("inline", "autolink", links.link_with_spaces, "[!"),
+        Rule("inline", "autolink", links.link_with_spaces, "[!", enabled=not dialect.strict_links),
         Rule("inline", "autolink", footnotes.inline_footnote, "^", enabled=dialect.inline_footnotes),
         Rule("inline", "autolink", footnotes.footnote_citation, "["),
         Rule("pairs", "emphasis", inlines.pair_highlights, enabled=dialect.highlights),

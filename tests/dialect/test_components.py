@@ -82,6 +82,7 @@ def test_mdx(text, expected):
         ("1. {{< highlight a >}}\nb\n{{< /highlight >}}\n2. c", "b</code></pre></li><li>"),
         ("{{< a >}}\n    {{< b >}}\n        c\n    {{< /b >}}\n{{< /a >}}", "<p>c</p>"),
         ("## ?", 'id="heading"'),
+        ("## İl ΟΔΟΣ", 'id="il-οδοσ"'),
         ("| a |\n|-|\n| b |\n{.wide}\n\nc", "</table><p>c</p>"),
     ],
 )
@@ -132,6 +133,12 @@ def test_each_component_gets_one_warning_at_its_line():
 
 def test_a_space_above_the_heading_leaves_it_the_title():
     assert page("&nbsp;\n\n# A", "docusaurus").title == "A"
+
+
+@pytest.mark.parametrize("dialect", ["hugo", "docusaurus", "mdbook"])
+def test_a_path_with_a_space_makes_no_link_where_the_tool_makes_none(dialect):
+    compiled = page("[a](b c.txt)", dialect)
+    assert "[a](b c.txt)" in compiled.body.html and [each.code for each in compiled.problems] == ["unread-syntax"]
 
 
 def test_terms_share_their_ids_with_headings():

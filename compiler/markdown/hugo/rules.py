@@ -61,10 +61,11 @@ def heading_ids(dialect: Dialect) -> HeadingIds:
     kind = dialect.options.get("id_type")
 
     def slug(text: str) -> str:
+        text = "".join(letter.lower()[0] for letter in text)  # as in Go, İ gets no second dot, and Σ no final form
         if kind == "blackfriday":
-            return "-".join(re.findall(r"[^\W_]+", text.lower())) or "heading"
+            return "-".join(re.findall(r"[^\W_]+", text)) or "heading"
         if kind == "github-ascii":
             text = unicodedata.normalize("NFD", text).encode("ascii", "ignore").decode()
-        return _NOT_IN_ID.sub("", text.lower()).replace(" ", "-") or "heading"
+        return _NOT_IN_ID.sub("", text).replace(" ", "-") or "heading"
 
     return HeadingIds(slug, keeps_spaces=True, names_terms=dialect.options.get("term_ids", False))
