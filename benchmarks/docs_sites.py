@@ -73,7 +73,10 @@ def compare(site: Site, *, shows_details: bool) -> None:
     with wikic.open(site.ours.folder) as project:
         report, addresses, *_ = project.preview()
     faulty = {each.path for each in report.problems if not any(word in each.code for word in _OTHER_WARNINGS)}
-    warned = {name for path in faulty & addresses.keys() for name in (addresses[path], f"{addresses[path]}index.html")}
+    named = {addresses[path] for path in faulty & addresses.keys()}
+    # The warning about a page that has no note starts with its address.
+    named |= {each.message[1:].partition(": ")[0] for each in report.problems if each.message.startswith("/")}
+    warned = {name for address in named for name in (address, f"{address}index.html")}
 
     pairs = {file: (page, ours[file]) for file, page in real.items() if file in ours and page.words}
     pairs = {file: pair for file, pair in pairs.items() if not pair[1].is_redirect}

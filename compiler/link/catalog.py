@@ -20,7 +20,7 @@ from compiler.link.candidates import ALIASES, FOLDER_PAGES, Candidates, Rank, ca
 from compiler.link.folders import BY_FOLDER, BY_PAGE, FOLDER, Folder, Occupant, describe_folders
 from compiler.markdown.stage import Pages
 from compiler.problems import Problem, Reporting
-from compiler.source.layouts.layout import FolderSettings
+from compiler.source.layouts.layout import Archive, FolderSettings
 from compiler.source.stage import ORDERED, Sources
 
 
@@ -50,7 +50,7 @@ class Placing(Struct, frozen=True, array_like=True, gc=False):
     order: float | None
     created: str  # as its front matter says
     id: str
-    archives: dict[str, str]  # see `Conventions.archives`
+    archives: tuple[Archive, ...]
 
 
 CONTENDERS: IndexSpec[Candidates, Rank] = IndexSpec("address", Rank, lambda _, candidates: candidates.ranks)

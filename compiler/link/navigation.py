@@ -22,7 +22,7 @@ from compiler.link.addresses import RESERVED, folders_of, is_web_url, written_ad
 from compiler.link.catalog import Catalog
 from compiler.link.resolver import Resolver
 from compiler.problems import Problem, Reporting
-from compiler.source.layouts.layout import FolderSettings, NavEntry, Sibling
+from compiler.source.layouts.layout import Archive, FolderSettings, NavEntry, Sibling
 
 TOP = "top"
 
@@ -181,15 +181,25 @@ class _Builder:
         return nodes
 
     def _add_archives(self) -> None:
-        """Add a section outside the tree for each archive, with the newest page first."""
-        archives: dict[str, tuple[str, list[Item]]] = {}
+        """Add a section outside the tree for each part of each archive, with the newest page first."""
+        archives: dict[str, tuple[Archive, list[Item]]] = {}
         for page in sorted(self._pages.values(), key=lambda page: (page.created, page.address), reverse=True):
-            for address, title in page.archives.items():
-                archives.setdefault(address, (title, []))[1].append(Item(page.label, page.address))
-        for address, (title, items) in archives.items():
-            section_id = digest(TOP, address)[:12]
-            item = Item(title, self._address_of(_Node(title, listing=address), section_id), section_id)
-            self._tree.sections[section_id] = Section(title, items, (item,), item.address)
+            for archive in page.archives:
+                archives.setdefault(archive.address, (archive, []))[1].append(Item(page.label, page.address))
+        for archive, items in archives.values():
+            if archive.address:  # no link leads to the later parts, so the first has all the pages
+                self._add_archive_part(archive.title, archive.address, items)
+            size = archive.per_page or len(items)
+            for number, start in enumerate(range(size, len(items), size), start=2):
+                address = archive.later_address.replace("{page}", str(number))
+                self._add_archive_part(archive.title, address, items[start : start + size])
+
+    def _add_archive_part(self, title: str, address: str, items: list[Item]) -> None:
+        section_id = digest(TOP, address)[:12]
+        item = Item(title, self._address_of(_Node(title, listing=address), section_id), section_id)
+        self._tree.sections[section_id] = Section(title, items, (item,), item.address)
+        message = f"/{written_address(address)}: the other tool shows an excerpt of each post here, and wikic a link"
+        self._tree.problems.append(Problem("unfollowed-setting", message, path="."))
 
     def _separate_sections(self, path: str) -> set[str]:
         return self._separate.intersection(item.folder_id for item in self._visits[path][1])

@@ -128,6 +128,20 @@ def test_a_blog_keeps_its_archives_which_name_no_draft(vault):
     assert not [path for path, data in files_in(vault.site).items() if b"secret" in data.lower() + path.encode()]
 
 
+def test_each_part_of_a_blogs_lists_keeps_its_address_and_has_a_warning(vault):
+    options = "{pagination_per_page: 2, archive_pagination: false, categories_pagination_per_page: 1}"
+    posts = {f"docs/blog/posts/{n}.md": page(f"Post{n}", f"date: 2020-01-0{n}", "categories: [A]") for n in (1, 2, 3)}
+    write(vault, {"mkdocs.yml": f"site_name: a\nplugins: [{{blog: {options}}}]", "docs/index.md": "Home"} | posts)
+    warned = [problem.message.partition(": ")[0].removeprefix("/blog/") for problem in vault.build().problems]
+    assert {address: "".join(re.findall(r">Post(\d)<", vault.html(f"blog/{address}"))) for address in warned} == {
+        "page/2/": "1",
+        "archive/2020/": "321",
+        "category/a/": "321",
+        "category/a/page/2/": "2",
+        "category/a/page/3/": "1",
+    }
+
+
 def test_a_sidebar_drops_the_url_of_a_private_page(vault):
     sidebar = "- [SECRET](https://github.com/a/b/wiki/Draft)\n- [Other](https://github.com/c/d/wiki/Page)\n- [[Home]]"
     report = vault.write({"Home.md": "a", "_Sidebar.md": sidebar, "Draft.md": page("b", "draft: true")}).build()

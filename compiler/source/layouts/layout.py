@@ -48,6 +48,15 @@ class Sibling(NamedTuple):
         return self.path.rpartition("/")[2]
 
 
+class Archive(Struct, frozen=True, array_like=True):
+    """A list of posts that a tool makes outside the navigation, with an excerpt of each."""
+
+    title: str
+    address: str  # empty if the list starts on a page that the author wrote
+    later_address: str  # that of each further part, with `{page}` for its number
+    per_page: int  # 0 if the list is in one part
+
+
 class Conventions(Struct, frozen=True, kw_only=True, tag=True, dict=True):
     """How a tool turns files into addresses, titles and an order. It is plain data, so its digest changes with it."""
 
@@ -93,9 +102,9 @@ class Conventions(Struct, frozen=True, kw_only=True, tag=True, dict=True):
         """Return the language of a page that lies beside the one which it translates, or nothing, and that path."""
         return "", path
 
-    def archives(self, path: str, fields: Mapping[str, str]) -> dict[str, str]:
-        """Return the title of each page on which the tool lists this one outside the navigation, by its address."""
-        return {}
+    def archives(self, path: str, fields: Mapping[str, str]) -> tuple[Archive, ...]:
+        """Return the archives in which the tool lists a page."""
+        return ()
 
     def title(self, name: str) -> str:
         """Return the title of a page or a folder that has only its name."""

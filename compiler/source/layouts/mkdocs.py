@@ -12,6 +12,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from compiler.source.layouts.layout import (
+    Archive,
     Conventions,
     FolderSettings,
     Layout,
@@ -27,6 +28,7 @@ from compiler.source.tools.settings_files import read_text
 from compiler.source.tools.sites import Site
 
 _INDEX_NAMES = ("index", "README")
+_POSTS = "Blog posts"
 _FOLDER_FILES = {"awesome-pages": ".pages", "awesome-nav": ".nav.yml"}  # by plugin
 
 
@@ -40,6 +42,8 @@ class Blog(Struct, frozen=True):
     archive_format: str  # this and the next are empty if there are no such pages
     category_format: str
     archive_date_format: str
+    page_format: str
+    per_page: dict[str, int]  # by the kind of list, which is `blog`, `archive` or `categories`
 
     def stem(self, fields: Mapping[str, str], name: str) -> str | None:
         """Return a post's address without its ending, or None if it has no date."""
@@ -53,13 +57,13 @@ class Blog(Struct, frozen=True):
         }
         return self._filled(self.url_format, values)
 
-    def archives(self, fields: Mapping[str, str]) -> dict[str, str]:
-        """Return the title of a post's archive and of each of its categories, by their addresses without an ending."""
+    def archives(self, fields: Mapping[str, str]) -> dict[str, tuple[str, str]]:
+        """Return the title and the kind of a post's archive and categories, by their addresses without an ending."""
         names = filter(None, fields.get("categories", "").split(", ")) if self.category_format else ()
-        titles = {self._filled(self.category_format, {"slug": _slug(name)}): name for name in names}
+        found = {self._filled(self.category_format, {"slug": _slug(name)}): (name, "categories") for name in names}
         if self.archive_format and (date := _date(fields, self.archive_date_format)):
-            titles[self._filled(self.archive_format, {"date": date})] = date
-        return titles
+            found[self._filled(self.archive_format, {"date": date})] = date, "archive"
+        return found
 
     def _filled(self, url_format: str, values: dict[str, str]) -> str:
         return posixpath.join(self.folder, re.sub(r"\{(\w+)\}", lambda key: values.get(key[1], ""), url_format))
@@ -95,10 +99,17 @@ class MkDocsConventions(Conventions, frozen=True, kw_only=True):
             return f"{folder}/"
         return self._ended(stem)
 
-    def archives(self, path: str, fields: Mapping[str, str]) -> dict[str, str]:
-        if self.blog is None or not path.startswith(self.inner + self.blog.posts):
-            return {}
-        return {self._ended(stem): title for stem, title in self.blog.archives(fields).items()}
+    def archives(self, path: str, fields: Mapping[str, str]) -> tuple[Archive, ...]:
+        blog = self.blog
+        if blog is None or not path.startswith(self.inner + blog.posts):
+            return ()
+        later = f"{blog.folder}/{blog.page_format}/"  # these are index pages, as the blog's first one is
+        archives = [Archive(_POSTS, "", later, blog.per_page["blog"])]
+        for stem, (title, kind) in blog.archives(fields).items():
+            archives.append(
+                Archive(title, self._ended(stem), self._ended(f"{stem}/{blog.page_format}"), blog.per_page[kind])
+            )
+        return tuple(archives)
 
     def _ended(self, stem: str) -> str:
         return f"{stem}/" if self.has_directory_urls else f"{stem}.html"
@@ -142,11 +153,11 @@ def layout(sites: list[Site], content: Path) -> Layout:
     summary = site.source / text_at(plugins, "literate-nav", "nav_file", default="SUMMARY.md")
     has_summary = "literate-nav" in plugins and not nav and summary.is_file()
     blog = conventions.blog
+    if at(plugins, "blog", "authors_profiles") is True:
+        remarks.append(f"{site.label}: wikic makes no pages for the blog's `authors_profiles`")
     if blog and nav:
         nav += (
-            NavEntry(
-                "Blog posts", children=(NavEntry(target=site.inner + blog.posts, kind="folder"),), is_separate=True
-            ),
+            NavEntry(_POSTS, children=(NavEntry(target=site.inner + blog.posts, kind="folder"),), is_separate=True),
         )
     return Layout(
         conventions=conventions,
@@ -171,7 +182,24 @@ def _blog(options: object) -> Blog:
     )
     date_format = text_at(options, "post_url_date_format", default="yyyy/MM/dd")
     archive_date_format = text_at(options, "archive_url_date_format", default="yyyy")
-    return Blog(folder, f"{posts}/", url_format, date_format, archive, category, archive_date_format)
+    page_format = text_at(options, "pagination_url_format", default="page/{page}").strip("/")
+    per_page = {"blog": _per_page(options, "")} | {
+        key: _per_page(options, f"{key}_") for key in ("archive", "categories")
+    }
+    return Blog(
+        folder, f"{posts}/", url_format, date_format, archive, category, archive_date_format, page_format, per_page
+    )
+
+
+def _per_page(options: object, prefix: str) -> int:
+    """Return how many posts a page of one kind of list has, or 0 for all. The blog's own options are the defaults."""
+    is_on, count = (
+        at(options, key) if at(options, prefix + key) is None else at(options, prefix + key)
+        for key in ("pagination", "pagination_per_page")
+    )
+    if is_on is False:
+        return 0
+    return count if isinstance(count, int) and count > 0 else 10
 
 
 def _folders(site: Site, plugins: dict[str, Any], remarks: list[str]) -> dict[str, FolderSettings]:
