@@ -33,7 +33,7 @@ def pdf_text(text, y, size=12, x=20, style=""):
     return f"q BT {style} /F1 {size} Tf {x} {y} Td ({text}) Tj ET Q "
 
 
-def docx(body, styles=""):
+def docx(body, styles="", image=b""):
     names = (
         'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main" '
         'xmlns:m="http://schemas.openxmlformats.org/officeDocument/2006/math"'
@@ -42,7 +42,24 @@ def docx(body, styles=""):
     with zipfile.ZipFile(packed, "w") as archive:
         archive.writestr("word/document.xml", f"<w:document {names}><w:body>{body}</w:body></w:document>")
         archive.writestr("word/styles.xml", f"<w:styles {names}>{styles}</w:styles>")
+        archive.writestr("word/i.png", image)
+        archive.writestr(
+            "word/_rels/document.xml.rels",
+            '<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">'
+            '<Relationship Id="i" Type="image" Target="i.png"/></Relationships>',
+        )
     return packed.getvalue()
+
+
+def picture(properties, crop):
+    """A run that shows the document's image."""
+    base = "http://schemas.openxmlformats.org/drawingml/2006"
+    return (
+        f'<w:r><w:drawing><inline xmlns="{base}/wordprocessingDrawing" xmlns:a="{base}/main" xmlns:p="{base}/picture" '
+        f'xmlns:r="http://schemas.openxmlformats.org/officeDocument/2006/relationships"><docPr {properties}/>'
+        f'<a:graphic><a:graphicData><p:pic><p:blipFill><a:blip r:embed="i"/><a:srcRect {crop}/></p:blipFill></p:pic>'
+        "</a:graphicData></a:graphic></inline></w:drawing></w:r>"
+    )
 
 
 def run(text, formatting=""):

@@ -1,16 +1,18 @@
 """`wikic import`, from a source to the page that its note makes."""
 
 import html
+import io
 import re
 import sys
 import time
 from base64 import b64encode
 
 import pytest
+from PIL import Image
 
 import wikic
 from tests.dialect.reading import article
-from tests.importing.documents import docx, notebook, pdf, pdf_text, png, run
+from tests.importing.documents import docx, notebook, pdf, pdf_text, picture, png, run
 from tests.support.loopback import LoopbackServer, Response
 from tests.support.vault import Vault, files_in, write_marks
 
@@ -35,13 +37,23 @@ SOURCES = {
         + pdf_text("SECRET outside", 250, x=500)
         + pdf_text("SECRET covered", 230)
         + "18 225 200 20 re f "
+        + pdf_text("SECRET invisible, over other text", 330, style="3 Tr")
+        + pdf_text("SECRET white, across a rule", 200, style="1 g")
+        + "18 203 200 0.5 re f "
+        + pdf_text("SECRET@a-long-host.example.org", 170)
+        + "18 165 50.5 20 re f "
+        + pdf_text("SECRET", 140)
+        + "20 139.5 49 9.5 re f "
         + PICTURE
     ),
+    "ocr.pdf": pdf("q 400 0 0 400 0 0 cm /Im Do Q " + pdf_text("I", 195, 40, 195, "3 Tr")),
     "memo.docx": docx(
         f'<w:p><w:pPr><w:pStyle w:val="T"/></w:pPr>{run("Memo")}</w:p><w:p>{run("Seen ")}'
         + run("SECRET", "<w:vanish/>")
         + run("SECRET", '<w:rStyle w:val="B"/>')
         + run("SECRET", WHITE)
+        + run("SECRET", '<w:highlight w:val="black"/>')
+        + run("SECRET", '<w:color w:val="1F1F1F"/><w:shd w:val="clear" w:fill="1f1f1f"/>')
         + run("on black ", WHITE + '<w:shd w:fill="000000"/>')
         + f"<w:r><w:pict><w:txbxContent><w:p>{run('boxed', WHITE)}</w:p></w:txbxContent></w:pict></w:r>"
         + "<m:oMath><w:del><m:r><m:t>SECRET</m:t></m:r></w:del></m:oMath>"
@@ -107,7 +119,8 @@ def imported(tmp_path_factory):
 @pytest.mark.parametrize(
     ("address", "text", "images"),
     [
-        ("paper", "Soil Loam holds water and - mostly - air.", 1),
+        ("paper", "Soil Loam holds water and - mostly - air. @a-long-host.example.org", 1),
+        ("ocr", "I", 0),
         ("memo", "Seen on black E=m boxed", 0),
         ("web/syntax", SYNTAX, 0),
         ("lines", f"{SYNTAX} # not a heading 1. nor a list", 0),
@@ -158,6 +171,27 @@ def test_text_stays_text_in_every_place_and_dialect(vault, dialect):
 
     assert characters(article(vault, "imported/a").text) == characters(html.unescape(re.sub("<.*?>", "", page)))
     assert [path for path, data in files_in(vault.site).items() if b"in/a.html" in data] == []
+
+
+def test_what_word_crops_off_a_picture_or_hides_is_left_out(vault):
+    image, encoded = Image.new("RGB", (10, 10), "black"), io.BytesIO()
+    image.paste("red", (2, 0, 10, 5))
+    image.save(encoded, "PNG")
+    body = picture('descr="Red"', 'l="20000" b="50000"') + picture('hidden="1"', "")
+    [result] = bring(vault, put(vault, {"a.docx": docx(f"<w:p>{body}</w:p>", image=encoded.getvalue())}))
+    [file] = (vault.content / "imported/images").iterdir()
+    with Image.open(file) as kept:
+        assert kept.convert("RGB").getcolors() == [(40, (255, 0, 0))]
+    assert vault.read(result.note).endswith(f"\n![Red](images/{file.name})\n")
+
+
+def test_a_note_that_cannot_be_written_or_has_an_odd_origin_costs_only_itself(vault):
+    vault.write({"imported/sub": "A file, where a folder is needed."})
+    names = ["sub/a.txt", "z.txt", *(["back\\slash\t.txt"] if sys.platform == "linux" else [])]
+    folder = put(vault, dict.fromkeys(names, "one"))
+    assert [each.source for each in bring(vault, folder) if each.outcome == "failed"] == ["../in/sub/a.txt"]
+    put(vault, dict.fromkeys(names, "two"))
+    assert {each.outcome for each in bring(vault, folder)} == {"updated", "failed"}
 
 
 def test_odd_sources_and_places(vault):
@@ -224,7 +258,8 @@ class Web(LoopbackServer):
                 time.sleep(0.02)
                 yield b" "
 
-        page = '<title>A post</title><p>Привет <a href="b">next</a><img src="p.png"></p>'.encode("cp1251")
+        page = '<title>A post</title><p>Привет <a href="b">next</a><img src="p.png"></p>'
+        page = (page + '<a name="end">The end</a>, <a href="#top">up</a>').encode("cp1251")
         return {
             "/old": Response(301, b"", {"location": "/blog/post"}),
             "/blog/post": Response(200, page, {"content-type": "text/html; charset=windows-1251"}),
@@ -245,6 +280,7 @@ def test_urls_have_limits(vault, monkeypatch):
     note = vault.read(post.note)
     assert (post.note, "SECRET" in note) == ("imported/A post.md", False)
     assert f'source: "{web.url}/old"' in note and f"Привет [next]({web.url}/blog/b)![](images/" in note
+    assert note.endswith("The end, up\n")
     causes = ["redirects more than", "larger than", "answered 404", "takes longer than"]
     assert [cause in each.messages[0] for cause, each in zip(causes, failed, strict=True)] == [True] * 4
 

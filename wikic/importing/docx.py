@@ -1,12 +1,14 @@
 """Reads a Word document, without its hidden text, comments and tracked deletions."""
 
 import io
+import re
 import zipfile
 from typing import Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 import mammoth
+from PIL import Image
 
 from wikic.importing.document import CannotImport, Document, data_url
 
@@ -20,7 +22,10 @@ _STRICT = {
 _OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
 _MAX_UNPACKED_BYTES = 400_000_000
 _MAX_TEXT_PART_BYTES = 50_000_000
+_ON = ("on", "1", "true")
 _NO_COLOURS = {"auto", "ffffff"}
+_CROP = re.compile(r"\Acrop (\S+) (\S+) (\S+) (\S+);")
+_HIGHLIGHTS = {"black": "000000", "white": "ffffff", "red": "ff0000", "blue": "0000ff", "yellow": "ffff00"}
 _STYLE_MAP = """
 p[style-name='Title'] => h1:fresh
 p[style-name='Quote'] => blockquote > p:fresh
@@ -45,6 +50,7 @@ def read_docx(data: bytes) -> Document:
             if name.endswith(".xml") and name.rpartition("/")[2].startswith(("document", "footnotes", "endnotes")):
                 root = _parse(original, name)
                 styles.drop_hidden_runs(root)
+                _mark_crops(root)
                 has_equations |= _equations_as_text(root)
                 copy.writestr(name, ElementTree.tostring(root))
             else:
@@ -57,11 +63,41 @@ def read_docx(data: bytes) -> Document:
 
 
 def _image_attributes(image: Any) -> dict[str, str]:
+    description = image.alt_text or ""
     try:
         with image.open() as file:
-            return {"src": data_url(file.read())}
+            data = file.read()
+        if crop := _CROP.match(description):
+            data = _cropped(data, [float(share) for share in crop.groups()])
     except KeyError:  # it is linked, and not in the document
         return {"src": "file:"}
+    except OSError:  # it is in a format that no note can show
+        data = b""
+    return {"src": data_url(data), "alt": _CROP.sub("", description)}
+
+
+def _mark_crops(root: Element) -> None:
+    """Start each picture's description, which is all that mammoth passes on, with the shares that are cropped off."""
+    for drawing in root.iter(f"{_W}drawing"):
+        properties, crop = drawing.find("*/{*}docPr"), drawing.find(".//{*}srcRect")
+        if properties is not None and crop is not None:
+            edges = [crop.get(edge, "0") for edge in "ltrb"]
+            shares = [max(float(edge.rstrip("%")) / (100 if "%" in edge else 100_000), 0) for edge in edges]
+            if any(shares):
+                description = properties.get("descr") or properties.get("title", "")
+                properties.set("descr", f"crop {' '.join(map(str, shares))};{description}")
+
+
+def _cropped(data: bytes, shares: list[float]) -> bytes:
+    """Return an image without these shares of its left, top, right and bottom, which Word keeps and does not show."""
+    image, encoded, (left, top, right, bottom) = Image.open(io.BytesIO(data)), io.BytesIO(), shares
+    x, y = left * image.width, top * image.height
+    shown = image.crop((x, y, max((1 - right) * image.width, x + 1), max((1 - bottom) * image.height, y + 1)))
+    if image.format == "JPEG":
+        shown.save(encoded, "JPEG", quality=90)
+    else:
+        shown.convert("RGBA").save(encoded, "PNG")
+    return encoded.getvalue()
 
 
 def _parse(archive: zipfile.ZipFile, name: str) -> Element:
@@ -91,7 +127,7 @@ class _Styles:
         self._by_id = {} if root is None else {each.get(f"{_W}styleId"): each for each in root.iter(f"{_W}style")}
 
     def drop_hidden_runs(self, root: Element) -> None:
-        """Empty each run that is marked as hidden, is a tracked deletion, or is white on the bare page."""
+        """Empty each run that is marked as hidden, is a tracked deletion, or has its background's colour."""
         for run in [run for tag in ("del", "moveFrom") for gone in root.iter(_W + tag) for run in _runs(gone)]:
             run.clear()
         # A table's or a text box's background can come from too many places to tell.
@@ -104,7 +140,8 @@ class _Styles:
                 formats = [run, *self._chain(run.find(f"{_W}rPr/{_W}rStyle")), *inherited]
                 is_white = _value(formats, "color") == "ffffff" and not any(map(_has_background, formats))
                 is_bare = not is_shaded and run not in on_backgrounds
-                if _value(formats, "vanish") in ("on", "1", "true") or (is_white and is_bare):
+                is_hidden = _value(formats, "vanish") in _ON or _has_hidden_drawing(run)
+                if is_hidden or (is_white and is_bare) or _is_blacked_out(formats, [paragraph, *inherited]):
                     run.clear()
 
     def _chain(self, reference: Element | None) -> list[Element]:
@@ -128,6 +165,28 @@ def _value(formats: list[Element], name: str) -> str:
     """Return a run's property from the first of the run and its styles that sets it."""
     found = (each.find(f"{_W}rPr/{_W}{name}") for each in formats)
     return next((element.get(f"{_W}val", "on").lower() for element in found if element is not None), "")
+
+
+def _has_hidden_drawing(run: Element) -> bool:
+    return any(each.get("hidden") in _ON for each in run.iterfind(f"{_W}drawing/*/{{*}}docPr"))
+
+
+def _is_blacked_out(formats: list[Element], paragraph_formats: list[Element]) -> bool:
+    """Tell whether a run has the colour of its highlight or its shading, as when a black marker stands for erasing."""
+    colour, highlight = _value(formats, "color") or "auto", _value(formats, "highlight")
+    shading = _fill(formats, "rPr") or _fill(paragraph_formats, "pPr")
+    if highlight not in ("", "none"):
+        # The automatic colour gives way to shading, but not to a highlight.
+        return _HIGHLIGHTS.get(highlight) == ("000000" if colour == "auto" and not shading else colour)
+    return colour == shading
+
+
+def _fill(formats: list[Element], properties: str) -> str:
+    """Return the colour of the first shading in these properties, if it is neither white nor a pattern."""
+    for shading in (found for each in formats for found in each.iterfind(f"{_W}{properties}/{_W}shd")):
+        fill = shading.get(f"{_W}fill", "auto").lower()
+        return "" if fill in _NO_COLOURS or shading.get(f"{_W}val", "clear") != "clear" else fill
+    return ""
 
 
 def _has_background(element: Element) -> bool:

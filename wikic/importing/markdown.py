@@ -157,7 +157,9 @@ def _take_formulas(content: LexborNode) -> list[str]:
 def _keep_links_out_of_the_wiki(content: LexborNode, base_url: str) -> None:
     """Make each link absolute. One that would still be relative could lead to a private file, so it becomes text."""
     for link in content.css("a"):
-        if url := _absolute(base_url, link.attributes.get("href") or ""):
+        href = (link.attributes.get("href") or "").strip()
+        # A link within the page would get the page's own address, whose query may be a key to it.
+        if href.partition("#")[0] and (url := _absolute(base_url, href)):
             link.attrs["href"] = url
         else:
             link.unwrap(delete_empty=True)

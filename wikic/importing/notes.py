@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from wikic.importing.markdown import Converted  # needs the `import` extra, and `wikic ask` does not
 
 _STAMP = re.compile(r"""(?m)^imported: ["']?(?P<source>[0-9a-f]{12})-(?P<note>[0-9a-f]{12})["']?\s*?\n""")
-_ORIGIN = re.compile(r"""(?m)^source: ["']?(.*?)["']?\s*$""")
+_ORIGIN = re.compile(r"(?m)^source: (.*?)\s*$")
 _BYTES_OF_FRONT_MATTER = 8192
 _UNFIT_IN_NAME = re.compile(r'[\0-\x1f\x7f\\/:*?"<>|#^%\[\]]')
 _WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)")
@@ -69,8 +69,16 @@ def find_imported_notes(content_folder: Path) -> list[ImportedNote]:
             with file.open("rb") as opened:
                 start = normalize(opened.read(_BYTES_OF_FRONT_MATTER).decode(errors="replace")).partition("\n---\n")[0]
             if (stamp := _STAMP.search(start + "\n")) and (origin := _ORIGIN.search(start)):
-                found.append(ImportedNote(file, origin[1].replace('\\"', '"'), stamp["source"]))
+                found.append(ImportedNote(file, _unquoted(origin[1]), stamp["source"]))
     return found
+
+
+def _unquoted(value: str) -> str:
+    """Return a value as `_line` wrote it, or as an editor has quoted it since."""
+    try:
+        return msgspec.json.decode(value, type=str)
+    except msgspec.DecodeError:
+        return value[1:-1].replace("''", "'") if value.startswith("'") else value
 
 
 def free_file(folder: Path, name: str) -> Path:

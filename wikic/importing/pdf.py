@@ -1,38 +1,26 @@
-"""Reads a PDF's text and pictures, and guesses its paragraphs and headings.
-
-Each page is drawn, and a word counts only if the drawing shows something in its place. That one test drops text that is
-white, invisible, off the page or under a box. Pictures are cut from the drawing too, so a box over one stays on it.
-"""
+"""Reads a PDF's text and pictures, and guesses its paragraphs and headings."""
 
 import ctypes
-import io
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from html import escape
 
-import numpy as np
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 from msgspec import Struct
 
 from compiler.progress import Progress
 from wikic.importing.document import CannotImport, Document, data_url
+from wikic.importing.pdf_drawing import Drawing
 
 MAX_PAGES = 2000
 
-_PIXELS_PER_POINT = 2
-_MOST_PIXELS = 8_000_000  # of one page's drawing
-_LEAST_CONTRAST = 24  # of 255, between the darkest and the lightest pixel in a character's place
-_SMALLEST_PICTURE = 48  # pixels, each way
-_SHARE_OF_A_SCAN = 0.8  # a picture that covers this much of a page is the page itself
 _HEADING_SIZE = 1.15  # times that of the body's text
 _LONGEST_HEADING = 120
 _HYPHEN_AT_LINE_END = "\x02\ufffe"
 _BULLET = re.compile(r"[•◦▪■●‣\uf0a7\uf0b7]\s*")
-
-Box = tuple[float, float, float, float]  # left, bottom, right and top, in points
 
 
 class _Line(Struct):
@@ -77,57 +65,26 @@ def read_pdf(data: bytes, progress: Progress) -> Document:
 def _read_page(pdf: pdfium.PdfDocument, number: int) -> list[_Line]:
     with closing(pdf[number]) as page:
         page.set_rotation(0)
-        left, bottom, right, top = page.get_bbox()
-        scale = min(_PIXELS_PER_POINT, (_MOST_PIXELS / max((right - left) * (top - bottom), 1)) ** 0.5)
-        drawing = page.render(scale=scale).to_pil()
-        grey = np.asarray(drawing.convert("L"))
-
-        def pixels(box: Box) -> tuple[int, int, int, int]:
-            """Return the box's edges in the drawing, with a pixel to spare, so that a dash does not fill its box."""
-            edges = (box[0] - left) * scale - 1, (top - box[3]) * scale - 1, (box[2] - left) * scale + 2
-            x0, y0, x1, y1 = (max(int(edge), 0) for edge in (*edges, (top - box[1]) * scale + 2))
-            return min(x0, drawing.width), min(y0, drawing.height), min(x1, drawing.width), min(y1, drawing.height)
-
-        def shows(box: Box) -> bool:
-            x0, y0, x1, y1 = pixels(box)
-            place = grey[y0:y1, x0:x1]
-            return bool(place.size) and int(place.max()) - int(place.min()) >= _LEAST_CONTRAST
-
-        lines = list(_visible_lines(page.get_textpage(), shows))
-        has_text = bool(lines)
-        for box in _picture_boxes(page):
-            picture, encoded = drawing.crop(pixels(box)), io.BytesIO()
-            is_page = picture.width * picture.height > _SHARE_OF_A_SCAN * drawing.width * drawing.height
-            if min(picture.size) >= _SMALLEST_PICTURE and shows(box) and not (is_page and has_text):
-                picture.convert("RGB").save(encoded, "JPEG", quality=90)
+        text = page.get_textpage()
+        drawing = Drawing(page, text)
+        lines = list(_visible_lines(text, drawing.shows_character))
+        for box in drawing.figures if lines else drawing.pictures:
+            if picture := drawing.cut_out(box):
                 below = next((index for index, line in enumerate(lines) if line.top < box[1]), len(lines))
-                lines.insert(below, _Line("", box[3], box[1], picture=encoded.getvalue()))
+                lines.insert(below, _Line("", box[3], box[1], picture=picture))
         return lines
 
 
-def _picture_boxes(page: pdfium.PdfPage) -> Iterator[Box]:
-    """Yield the place of each picture on the page, which may be nested in forms that move and scale it."""
-    for picture in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]):
-        box, holder = picture.get_bounds(), picture.container
-        while holder:
-            box, holder = holder.get_matrix().on_rect(*box), holder.container
-        yield box
-
-
-def _visible_lines(text: pdfium.PdfTextPage, shows: Callable[[Box], bool]) -> Iterator[_Line]:
+def _visible_lines(text: pdfium.PdfTextPage, shows: Callable[[int], bool]) -> Iterator[_Line]:
     characters = "".join(chr(raw.FPDFText_GetUnicode(text, index)) for index in range(text.count_chars()))
     for line in re.finditer(rf"[^\r\n{_HYPHEN_AT_LINE_END}]+[{_HYPHEN_AT_LINE_END}]?", characters):
-        words = [
-            word
-            for word in re.compile(r"\S+").finditer(characters, *line.span())
-            # Most of its characters must show, since the edge of a box gives contrast to those beside it.
-            if 2 * sum(shows(text.get_charbox(index)) for index in range(*word.span())) > len(word[0])
-        ]
+        shown = "".join(characters[index] if shows(index) else " " for index in range(*line.span()))
+        words = list(re.finditer(r"\S+", shown))
         if words:
-            longest = max(words, key=lambda word: len(word[0])).start()
+            longest = max(words, key=lambda word: len(word[0])).start() + line.start()
             _, bottom, _, top = text.get_charbox(longest, loose=True)
             joined = " ".join(word[0] for word in words).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-            is_bold = all(_is_bold(text, word.start()) for word in words)
+            is_bold = all(_is_bold(text, line.start() + word.start()) for word in words)
             yield _Line(joined, top, bottom, _font_size(text, longest), is_bold)
 
 

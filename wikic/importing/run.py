@@ -88,8 +88,12 @@ class _Importer:
             return self._result(source, "edited", earlier, [f"the note has been edited, so it is left alone; {advice}"])
         name = converted.title if content.base_url and converted.title else source.name
         file = earlier.file if earlier else free_file(self._folder / source.folder, name)
-        note = self._by_origin[source.origin] = ImportedNote(file, source.origin, source_digest)
-        write_note(note, converted, self._switch)
+        note = ImportedNote(file, source.origin, source_digest)
+        try:
+            write_note(note, converted, self._switch)
+        except OSError as error:
+            raise CannotImport(f"its note cannot be written: {error.strerror}") from None
+        self._by_origin[source.origin] = note
         return self._result(source, "updated" if earlier else "created", note, converted.warnings)
 
     def _result(self, source: Source, outcome: Outcome, note: ImportedNote, messages: list[str]) -> Imported:
@@ -124,7 +128,8 @@ def _convert(source: Source, content: Content, progress: Progress) -> Converted:
     except Exception as error:  # on a damaged file, each library raises errors of its own
         raise CannotImport(f"it is damaged, or no {content.suffix} file ({type(error).__name__})") from error
     if not converted.markdown:
-        raise CannotImport("it shows no text; a page that scripts fill can be saved from a browser and imported then")
+        advice = "; a page that scripts fill can be saved from a browser and imported then"
+        raise CannotImport("it shows no text" + (advice if "htm" in content.suffix else ""))
     if len(converted.markdown.encode()) > MAX_NOTE_BYTES - 10_000:
         raise CannotImport(f"its text is longer than a note may be, {MAX_NOTE_BYTES // 1_000_000} MB; split it")
     return converted
