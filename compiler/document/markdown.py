@@ -22,7 +22,7 @@ _BLANK_LINES = deferred(r"\n\s*\n")
 _ALERTS = {"tip": "TIP", "success": "TIP", "warning": "WARNING", "failure": "CAUTION", "danger": "CAUTION"}
 _COLUMN_RULES = {"text-align:left": ":--", "text-align:center": ":-:", "text-align:right": "--:"}
 _ENDS_IN_BACKTICK = deferred(rf"`\$?{HOLES}$")
-_UNSAFE_IN_URL = deferred(r"[\s()<>\\|`]|&(?=#?\w+;)")
+_UNSAFE_IN_URL = deferred(r"[\s()<>\\|`&](?<!&(?!#?\w+;))")
 _BACKTICKS = deferred("`+")
 _BREAKS = ("softbreak", "hardbreak")
 _SPANS = ("em_open", "strong_open", "s_open", "mark_open")

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from functools import lru_cache
 from html import escape
 from typing import Literal
 
@@ -41,6 +42,7 @@ def youtube_id(url: str) -> str | None:
     return video[1] if video else None
 
 
+@lru_cache(maxsize=256)  # each renderer asks
 def remote_medium(url: str) -> Medium | Literal["youtube", "post"]:
     """Return what `![](url)` shows. An unknown URL is taken for an image, since many have no suffix."""
     if youtube_id(url):

@@ -77,7 +77,7 @@ _LINK_TARGET = deferred(
 )
 # Each alternative of these two starts with a plain character, which lets `re` skip ahead to one.
 _LANDMARK = deferred(r"%%|<!--|\\[^\n]|``*|\$|\[\[|\]\(|://|www\.|<(?=[a-zA-Z%])|\{|#\+|\[(?=[/cC])")
-_LOOKED_UP = deferred(r"%%|-->|``*|~~~|\n\n|\|(?<!\\\|)")
+_LOOKED_UP = deferred(r"``*|~~~|\n\n|\|(?<!\\\|)")
 _CODE_ELEMENT = deferred(r"(?ai)<(code|pre|kbd|samp|script|style)(?=[\s>])")
 _CODE_ELEMENT_END = deferred(r"(?ai)</(?:code|kbd|samp)>")
 _DIAGRAM_START = (
@@ -112,18 +112,17 @@ class _Scanner:
         self._spans: list[Span] = []
         self._warnings: list[tuple[int, str]] = []
         self._layout, self._text, self._openers = layout, layout.text, openers
-        self._places: defaultdict[str, list[int]] = defaultdict(list)
-        for match in _LOOKED_UP.finditer(self._text):
-            self._places[match[0]].append(match.start())
-        for match in _FENCE_END.finditer(self._text):
-            self._places[f"\n{match[1]}"].append(match.start())
+        self._closers = {mark: [each.start() for each in re.finditer(mark, self._text)] for mark in _CLOSERS.values()}
         self._matches: dict[str, list[Span]] = {}  # by pattern, for those that have been asked for
         self._partners: dict[CommentSyntax, dict[int, Span]] = {}
         self._code_element_end = self._raw_end = 0
+        self._may_have_diagram = "mermaid" in self._text
 
     def scan(self) -> Found:
         position = target_end = 0
-        while match := _LANDMARK.search(self._text, position):
+        text = self._text
+        last_opener = len(text) if may_have_other_comments(text) else max(map(text.rfind, _CLOSERS))
+        while position <= last_opener and (match := _LANDMARK.search(text, position)):
             mark, (start, position) = match[0], match.span()
             kind, block_end = self._layout.block(start)
             if mark in ("<", "{") and kind not in CODE:
@@ -151,9 +150,19 @@ class _Scanner:
 
     def _next(self, mark: str, position: int) -> int:
         """Return where the mark comes next, or the end of the text."""
-        places = self._places[mark]
+        places = self._closers[mark] if mark in self._closers else self._other_places[mark]
         index = bisect_left(places, position)
         return places[index] if index < len(places) else len(self._text)
+
+    @cached_property
+    def _other_places(self) -> defaultdict[str, list[int]]:
+        """Return where the marks that close no comment stand. Most notes need none of them."""
+        places = defaultdict(list)
+        for match in _LOOKED_UP.finditer(self._text):
+            places[match[0]].append(match.start())
+        for match in _FENCE_END.finditer(self._text):
+            places[f"\n{match[1]}"].append(match.start())
+        return places
 
     def _past_literal(self, mark: str, start: int, end: int) -> int:
         """Return the end of the code or formula that opens here, or of its mark if none does."""
@@ -173,12 +182,14 @@ class _Scanner:
     def _misleads(self, end: int) -> bool:
         """Tell whether a block that opened inside the comment runs on after it, so that what follows was misread."""
         kind, block_end = self._layout.block(end - 1)
-        if kind in ("html_block", "math_block"):
+        if kind in ("html_block", "math_block") and end < block_end - 1:
             return any(self._next(sign, end) < block_end - 1 for sign in ("`", "``", "```", "~~~", "\n\n"))
         return kind in CODE
 
     def _is_diagram_comment(self, start: int) -> bool:
         """Tell whether a `%%` is Mermaid's own, which ends with its line."""
+        if not self._may_have_diagram:
+            return False
         is_alone = self._next("%%", start + 2) >= self._layout.line_end(start)
         if not (is_alone and self._layout.starts_line(start)) or self._text.startswith("%%{", start):
             return False
@@ -344,5 +355,5 @@ class _Scanner:
 
     @cached_property
     def _marks_in_prose(self) -> list[int]:
-        marks = self._places["%%"]
+        marks = self._closers["%%"]
         return [mark for mark in marks if self._text[mark - 1] not in "\\`" and self._layout.block(mark)[0] not in CODE]

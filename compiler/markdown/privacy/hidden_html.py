@@ -4,12 +4,13 @@ This works on the parsed tokens and only takes away, so it cannot bring to light
 """
 
 from collections import defaultdict
+from functools import lru_cache
 from html import escape
 from itertools import groupby
 
 from compiler.document import html_policy as policy
 from compiler.document.html_policy import MARKUP, read_attributes
-from compiler.document.tree import MAX_HTML_NESTING, Token, Tree, block_end, lines_in, too_deep
+from compiler.document.tree import MAX_HTML_NESTING, Token, Tree, block_end, is_lone_comment, lines_in, too_deep
 from compiler.markdown.privacy import browser
 from compiler.markdown.privacy.browser import Part, is_raw_html, list_parts
 
@@ -46,10 +47,18 @@ def _needs_a_closer_look(tokens: list[Token]) -> bool:
     for token in (each for block in tokens for each in block.children or [block]):
         if token.type == "footnote_ref" and "inline" in token.meta and _needs_a_closer_look(token.meta["inline"][1]):
             return True
-        for markup in MARKUP.finditer(token.content) if is_raw_html(token) else ():
-            name, attributes = (markup["name"] or "").lower(), read_attributes(markup["attributes"] or "")
-            if not markup["end"] or name in policy.RAW_TEXT or browser.may_hide(name, attributes):
-                return True
+        is_dropped_later = token.type == "html_block" and is_lone_comment(token)
+        if is_raw_html(token) and not is_dropped_later and _has_doubtful_tag(token.content):
+            return True
+    return False
+
+
+@lru_cache(maxsize=256)
+def _has_doubtful_tag(html: str) -> bool:
+    for markup in MARKUP.finditer(html):
+        name, attributes = (markup["name"] or "").lower(), read_attributes(markup["attributes"] or "")
+        if not markup["end"] or name in policy.RAW_TEXT or browser.may_hide(name, attributes):
+            return True
     return False
 
 

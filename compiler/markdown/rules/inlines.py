@@ -5,11 +5,12 @@ A `plain_` rule gives the same tokens as markdown-it's own, but sooner.
 
 import re
 
+from markdown_it.common.utils import unescapeAll
 from markdown_it.rules_inline import StateInline
 from markdown_it.rules_inline.state_inline import Delimiter
 
 from compiler.document.page import Reference
-from compiler.document.tree import Token
+from compiler.document.tree import Token, text_token
 from compiler.markdown.spaceless import WIDE_PUNCTUATION
 from compiler.markdown.tokenizer import MARK, add_span
 from compiler.source.front_matter_syntax import MAX_TAG_CHARACTERS
@@ -23,7 +24,7 @@ _PUNCTUATION = r"!-,.:-@\[-^`{-~\u00a1\u00ab\u00bb\u00bf\u060c\u061b\u061f\u06d4
 _TAG = re.compile(rf"(?<![^\s{WIDE_PUNCTUATION}])#([^\s{_PUNCTUATION}{WIDE_PUNCTUATION}]+)")
 
 _STRONG = re.compile(r"(?<!\*)\*\*([^\W_][^*]*+)(?:(?<=[^\W_])\*\*(?!\*)|(?<!\s)\*\*(?!\S))")
-_LINK = re.compile(r"\[([^\[\]]++)\]\((https?://[^\0- \x7f()\\&]++)\)")
+_LINK = re.compile(r'(!?)\[([^\[\]]*+)\]\(([^\0- \x7f()\\<]++)(?: "([^"\\]*+)")?\)')
 _CODE = re.compile(r"`([^` \n][^`\n]*+)`(?!`)")
 
 
@@ -98,13 +99,28 @@ def plain_strong(state: StateInline, silent: bool) -> bool:
 
 
 def plain_link(state: StateInline, silent: bool) -> bool:
-    """Read a link to another site that has a plain label and no title."""
+    """Read a link or an image that has a plain label, and its destination right after that."""
     match = None if silent else _LINK.match(state.src, state.pos, state.posMax)
-    if not match or MARK.search(match[1]):
+    if not match:
         return False
-    add_span(
-        state, Token("link_open", "a", 1, attrs={"href": state.md.normalizeLink(match[2])}), match[1], "link_close"
-    )
+    is_image, label, destination, title = match.groups()
+    if MARK.search(label) or not (label or is_image):
+        return False
+    url = state.md.normalizeLink(unescapeAll(destination))
+    is_on_web = url.startswith(("https://", "http://"))
+    if not (is_on_web or state.md.validateLink(url)):
+        return False
+    if is_image:
+        token = state.push("image", "img", 0)
+        token.attrs, token.content = {"src": url, "alt": ""}, label
+        token.children = [text_token(label)] if label else None
+    else:
+        token = Token("link_open", "a", 1, attrs={"href": url})
+        add_span(state, token, label, "link_close")
+        if not is_on_web:  # only then have the passes over links anything to do
+            state.env["tree"].kinds.add("link_open")
+    if title:
+        token.attrs["title"] = unescapeAll(title)
     state.pos = match.end()
     return True
 
