@@ -97,6 +97,7 @@ _FILLS_PARENT = re.compile(
 _ENTITY = re.compile(r"&(?:#[0-9]{1,32}+;?|#[xX][0-9a-fA-F]{1,32}+;?|(\w{1,32};))")
 
 
+@cache
 def allowed_attributes(tag: str) -> dict[str, str]:
     """Return the attributes that a tag may keep, each by its lower-case name."""
     return {name.lower(): name for name in ATTRIBUTES["*"] | ATTRIBUTES.get(tag, set())}
@@ -137,4 +138,6 @@ def read_attributes(html: str) -> dict[str, str]:
 
 def decode_entities(html: str) -> str:
     """Replace character references. A named one needs its semicolon, or a URL's `&copy=1` would become a sign."""
+    if "&" not in html:
+        return html
     return _ENTITY.sub(lambda entity: html5.get(entity[1], entity[0]) if entity[1] else unescape(entity[0]), html)

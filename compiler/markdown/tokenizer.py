@@ -47,9 +47,10 @@ class _BlockState(StateBlock):
         if lines[-1].strip(" \t"):
             lines.append("")  # the rules expect an empty one after the last
         self.src, self.lines, self.lineMax = src, lines, len(lines) - 1
-        starts = [*accumulate([len(line) + 1 for line in lines[:-1]], initial=0)]
-        self.bMarks = [*starts[:-1], len(src)]
-        self.eMarks = [*[start - 1 for start in starts[1:]], len(src)]
+        sizes = [len(line) + 1 for line in lines]
+        self.bMarks = [*accumulate(sizes[:-1], initial=0)]
+        self.eMarks = [*accumulate(sizes, initial=-1)][1:]
+        self.bMarks[-1] = self.eMarks[-1] = len(src)
         self.tShift, self.sCount, self.bsCount = [0] * len(lines), [0] * len(lines), [0] * len(lines)
         for number, line in enumerate(lines[:-1]):
             if line and line[0] in " \t":

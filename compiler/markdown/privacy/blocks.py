@@ -3,7 +3,8 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from itertools import accumulate, chain, pairwise
+from functools import partial
+from itertools import accumulate, chain, repeat
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
@@ -41,32 +42,29 @@ class Layout:
 
     def __init__(self, text: str, tokens: list[Token], content_lengths: dict[int, int]) -> None:
         self.text = text
-        self._starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
+        ends = [*accumulate([len(line) + 1 for line in text.split("\n")])]
+        self._starts = [0, *ends]
+        self.line = partial(bisect_right, ends)  # gives the number of the line that holds a position, counted from 0
         self._text_starts: dict[int, int] = {}
-        self._blocks = [("inline", end) for end in self._starts[1:]]
+        self._blocks = [*zip(repeat("inline"), ends)]
         self._quote_ends: dict[int, int] = {}  # by line, of the innermost quote
         self._content_lengths = content_lengths  # by line, how much is left of it after the marks of its containers
-        self._list_enders = {
-            token.map[0]
-            for before, token in pairwise(tokens)
-            if token.map and token.type == "html_block" and before.tag in ("ul", "ol") and is_lone_comment(token)
-        }
-        for token in tokens:
-            if token.map and token.type == "table_open":
+        self._list_enders: set[int] = set()
+        for index, token in enumerate(tokens):
+            if not token.map:
+                continue
+            kind, (first, end) = token.type, token.map
+            if kind == "table_open":
                 # A first line with bars in it can make a table of what was typed as a quote.
-                self._quote_ends.setdefault(token.map[0], token.map[1])
-            elif token.map and token.type == "blockquote_open":
-                self._quote_ends.update(dict.fromkeys(range(*token.map), token.map[1]))
-            elif token.map and (token.nesting == 0 or token.type == "tr_open"):
-                first, end = token.map
-                if self._blocks[first][0] != "tr_open":
-                    if token.type == "inline" and token.content.startswith("[!"):  # a title stands alone
-                        first += 1
-                    self._blocks[first:end] = [(token.type, self._starts[end])] * (end - first)
-
-    def line(self, position: int) -> int:
-        """Return the number of the line that holds this position, counted from 0."""
-        return bisect_right(self._starts, position) - 1
+                self._quote_ends.setdefault(first, end)
+            elif kind == "blockquote_open":
+                self._quote_ends.update(dict.fromkeys(range(first, end), end))
+            elif (token.nesting == 0 or kind == "tr_open") and self._blocks[first][0] != "tr_open":
+                if kind == "inline" and token.content.startswith("[!"):  # a title stands alone
+                    first += 1
+                self._blocks[first:end] = [(kind, self._starts[end])] * (end - first)
+            if kind == "html_block" and index and tokens[index - 1].tag in ("ul", "ol") and is_lone_comment(token):
+                self._list_enders.add(first)
 
     def line_end(self, position: int) -> int:
         """Return where the line that holds this position ends."""
@@ -79,8 +77,9 @@ class Layout:
     def starts_line(self, position: int) -> bool:
         """Tell whether only the marks of quotes, lists and other containers come before this position."""
         line = self.line(position)
+        if position == (start := self._starts[line]):
+            return True
         if line not in self._text_starts:
-            start = self._starts[line]
             if line in self._content_lengths:  # a plugin's block has a mark of its own, such as a definition's colon
                 start = max(start, self.line_end(position) - self._content_lengths[line])
             self._text_starts[line] = _skip(_CONTAINER_MARKS, self.text, start)
@@ -185,7 +184,12 @@ def find_private_blocks(layout: Layout) -> Found:
     These are a fence (`ad-private`), a container (`::: private`, `/// private`) and an indented block (`!!! private`).
     They are found line by line, since the parser knows only the first, and that not within raw HTML or a task.
     """
-    return _BlockScanner(layout).scan()
+    return _BlockScanner(layout).scan() if may_say_private(layout.text) else ([], [])
+
+
+def may_say_private(text: str) -> bool:
+    """Tell whether the text may have the word "private". The patterns also take the Turkish İ and ı for its i."""
+    return "vate" in text.lower()
 
 
 class _BlockScanner:

@@ -116,18 +116,17 @@ class _Scanner:
         self._matches: dict[str, list[Span]] = {}  # by pattern, for those that have been asked for
         self._partners: dict[CommentSyntax, dict[int, Span]] = {}
         self._code_element_end = self._raw_end = 0
-        self._may_have_diagram = "mermaid" in self._text
 
     def scan(self) -> Found:
         position = target_end = 0
-        text = self._text
+        text, may_have_diagram = self._text, "mermaid" in self._text
         last_opener = len(text) if may_have_other_comments(text) else max(map(text.rfind, _CLOSERS))
         while position <= last_opener and (match := _LANDMARK.search(text, position)):
             mark, (start, position) = match[0], match.span()
             kind, block_end = self._layout.block(start)
             if mark in ("<", "{") and kind not in CODE:
                 self._note_verbatim_text(start, block_end)
-            if mark == "%%" and self._is_diagram_comment(start):
+            if may_have_diagram and mark == "%%" and self._is_diagram_comment(start):
                 position = self._layout.line_end(start)
                 self._spans.append((start, position))
             elif kind in CODE or self._layout.ends_list(start):  # such a comment is dropped once it has been parsed
@@ -188,8 +187,6 @@ class _Scanner:
 
     def _is_diagram_comment(self, start: int) -> bool:
         """Tell whether a `%%` is Mermaid's own, which ends with its line."""
-        if not self._may_have_diagram:
-            return False
         is_alone = self._next("%%", start + 2) >= self._layout.line_end(start)
         if not (is_alone and self._layout.starts_line(start)) or self._text.startswith("%%{", start):
             return False

@@ -47,9 +47,10 @@ def _needs_a_closer_look(tokens: list[Token]) -> bool:
     for token in (each for block in tokens for each in block.children or [block]):
         if token.type == "footnote_ref" and "inline" in token.meta and _needs_a_closer_look(token.meta["inline"][1]):
             return True
-        is_dropped_later = token.type == "html_block" and is_lone_comment(token)
-        if is_raw_html(token) and not is_dropped_later and _has_doubtful_tag(token.content):
-            return True
+        if "<" in token.content and is_raw_html(token) and _has_doubtful_tag(token.content):
+            is_dropped_later = token.type == "html_block" and is_lone_comment(token)
+            if not is_dropped_later:
+                return True
     return False
 
 

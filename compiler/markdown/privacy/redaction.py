@@ -8,7 +8,7 @@ right. The page that is then parsed is the one its author would have had without
 from markdown_it.rules_core import StateCore
 
 from compiler.document.tree import Tree
-from compiler.markdown.privacy.blocks import PRIVATE_BLOCK, Layout, Span, find_private_blocks, parse_layout
+from compiler.markdown.privacy.blocks import PRIVATE_BLOCK, Layout, Span, find_private_blocks, may_say_private, parse_layout
 from compiler.markdown.privacy.comments import find_comments, may_have_other_comments
 from compiler.markdown.rules.queries import POSSIBLE_QUERY
 from compiler.patterns import deferred
@@ -96,4 +96,4 @@ def _may_have_private_text(text: str) -> bool:
     """Tell whether there may be something to cut. Looking for one character first is many times faster."""
     if ("%" in text and "%%" in text) or ("<" in text and "<!--" in text) or may_have_other_comments(text):
         return True
-    return "private" in text.lower() and bool(PRIVATE_CALLOUT.search(text) or PRIVATE_BLOCK.search(text))
+    return may_say_private(text) and bool(PRIVATE_CALLOUT.search(text) or PRIVATE_BLOCK.search(text))

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from typing import Literal
 from urllib.parse import quote, unquote
 
@@ -46,8 +47,12 @@ def split_size(label: str) -> tuple[str, str]:
 def url_reference(kind: Literal["link", "embed", "source"], url: str) -> Reference:
     """Return the reference for a URL that leads into the wiki."""
     name, _, anchor = url.partition("#")
-    name, anchor = (unicodedata.normalize("NFC", unquote(part)).replace("\0", "\ufffd") for part in (name, anchor))
-    return Reference(kind, name, anchor)
+    return Reference(kind, _decoded(name), _decoded(anchor))
+
+
+@lru_cache(maxsize=4096)
+def _decoded(part: str) -> str:
+    return unicodedata.normalize("NFC", unquote(part)).replace("\0", "\ufffd")
 
 
 def complete_url(url: str) -> str:

@@ -18,7 +18,9 @@ def keep_lookalikes(state: StateCore) -> None:
     """Turn each such tag into text, unless the note has an end tag for every start tag of its name."""
     if "html_inline" not in state.env["tree"].kinds:
         return
-    tags = Counter(name.lower() for name in _TAG_START.findall(state.src))
+    tags = Counter(map(str.lower, _TAG_START.findall(state.src)))
+    if all(count <= tags[f"/{name}"] for name, count in tags.items() if name[0] != "/"):
+        return
     for block in state.tokens:
         children = block.children or []
         for index, token in enumerate(children):

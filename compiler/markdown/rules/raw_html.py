@@ -41,7 +41,7 @@ _CLOSED_BY_THE_NEXT = {"a", "p", "li", "dt", "dd", "tr", "td", "th"}
 def tokenize_raw_html(tree: Tree) -> None:
     """Turn raw HTML into tokens, so that its links are resolved and its text is read like any other."""
     tree.tokens = [token for token in tree.tokens if token.type != "html_block" or not is_lone_comment(token)]
-    reader = _Reader({name.lower() for block in tree.tokens for name in _END_TAG.findall(block.content)})
+    reader = _Reader(set(map(str.lower, _END_TAG.findall("\n".join([block.content for block in tree.tokens])))))
     for block in tree.tokens:
         reader.line = block.map[0] if block.map else reader.line
         if block.type == "html_block":
