@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from pkgutil import resolve_name
 from typing import Any, Literal
 
 from markdown_it import MarkdownIt
+from markdown_it.common.normalize_url import normalizeLink
 from markdown_it.rules_core import StateCore
 from mdit_py_plugins.gfm_autolink import gfm_autolink_plugin
 from msgspec import Struct
@@ -67,8 +68,12 @@ _LIBRARY_STARTS = {
     },
 }
 
-# Escaping would leave such a URL as it is.
-_PLAIN_URL = re.compile(r"(?a)https?://(?:[a-z0-9-]{1,63}\.){0,3}[a-z]{1,20}(?:/[\w./~?=&#+,:-]*)?")
+# Escaping would leave such a URL as it is. It has a plain host or none, and then only what needs no escape or is one.
+_PLAIN_URL = re.compile(
+    r"(?:[a-z]++://(?:[a-z0-9-]{1,63}+\.){0,3}+[a-z0-9-]{1,63}+(?![^/?#])|data:image/|(?![^/:]*+:|//))"
+    r"(?:[a-zA-Z0-9;/?:@&=+$,_.!~*'()#-]++|%[0-9a-fA-F]{2})*+"
+)
+_escaped_url = lru_cache(maxsize=1024)(normalizeLink)
 
 
 class Rule(Struct, frozen=True):
@@ -111,7 +116,7 @@ def _rules(dialect: Dialect) -> list[Rule]:
         Rule("inline", "link", math.math_inline, "$", enabled=dialect.math),
         Rule("inline", "link", inlines.tag, "#", enabled=dialect.tags),
         Rule("inline", "link", inlines.highlight_marks, "=", enabled=dialect.highlights),
-        Rule("inline", "link", inlines.plain_link, "[", enabled=span_shortcuts),
+        Rule("inline", "link", inlines.plain_link, "[!", enabled=span_shortcuts),
         Rule("inline", "link", tokenizer.link_if_possible, "["),
         Rule("inline", "autolink", links.link_with_spaces, "[!", enabled=not dialect.strict_links),
         Rule("inline", "autolink", footnotes.inline_footnote, "^", enabled=dialect.inline_footnotes),
@@ -220,7 +225,11 @@ def parser(dialect: Dialect) -> MarkdownIt:
 
 class _Parser(MarkdownIt):
     def normalizeLink(self, url: str) -> str:
-        return url if _PLAIN_URL.fullmatch(url) else super().normalizeLink(url)
+        return url if _PLAIN_URL.fullmatch(url) else _escaped_url(url)
+
+    def normalizeLinkText(self, link: str) -> str:
+        has_nothing_encoded = "%" not in link and "xn--" not in link
+        return link if has_nothing_encoded and _PLAIN_URL.fullmatch(link) else super().normalizeLinkText(link)
 
 
 def _expand_includes(state: StateCore) -> None:

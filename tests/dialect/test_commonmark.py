@@ -41,6 +41,18 @@ def test_the_specifications_examples():
 PIECES = [*"*_`[]()<>|\\&#!~:-=+.\n\n\n   aéж", "**", "**", "**a**", "~~", "```", "1. ", "- ", "> ", "    ", "\n\n"]
 PIECES += ["![", "](u)", "](https://a.bc/d_e?f=g#h)", "`a`", "\n- a\n", "* a\n", "1. a\n", "2. a\n", "\n# a"]
 PIECES += ["[a]: u\n", "[a]", "<b>", "<div>", "&amp;", "www.a.bc", "http://a.bc", "a@b.cd", "\n-|-\n", "\n===\n", "---"]
+PIECES += ["[a](", "![a](", "![](", ' "t&lt;")', "a%20b&amp;.md", "file:a)", "<https://a.bc/%41>"]
+URL_PIECES = [*"aA1./:?#@%&'[ é\n", "https://", "b://", "//", "data:image/", "a.bc", "xn--9ca", "%41", "a" * 62, ":80"]
+
+
+@settings(max_examples=int(os.environ.get("WIKIC_EXAMPLES", "200")))
+@given(st.lists(st.sampled_from(URL_PIECES), max_size=7).map("".join))
+def test_urls_are_escaped_and_shown_as_markdown_it_does(url):
+    own = parser(COMMONMARK)
+    assert (own.normalizeLink(url), own.normalizeLinkText(url)) == (
+        STOCK.normalizeLink(url),
+        STOCK.normalizeLinkText(url),
+    )
 
 
 @settings(max_examples=int(os.environ.get("WIKIC_EXAMPLES", "400")))

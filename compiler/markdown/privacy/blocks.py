@@ -188,7 +188,7 @@ def find_private_blocks(layout: Layout) -> Found:
 
 
 def may_say_private(text: str) -> bool:
-    """Tell whether the text may have the word "private". The patterns also take the Turkish İ and ı for its i."""
+    """Tell whether the text may have the word "private". Its start is left out, as Turkish has its own cases of i."""
     return "vate" in text.lower()
 
 

@@ -8,7 +8,14 @@ right. The page that is then parsed is the one its author would have had without
 from markdown_it.rules_core import StateCore
 
 from compiler.document.tree import Tree
-from compiler.markdown.privacy.blocks import PRIVATE_BLOCK, Layout, Span, find_private_blocks, may_say_private, parse_layout
+from compiler.markdown.privacy.blocks import (
+    PRIVATE_BLOCK,
+    Layout,
+    Span,
+    find_private_blocks,
+    may_say_private,
+    parse_layout,
+)
 from compiler.markdown.privacy.comments import find_comments, may_have_other_comments
 from compiler.markdown.rules.queries import POSSIBLE_QUERY
 from compiler.patterns import deferred
