@@ -190,3 +190,7 @@ def test_the_id_of_a_private_callout_goes_with_it():
 def test_tex_that_cannot_be_converted_is_shown_as_typed(show, vault):
     assert Html(show("a\n\n$x^2^3 \\left($").source).text == "a x^2^3 \\left("
     assert faults(vault.report) == [("bad-math", "page.md", 3)]
+
+
+def test_private_in_turkish_capitals_hides_a_callout():
+    assert compiled("a\n\n> [!PRİVATE]\n> b").body.html == "<p>a</p>\n"
