@@ -19,6 +19,7 @@ from msgspec.structs import replace
 
 from compiler.dialects import Dialect
 from compiler.document.page import Note, Syntax
+from compiler.engine.filesystem import relative_path
 from compiler.engine.runner import Engine
 from compiler.engine.store import Cache
 from compiler.errors import SettingsError, WikicError
@@ -36,7 +37,6 @@ from compiler.source.files import link_key, peek_text
 from compiler.source.formats import needs_link
 from compiler.source.front_matter import Reading, read_front_matter
 from compiler.source.front_matter_syntax import split
-from compiler.source.includable import relative_path
 from compiler.source.layouts.values import text_at
 from compiler.source.preamble import PREAMBLE
 from compiler.source.scan import OUTSIDE, Scan, scan_folder

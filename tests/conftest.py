@@ -1,15 +1,20 @@
 import os
 import signal
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.model_server import ModelServer
+from tests.support.system import IS_WINDOWS
 from tests.support.vault import Vault
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, suppress_health_check=HealthCheck)
 settings.load_profile("seeded")
+
+if IS_WINDOWS and not sys.flags.utf8_mode:
+    raise pytest.UsageError("the tests read and write text as UTF-8; set PYTHONUTF8=1")
 
 # A shell's background job ignores Ctrl-C, and so would every wikic that a test starts and then interrupts.
 signal.signal(signal.SIGINT, signal.default_int_handler)

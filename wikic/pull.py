@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from compiler.build import build
 from compiler.effects import Effects
-from compiler.engine.filesystem import FolderOnDisk
+from compiler.engine.filesystem import FolderOnDisk, relative_path
 from compiler.errors import SettingsError, SourceChanged, WikicError
 from compiler.markdown.privacy.redaction import may_have_private_parts
 from compiler.pipeline import Wiki
@@ -129,7 +129,7 @@ def _read(wiki: Wiki, path: str) -> str:
 def _name(wiki: Wiki, path: str) -> str:
     file = wiki.sources.files.locate(path).resolve()
     top = wiki.sources.checkout.root or wiki.settings.root
-    return Path(os.path.relpath(file, top.resolve())).as_posix()
+    return relative_path(file, top.resolve())
 
 
 def _broken_links(wiki: Wiki, drafts: Drafts, changed: dict[str, tuple[str, str]]) -> Iterator[Problem]:

@@ -17,7 +17,7 @@ HOLDER_FILE = "holder"
 def _named_holder(cache_folder: Path) -> str:
     """Return who last took the lock. A killed run leaves its name behind, so it may no longer be held."""
     try:
-        return (cache_folder / HOLDER_FILE).read_text(errors="replace") or "just started"
+        return (cache_folder / HOLDER_FILE).read_text("utf-8", errors="replace") or "just started"
     except OSError:
         return "just started"
 
@@ -63,7 +63,7 @@ def project_lock(cache_folder: Path) -> Iterator[None]:
     with exclusive(cache_folder / LOCK_FILE, refusal):
         if not ignore.exists() or ignore.read_bytes() != b"*\n":
             ignore.write_bytes(b"*\n")
-        holder.write_text(f"process {os.getpid()} on {platform.node()}, since {time.strftime('%H:%M:%S')}")
+        holder.write_text(f"process {os.getpid()} on {platform.node()}, since {time.strftime('%H:%M:%S')}", "utf-8")
         try:
             yield
         finally:

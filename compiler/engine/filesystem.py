@@ -1,8 +1,9 @@
-"""Changes the files in a folder in ways that work on Windows and macOS as they do on Linux."""
+"""Names and changes files in ways that work on Windows and macOS as they do on Linux."""
 
 import os
 import sys
 import time
+import unicodedata
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache, cached_property
@@ -94,6 +95,29 @@ def is_link(file: str) -> bool:
             if os.lstat(file).st_reparse_tag == _JUNCTION:
                 return True
     return os.path.islink(file)
+
+
+def relative_path(location: Path, folder: Path) -> str:
+    """Return the way from a folder to a file or another folder, with forward slashes.
+
+    On Windows no way leads to another drive, so a path there is returned whole.
+    """
+    try:
+        return Path(os.path.relpath(location, folder)).as_posix()
+    except ValueError:
+        return location.as_posix()
+
+
+def real_path(location: Path, top: Path) -> Path:
+    """Follow the links in a path, and give the names below `top` the letter case that they have on the disk."""
+    real = location.resolve()
+    if sys.platform != "darwin" or not real.is_relative_to(top) or not real.exists():
+        return real  # only on macOS does `resolve` accept a name in another case and leave it so
+    found = top
+    for name in real.relative_to(top).parts:
+        names = [unicodedata.normalize("NFC", each) for each in os.listdir(found)]
+        found /= name if name in names else next((each for each in names if each.casefold() == name.casefold()), name)
+    return found
 
 
 def _when_free(change: Callable[[], None]) -> None:

@@ -4,9 +4,9 @@ import math
 import threading
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Protocol
 
 from msgspec import Struct
@@ -258,7 +258,7 @@ def _outcomes(
             budget.under_way += 1
         if not budget.under_way:
             break
-        batch, outcome = arrived.get()
+        batch, outcome = _next_of(arrived)
         budget.under_way -= 1
         if isinstance(outcome, CallRejected) and len(batch) > 1:
             batches.extendleft((batch[len(batch) // 2 :], batch[: len(batch) // 2]))
@@ -276,3 +276,10 @@ def _outcomes(
             fatal = fatal or outcome  # the calls under way are paid for, so their answers are still saved
     if fatal:
         raise fatal
+
+
+def _next_of(arrived: SimpleQueue[tuple[Batch, Reply | BaseException]]) -> tuple[Batch, Reply | BaseException]:
+    """Wait for a call to end. The waits are short, since on Windows Ctrl-C takes effect only between them."""
+    while True:
+        with suppress(Empty):
+            return arrived.get(timeout=0.2)

@@ -297,8 +297,8 @@ class ForkedCall:
 
     def __init__(self, function: Callable[[], bytes], *, worth_a_fork: bool) -> None:
         self._function = function
-        self._child = 0
-        if worth_a_fork and can_fork():
+        self._child = self._pipe = 0
+        if sys.platform != "win32" and worth_a_fork and can_fork():
             self._pipe, writing = os.pipe()
             self._child = os.fork()
             if not self._child:
@@ -307,7 +307,7 @@ class ForkedCall:
 
     def done(self) -> bool:
         """Return whether `result` would not have to wait for the fork."""
-        if not self._child:
+        if sys.platform == "win32" or not self._child:
             return True
         poll = select.poll()
         poll.register(self._pipe)
@@ -324,7 +324,7 @@ class ForkedCall:
 
     def close(self) -> None:
         """End the fork, if its result was never asked for."""
-        if self._child:
+        if sys.platform != "win32" and self._child:
             os.kill(self._child, signal.SIGKILL)
             self._reap()
 

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from compiler.engine.filesystem import real_path, relative_path
 from compiler.engine.hashing import UNSTAMPED, digest_file, stamp_to_keep
 from compiler.engine.runner import Engine
 from compiler.errors import SourceChanged
@@ -35,11 +36,6 @@ class Refused(Exception):
 def is_markdown(path: str) -> bool:
     """Tell whether a file is Markdown by its name."""
     return path.lower().endswith((*MARKDOWN.suffixes, ".mdx"))
-
-
-def relative_path(location: Path, folder: Path) -> str:
-    """Return the way from a folder to a file or another folder, with forward slashes."""
-    return Path(os.path.relpath(location, folder)).as_posix()
 
 
 class IncludableFiles:
@@ -83,7 +79,7 @@ class IncludableFiles:
             raise Refused(reason)
         built = self._settings.as_built(self._location(path))
         text = _read(built)
-        for name in {path, relative_path(built.resolve(), self._settings.as_built(self._content))}:
+        for name in {path, relative_path(real_path(built, self._top), self._settings.as_built(self._content))}:
             if is_markdown(name) and self._is_private_note(name, text):
                 raise Refused(_PRIVATE)
         return text
@@ -104,10 +100,12 @@ class IncludableFiles:
 
     def _examine(self, path: str) -> tuple[str, str]:
         location = self._location(path)
+        if not location.is_relative_to(self._top):
+            return _OUTSIDE, ""  # before it is looked at, since on Windows a path can name another machine
         try:
             built = self._laid_out(location)
-            target = self._in_work_tree(built.resolve())
-            if not location.is_relative_to(self._top) or not target.is_relative_to(self._top):
+            target = self._in_work_tree(real_path(built, self._top))
+            if not target.is_relative_to(self._top):
                 return _OUTSIDE, ""
             if not (self._laid_out(target) if target != location else built).is_file():
                 return MISSING, ""
@@ -115,7 +113,8 @@ class IncludableFiles:
             stamp = digest_file(str(built)) if sys.platform == "win32" else stamp_to_keep(built.stat(), self._began)
         except (OSError, RuntimeError, ValueError):  # a loop of links, or a name that no file can have
             return MISSING, ""
-        reason = self._rule_against(location) or (self._rule_against(target) if target != location else "")
+        is_other_name = str(target) != str(location)  # Windows paths that differ in letter case are equal
+        reason = self._rule_against(location) or (self._rule_against(target) if is_other_name else "")
         return reason, "" if reason else os.urandom(8).hex() if stamp == UNSTAMPED else f"{stamp} {target.name}"
 
     def _laid_out(self, location: Path) -> Path:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from compiler.engine.filesystem import relative_path
 from compiler.errors import SettingsError
 from compiler.problems import Problem
 from compiler.settings import Settings, overlapped_folder
@@ -58,7 +59,7 @@ def _add_folder(scan: Scan, folder: Path, prefix: str, settings: Settings, rules
         return rules.excludes(prefix + path) or (path[-1] != "/" and rules.hides_file(folder / prefix / path))
 
     found = scan_folder(folder / prefix, scan.formats, settings.never_sources, is_excluded)
-    way = Path(os.path.relpath(folder / prefix, scan.folder)).as_posix()
+    way = relative_path(folder / prefix, scan.folder)
     scan.problems += [
         Problem(each.code, each.message, 1, f"/{prefix}{each.path}", each.severity) for each in found.problems
     ]

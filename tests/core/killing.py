@@ -1,4 +1,4 @@
-"""Runs the command line in a process that is sent SIGKILL at a chosen point of a chosen phase.
+"""Runs the command line in a process that is killed at a chosen point of a chosen phase.
 
 A timer would seldom hit the short phases, and never the same point twice. So the points are counted: there is one
 before and one after each call that touches a file, a socket or another process.
@@ -6,12 +6,12 @@ before and one after each call that touches a file, a socket or another process.
 
 import multiprocessing
 import os
-import signal
 import sys
 import threading
 from ctypes import c_int
 from typing import NamedTuple
 
+from tests.support.system import KILLED
 from wikic.cli import wikic
 
 
@@ -39,8 +39,10 @@ _EFFECTS = {
     *("execute", "executemany", "commit", "send", "sendall", "fork_exec", "waitpid"),
 }
 
-_processes = multiprocessing.get_context("forkserver")
-_processes.set_forkserver_preload(["boto3", "github", "httpx", "jinja2", "markdown_it", "notion_client", "numpy"])
+# Only on Linux is it safe to fork after importing these.
+_processes = multiprocessing.get_context("forkserver" if sys.platform == "linux" else "spawn")
+if sys.platform == "linux":
+    _processes.set_forkserver_preload(["boto3", "github", "httpx", "jinja2", "markdown_it", "notion_client", "numpy"])
 
 
 def run_until(vault, command, phase, point):
@@ -58,7 +60,7 @@ def _run(arguments, environment, module, point, passed):
         if event in ("c_call", "c_return") and function.__name__ in _EFFECTS and _is_within(frame, module):
             passed.value += 1
             if passed.value == point:
-                os.kill(os.getpid(), signal.SIGKILL)
+                os.kill(os.getpid(), abs(KILLED))  # on Windows, this number becomes the exit status
 
     os.environ.clear()
     os.environ.update(environment)

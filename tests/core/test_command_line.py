@@ -1,6 +1,5 @@
 import json
 import os
-import pty
 import re
 import time
 
@@ -8,6 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from tests.support.notes import long_note
+from tests.support.system import IS_WINDOWS, needs_terminal
 from tests.support.vault import REPOSITORY, WEBSITE, Vault, codes, write_marks
 from wikic.cli import COMMANDS, wikic
 
@@ -79,6 +79,7 @@ def test_a_fatal_error_is_one_line_and_still_json(vault):
     assert run.stderr == f"error: {json.loads(run.stdout)['error']}\n"
 
 
+@pytest.mark.skipif(IS_WINDOWS, reason="Windows allows no such name")
 def test_a_file_name_cannot_steer_the_terminal(vault):
     run = vault.write({"\x1b[2J\n::error::x.md": "[[nowhere]]"}).run("build")
     assert "\x1b" not in run.stderr
@@ -97,8 +98,9 @@ def test_progress_without_a_terminal_is_a_line_when_there_is_long_to_wait(slow):
     assert re.search(r"^summary: 1 of 8, about \d+ s left$", slow.run("build").stderr, re.MULTILINE)
 
 
+@needs_terminal
 def test_progress_is_a_bar_on_a_terminal(slow):
-    ours, theirs = pty.openpty()
+    ours, theirs = os.openpty()
     with slow.start("build", stderr=theirs, environment={"TERM": "xterm", "LANG": "C.UTF-8"}) as process:
         process.wait(60)
     shown = os.read(ours, 65536).decode()

@@ -2,7 +2,6 @@
 
 import builtins
 import shutil
-import signal
 import threading
 from collections import Counter
 from datetime import UTC, datetime
@@ -13,6 +12,7 @@ import pytest
 from tests.canvas.boards import HIDDEN
 from tests.support.loopback import Response
 from tests.support.notes import long_note, paragraph
+from tests.support.system import CAN_LINK, INTERRUPTIBLE, press_ctrl_c
 from tests.support.vault import WEBSITE, Vault, codes, files_in, git, write_marks
 from wikic import WikicError
 
@@ -150,10 +150,11 @@ def test_6_behind_never_wrong(live, models, monkeypatch):
 
 def test_7_missing_evidence_is_not_an_answer(live, models):
     published = files_in(live.public)
-    live.move("b.md", "../b.md")
-    (live.content / "b.md").symlink_to("lost.md")
-    assert "unreadable" in codes(live.publish())
-    assert (live.site / "b/index.html").exists()
+    if CAN_LINK:
+        live.move("b.md", "../b.md")
+        (live.content / "b.md").symlink_to("lost.md")
+        assert "unreadable" in codes(live.publish())
+        assert (live.site / "b/index.html").exists()
 
     shutil.rmtree(live.content)
     live.content.mkdir()
@@ -240,9 +241,9 @@ def test_12_no_accident_publishes(vault):
 def test_ctrl_c_does_not_wait_for_the_model_and_keeps_what_was_done(vault, models):
     vault.write({f"{topic}.md": long_note(topic) for topic in ("apples", "bees", "comets")})
     gate = Gate(models, let_through=2)
-    with vault.configure(models.summary_table(more="concurrency = 1")).start("build") as process:
+    with vault.configure(models.summary_table(more="concurrency = 1")).start("build", **INTERRUPTIBLE) as process:
         assert gate.reached.wait(60)
-        process.send_signal(signal.SIGINT)
+        press_ctrl_c(process)
         _, stderr = process.communicate(timeout=30)
     gate.opened.set()
     assert (process.returncode, stderr.splitlines()[-1]) == (

@@ -9,6 +9,7 @@ import pytest
 from compiler.engine.filesystem import FolderOnDisk
 from tests.core.looking import look_json
 from tests.destinations.bare import Bare
+from tests.support.notes import long_note
 from tests.support.vault import WEBSITE, files_in
 
 
@@ -28,9 +29,12 @@ def test_an_asset_that_is_renamed_by_letter_case_stays(vault, content):
     vault.write({"a.md": "a", "../templates/assets/logo.txt": "p {}"}).configure(WEBSITE).publish()
     vault.move("../templates/assets/logo.txt", "../templates/assets/Logo.txt")
     assert vault.write({"../templates/assets/Logo.txt": content}).publish().problems == []
+    (vault.root / "logo.txt").touch()
+    (vault.root / "logo.txt").rename(vault.root / "Logo.txt")
+    [name] = (name for name in os.listdir(vault.root) if "ogo.txt" in name)  # Wine ignores such a rename
     for folder in (vault.site, vault.public):
         assert {path: data for path, data in files_in(folder).items() if "ogo.txt" in path} == {
-            "-/assets/Logo.txt": content.encode()
+            f"-/assets/{name}": content.encode()
         }
     assert look_json(vault, "status", "--deep")["verdict"] == "complete"
 
@@ -79,6 +83,26 @@ def test_dates_survive_a_rename_by_letter_case_that_git_does_not_see(vault):
     vault.content.rename(vault.root / "Content")
     vault.configure('[content]\npath = "Content"').build()
     assert "2020-05-05" in vault.html("todo")
+
+
+def test_a_file_that_is_left_out_cannot_be_included_by_another_spelling(vault):
+    spellings = ["content/LEFT-OUT.md", "content/left-out.md.", "STATE/notes.txt", "Q:/notes.txt"]
+    tool = "site_name: Docs\ndocs_dir: content\nexclude_docs: /left-out.md\nmarkdown_extensions: [pymdownx.snippets]"
+    vault.write({"left-out.md": "SECRET", "../state/notes.txt": "SECRET", "../mkdocs.yml": tool})
+    vault.write({"a.md": "\n".join(f'--8<-- "{name}"' for name in spellings)})
+    report = vault.configure('[content]\ndialect = "mkdocs"').build()
+    assert "SECRET" not in vault.html("a")
+    assert [problem.line for problem in report.problems if problem.code == "bad-include"] == [1, 2, 3, 4]
+
+
+def test_no_text_is_read_or_written_in_the_encoding_of_the_system(vault, models):
+    """The other tests run in Python's UTF-8 mode on Windows, as few users do."""
+    strict = {"PYTHONUTF8": "0", "PYTHONWARNDEFAULTENCODING": "1", "PYTHONIOENCODING": "utf-8"}
+    assert "EncodingWarning" not in vault.run("init", environment=strict).stderr
+    vault.write({"日本.md": long_note("日本")}).configure('[site]\ntitle = "日本語"', models.summary_table(), WEBSITE)
+    run = vault.run("publish", environment=strict)
+    assert (run.returncode, "EncodingWarning" in run.stderr) == (0, False), run.stderr
+    assert "日本語" in vault.html("日本")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can hold these files")

@@ -6,6 +6,7 @@ import pytest
 
 from compiler.engine.hashing import stamp
 from compiler.source.scan import scan_folder
+from tests.support.system import needs_links
 from tests.support.vault import WEBSITE, Vault, files_in, write_marks
 from wikic import SettingsError, WikicError
 
@@ -114,6 +115,7 @@ def test_a_vault_that_holds_its_own_project_builds_twice_and_writes_once(tmp_pat
     assert not list(vault.site.rglob("wikic.toml"))
 
 
+@needs_links
 @pytest.mark.parametrize("change", [{"guide/a.md": "New."}, {"guide/new.md": "New."}, {"guide/a.md": None}])
 def test_nothing_is_written_or_deleted_through_a_symbolic_link(built, tmp_path, change):
     built.write({"guide/a.md": "Old."}).build()

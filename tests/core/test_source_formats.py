@@ -7,6 +7,7 @@ import pytest
 
 from tests.notion.server import TOKEN, NotionServer
 from tests.site.serving import eventually, served
+from tests.support.system import CAN_LINK
 from tests.support.vault import REPOSITORY, files_in, git
 
 PLUGIN = """
@@ -99,7 +100,8 @@ def test_every_way_to_keep_a_note_private_holds_for_a_converted_file(project, va
     index = " ".join(f"![[{path}]] [[{path.removesuffix('.card')}]]" for path in private)
     vault.configure(CARDS, 'exclude = ["hidden/"]')
     vault.write(private | {"index.md": index, "open.card": card("Shown. %% SECRET %%", salary="SECRET")})
-    (vault.content / "alias.md").symlink_to("draft.card")
+    if CAN_LINK:
+        (vault.content / "alias.md").symlink_to("draft.card")
     project.run("build")
     assert "Shown." in vault.article("open")
     for folder in (vault.site, vault.state):
@@ -186,9 +188,8 @@ def test_an_older_revision_is_converted_but_keeps_back_what_is_private_today(pro
 
 def test_a_markdown_destination_gets_markdown_files(project, vault, tmp_path):
     git(tmp_path, "init", "--bare", "remote.git")
-    destination = (
-        f'[destinations.notes]\ntype = "git"\nbranch = "wiki"\nurl = "{tmp_path}/remote.git"\nformat = "markdown"'
-    )
+    url = (tmp_path / "remote.git").as_posix()
+    destination = f'[destinations.notes]\ntype = "git"\nbranch = "wiki"\nurl = "{url}"\nformat = "markdown"'
     vault.configure(CARDS, destination)
     vault.write({"index.md": "[[a]]", "a.card": card("Alone."), "b.card": card("Card."), "b.md": "Note."})
     published = project.run("publish")

@@ -5,7 +5,6 @@ import math
 import os
 import random
 import shutil
-import signal
 from contextlib import ExitStack
 
 import pytest
@@ -14,11 +13,12 @@ from tests.core.killing import BUILD_PHASES, PUBLISH_PHASES, run_until
 from tests.destinations.places import KINDS, RECORD, open_place
 from tests.notion.server import NotionServer
 from tests.support.notes import paragraph
+from tests.support.system import HAS_GIT, IS_WINDOWS, KILLED
 from tests.support.vault import Vault, files_in
 
 KILLS = int(os.environ.get("WIKIC_KILLS", "1"))  # rounded up to one for each phase
-HAS_S3 = "WIKIC_S3_ENDPOINT" in os.environ
-PHASES = {name: phase for name, phase in (BUILD_PHASES | PUBLISH_PHASES).items() if name != "s3" or HAS_S3}
+AVAILABLE = {"s3": "WIKIC_S3_ENDPOINT" in os.environ, "git": HAS_GIT, "github": HAS_GIT}
+PHASES = {name: phase for name, phase in (BUILD_PHASES | PUBLISH_PHASES).items() if AVAILABLE.get(name, True)}
 NAMES = ["a", "b", "c", "f/d", "f/e"]
 
 
@@ -27,7 +27,7 @@ class World:
 
     def __init__(self, folder, models, stack, monkeypatch):
         self.models, self.vault = models, Vault(folder / "wiki")
-        kinds = [kind for kind in KINDS if kind != "s3" or HAS_S3]
+        kinds = [kind for kind in KINDS if AVAILABLE.get(kind, True)]
         self.places = {kind: stack.enter_context(open_place(kind, folder, monkeypatch)) for kind in kinds}
         self.notion = stack.enter_context(NotionServer())
         monkeypatch.setenv("NOTION_TOKEN", self.notion.environment["NOTION_TOKEN"])
@@ -101,7 +101,7 @@ def test_a_killed_run_is_finished_by_the_next(world, seed):
             if status:
                 break
             assert points, f"a whole run never came to {phase.module}"
-        assert status == -signal.SIGKILL
+        assert status == KILLED
         if chance.random() < 0.5:
             edit(vault, chance)
         if chance.random() < 0.7:  # or else the run that would finish the job is killed too
@@ -121,6 +121,7 @@ def test_a_run_that_cannot_write_is_finished_by_the_next(world):
     world.assert_a_rerun_equals_a_clean_publish()
 
 
+@pytest.mark.skipif(IS_WINDOWS, reason="Windows has no mode that forbids reading")
 def test_an_unreadable_source_changes_no_destination(world):
     vault = world.vault
     vault.publish()

@@ -47,7 +47,7 @@ class Bare:
     def move(self, branch, sha):
         file = self.folder / "refs/heads" / branch
         file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(f"{sha}\n")
+        file.write_text(f"{sha}\n", newline="\n")
 
     def entries(self, tree):
         """Modes and ids by name."""
@@ -120,7 +120,7 @@ class Bare:
         """None removes it."""
         file = self.folder / "hooks" / name
         file.parent.mkdir(exist_ok=True)
-        file.write_text(f"#!/bin/sh\n{script or ''}\n")
+        file.write_text(f"#!/bin/sh\n{script or ''}\n", newline="\n")
         file.chmod(0o755 if script else 0o644)
 
     def serve(self, request, path, body):

@@ -101,7 +101,9 @@ class GitPlace(Place):
 
     def __init__(self, bare):
         self.bare = bare
-        self.table = f'[destinations.mirror]\ntype = "git"\nurl = "{bare.folder}"\nbranch = "{self.branch}"\n'
+        self.table = (
+            f'[destinations.mirror]\ntype = "git"\nurl = "{bare.folder.as_posix()}"\nbranch = "{self.branch}"\n'
+        )
 
     def everything(self):
         return self.bare.files(self.branch)

@@ -8,9 +8,11 @@ import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import pytest
 import yaml
 
 from tests.destinations.github_server import REPO, TOKEN
+from tests.support.system import IS_WINDOWS
 from tests.support.vault import REPOSITORY, git
 
 # The install step's Python, unless WIKIC_LONG_TESTS asks for the real, slow thing. It only knows `-m venv DIR`.
@@ -36,6 +38,8 @@ class Job:
 
 def run_workflow(server, commit, event, secrets, temporary, *, frugal=False):
     """A `frugal` runner has only the GITHUB_* variables, and knows no step's output and no `github.token`."""
+    if IS_WINDOWS:
+        pytest.skip("the Action runs on Linux and macOS")
     folder = Path(tempfile.mkdtemp(dir=temporary))
     workspace = folder / "workspace"
     git(folder, "clone", "--no-checkout", server.bare.folder, workspace)

@@ -15,6 +15,7 @@ from tests.dialect.reading import PNG, attachments, compiled, header
 from tests.notion.conftest import Clock
 from tests.notion.server import TOKEN, NotionServer
 from tests.support.notes import paragraph
+from tests.support.system import CAN_LINK
 
 INSIDE = "SECRET #secret [[public]] ![[secret.png]] ^[SECRET] [^aside]"
 
@@ -146,7 +147,8 @@ def test_nothing_private_gets_out(watched, vault, models, notion, tmp_path, seed
     vault.write(files | {".obsidian/templates.json": '{"folder": "Templates"}'})
     for outside, link in (("out.md", "linked.md"), ("out.png", "linked.png")):
         (vault.root / outside).write_text("SECRET")
-        (vault.content / link).symlink_to(vault.root / outside)
+        if CAN_LINK:
+            (vault.content / link).symlink_to(vault.root / outside)
     content = 'publish = "all"\nexclude = ["internal/"]\nproperties = ["author"]'
 
     def leaks(marker):

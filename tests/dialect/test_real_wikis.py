@@ -36,7 +36,9 @@ WIKIS = ["help-en", "kepano", pytest.param("help-all", marks=LONG)]
 @pytest.fixture(scope="module", params=WIKIS)
 def built(request, corpus, tmp_path_factory):
     vault = Vault(tmp_path_factory.mktemp(request.param))
-    vault.configure(f'[site]\nurl = "{BASE}"', f'[content]\npath = "{corpus(request.param)}"\npublish = "all"')
+    vault.configure(
+        f'[site]\nurl = "{BASE}"', f'[content]\npath = "{corpus(request.param).as_posix()}"\npublish = "all"'
+    )
     vault.content = corpus(request.param)
     vault.name, vault.report = request.param, vault.build()
     return vault

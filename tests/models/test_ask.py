@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import sys
 import threading
 
 import pytest
@@ -11,6 +10,7 @@ from click.testing import CliRunner
 
 import wikic
 from tests.support.loopback import Response
+from tests.support.system import needs_terminal
 from tests.support.vault import files_in, git
 from wikic.cli import wikic as command_line
 
@@ -124,7 +124,7 @@ def test_only_the_answer_is_streamed_however_the_reply_is_cut(vault, models, pro
     assert project.ask("Sourdough rise?", on_text=pieces.append).answer == "".join(pieces) == models.reply()
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+@needs_terminal
 def test_a_terminal_shows_the_answer_before_it_ends(vault, models, project):
     seen, screen = threading.Event(), b""
     waited = []

@@ -14,6 +14,7 @@ from onnx import TensorProto, helper, numpy_helper
 import wikic
 from compiler.models.local_model import WINDOW, OnnxModel, files_from_hub
 from compiler.settings import LOCAL_MODEL
+from tests.support.system import CAN_LINK
 from wikic import SettingsError
 
 needs_model = pytest.mark.skipif("WIKIC_TEST_LOCAL_MODEL" not in os.environ, reason="WIKIC_TEST_LOCAL_MODEL is unset")
@@ -129,7 +130,7 @@ def test_a_model_on_the_hub_brings_its_external_weights(vault, tmp_path, monkeyp
     (cached / "refs/main").write_text("0")
     for number, path in enumerate(["tokenizer.json", "onnx/model_quantized.onnx", "onnx/model.onnx_data"]):
         blob = shutil.copy(model / Path(path).name.replace("_quantized", ""), cached / f"blobs/{number}")
-        (cached / "snapshots/0" / path).symlink_to(blob)
+        (os.symlink if CAN_LINK else shutil.copy)(blob, cached / "snapshots/0" / path)  # as the hub does
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
     assert files_from_hub("some/bge-tiny").external_weights == (str(cached / "snapshots/0/onnx/model.onnx_data"),)
     assert vault.write({"a.md": "cat"}).configure(LOCAL, 'model = "some/bge-tiny"').build().problems == []

@@ -6,6 +6,7 @@ import time
 import pytest
 
 from tests.support.loopback import Response
+from tests.support.system import needs_links
 from tests.support.vault import codes
 from wikic import SettingsError, WikicError
 
@@ -103,6 +104,7 @@ def test_a_reply_that_trickles_in_times_out(notes, models):
     assert "summary.timeout" in problem.message
 
 
+@needs_links
 def test_no_call_is_paid_for_if_its_answer_cannot_be_saved(notes, models):
     vault = notes(1).configure(models.summary_table())
     vault.state.mkdir()

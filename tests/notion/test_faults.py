@@ -2,7 +2,6 @@
 
 import itertools
 import pickle
-import signal
 
 import pytest
 
@@ -16,6 +15,7 @@ from tests.notion.helpers import (
     published_afresh,
 )
 from tests.notion.server import NotionServer, error, is_write
+from tests.support.system import KILLED
 from tests.support.vault import Vault, codes, files_in
 
 FIRST = {
@@ -129,7 +129,7 @@ def test_a_rerun_after_a_kill_ends_like_an_undisturbed_publish(tmp_path, layout)
         struck = at_write(notion, number, lambda carry_out: (carry_out(), process.kill(), None)[2])
         with vault.start("publish") as process:
             process.communicate()
-        assert process.returncode == (-signal.SIGKILL if struck else 0)
+        assert process.returncode == (KILLED if struck else 0)
         return struck
 
     each_write(tmp_path, layout, disturb)

@@ -31,7 +31,7 @@ def missing(article, notion_text):
 
 @pytest.mark.parametrize(("name", "layout", "most_requests"), [("help-en", "tree", 710), ("kepano", "database", 75)])
 def test_all_text_arrives_in_order(publish, notion, vault, corpus, name, layout, most_requests):
-    vault.configure(f'[content]\npath = "{corpus(name)}"\npublish = "all"', notion.settings(layout))
+    vault.configure(f'[content]\npath = "{corpus(name).as_posix()}"\npublish = "all"', notion.settings(layout))
     report = publish()
     assert len(notion.page_requests) <= most_requests
 

@@ -1,16 +1,17 @@
 """`wikic serve` in a process of its own."""
 
 import re
-import signal
 import time
 from contextlib import contextmanager
 from threading import Thread
+
+from tests.support.system import INTERRUPTIBLE, press_ctrl_c
 
 
 @contextmanager
 def served(vault, *options, environment=None):
     """Its URL, and the list that its messages arrive in."""
-    with vault.start("serve", "--port", "0", *options, environment=environment) as process:
+    with vault.start("serve", "--port", "0", *options, environment=environment, **INTERRUPTIBLE) as process:
         lines = []
         listener = Thread(target=lambda: lines.extend(process.stderr))
         listener.start()
@@ -19,7 +20,7 @@ def served(vault, *options, environment=None):
             assert process.poll() is None, lines
             yield re.search(r"Serving at (\S+)", "".join(lines))[1], lines
         finally:
-            process.send_signal(signal.SIGINT)
+            press_ctrl_c(process)
             listener.join()
     assert process.returncode == 0 and "Traceback" not in "".join(lines), lines
 

@@ -10,6 +10,7 @@ from selectolax.lexbor import LexborHTMLParser
 from compiler.errors import SettingsError
 from compiler.site.theme import math_font_file
 from tests.site.test_images import saved
+from tests.support.system import CAN_LINK
 from tests.support.vault import Vault, files_in
 
 SETTINGS = """
@@ -95,8 +96,10 @@ def test_a_card_is_drawn_again_only_for_a_new_title_and_with_the_owners_font(vau
 def test_a_private_or_missing_file_is_named_and_left_out(vault):
     svg = "<svg>secret</svg>"
     vault.write({"index.md": "Home", "inner/a.svg": svg, "../.hidden/a.svg": svg, "../../outside.svg": svg})
-    (vault.root / "link.svg").symlink_to(vault.content / "inner/a.svg")
-    private = ["inner/a.svg", "content/inner/a.svg", ".hidden/a.svg", "../outside.svg", "link.svg"]
+    private = ["inner/a.svg", "content/inner/a.svg", ".hidden/a.svg", "../outside.svg"]
+    if CAN_LINK:
+        (vault.root / "link.svg").symlink_to(vault.content / "inner/a.svg")
+        private.append("link.svg")
     for name, reason in (dict.fromkeys(private, "is private") | {"none.svg": "is neither"}).items():
         [problem] = vault.configure(f'[site]\nlogo = "{name}"\n[content]\nexclude = ["inner/"]').build().problems
         assert problem.message.startswith(f"wikic.toml: site.logo: {name} {reason}")

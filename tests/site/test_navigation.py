@@ -65,9 +65,10 @@ def test_written_addresses_redirects_and_static_files(vault):
     vault.write({"d.md": page("D", "draft: true")})
     vault.configure(f'[site]\nstatic = "static"\nredirects = {redirects}', '[content]\nexclude = ["private/"]')
     report, files = vault.build(), files_in(vault.site)
-    assert {"Docs/FAQ.html", "Docs/FAQ.md", "Big/index.html", "CNAME", "img/c.svg", ".well-known/x"} <= files.keys()
+    assert "<article" in (vault.site / "Docs/FAQ.html").read_text() and (vault.site / "Docs/FAQ.md").exists()
+    assert {"Big/index.html", "CNAME", "img/c.svg", ".well-known/x"} <= files.keys()
     assert not files.keys() & {".env", "private/d.txt", "ignored.txt", "note.md", "x/index.html", "big/index.html"}
-    assert b"url=../../Docs/FAQ.html" in files["docs/faq/index.html"]
+    assert "url=../../Docs/FAQ.html" in vault.html("docs/faq")
     assert b"url=../../../Big/" in files["-/moved/big/index.html"] and b"/-/moved" in files["404.html"]
     assert b"url=../Docs/FAQ.html#part" in files["old/Page.html"]
     assert b"url=https://example.org/?a=1&amp;b" in files["out/index.html"]

@@ -13,6 +13,7 @@ from compiler.errors import SettingsError
 from compiler.words import words
 from tests.site.browsing import hosted
 from tests.support.notes import long_note
+from tests.support.system import IS_WINDOWS
 from tests.support.vault import files_in
 
 BASE = "https://example.com/wiki/"
@@ -51,11 +52,12 @@ def test_no_link_leaves_the_sub_path(vault):
 
 
 def test_names_with_url_syntax_are_reached_from_listings_and_the_tree(vault):
-    vault.write({"C# tips.md": "A", "Why?.md": "B", "Why.md": "C", "100% 日记/é.md": "D"}).build()
+    why = "Why#" if IS_WINDOWS else "Why?"  # which Windows does not allow in a name
+    vault.write({"C# tips.md": "A", f"{why}.md": "B", "Why.md": "C", "100% 日记/é.md": "D"}).build()
     assert articles(crawl(vault)) == ["A", "B", "C", "D"]
     tree = json.loads((vault.site / "-/tree/top.json").read_text())["items"]
     texts = {title: vault.article(address) for title, address, folder in tree if not folder}
-    assert texts == {"C# tips": "<p>A</p>", "Why?": "<p>B</p>", "Why": "<p>C</p>"}
+    assert texts == {"C# tips": "<p>A</p>", why: "<p>B</p>", "Why": "<p>C</p>"}
 
 
 def test_a_note_and_a_folder_of_one_name_are_both_in_the_navigation(vault):

@@ -14,6 +14,7 @@ from compiler.engine.disk import project_lock
 from tests.site.awkward import diagram, filler
 from tests.site.serving import eventually, served
 from tests.support.notes import long_note
+from tests.support.system import CAN_LINK
 
 SUB_PATH = '[site]\nurl = "https://example.org/wiki/"\n'
 
@@ -173,14 +174,15 @@ def test_it_gives_out_the_site_alone_and_spends_nothing(vault, models, get):
         assert get(url).headers["Cross-Origin-Resource-Policy"] == "same-site"
         (vault.site / "mine.txt").write_text("not wikic's")
         (vault.site / "a/index.md").unlink()
-        (vault.site / "a/index.md").symlink_to(vault.root / "wikic.toml")
+        if CAN_LINK:
+            (vault.site / "a/index.md").symlink_to(vault.root / "wikic.toml")
         outside = ("/mine.txt", "/a/index.md", "/.wikic/files", "/../wikic.toml", "/%2e%2e/content/a.md")
         for path in (*outside, "/a%00", f"/{'long' * 999}"):
             connection = HTTPConnection(urlsplit(url).netloc)
             connection.request("GET", path)
             assert connection.getresponse().status == 404, path
             connection.close()
-        (vault.site / "a/index.md").unlink()
+        (vault.site / "a/index.md").unlink(missing_ok=True)
     assert models.take_counts() == (0, 0)
     with served(vault, "--spend") as (url, _):
         assert "model’s summary" in get(f"{url}a/").text

@@ -3,6 +3,7 @@ import re
 import pytest
 
 from compiler.errors import SettingsError
+from tests.support.system import CAN_LINK
 from tests.support.vault import files_in
 
 
@@ -69,7 +70,8 @@ def test_a_template_reads_properties_and_uses_templates_of_its_own(vault):
 def test_note_templates_and_files_elsewhere_are_never_published(vault, tmp_path):
     (tmp_path / "elsewhere.txt").write_text("SECRET")
     (vault.root / "templates/assets").mkdir(parents=True)
-    (vault.root / "templates/assets/link.txt").symlink_to(tmp_path / "elsewhere.txt")
+    if CAN_LINK:
+        (vault.root / "templates/assets/link.txt").symlink_to(tmp_path / "elsewhere.txt")
     vault.write({"a.md": "A"}).configure('[content]\npath = "."')
     names = ["Daily.md", "assets/Weekly.md", "assets/Books.base", "assets/.env", "clip.html", "scan.png"]
     override(vault, dict.fromkeys(names, "SECRET {{date:YYYY}}"))

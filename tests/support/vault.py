@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 import wikic
+from tests.support.system import HAS_GIT
 
 REPOSITORY = Path(__file__).parents[2]
 WEBSITE = '[destinations.website]\nurl = "../public"\n'
@@ -29,7 +30,7 @@ def write_marks(folder):
 
 
 def git(folder, *arguments, date="2020-01-01T12:00:00+00:00"):
-    if not shutil.which("git"):
+    if not HAS_GIT:
         pytest.skip("git is not installed")
     identity = {"NAME": "Test", "EMAIL": "test@example.org", "DATE": date}
     variables = {f"GIT_{role}_{key}": value for role in ("AUTHOR", "COMMITTER") for key, value in identity.items()}
@@ -62,10 +63,11 @@ class Vault:
 
     def move(self, old, new):
         (self.content / new).parent.mkdir(parents=True, exist_ok=True)
-        (self.content / old).rename(self.content / new)
+        # In two steps, since Wine ignores a rename that changes only the letter case.
+        (self.content / old).rename(self.root / "moving").rename(self.content / new)
 
     def configure(self, *tables):
-        (self.root / "wikic.toml").write_text("\n".join(tables))
+        (self.root / "wikic.toml").write_bytes("\n".join(tables).encode())
         return self
 
     def commit(self, date="2020-01-01T12:00:00+00:00"):

@@ -66,6 +66,8 @@ def random_project(root, seed):
 
 def test_builds_the_notes_that_git_would_put_into_a_clone(tmp_path):
     for seed in range(8):  # in one folder, so that each build starts from the last one's cache
+        for file in tmp_path.glob(".git/objects/??/*"):
+            file.chmod(0o644)  # Windows does not delete a read-only file
         shutil.rmtree(tmp_path / ".git", ignore_errors=True)
         in_a_clone = random_project(tmp_path, seed)
         assert built(tmp_path) == in_a_clone, seed

@@ -43,7 +43,7 @@ def excluding(vault, *patterns):
 def test_a_misspelt_pattern_is_refused_with_a_spelling_that_works(pattern, path, vault):
     vault.write({"index.md": note("index.md"), path: note(path)})
     with pytest.raises(SettingsError, match=re.escape(f"does not match {path}; write ")) as refusal:
-        excluding(vault, pattern.replace("{content}", str(vault.content))).build()
+        excluding(vault, pattern.replace("{content}", vault.content.as_posix())).build()
     assert not files_in(vault.site)
 
     advised = tomllib.loads(f"exclude = [{str(refusal.value).partition('; write ')[2]}]")["exclude"]

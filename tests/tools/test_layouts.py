@@ -98,7 +98,7 @@ def test_init_and_build_give_the_tools_own_site(vault, tool):
     files = {path: data.decode() for path, data in files_in(vault.site).items() if path.endswith(".html")}
     assert tree(vault.site) == navigation
     assert [path for path in pages if "<article" in files.get(path, "")] == pages
-    assert [path for path in redirects if "refresh" in files.get(path, "")] == redirects
+    assert [path for path in redirects if "refresh" in (vault.site / path).read_text()] == redirects
     assert re.findall(r'(?:href|src)="([^"#]+)"', re.search("(?s)<article.*</article>", files[pages[0]])[0]) == links
     assert "Tools</title>" in files[pages[0]]
     assert "SECRET" not in "".join(files.values())

@@ -7,6 +7,7 @@ import pytest
 
 import wikic
 from compiler.errors import SettingsError
+from tests.support.system import needs_links
 from tests.support.vault import WEBSITE, Vault, codes, files_in, git
 from tests.tools.sites import SITES, built, note, notes_in, write
 
@@ -123,6 +124,7 @@ def test_a_wiki_that_uses_no_other_tool_loads_no_code_for_one(vault):
     assert not re.search(r"tools\.(hugo|settings_files)|wcmatch|pathspec|tree_sitter", imported)
 
 
+@needs_links
 def test_follows_a_content_folder_that_is_a_link(tmp_path):
     write(tmp_path, notes("vault", "a.md", "private/a.md"))
     write(tmp_path, {"garden/quartz.config.yaml": "configuration: {ignorePatterns: [private]}"})

@@ -14,6 +14,7 @@ import click
 from msgspec.structs import replace
 
 from compiler.engine.disk import project_lock
+from compiler.engine.filesystem import relative_path
 from compiler.errors import WikicError, describe
 from compiler.git import Checkout
 from compiler.problems import BAD_SETTINGS, Problem, by_cause
@@ -136,7 +137,7 @@ def _annotate(problems: Sequence[Problem], settings: Settings) -> None:
     workspace = Path(os.environ.get("GITHUB_WORKSPACE", os.curdir)).resolve()
     for problem in _errors_first(problems):
         file = (settings.root if problem.path == SETTINGS_FILE else settings.content_folder) / problem.path
-        place = {"file": Path(os.path.relpath(file, workspace)).as_posix(), "line": problem.line}
+        place = {"file": relative_path(file, workspace), "line": problem.line}
         _workflow_command(problem.severity, problem.message, **place, title=problem.code)
 
 

@@ -11,6 +11,7 @@ from urllib.parse import unquote, urljoin, urlsplit, urlunsplit
 
 from msgspec import Struct
 
+from compiler.engine.filesystem import relative_path
 from compiler.errors import SettingsError
 from wikic.importing.document import MAX_FILE_BYTES, CannotImport
 
@@ -41,8 +42,7 @@ class File:
 
     def __init__(self, path: Path, root: Path, folder: str = "") -> None:
         self._path, self.folder, self.name = path, folder, path.stem
-        is_near = os.path.splitdrive(path.resolve())[0] == os.path.splitdrive(root)[0]
-        self.origin = Path(os.path.relpath(path.resolve(), root) if is_near else path).as_posix()
+        self.origin = relative_path(path.resolve(), root)
 
     def read(self) -> Content:
         """Return the file's content, or raise `CannotImport`."""
@@ -55,10 +55,11 @@ class File:
     def load_image(self, source: str) -> bytes:
         """Return an image that lies in the file's folder or below it."""
         folder = self._path.parent.resolve()
-        image = (folder / unquote(urlsplit(source).path)).resolve()
-        if urlsplit(source).scheme or not image.is_relative_to(folder):
+        image = folder / unquote(urlsplit(source).path)
+        # The drive is checked first, since on Windows a path can name another machine, which `resolve` would call.
+        if urlsplit(source).scheme or image.drive != folder.drive or not image.resolve().is_relative_to(folder):
             raise CannotImport("it is not in the document's folder")
-        return _read_file(image)
+        return _read_file(image.resolve())
 
 
 def _read_file(path: Path) -> bytes:

@@ -5,12 +5,13 @@ from collections.abc import Iterable
 from functools import cache, partial
 
 from compiler.document.page import IncludedFile
+from compiler.engine.filesystem import relative_path
 from compiler.engine.runner import Engine
 from compiler.markdown.includes.syntax import include_syntax
 from compiler.settings import Settings
 from compiler.source.copies import is_mostly_in
 from compiler.source.files import MAX_NOTE_BYTES
-from compiler.source.includable import MISSING, IncludableFiles, Refused, relative_path
+from compiler.source.includable import MISSING, IncludableFiles, Refused
 from compiler.source.patterns import composed
 from compiler.source.stage import Sources
 from compiler.source.switches import gather_evidence, read_switches

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from compiler.engine.filesystem import relative_path
 from compiler.source.patterns import NotUnderstood, composed
 from compiler.source.tools.settings_files import plain, read_data
 
@@ -44,7 +45,7 @@ def data_in(file: Path, remarks: list[str]) -> Any:
 
 def way(start: Path, end: Path) -> str:
     """Return the relative path from one folder to another, which is empty or ends in a slash."""
-    return f"{composed(Path(os.path.relpath(end, start)).as_posix())}/".removeprefix("./")
+    return f"{composed(relative_path(end, start))}/".removeprefix("./")
 
 
 def folder_files(source: Path, names: tuple[str, ...]) -> dict[str, Path]:

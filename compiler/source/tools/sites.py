@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 
 from compiler.engine.database import EVERYTHING, IndexSpec, Table
+from compiler.engine.filesystem import relative_path
 from compiler.engine.runner import Engine
 from compiler.engine.step import Step
 from compiler.errors import SettingsError
@@ -155,7 +156,7 @@ def not_understood(tool: Tool, label: str, error: NotUnderstood) -> SettingsErro
 
 
 def _read_sites(tool: Tool, folder: Path, file: Path, content: Path, project: Path) -> Iterator[Site]:
-    label = Path(os.path.relpath(file, project)).as_posix()
+    label = relative_path(file, project)
     try:
         sources = tool.reader.read(folder, file)
     except NotUnderstood as error:
@@ -184,7 +185,7 @@ def _may_govern(tool: Tool, folder: Path, file: Path, content: Path) -> bool:
     usual = Path(os.path.realpath(folder / tool.usual_source))
     if _overlaps(usual, content) or folder == content or (folder == content.parent and not usual.exists()):
         return True
-    names = [name for name in Path(os.path.relpath(content, folder)).parts if name != ".."]
+    names = [name for name in Path(relative_path(content, folder)).parts if name != ".."]
     with suppress(OSError):
         texts = [each.read_bytes() for each in (file.glob("*.*") if file.is_dir() else [file])]
         return bool(names) and any(os.fsencode(names[0]) in text.replace(b"\0", b"") for text in texts)
