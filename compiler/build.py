@@ -16,6 +16,7 @@ from compiler.progress import Progress
 from compiler.settings import REHASH, STEP_NAMES, NoteSelection, Options, Settings, overlapped_folder
 from compiler.site.output import Output
 from compiler.site.output_folder import check_stamps
+from compiler.site.temporary_output import TemporaryOutput
 from compiler.source.formats import load_formats
 from compiler.source.scan import OWN_FOLDER
 from compiler.source.stage import Sources
@@ -101,7 +102,8 @@ def open_dry_run(settings: Settings, options: Options, progress: Progress, use_c
         closing(Engine(cache, progress, options.forces)) as engine,
     ):
         model_steps = ModelStepRunner(engine, Answers(settings.answers_folder, engine.database), None)
-        wiki = run_phases(settings, options, model_steps, Output(engine, stamps, writer=None))
+        kind = TemporaryOutput if settings.can_do_without_output_folder() else Output
+        wiki = run_phases(settings, options, model_steps, kind(engine, stamps, writer=None))
         cache.refuse_if_damaged()
         yield wiki
 
@@ -112,16 +114,17 @@ def _real_run(
 ) -> Iterator[Wiki]:
     with (
         closing(effects.open_cache(settings, afresh=not use_cache)) as cache,
-        check_stamps(cache, settings.output_folder, trusted=not options.forces(REHASH)) as stamps,
+        effects.open_output(settings) as writer,
+        check_stamps(cache, writer.folder, trusted=not options.forces(REHASH)) as stamps,
         closing(Engine(cache, progress, options.forces)) as engine,
         engine.database.changing.deferring_interrupts(),
         effects.open_models(progress) as call_model,
     ):
         with _saving_progress(engine, cache):
             model_steps = ModelStepRunner(engine, Answers(settings.answers_folder, engine.database), call_model)
-            with effects.open_output(settings) as writer:
-                output = Output(engine, stamps, writer)
-                wiki = run_phases(settings, options, model_steps, output, refuse_renamed_exclusions)
+            kind = Output if writer.folder == settings.output_folder else TemporaryOutput
+            output = kind(engine, stamps, writer)
+            wiki = run_phases(settings, options, model_steps, output, refuse_renamed_exclusions)
             engine.database.commit()
             _seal_plain_answers(wiki, effects, progress)
             yield wiki

@@ -1,8 +1,9 @@
 """The one object through which a build changes anything. A dry run is not given it, so it has no means to."""
 
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from functools import partial
+from pathlib import Path
 
 from compiler.engine.answers import Answers, Question, seal_plain_answers, write_sealed
 from compiler.engine.disk import project_lock
@@ -57,8 +58,8 @@ class Effects:
         """Open the cache so that its commits reach the disk. With `afresh`, it starts empty."""
         return SavedCache(settings.cache_folder, settings.plugin_versions, afresh=afresh)
 
-    def open_output(self, settings: Settings) -> OutputWriter:
-        """Return what writes and removes the files of the output folder."""
+    def open_output(self, settings: Settings) -> AbstractContextManager[OutputWriter]:
+        """Provide what writes and removes the files of the site."""
         return OutputWriter(settings.output_folder)
 
     @contextmanager
@@ -94,6 +95,17 @@ class Effects:
 
 class PublishEffects(Effects):
     """Lets a run send to its destinations as well."""
+
+    @contextmanager
+    def open_output(self, settings: Settings) -> Iterator[OutputWriter]:
+        """Provide a writer for the output folder or, if the publish can do without that, for a temporary one."""
+        with ExitStack() as stack:
+            folder = settings.output_folder
+            if settings.can_do_without_output_folder():
+                from tempfile import TemporaryDirectory
+
+                folder = Path(stack.enter_context(TemporaryDirectory(prefix="wikic-site-", ignore_cleanup_errors=True)))
+            yield stack.enter_context(OutputWriter(folder))
 
     def before_sending(self) -> None:
         """Raise if this run has lost its right to write to a destination."""

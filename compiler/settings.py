@@ -49,6 +49,7 @@ LOCAL_MODEL = "Xenova/all-MiniLM-L6-v2"
 # The keys that the first release lacked. A new key goes here too, or `wikic diff` would take an upgrade for an edit.
 _ADDED_KEYS = frozenset(
     {
+        "site.output_on_publish",
         "site.static",
         "site.nav",
         "site.redirects",
@@ -122,6 +123,7 @@ class SiteSettings(Section, frozen=True):
     language: str = "en"
     url: str | None = None
     output: str = "site"
+    output_on_publish: bool = True  # if not, a publish that finds no output folder makes none
     repository: str | None = None  # the web address of the repository that holds the notes
     branch: str = "main"
     edit_url: str | None = None  # for a host whose edit links wikic does not know; {path} stands for the note's
@@ -330,6 +332,10 @@ class Settings(Struct, frozen=True, kw_only=True):
     def output_folder(self) -> Path:
         """Return the folder that the site is built in."""
         return (self.root / expanduser(self.site.output)).resolve()
+
+    def can_do_without_output_folder(self) -> bool:
+        """Return whether there is no output folder, and only a build is to make one."""
+        return not (self.site.output_on_publish or self.output_folder.exists())
 
     @property
     def templates_folder(self) -> Path:

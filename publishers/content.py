@@ -33,7 +33,7 @@ Content = bytes | LargeFile
 
 def content_of(output: "Output", path: str, digest: str) -> Content:
     """Return a file of the site, which the build gave this digest."""
-    file = output.folder / path
+    file = output.file(path)
     size = file.stat().st_size
     return LargeFile(file, digest, size) if size > _LARGEST_IN_MEMORY else output.read(path, digest)
 

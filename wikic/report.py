@@ -49,7 +49,7 @@ def report_on(wiki: Wiki, plans: Iterable[tuple[str, "Plan"]], started: float) -
     return Report(
         pages=len(wiki.pages.paths),
         private=wiki.sources.private_count(),
-        written=len(wiki.output.written),
+        written=wiki.output.files_written,
         deleted=len(wiki.output.deleted),
         steps={name: replace(stats, seconds=round(stats.seconds, 4)) for name, stats in wiki.engine.stats.items()},
         tokens={"input": sum(c.input_tokens for c in calls), "output": sum(c.output_tokens for c in calls)},

@@ -64,7 +64,7 @@ def status(root: Path, dry_run: Callable[[Callable[[Config, Wiki], _Findings]], 
 def _findings(config: Config, wiki: Wiki, deep: bool, holder: str | None) -> _Findings:
     errors = [problem for problem in wiki.problems() if problem.severity == "error"] + wiki.model_steps.past_failures()
     calls = {f"{step} calls": due.calls for step, due in wiki.model_steps.estimates().items()}
-    pending = {"files to write": len(wiki.output.written), "files to delete": len(wiki.output.deleted)} | calls
+    pending = {"files to write": wiki.output.files_written, "files to delete": len(wiki.output.deleted)} | calls
     failures = list(map(str, errors))
     history = config.read_log()
     try:

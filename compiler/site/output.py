@@ -64,6 +64,11 @@ class Output:
         self._owned: dict[str, str] | None = None
         self._possible_sources: list[str] = []  # the files and folders that attachments may have come from
 
+    @property
+    def files_written(self) -> int:
+        """Return how many files of the output folder this run writes."""
+        return len(self.written)
+
     def emit(
         self,
         step: Step[Emitted],
@@ -102,6 +107,7 @@ class Output:
             from compiler.attachments.public import open_public
 
             source, path = locate(subject), file_address(subject)
+            writer = self._writer if self._copies_attachments() else None
             with ExitStack() as stack:
                 try:
                     opened = stack.enter_context(open_public(source))
@@ -110,9 +116,9 @@ class Output:
                     cause = error.strerror if isinstance(error, OSError) else error
                     problem = Problem("unreadable", f"cannot read this file: {cause}", severity="error")
                     return Emitted({}, problems=[problem])
-                value = self._writer.stage(opened) if self._writer else digest_stream(opened)
-            if self._needs_writing(path, subject, value) and self._writer:
-                self._checked[path] = self._writer.move_staged(path)
+                value = writer.stage(opened) if writer else digest_stream(opened)
+            if self._needs_writing(path, subject, value) and writer:
+                self._checked[path] = writer.move_staged(path)
             return Emitted({path: value})
 
         self._steps[step] = lambda redo: self._engine.derive(step, subjects, copied, redo=redo)
@@ -152,9 +158,16 @@ class Output:
                     manifest |= files
         return manifest
 
+    def prepare(self, paths: Collection[str]) -> None:
+        """Take note that these files may soon be read. The output folder has them all."""
+
+    def file(self, path: str) -> Path:
+        """Return where a file of the site is."""
+        return Path(self._disk.file(path))
+
     def read(self, path: str, expected_digest: str) -> bytes:
         """Return a file of the site, which must still be as the build left it."""
-        data = Path(self._disk.file(path)).read_bytes()
+        data = self.file(path).read_bytes()
         if digest_bytes(data) != expected_digest:
             raise SourceChanged(f"{self.folder / path} keeps changing during the run; run the command again")
         return data
@@ -169,6 +182,18 @@ class Output:
     def _tables(self) -> list[Table[Emitted]]:
         return [self._engine.finish(step) for step in self._steps]
 
+    def _copies_attachments(self) -> bool:
+        return True
+
+    def _subjects(self, step: Step[Emitted]) -> dict[str, str]:
+        """Return the subject of each path that a step makes."""
+        paths_by_subject = self._engine.finish(step).index(PATHS)[EVERYTHING]
+        return {path: subject for subject, paths in paths_by_subject.items() for path in paths}
+
+    def _redo(self, step: Step[Emitted], subjects: Collection[str]) -> None:
+        self._steps[step](subjects)
+        self._engine.finish(step)
+
     def _digest_of_paths(self) -> str:
         return digest([table.index(PATHS).digest(EVERYTHING) for table in self._tables()])
 
@@ -176,13 +201,11 @@ class Output:
         """Make each wanted file again that is missing or altered, and return the source of every wanted path."""
         wanted: dict[str, str] = {}
         trusted = (self._stamps.saved.keys() - doubtful).union(self._checked, self.written)
-        for step, start in self._steps.items():
-            table = self._engine.finish(step)
-            made = {path: subject for subject, paths in table.index(PATHS)[EVERYTHING].items() for path in paths}
+        for step in self._steps:
+            table, made = self._engine.finish(step), self._subjects(step)
             unsure = set(made).difference(trusted)
             if redo := {made[path] for path in unsure if not self._holds(path, table[made[path]].files[path])}:
-                start(redo)
-                self._engine.finish(step)
+                self._redo(step, redo)
             wanted |= made
         return wanted
 

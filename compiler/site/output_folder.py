@@ -67,13 +67,13 @@ class OutputWriter:
     """Makes every change to the output folder. It is used as a context manager."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
+        self.folder = folder
         self._staged = folder / _STAGED
         self._main_process = os.getpid()
 
     @property
     def _disk(self) -> FolderOnDisk:
-        return FolderOnDisk(self._folder)
+        return FolderOnDisk(self.folder)
 
     def __enter__(self) -> Self:
         self._staged.parent.mkdir(parents=True, exist_ok=True)
@@ -86,15 +86,15 @@ class OutputWriter:
         """List paths as wikic's, each with its source. This comes before their files exist, in case of a crash."""
         # On Windows and on network drives, two processes that append to one file can overwrite each other's lines.
         suffix = "" if os.getpid() == self._main_process else f"-{os.getpid()}"
-        with open(self._folder / (OWNED_FILE + suffix), "ab") as file:
+        with open(self.folder / (OWNED_FILE + suffix), "ab") as file:
             file.write(b"\n" + _encode(sources))
 
     def save_owned(self, sources: Mapping[str, str]) -> None:
         """Replace the whole list of wikic's files."""
-        listed, file = _encode(sources), self._folder / OWNED_FILE
+        listed, file = _encode(sources), self.folder / OWNED_FILE
         if not file.exists() or file.read_bytes() != listed:
             self.write(OWNED_FILE, listed)
-        for workers_file in self._folder.glob(f"{OWNED_FILE}-*"):
+        for workers_file in self.folder.glob(f"{OWNED_FILE}-*"):
             workers_file.unlink()
 
     def write(self, path: str, content: bytes) -> int:

@@ -11,6 +11,7 @@ from compiler.link.addresses import RESERVED, address_of, folders_of, page_file
 from compiler.link.candidates import candidates_of
 from compiler.pipeline import Wiki
 from compiler.problems import Problem
+from publishers.content import Content
 from publishers.files.layouts import FileLayout
 from publishers.files.oversized import oversized_files
 from publishers.files.reconcile import Ownership, Reconciliation
@@ -57,7 +58,7 @@ class FileAdapter(Adapter):
         context, before, layout = self._context, self._before, self._layout
         live = before.page_files()
         redirects = _redirects(before.redirects, live, approval.moves, layout) if before.layout == layout.name else {}
-        self._wanted = wanted = _contents(layout, redirects)
+        self._wanted = wanted = _contents(context.wiki, layout, redirects)
         limit = self._store.largest_file
         oversized = oversized_files(context.wiki, wanted.files, before.files, limit) if limit else {}
         for file in oversized:
@@ -205,11 +206,15 @@ def _redirects(
     return {file: path for file, path in earlier.items() if path in layout.page_files and file.casefold() not in taken}
 
 
-def _contents(layout: FileLayout, redirects: dict[str, str]) -> Contents:
+def _contents(wiki: Wiki, layout: FileLayout, redirects: dict[str, str]) -> Contents:
     stubs = layout.redirects(redirects)
     digests = layout.files | {path: digest_bytes(data) for path, data in stubs.items()}
     in_memory = layout.optional | stubs
-    return Contents(digests, lambda path: in_memory[path] if path in in_memory else layout.read(path))
+
+    def read(path: str) -> Content:
+        return in_memory[path] if path in in_memory else layout.read(path)
+
+    return Contents(digests, read, wiki.output.prepare)
 
 
 def _history_notes(private: list[str], store: Store) -> list[str]:

@@ -97,6 +97,7 @@ class Reconciliation:
         if self.ownership.unmatched():
             doubtful |= self.ownership.candidates(store.paths())
         in_question = sorted(doubtful.union(self.ownership.disputed(), _paths_named(once_altered, record)))
+        wanted.prepare(in_question)
         self.found = store.digests(in_question, record, wanted) if in_question else {}
         if self.ownership.logged:
             self.ownership = self.ownership.recognising(self.found)

@@ -26,6 +26,7 @@ class Contents:
 
     files: dict[str, str]  # digests by path
     read: Callable[[str], Content]
+    prepare: Callable[[Collection[str]], None]  # to call with the files that may be read, so that they are made at once
 
 
 @dataclass(frozen=True)

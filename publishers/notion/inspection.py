@@ -126,7 +126,7 @@ class PageInspector:
         wiki = self._context.wiki
         if wiki.sources.files.locate(path).stat().st_size <= self._notion.upload_limit:
             return True
-        published = wiki.output.folder / file_address(path)  # it may be smaller, without its metadata
+        published = wiki.output.file(file_address(path))  # it may be smaller, without its metadata
         return published.exists() and published.stat().st_size <= self._notion.upload_limit
 
     def change(self, key: str, resolved: ResolvedPage, mode: DiffMode, *, is_new: bool = False) -> PageChange:
