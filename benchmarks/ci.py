@@ -3,7 +3,7 @@
 python -m benchmarks.ci FOLDER 10000
 
 Each argument is a folder of notes, or the size of a wiki to generate. A push is `wikic publish` to a git branch in a
-fresh clone that has one edit, the state of the publish before, and no output folder. Cloning and restoring are not timed.
+fresh clone that has one edit, the state of the publish before, and no output folder. Only the publish is timed.
 """
 
 import argparse
