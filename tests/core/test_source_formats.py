@@ -5,6 +5,7 @@ import json
 import httpx
 import pytest
 
+from compiler.engine.disk import lock_holder
 from tests.notion.server import TOKEN, NotionServer
 from tests.site.serving import eventually, served
 from tests.support.system import CAN_LINK
@@ -154,6 +155,7 @@ def test_serve_follows_a_converted_file_until_it_is_private(project, vault):
 
         vault.write({"a.card": card("Second.", private=True)})
         eventually(lambda: client.get(f"{url}a/").status_code == 404)
+        eventually(lambda: lock_holder(vault.state / "cache") is None)  # or Ctrl-C may cut that build short
     assert b"Second." not in everything_in(vault.site)
 
 

@@ -14,7 +14,7 @@ from compiler.engine.disk import project_lock
 from tests.site.awkward import diagram, filler
 from tests.site.serving import eventually, served
 from tests.support.notes import long_note
-from tests.support.system import CAN_LINK
+from tests.support.system import CAN_LINK, IS_WINDOWS
 
 SUB_PATH = '[site]\nurl = "https://example.org/wiki/"\n'
 
@@ -143,7 +143,7 @@ def test_it_follows_new_folders_templates_and_other_runs(vault, get):
 
         eventually(lock_is_free)
         with project_lock(vault.state / "cache"):
-            shutil.rmtree(vault.content / "new")
+            shutil.rmtree(vault.content / "new", ignore_errors=IS_WINDOWS)  # where a watched folder may stay, empty
             eventually(lambda: "another run holds" in get(url).text)
         eventually(lambda: get(f"{url}content/new/deep/a/").status_code == 404)
     assert vault.build().written == 0  # so nothing of the server's is in the files

@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from contextlib import suppress
 from functools import lru_cache
 from http import HTTPStatus
@@ -28,6 +29,7 @@ _ASKED_FOR_AGAIN = (".json", ".md", ".txt", ".xml")  # data, which an updated pa
 _NOT_FOUND = "404.html"
 _NO_SITE_YET = b"<!doctype html><html lang=en><title>wikic</title><body>"
 _SECONDS_BETWEEN_SIGNS_OF_LIFE = 10
+_SECONDS_BETWEEN_TRIES = (0.01, 0.1)
 _COMMON_HEADERS = {
     "Cache-Control": "no-store",
     "Cross-Origin-Resource-Policy": "same-site",  # or any open website could embed the wiki's images and scripts
@@ -70,6 +72,16 @@ class _Handler(BaseHTTPRequestHandler):
         """Log nothing, since the terminal is for builds."""
 
     def do_GET(self) -> None:
+        # A build may remove a file just as it is opened, and Windows will not open one that is being replaced.
+        for seconds in _SECONDS_BETWEEN_TRIES:
+            with suppress(FileNotFoundError, PermissionError):
+                return self._answer()
+            time.sleep(seconds)
+        return self._answer()
+
+    do_HEAD = do_GET
+
+    def _answer(self) -> None:
         # In this order, a build that ends meanwhile costs one update too many, and not one too few.
         preview = self.server.preview
         seen = _Seen(preview.version, preview.assets_version, outcome := preview.outcome)
@@ -92,8 +104,6 @@ class _Handler(BaseHTTPRequestHandler):
             self._send_page(HTTPStatus.OK, file, address.removesuffix(page_file("")), seen)
         else:
             self._send_file(file)
-
-    do_HEAD = do_GET
 
     def _is_addressed_to_this_machine(self) -> bool:
         """Check the Host header, since another site can point its own name at this address to read the wiki."""
