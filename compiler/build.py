@@ -138,6 +138,7 @@ def _saving_progress(engine: Engine, cache: SavedCache) -> Iterator[None]:
     try:
         yield
     except BaseException as error:
+        engine.close()  # nothing is saved while workers read the cache
         is_failure = isinstance(error, Exception) and not isinstance(error, SourceChanged)
         if is_failure and has_withdrawn_pages(engine):
             cache.delete()  # the steps that were cut short have not dropped what they made of those pages

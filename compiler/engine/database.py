@@ -10,23 +10,23 @@ import threading
 from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import filterfalse, islice
 from types import GenericAlias
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, Generic, TypeVar
 
+from msgspec import Raw, Struct
 from msgspec.msgpack import Decoder
 
 from compiler.engine.dependencies import CAUSES_KEPT, Causes, Dependents, Fact, Reader, Reads, Trace, put_traces
 from compiler.engine.hashing import digest_bytes, encode
 from compiler.engine.key_lists import KeyLists
-from compiler.engine.store import Cache, decode
+from compiler.engine.store import Cache, compact, decode, full_size
 
 V = TypeVar("V")  # a value of a table or an input
 E = TypeVar("E")  # an entry of an index
 
-_Change = tuple[str, bytes | None, V | None]  # a key, what was stored under it, and its new value
-_Edits = dict[str, E | None]  # by subject; None for one that leaves the group
+_Edits = dict[str, bytes | None]  # encoded entries by subject; None for one that leaves the group
 
 EVERYTHING = ""  # by convention, the group that all subjects join, and the subject of a site-wide step
 KEYS = "\0keys"  # stands for a table's list of keys where a key is expected
@@ -41,6 +41,17 @@ _LARGE_VALUES_KEPT = 4  # whatever their size
 _GROUPS_AT_ONCE = 200
 _LARGE_GROUP = 48
 _RECENT_EDITS_KEPT = 24  # too few to empty a large group
+
+_EDITS = Decoder(_Edits)
+_ENCODED_MEMBERS = Decoder(dict[str, Raw])
+
+
+class Changes(Struct, array_like=True, gc=False):
+    """What some new values mean for a table and its indexes. A worker can work this out for the main process."""
+
+    values: dict[str, bytes | None] = {}  # as they are stored, and only those that differ
+    changed_keys: dict[str, bool] = {}  # True if a key comes, False if it goes
+    edits: dict[str, dict[str, _Edits]] = {}  # by index and group
 
 
 class Database:
@@ -243,19 +254,37 @@ class Table(Generic[V]):
 
     def put_all(self, values: Mapping[str, V | None]) -> None:
         """Store values, and remove the keys that are given None. Readers turn dirty only where a value differs."""
-        stored, changes = self._stored, list[_Change[V]]()
+        if values:
+            self.apply(self.changes_for(values))
+
+    def changes_for(self, values: Mapping[str, V | None]) -> Changes:
+        """Return what `put_all` would change."""
+        changes, differing = Changes(), []
+        for key, value in values.items():
+            before, after = self._stored.get(key), None if value is None else compact(value)
+            if before != after:
+                changes.values[key] = after
+                if before is None or after is None:
+                    changes.changed_keys[key] = before is None
+                if self.indexes:
+                    differing.append((key, None if before is None else decode(before, self._decoder), value))
+        if differing:
+            changes.edits = {spec.name: index.edits_for(differing) for spec, index in self.indexes.items()}
+        return changes
+
+    def apply(self, changes: Changes) -> None:
+        """Make the changes, which must have been worked out from the values that their keys have now."""
+        if not changes.values:
+            return
         with self._database.changing:
-            for key, value in values.items():
-                before, after = stored.get(key), None if value is None else encode(value)
-                if before != after:
-                    stored.put(key, after)
-                    self._decoded.pop(key, None)
-                    changes.append((key, before, value))
-                    if before is None or after is None:
-                        self._changed_keys[key] = before is None
-            if changes:
-                self._invalidate([key for key, _, _ in changes])
-                self._tell_indexes(changes)
+            for key, data in changes.values.items():
+                self._stored.put(key, data)
+                self._decoded.pop(key, None)
+            self._changed_keys |= changes.changed_keys
+            self._invalidate(list(changes.values))
+            for spec, index in self.indexes.items():
+                index.queue_edits(changes.edits[spec.name])
+                self._database.unindexed[self] = None
 
     def flush(self) -> None:
         """Hand the table's keys and readers to the cache, and free its decoded values."""
@@ -285,8 +314,8 @@ class Table(Generic[V]):
             if self._last_own_key != key:
                 self._decoded.pop(self._last_own_key, None)
             self._last_own_key = key
-        elif data and len(data) > _SMALL_BYTES:
-            self._make_room(key, len(data))
+        elif data and (size := full_size(data)) > _SMALL_BYTES:
+            self._make_room(key, size)
         return value
 
     def _decode(self, key: str, data: bytes) -> V:
@@ -318,13 +347,6 @@ class Table(Generic[V]):
         for key, reader in self.dependents.take([*keys, KEYS] if self._changed_keys else keys):
             self._database.mark_dirty(reader, (self.name, key))
 
-    def _tell_indexes(self, changes: list[_Change[V]]) -> None:
-        if self.indexes:
-            self._database.unindexed[self] = None
-            decoded = [(key, None if old is None else decode(old, self._decoder), new) for key, old, new in changes]
-            for index in self.indexes.values():
-                index.queue_edits(decoded)
-
 
 class IndexSpec(Generic[V, E]):
     """Defines an index. Given a subject and its value, `entries` returns its entry in each group that it joins.
@@ -348,7 +370,7 @@ class Index(Table[dict[str, E]]):
     def __init__(self, database: Database, source: Table[Any], spec: IndexSpec[Any, E]) -> None:
         super().__init__(database, f"{source.name}.{spec.name}", _dict_of(spec.entry))
         self._source, self._spec = source, spec
-        self._queued: defaultdict[str, _Edits[E]] = defaultdict(dict)  # by group
+        self._queued: dict[str, _Edits] = {}  # by group
         self._recent = database.cache.namespace(f"{self.name}/recent")  # has a value for each large group
 
     def __getitem__(self, key: str) -> dict[str, E]:
@@ -365,18 +387,27 @@ class Index(Table[dict[str, E]]):
             return False
         return len(self[key]) > size
 
-    def queue_edits(self, changes: list[tuple[str, Any, Any]]) -> None:
-        """Work out what these changes mean for the groups. Each is a subject, with its values before and after."""
+    def edits_for(self, changes: list[tuple[str, Any, Any]]) -> dict[str, _Edits]:
+        """Return what these changes mean for the groups. Each is a subject, with its values before and after."""
         if not (self._spec.is_stored or self.dependents):
-            return
-        entries, queued = self._spec.entries, self._queued
+            return {}
+        entries, edits = self._spec.entries, defaultdict[str, _Edits](dict)
         for subject, before, after in changes:
             new: Mapping[str, E | None] = {} if after is None else entries(subject, after)
             if before is not None:
                 old = entries(subject, before)
                 new = {group: new.get(group) for group in {**old, **new} if old.get(group) != new.get(group)}
-            for group in new:
-                queued[group][subject] = new[group]
+            for group, entry in new.items():
+                edits[group][subject] = None if entry is None else encode(entry)
+        return edits
+
+    def queue_edits(self, edits: dict[str, _Edits]) -> None:
+        """Take over what `edits_for` returned, until the index is next read."""
+        queued = self._queued
+        for group in edits.keys() & queued.keys():
+            queued[group].update(edits[group])
+            edits[group] = queued[group]
+        queued.update(edits)
 
     def apply_edits(self) -> None:
         """Make the queued edits, and mark the readers of the edited groups dirty."""
@@ -397,7 +428,7 @@ class Index(Table[dict[str, E]]):
             if recent := self._recent_edits(group):
                 self._store(group, recent, was_large=True)
 
-    def _edit(self, group: str, edits: _Edits[E]) -> None:
+    def _edit(self, group: str, edits: _Edits) -> None:
         recent = self._recent_edits(group)
         self._decoded.pop(group, None)
         if recent is None:
@@ -407,10 +438,10 @@ class Index(Table[dict[str, E]]):
         else:
             self._store(group, merged, was_large=True)
 
-    def _store(self, group: str, edits: _Edits[E], *, was_large: bool) -> None:
+    def _store(self, group: str, edits: _Edits, *, was_large: bool) -> None:
         stored = self._stored.get(group)
-        members = _edited({} if stored is None else decode(stored, self._decoder), edits)
-        self._stored.put(group, encode(members) if members else None)
+        members = _edited({} if stored is None else decode(stored, _ENCODED_MEMBERS), edits, Raw)
+        self._stored.put(group, compact(members) if members else None)
         if len(members) > _LARGE_GROUP:
             self._recent.put(group, encode({}))
         elif was_large:
@@ -420,17 +451,15 @@ class Index(Table[dict[str, E]]):
 
     def _decode(self, key: str, data: bytes) -> dict[str, E]:
         members = decode(data, self._decoder)
-        return _edited(members, self._recent_edits(key) or {}) if len(members) > _LARGE_GROUP else members
+        if len(members) > _LARGE_GROUP and (recent := self._recent_edits(key)):
+            return _edited(members, recent, partial(decode, decoder=Decoder(self._spec.entry)))
+        return members
 
-    def _recent_edits(self, group: str) -> _Edits[E] | None:
+    def _recent_edits(self, group: str) -> _Edits | None:
         data = self._recent.get(group)
-        return None if data is None else decode(data, self._edits_decoder)
+        return None if data is None else decode(data, _EDITS)
 
-    @cached_property
-    def _edits_decoder(self) -> "Decoder[_Edits[E]]":
-        return Decoder(_dict_of(self._spec.entry | None))
-
-    def _trace(self, edits: _Edits[E]) -> Trace:
+    def _trace(self, edits: _Edits) -> Trace:
         return Trace("", tuple((self._source.name, subject) for subject in islice(edits, CAUSES_KEPT)))
 
 
@@ -438,14 +467,15 @@ def _dict_of(entry: object) -> Any:
     return GenericAlias(dict, (str, entry))
 
 
-def _edited(members: dict[str, E], edits: _Edits[E]) -> dict[str, E]:
+def _edited(members: dict[str, E], edits: _Edits, load: Callable[[bytes], E]) -> dict[str, E]:
     """Return a group's members after the edits, sorted by subject. This may change `members`."""
-    size = len(members)
-    members.update(cast("dict[str, E]", edits))
-    is_sorted = len(members) in (size, 1)
+    is_sorted = True
     for subject, entry in edits.items():
         if entry is None:
-            del members[subject]
+            members.pop(subject, None)
+        else:
+            is_sorted = is_sorted and (not members or subject in members or subject > next(reversed(members)))
+            members[subject] = load(entry)
     return members if is_sorted else {subject: members[subject] for subject in sorted(members)}
 
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.msgpack import Decoder
 
 from compiler.engine.hashing import digest_bytes, encode
-from compiler.engine.store import Cache, decode
+from compiler.engine.store import Cache, compact, decode
 
 Reader = tuple[str, str]  # a step's name and a subject
 Fact = tuple[str, str]  # a table's name and a key
@@ -116,7 +116,7 @@ class Dependents:
             saved = self._saved(row)
             merged = dict.fromkeys(saved + readers)
             if len(merged) > len(saved):
-                self._rows.put(row, encode(list(merged)))
+                self._rows.put(row, compact(list(merged)))
         if self._unsaved and not self._overview.has_rows:
             self._overview.has_rows = self._overview_changed = True
         if self._overview_changed:
@@ -130,7 +130,7 @@ class Dependents:
             if row != _OVERVIEW_ROW:
                 saved = self._saved(row)
                 if len(kept := list(filter(is_wanted, saved))) < len(saved):
-                    self._rows.put(row, encode(kept) if kept else None)
+                    self._rows.put(row, compact(kept) if kept else None)
 
     def _add_follower(self, step: str) -> None:
         self._overview.followers.append(step)

@@ -1,17 +1,18 @@
 """Decides which subjects of a step must run, runs them with their lookups tracked, and stores the results."""
 
 import time
-from collections.abc import Callable, Collection, Iterator, Mapping
-from types import GenericAlias
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from functools import partial
 from typing import Generic, TypeVar
 
+from msgspec import Raw, Struct
 from msgspec.msgpack import Decoder
 
-from compiler.engine.database import Database
+from compiler.engine.database import Changes, Database
 from compiler.engine.dependencies import Causes, Fact, Reads, Trace, put_traces, read_trace
 from compiler.engine.hashing import digest, digest_bytes, encode
 from compiler.engine.step import FORCED, RECHECK, TAKEN_OVER, Step
-from compiler.engine.workers import Job, Jobs
+from compiler.engine.workers import Job, Jobs, Task
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -19,6 +20,18 @@ R = TypeVar("R")
 _SECONDS_PER_TURN = 0.01
 _BYTES_PER_BATCH = 1 << 20
 _IDENTITY = ""  # the name under which a step's own version and argument count among its inputs
+
+
+class _Reply(Struct, array_like=True, gc=False):
+    """What a forked worker has done for a batch of subjects."""
+
+    keys: dict[str, str]  # of the subjects that ran
+    changes: Changes
+    products: Raw  # in place of the changes, if the step has an effect
+    reads: Reads
+
+
+_REPLY = Decoder(_Reply)
 
 
 class Rebuilder(Generic[R]):
@@ -58,22 +71,41 @@ class Rebuilder(Generic[R]):
             results[subject] = self._tracked(compute, subject)
             if time.perf_counter() > until:
                 break
-        self.record(results, keys={})
+        self.record(results, dict.fromkeys(results, ""))
         return len(results)
+
+    @property
+    def can_take_over(self) -> bool:
+        """Return whether a new subject may be spared its job by one that is gone."""
+        return bool(self._orphans)
 
     def derive_in_worker(self, compute: Callable[[str], R], subjects: list[str]) -> bytes:
-        """Compute results in a forked worker, and return them encoded together with all that they read."""
+        """Compute results in a forked worker, and return the reply for `record_reply`."""
         self._database.cache.reopen_in_fork()
         results = {subject: self._tracked(compute, subject) for subject in subjects}
-        return encode((results, self._database.take_reads(self._step)))
+        return self._reply(dict.fromkeys(subjects, ""), self.table.changes_for(results))
 
-    def record_from_worker(self, reply: bytes) -> int:
-        """Store what `derive_in_worker` returned, and return how many subjects it had."""
-        results_type = GenericAlias(dict, (str, self._result))
-        results, reads = Decoder(GenericAlias(tuple, (results_type, Reads))).decode(reply)
-        self._database.add_reads(self._step, reads)
-        self.record(results, keys={})
-        return len(results)
+    def run_in_worker(
+        self, gather: Callable[[str], object], task: Task, subjects: list[str], *, has_effect: bool
+    ) -> bytes:
+        """Gather and do jobs in a forked worker, and return the reply for `record_reply`."""
+        self._database.cache.reopen_in_fork()
+        keys, products = dict[str, str](), dict[str, R]()
+        for _, jobs in iter(partial(self.jobs, gather, iter(subjects), has_effect=has_effect), (0, {})):
+            keys |= {subject: job.key for subject, job in jobs.items()}
+            products |= task.do(jobs)
+        if has_effect:
+            return self._reply(keys, Changes(), products)
+        return self._reply(keys, self.table.changes_for(products))
+
+    def record_reply(self, subjects: list[str], data: bytes, keep: Callable[[Raw], dict[str, R]] | None) -> None:
+        """Store what a worker did for these subjects. `keep` gives the results of a step that has an effect."""
+        reply = _REPLY.decode(data)
+        self._database.add_reads(self._step, reply.reads)
+        for subject in subjects:
+            if subject not in reply.keys:
+                del self._dirty[subject]
+        self._record(self.table.changes_for(keep(reply.products)) if keep else reply.changes, reply.keys)
 
     def jobs(self, gather: Callable[[str], object], subjects: Iterator[str], *, has_effect: bool) -> tuple[int, Jobs]:
         """Gather inputs until a batch is full, and return how many subjects that took and their jobs.
@@ -91,7 +123,8 @@ class Rebuilder(Generic[R]):
             elif key in self._orphans and not (causes or has_effect):
                 gone, result = self._orphans[key]
                 self._database.removed[self._step].discard(gone)
-                self._store({subject: result}, {subject: Trace(key, ((TAKEN_OVER, gone),))})
+                traces = {subject: Trace(key, ((TAKEN_OVER, gone),))}
+                self._store([subject], self.table.changes_for({subject: result}), traces)
             else:
                 jobs[subject] = Job(key, inputs)
                 size += len(inputs)
@@ -100,14 +133,20 @@ class Rebuilder(Generic[R]):
         return count, jobs
 
     def record(self, results: Mapping[str, R], keys: Mapping[str, str]) -> None:
-        """Store results with their traces. `keys` has the key of each subject's job, if it had one."""
+        """Store results with their traces. `keys` has the key of each subject's job, which is empty if it had none."""
+        self._record(self.table.changes_for(results), keys)
+
+    def _record(self, changes: Changes, keys: Mapping[str, str]) -> None:
         traces = {}
-        for subject in results:
+        for subject, key in keys.items():
             # A model step runs again once its answer is in, but the first cause is the one to tell.
             causes = self._ran.setdefault(subject, self._dirty[subject])
-            if subject in keys or (causes and causes != ((RECHECK, ""),)):
-                traces[subject] = Trace(keys.get(subject, ""), causes)
-        self._store(results, traces)
+            if key or (causes and causes != ((RECHECK, ""),)):
+                traces[subject] = Trace(key, causes)
+        self._store(keys, changes, traces)
+
+    def _reply(self, keys: dict[str, str], changes: Changes, products: object = None) -> bytes:
+        return encode(_Reply(keys, changes, Raw(encode(products)), self._database.take_reads(self._step)))
 
     def _check_inputs(self, cause: Fact) -> None:
         """Mark every subject dirty if an input that any of them has read is now different, or is not declared."""
@@ -125,12 +164,12 @@ class Rebuilder(Generic[R]):
         finally:
             self._database.reader = None
 
-    def _store(self, results: Mapping[str, R], traces: Mapping[str, Trace]) -> None:
+    def _store(self, subjects: Iterable[str], changes: Changes, traces: Mapping[str, Trace]) -> None:
         database = self._database
         with database.changing:
-            for subject in results:
+            for subject in subjects:
                 del self._dirty[subject]
-            self.table.put_all(results)
+            self.table.apply(changes)
             put_traces(database.cache, self._step, traces)
             while database.untracked_reads:
                 database.mark_dirty(database.untracked_reads.pop(), (RECHECK, ""))

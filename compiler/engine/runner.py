@@ -1,17 +1,21 @@
 """The one wrapper that skips, forces, counts, times and explains every step, and the order in which steps run."""
 
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Generator, Iterator
 from functools import partial
+from itertools import islice
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeAlias, TypeVar
+
+from msgspec import Raw
 
 from compiler.engine.database import EVERYTHING, STATE, Database, Input, Table
 from compiler.engine.dependencies import Causes
+from compiler.engine.forks import Forks, ready_pipes
 from compiler.engine.hashing import digest
 from compiler.engine.rebuilder import Rebuilder
 from compiler.engine.step import PROBLEMS, SETTINGS, Step, StepStats
 from compiler.engine.store import Cache
-from compiler.engine.workers import Batch, ForkedCall, Pace, Pool, Task
+from compiler.engine.workers import Batch, Pace, Pool, Task, are_few
 from compiler.problems import Problem
 from compiler.progress import Progress
 
@@ -25,10 +29,11 @@ D = TypeVar("D")  # what a sink returns for a product
 R = TypeVar("R")  # a step's result
 
 # A turn ends with the number of subjects that it finished, or with the workers' batch that must be in before the next.
-Turns: TypeAlias = "Iterator[int | Future[Any] | ForkedCall]"
+Turns: TypeAlias = "Generator[int | Future[Any] | Forks]"
 
 _SECONDS_WORTH_SAVING = 5.0
 _RESULTS_WORTH_FLUSHING = 25_000  # to keep memory down
+_SECONDS_BETWEEN_LOOKS = 0.005  # at the forks, while waiting for other workers too
 
 
 class OutputSink(NamedTuple, Generic[P, D, R]):
@@ -82,29 +87,30 @@ class Engine:
         """
 
         def turns(rebuilder: Rebuilder[R]) -> Turns:
-            waiting, left, pace = iter(rebuilder.subjects_to_run), len(rebuilder.subjects_to_run), Pace()
-            while left:
-                if in_workers and self._pool.prepare_snapshot(pace.seconds_for(left)):
-                    yield from self._derive_in_workers(rebuilder, compute, waiting, pace.batch_size())
-                    return
-                started = time.perf_counter()
-                count = rebuilder.derive(waiting, compute)
-                pace.add(count, time.perf_counter() - started)
-                left -= count
-                yield count
+            here = partial(rebuilder.derive, compute=compute)
+            return self._share_out(
+                rebuilder, here, partial(rebuilder.derive_in_worker, compute) if in_workers else None
+            )
 
         self._begin(step, subjects, None, redo, turns)
         return self.finish(step)
 
     def run(
-        self, step: Step[R], subjects: list[str], gather: Callable[[str], G], work: Callable[[S, G], R], *, settings: S
+        self,
+        step: Step[R],
+        subjects: list[str],
+        gather: Callable[[str], G],
+        work: Callable[[S, G], R],
+        *,
+        settings: S,
+        in_workers: bool = False,
     ) -> Table[R]:
         """Run a step in two parts, and return its results: `gather` makes the lookups, and `work` does the rest.
 
         `work` is called only if what was gathered or `settings` has changed, and perhaps in a worker. It must be a
-        pure, annotated, module-level function.
+        pure, annotated, module-level function. With `in_workers`, `gather` may move there too, as in `derive`.
         """
-        self.start(step, subjects, gather, work, settings=settings)
+        self.start(step, subjects, gather, work, settings=settings, in_workers=in_workers)
         return self.finish(step)
 
     def start(
@@ -118,23 +124,37 @@ class Engine:
         redo: Collection[str] = (),
         sink: OutputSink[P, Any, R] | None = None,
         in_background: bool = False,
+        in_workers: bool = False,
     ) -> None:
         """Start a step as `run` does. It goes on beside those that follow, until `finish` is called for it.
 
         `in_background` is for a step whose few subjects each take long, and whose results are not needed soon.
         """
-        map_jobs = self._pool.map_in_background if in_background else self._pool.map
         send, sent, keep = sink or OutputSink[Any, R, R](dict, step.result, lambda _, result: result)
+        task, has_effect = Task(work, settings, send, sent), sink is not None
+
+        def kept(products: dict[str, Any]) -> dict[str, R]:
+            return {subject: keep(subject, product) for subject, product in products.items()}
 
         def turns(rebuilder: Rebuilder[R]) -> Turns:
-            jobs_for = partial(rebuilder.jobs, gather, has_effect=sink is not None)
-            for batch in map_jobs(Task(work, settings, send, sent), rebuilder.subjects_to_run, jobs_for):
-                if isinstance(batch, Batch):
-                    results = {subject: keep(subject, product) for subject, product in batch.products.items()}
-                    rebuilder.record(results, {subject: job.key for subject, job in batch.jobs.items()})
-                    yield batch.subjects
-                else:
-                    yield batch
+            jobs_for, waiting = partial(rebuilder.jobs, gather, has_effect=has_effect), rebuilder.subjects_to_run
+
+            def record(batch: Batch) -> int:
+                rebuilder.record(kept(batch.products), {subject: job.key for subject, job in batch.jobs.items()})
+                return batch.subjects
+
+            def here(some: Iterator[str]) -> int:
+                count, jobs = jobs_for(some)
+                return record(Batch(count, jobs, task.do(jobs) if jobs else {}))
+
+            if in_background and are_few(waiting):
+                batches = self._pool.map_in_background(task, waiting, jobs_for)
+            elif in_workers and self._pool.may_take_snapshot() and (has_effect or not rebuilder.can_take_over):
+                there = partial(rebuilder.run_in_worker, gather, task, has_effect=has_effect)
+                return self._share_out(rebuilder, here, there, (lambda raw: kept(task.decode(raw))) if sink else None)
+            else:
+                batches = self._pool.map(task, waiting, jobs_for)
+            return (record(batch) if isinstance(batch, Batch) else batch for batch in batches)
 
         self._begin(step, subjects, settings, redo, turns)
 
@@ -168,17 +188,35 @@ class Engine:
         return found
 
     def close(self) -> None:
-        """Stop the workers. This saves nothing; `database.commit` does."""
+        """Stop the steps under way and the workers. This saves nothing; `database.commit` does."""
+        self._scheduler.abandon_all()
         self._pool.close()
 
-    def _derive_in_workers(
-        self, rebuilder: Rebuilder[R], compute: Callable[[str], R], subjects: Iterator[str], batch_size: int
+    def _share_out(
+        self,
+        rebuilder: Rebuilder[R],
+        here: Callable[[Iterator[str]], int],
+        there: Callable[[list[str]], bytes] | None,
+        keep: Callable[[Raw], dict[str, R]] | None = None,
     ) -> Turns:
-        # The workers read the cache file as this commit leaves it, and inherit whatever is only in memory.
-        self.database.commit()
-        with self.cache.file_unchanged():
-            for reply in self._pool.map_on_snapshot(partial(rebuilder.derive_in_worker, compute), subjects, batch_size):
-                yield rebuilder.record_from_worker(reply) if isinstance(reply, bytes) else reply
+        """Work on the subjects in this process at first, and in forks once the rest looks slow enough."""
+        waiting, left, size, pace = iter(rebuilder.subjects_to_run), len(rebuilder.subjects_to_run), 1, Pace()
+        while left and not (there and self._pool.prepare_snapshot(pace.seconds_for(left))):
+            started = time.perf_counter()
+            count = here(islice(waiting, size))
+            pace.add(count, time.perf_counter() - started)
+            left, size = left - count, min(2 * size, pace.batch_size())
+            yield count
+        if there and left:
+            # The forks read the cache file as this commit leaves it, and inherit whatever is only in memory.
+            self.database.commit()
+            with self.cache.file_unchanged():
+                for arrived in self._pool.map_on_snapshot(there, list(waiting), pace.batch_size()):
+                    if isinstance(arrived, Forks):
+                        yield arrived
+                    else:
+                        rebuilder.record_reply(*arrived, keep)
+                        yield len(arrived[0])
 
     def _begin(
         self,
@@ -223,7 +261,7 @@ class Engine:
 class _RunningStep:
     def __init__(self, turns: Turns, subjects: int, stats: StepStats) -> None:
         self.subjects, self.done, self.stats = subjects, 0, stats
-        self.awaited: Future[Any] | ForkedCall | None = None
+        self.awaited: Future[Any] | Forks | None = None
         self._turns = turns
 
     def take_turn(self) -> bool:
@@ -237,6 +275,9 @@ class _RunningStep:
         else:
             self.awaited = end
         return end is not None
+
+    def abandon(self) -> None:
+        self._turns.close()
 
 
 class _Scheduler:
@@ -253,13 +294,17 @@ class _Scheduler:
                 shown = 0
                 while step in self.under_way:
                     if not self._give_each_a_turn():
-                        running.stats.seconds += self._wait(running)
+                        running.stats.seconds += self._wait()
                     advance(running.done - shown)
                     shown = running.done
 
     def finish_all(self) -> None:
         for step in list(self.under_way):
             self.finish(step)
+
+    def abandon_all(self) -> None:
+        while self.under_way:
+            self.under_way.popitem()[1].abandon()
 
     def _give_each_a_turn(self) -> bool:
         ready = [(step, each) for step, each in self.under_way.items() if not each.awaited or each.awaited.done()]
@@ -268,13 +313,13 @@ class _Scheduler:
                 del self.under_way[step]
         return bool(ready)
 
-    def _wait(self, running: _RunningStep) -> float:
-        if isinstance(running.awaited, ForkedCall):
-            running.awaited = None  # its next turn waits for the result
-            return 0
-        from concurrent.futures import FIRST_COMPLETED, Future, wait
+    def _wait(self) -> float:
+        started, awaited = time.perf_counter(), [each.awaited for each in self.under_way.values() if each.awaited]
+        forks = [each for each in awaited if isinstance(each, Forks)]
+        if futures := [each for each in awaited if not isinstance(each, Forks)]:
+            from concurrent.futures import FIRST_COMPLETED, wait
 
-        started = time.perf_counter()
-        futures = [each.awaited for each in self.under_way.values() if isinstance(each.awaited, Future)]
-        wait(futures, return_when=FIRST_COMPLETED)
+            wait(futures, _SECONDS_BETWEEN_LOOKS if forks else None, FIRST_COMPLETED)
+        else:
+            ready_pipes(forks, seconds=None)
         return time.perf_counter() - started

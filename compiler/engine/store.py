@@ -1,7 +1,8 @@
 """The cache: bytes by namespace and key, in one SQLite file. Changes reach the file all or none, at each commit.
 
 No row is trusted. The root row has a checksum for each bucket, and a bucket has one for each value that is in a row of
-its own. So a row that was altered, lost, or swapped for another is noticed when it is read.
+its own. So a row that was altered, lost, or swapped for another is noticed when it is read. Buckets, and the large
+values of tables, are compressed.
 """
 
 import os
@@ -15,6 +16,7 @@ from typing import TypeVar
 from zlib import crc32
 
 import msgspec
+import zstandard
 from msgspec import Raw
 from msgspec.msgpack import Decoder
 
@@ -33,6 +35,7 @@ SQLITE_FAULTS = (sqlite3.DatabaseError, UnicodeDecodeError)
 
 _BUCKETS = 256
 _MOST_BYTES_IN_BUCKET = 512  # of one value
+_COMPRESSION_LEVEL = 1
 _BUCKET: Decoder[Bucket] = Decoder(Bucket)
 _CHECKSUMS = Decoder(dict[int, int])  # by bucket
 _ROOT = Decoder(tuple[int, bytes])  # a checksum, and the encoded checksums of all namespaces
@@ -212,7 +215,7 @@ class Namespace:
         """Write the buckets that changed, and free the memory of all."""
         for number in self._changed:
             if bucket := self._buckets[number]:
-                data = encode(bucket)
+                data = compact(bucket)
                 self.checksums[number] = crc32(data)
                 self._cache.write_row((self._name, number), data)
             elif self.checksums.pop(number, None) is not None:
@@ -232,11 +235,23 @@ def damaged(reason: object) -> DamagedCache:
     return DamagedCache(f"the cache is damaged ({reason}); delete state/cache")
 
 
+def compact(value: object) -> bytes:
+    """Encode a value for the cache, and compress it if it is large."""
+    data = encode(value)
+    return zstandard.compress(data, _COMPRESSION_LEVEL) if len(data) > _MOST_BYTES_IN_BUCKET else data
+
+
+def full_size(data: bytes) -> int:
+    """Return the size that a value from the cache has without compression."""
+    return zstandard.frame_content_size(data) if data.startswith(zstandard.FRAME_HEADER) else len(data)
+
+
 def decode(data: bytes | msgspec.Raw, decoder: "Decoder[T]") -> T:
-    """Decode a value from the cache, or raise `DamagedCache`."""
+    """Decode a value from the cache, or raise `DamagedCache`. No encoded value starts as compressed data does."""
     try:
-        return decoder.decode(data)
-    except (msgspec.DecodeError, UnicodeDecodeError, TypeError) as error:
+        is_compressed = isinstance(data, bytes) and data.startswith(zstandard.FRAME_HEADER)
+        return decoder.decode(zstandard.decompress(data) if is_compressed else data)
+    except (msgspec.DecodeError, zstandard.ZstdError, UnicodeDecodeError, TypeError) as error:
         raise damaged(error) from error
 
 
@@ -257,8 +272,8 @@ class SavedCache(Cache):
     def __init__(self, folder: Path, plugins: Mapping[str, str] | None = None, *, afresh: bool = False) -> None:
         super().__init__(None, plugins)
         self._folder, self._file = folder, folder / FILE_NAME
-        self._waiting_bytes = 0
-        self._is_new = self._has_changes = self._holds_back_writes = False
+        self._waiting_bytes = self._snapshots = 0
+        self._is_new = self._has_changes = False
         if not afresh:
             self._connect()
         if afresh or not self._load_root():
@@ -290,22 +305,22 @@ class SavedCache(Cache):
         self._changed_rows[row] = value
         self._has_changes = True
         self._waiting_bytes += 100 + len(value or b"")
-        if self._waiting_bytes > _BYTES_PER_BATCH and not self._holds_back_writes:
+        if self._waiting_bytes > _BYTES_PER_BATCH and not self._snapshots:
             self._write_changes()
 
     @contextmanager
     def file_unchanged(self) -> Iterator[None]:
         """Keep all changes in memory for a while, so that forks can read the file. Commit first."""
-        self._holds_back_writes = True
+        self._snapshots += 1
         try:
             yield
         finally:
-            self._holds_back_writes = False
+            self._snapshots -= 1
 
     def commit(self) -> None:
-        """Make all changes so far outlive this run."""
+        """Make all changes so far outlive this run. While forks read the file, they wait for the next commit."""
         self.refuse_if_damaged()
-        if self._connection is not None:
+        if self._connection is not None and not self._snapshots:
             self.flush()
             if self._has_changes:
                 self._write_root()
@@ -367,25 +382,13 @@ class SavedCache(Cache):
 
 _PACKAGES = ("compiler", "publishers")
 # The libraries that shape a step's result, as the names of their folders of metadata start.
-_LIBRARIES = (
-    *("bracex-", "emoji-", "jinja2-", "markdown_it_py-", "markupsafe-", "mdit_py_plugins-", "mdurl-"),
-    *(
-        "babel-",
-        "math_core-",
-        "msgspec-",
-        "nh3-",
-        "numpy-",
-        "parsy-",
-        "pathspec-",
-        "pillow-",
-        "pygments-",
-        "pystemmer-",
-        "pyyaml-",
-        "selectolax-",
-        "stopwords-",
-        "tinycss2-",
-    ),
-    *("tree_sitter-", "tree_sitter_typescript-", "tzdata-", "wcmatch-", "webencodings-", "ziafont-", "ziamath-"),
+_LIBRARIES = tuple(
+    f"{name}-"
+    for name in """
+        babel bracex emoji jinja2 markdown_it_py markupsafe math_core mdit_py_plugins mdurl msgspec nh3 numpy parsy
+        pathspec pillow pygments pystemmer pyyaml selectolax stopwords tinycss2 tree_sitter tree_sitter_typescript
+        tzdata wcmatch webencodings ziafont ziamath zstandard
+    """.split()
 )
 
 

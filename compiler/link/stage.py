@@ -133,7 +133,7 @@ def link_pages(engine: Engine, sources: Sources, pages: Pages, catalog: Catalog)
     # Private notes have aliases too, so that a link to one of those never leads to a public page.
     aliases = engine.derive(ALIAS, sources.switches.keys(), partial(_aliases, sources)).index(ALIASES)
     resolver = Resolver(sources, pages, catalog, aliases, engine.input("place in vault", sources.vault.content_folder))
-    linked = engine.derive(LINK, pages.paths, partial(_link, sources, resolver, pages, catalog))
+    linked = engine.derive(LINK, pages.paths, partial(_link, sources, resolver, pages, catalog), in_workers=True)
 
     used = linked.index(ATTACHMENTS).keys()
     files = sorted({*used, *sources.static}) if sources.static else used

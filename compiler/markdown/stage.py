@@ -90,7 +90,9 @@ def compile_pages(engine: Engine, settings: Settings, sources: Sources) -> Pages
         from compiler.markdown.components.gathering import ComponentInputs
 
         read = ComponentInputs(engine, settings.as_built(settings.templates_folder) / folder, sources, read).note
-    compiled = engine.run(COMPILE, sources.public, read, _compile, settings=syntax.get())
+    compiled = engine.run(
+        COMPILE, sources.public, read, _compile, settings=syntax.get(), in_workers=includes is None and not folder
+    )
     outlines, briefs = compiled.index(OUTLINES), compiled.index(BRIEFS)
     return Pages(
         syntax, preamble, compiled, compiled.keys_outside(REFUSED, EVERYTHING), includes, read, outlines, briefs

@@ -185,7 +185,9 @@ def _lists(catalog: Catalog) -> _Lists:
 def index_site(engine: Engine, paths: list[str], links: Links, lists: PageLists, enrichment: Enrichment) -> SiteIndex:
     """Enter each page in the site-wide indexes."""
     counts = engine.input("shard counts", shard_counts(len(paths)))
-    entries = engine.derive(INDEX, paths, lambda path: _entry(links, lists, enrichment, counts.get(), path))
+    entries = engine.derive(
+        INDEX, paths, lambda path: _entry(links, lists, enrichment, counts.get(), path), in_workers=True
+    )
     tagged = entries.index(TAGGED)
     tags = engine.derive(TAG_LIST, [EVERYTHING], lambda _: tagged.keys())
     return SiteIndex(

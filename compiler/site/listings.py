@@ -74,7 +74,7 @@ def emit_listings(
 
     overflowing = [BACKLINKS + path for path in index.overflowing[EVERYTHING]]
     subjects = sorted({FOLDER_ROWS, TAGS, *index.rows.keys(), *overflowing})
-    output.emit(LISTING, subjects, gather, _render_listing, settings=context)
+    output.emit(LISTING, subjects, gather, _render_listing, settings=context, in_workers=True)
     output.emit(SECTION, navigation.sections.keys(), section, _render_section, settings=context)
 
 

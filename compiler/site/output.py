@@ -77,6 +77,7 @@ class Output:
         work: Callable[[S, I], SiteFiles],
         *,
         settings: S,
+        in_workers: bool = False,
     ) -> None:
         """Start a step whose work makes files. No two steps or subjects may make the same path."""
 
@@ -85,7 +86,9 @@ class Output:
 
         def start(redo: Collection[str]) -> None:
             sink = OutputSink(self._writer.create_new if self._writer else undelivered, Delivered, keep)
-            self._engine.start(step, subjects, gather, work, settings=settings, redo=redo, sink=sink)
+            self._engine.start(
+                step, subjects, gather, work, settings=settings, redo=redo, sink=sink, in_workers=in_workers
+            )
 
         self._steps[step] = start
         start(())

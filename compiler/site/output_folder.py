@@ -19,9 +19,9 @@ import msgspec
 from msgspec.msgpack import Decoder
 
 from compiler.engine.filesystem import FolderOnDisk, OtherSpellings
+from compiler.engine.forks import ForkedCall
 from compiler.engine.hashing import digest_bytes, digest_stream, encode, stamp, stamps_of
 from compiler.engine.store import Cache, decode
-from compiler.engine.workers import ForkedCall
 from compiler.link.addresses import FILES, folders_of, short_digest
 from compiler.source.scan import OWN_FOLDER
 

@@ -102,7 +102,9 @@ def start_search_index(
         return [_document(sources, pages, catalog, path) for path in listed]
 
     settings = (shard_counts(len(pages.paths)).search, language)
-    engine.start(WORDS, batches.keys(), documents, _index_batch, settings=settings, in_background=in_background)
+    engine.start(
+        WORDS, batches.keys(), documents, _index_batch, settings=settings, in_background=in_background, in_workers=True
+    )
 
 
 def finish_search_index(engine: Engine, sources: Sources, pages: Pages, catalog: Catalog) -> SearchIndex:
@@ -114,7 +116,9 @@ def emit_search_index(engine: Engine, output: Output, pages: Pages) -> None:
     """Emit one file for each shard of the search index."""
     shards = engine.finish(WORDS).index(SHARDS)
     names = sorted(map(str, range(shard_counts(len(pages.paths)).search)))
-    output.emit(SEARCH, names, lambda name: (name, b"".join(shards[name].values())), _shard_file, settings=None)
+    output.emit(
+        SEARCH, names, lambda name: (name, b"".join(shards[name].values())), _shard_file, settings=None, in_workers=True
+    )
 
 
 def _document(sources: Sources, pages: Pages, catalog: Catalog, path: str) -> SearchDocument:

@@ -219,7 +219,12 @@ def _read_notes(
     # Front matter is read only now, so that the cache holds no private note's title or tags.
     reading = Reading(settings.content.properties, dialect.load().tags, layout.conventions.keys)
     front_matter = engine.run(
-        HEADER, public, lambda path: split(files.text(path)).front_matter, read_front_matter, settings=reading
+        HEADER,
+        public,
+        lambda path: split(files.text(path)).front_matter,
+        read_front_matter,
+        settings=reading,
+        in_workers=True,
     )
     return switches, visibility, public, front_matter
 

@@ -70,6 +70,7 @@ def read_all_switches(
         lambda path: gather_evidence(files.text(path), has_theme=path.startswith(themed.get())),
         read_switches,
         settings=dialect.heeds_private_tags(),
+        in_workers=True,
     )
 
 
