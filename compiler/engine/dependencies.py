@@ -1,7 +1,9 @@
 """What the database remembers of each computation: who has read which key, and why a value was last computed."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import groupby
+from operator import itemgetter
 
 from msgspec import Struct
 from msgspec.msgpack import Decoder
@@ -39,7 +41,7 @@ class TableReads(Struct, array_like=True, gc=False):
     """The lookups that one step has made in one table."""
 
     follows: bool  # a subject looked up its own key
-    subjects_by_key: dict[str, list[str]]  # all other lookups
+    subjects_by_row: dict[str, bytes]  # all other lookups
 
 
 class Reads(Struct, array_like=True, gc=False):
@@ -57,14 +59,17 @@ class _Overview(Struct, array_like=True, gc=False):
 
 _OVERVIEW_ROW = "\0overview"
 _OVERVIEW = Decoder(_Overview)
-_READERS: Decoder[list[Reader]] = Decoder(list[Reader])
+_Readers = dict[str, bytes]  # by step, its subjects
+_READERS = Decoder(_Readers)
+_END = b"\xff"  # follows each subject, and is no part of any text in UTF-8
 
 
 class Dependents:
     """The readers of each key of one table.
 
     Most lookups are a step's, for its own subject. Such a step is listed once, as a follower of the whole table, and
-    each of its subjects counts as a reader of the key of the same name. That spares a row for each page.
+    each of its subjects counts as a reader of the key of the same name. That spares a row for each page. The subjects
+    in a row are one string of bytes, so that the main process need not look at each that a worker reports.
     """
 
     def __init__(self, cache: Cache, table: str) -> None:
@@ -72,15 +77,16 @@ class Dependents:
         saved = self._rows.get(_OVERVIEW_ROW)
         self._overview = _Overview() if saved is None else decode(saved, _OVERVIEW)
         self._overview_changed = False
-        self._unsaved: defaultdict[str, list[Reader]] = defaultdict(list)
+        self._lookups: defaultdict[str, list[Reader]] = defaultdict(list)  # by key, as they were made
+        self._unsaved: dict[str, defaultdict[str, list[bytes]]] = {}  # by step and row
 
     def __bool__(self) -> bool:
-        return bool(self._overview.has_rows or self._overview.followers or self._unsaved)
+        return bool(self._overview.has_rows or self._overview.followers or self._lookups or self._unsaved)
 
     def add(self, key: str, reader: Reader) -> None:
         """Record that the reader has looked up the key, whether or not it found a value."""
         if key != reader[1]:
-            self._unsaved[key].append(reader)
+            self._lookups[key].append(reader)
         elif reader[0] not in self._overview.followers:
             self._add_follower(reader[0])
 
@@ -88,57 +94,81 @@ class Dependents:
         """Yield the readers of the keys and forget all but followers, since each is recorded again when it reruns."""
         if not self:
             return
+        self._pack_lookups()
         for key in keys:
             row = _row(key)
-            if readers := self._saved(row):
+            if saved := self._saved(row):
                 self._rows.put(row, None)
-            readers += self._unsaved.pop(key, ())
-            readers += [(step, key) for step in self._overview.followers]
-            yield from ((key, reader) for reader in readers)
+            unsaved = [(step, b"".join(rows.pop(row, ()))) for step, rows in self._unsaved.items()]
+            for step, subjects in (*saved.items(), *unsaved):
+                yield from ((key, (step, subject)) for subject in _unpacked(subjects))
+            yield from ((key, (step, key)) for step in self._overview.followers)
 
     def take_reads(self, step: str) -> TableReads:
-        """Return and forget the lookups that are not saved, in a worker in which only this step has made any."""
-        subjects_by_key = {key: [subject for _, subject in readers] for key, readers in self._unsaved.items()}
-        self._unsaved.clear()
-        return TableReads(step in self._overview.followers, subjects_by_key)
+        """Return and forget the step's lookups that are not saved."""
+        self._pack_lookups()
+        subjects_by_row = {row: b"".join(parts) for row, parts in self._unsaved.pop(step, {}).items()}
+        return TableReads(step in self._overview.followers, subjects_by_row)
 
     def add_reads(self, step: str, reads: TableReads) -> None:
         """Record the lookups that a step has made in a worker."""
         if reads.follows and step not in self._overview.followers:
             self._add_follower(step)
-        for key, subjects in reads.subjects_by_key.items():
-            self._unsaved[key] += [(step, subject) for subject in subjects]
+        if reads.subjects_by_row:
+            rows = self._unsaved.setdefault(step, defaultdict(list))
+            for row, subjects in reads.subjects_by_row.items():
+                rows[row].append(subjects)
 
     def save(self) -> None:
         """Hand the new readers to the cache."""
-        for key, readers in self._unsaved.items():
-            row = _row(key)
-            saved = self._saved(row)
-            merged = dict.fromkeys(saved + readers)
-            if len(merged) > len(saved):
-                self._rows.put(row, compact(list(merged)))
-        if self._unsaved and not self._overview.has_rows:
-            self._overview.has_rows = self._overview_changed = True
+        self._pack_lookups()
+        for step, rows in self._unsaved.items():
+            for row, parts in rows.items():
+                readers, subjects = self._saved(row), b"".join(parts)
+                if before := readers.get(step):
+                    subjects = _packed(_unpacked(before + subjects))
+                if subjects != before:
+                    self._rows.put(row, compact(readers | {step: subjects}))
+            if rows and not self._overview.has_rows:
+                self._overview.has_rows = self._overview_changed = True
         if self._overview_changed:
             self._rows.put(_OVERVIEW_ROW, encode(self._overview))
         self._overview_changed = False
         self._unsaved.clear()
 
-    def keep_only(self, is_wanted: Callable[[Reader], bool]) -> None:
-        """Forget the other saved readers, and each row that is left with none."""
+    def keep_only(self, subjects_of: Callable[[str], frozenset[str]]) -> None:
+        """Forget the saved readers that are no subjects of their steps, and each row that is left with none."""
         for row in self._rows.keys():
             if row != _OVERVIEW_ROW:
-                saved = self._saved(row)
-                if len(kept := list(filter(is_wanted, saved))) < len(saved):
+                saved = {step: _unpacked(subjects) for step, subjects in self._saved(row).items()}
+                if not all(subjects_of(step).issuperset(subjects) for step, subjects in saved.items()):
+                    kept = {step: _packed(filter(subjects_of(step).__contains__, saved[step])) for step in saved}
+                    kept = {step: subjects for step, subjects in kept.items() if subjects}
                     self._rows.put(row, compact(kept) if kept else None)
+
+    def _pack_lookups(self) -> None:
+        for key, readers in self._lookups.items():
+            row = _row(key)
+            for step, some in groupby(readers, itemgetter(0)):
+                rows = self._unsaved.get(step) or self._unsaved.setdefault(step, defaultdict(list))
+                rows[row].append(_packed(map(itemgetter(1), some)))
+        self._lookups.clear()
 
     def _add_follower(self, step: str) -> None:
         self._overview.followers.append(step)
         self._overview_changed = True
 
-    def _saved(self, row: str) -> list[Reader]:
+    def _saved(self, row: str) -> _Readers:
         data = self._rows.get(row) if self._overview.has_rows else None
-        return [] if data is None else decode(data, _READERS)
+        return {} if data is None else decode(data, _READERS)
+
+
+def _packed(subjects: Iterable[str]) -> bytes:
+    return _END.join([*map(str.encode, dict.fromkeys(subjects)), b""])
+
+
+def _unpacked(subjects: bytes) -> list[str]:
+    return list(map(bytes.decode, subjects.split(_END)[:-1]))
 
 
 def _row(key: str) -> str:

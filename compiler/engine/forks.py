@@ -101,7 +101,8 @@ class Forks:
             self._reap(pipe)
 
     def _fork(self, calls: Sequence[Callable[[], bytes]]) -> None:
-        assert sys.platform == "linux"
+        if sys.platform != "linux":
+            raise NotImplementedError
         import fcntl
 
         reading, writing = os.pipe()
@@ -142,7 +143,8 @@ class Forks:
 
 def ready_pipes(groups: Sequence[Forks], seconds: float | None) -> list[int]:
     """Wait at most this long for any of the forks to reply or end, and return the pipes of those that have."""
-    assert sys.platform == "linux"
+    if sys.platform != "linux":
+        raise NotImplementedError
     poll = select.poll()
     for pipe in (pipe for forks in groups for pipe in forks._children):
         poll.register(pipe, select.POLLIN)

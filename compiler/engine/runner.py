@@ -33,6 +33,7 @@ Turns: TypeAlias = "Generator[int | Future[Any] | Forks]"
 
 _SECONDS_WORTH_SAVING = 5.0
 _RESULTS_WORTH_FLUSHING = 25_000  # to keep memory down
+_SECONDS_TO_RECORD = 0.000_02  # one subject's result, which this process must do wherever that is made
 _SECONDS_BETWEEN_LOOKS = 0.005  # at the forks, while waiting for other workers too
 
 
@@ -201,7 +202,7 @@ class Engine:
     ) -> Turns:
         """Work on the subjects in this process at first, and in forks once the rest looks slow enough."""
         waiting, left, size, pace = iter(rebuilder.subjects_to_run), len(rebuilder.subjects_to_run), 1, Pace()
-        while left and not (there and self._pool.prepare_snapshot(pace.seconds_for(left))):
+        while left and not (there and self._pool.prepare_snapshot(pace.seconds_for(left) - left * _SECONDS_TO_RECORD)):
             started = time.perf_counter()
             count = here(islice(waiting, size))
             pace.add(count, time.perf_counter() - started)

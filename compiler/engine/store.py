@@ -8,6 +8,7 @@ values of tables, are compressed.
 import os
 import sqlite3
 import sys
+import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -35,7 +36,6 @@ SQLITE_FAULTS = (sqlite3.DatabaseError, UnicodeDecodeError)
 
 _BUCKETS = 256
 _MOST_BYTES_IN_BUCKET = 512  # of one value
-_COMPRESSION_LEVEL = 1
 _BUCKET: Decoder[Bucket] = Decoder(Bucket)
 _CHECKSUMS = Decoder(dict[int, int])  # by bucket
 _ROOT = Decoder(tuple[int, bytes])  # a checksum, and the encoded checksums of all namespaces
@@ -235,10 +235,21 @@ def damaged(reason: object) -> DamagedCache:
     return DamagedCache(f"the cache is damaged ({reason}); delete state/cache")
 
 
+class _Zstandard(threading.local):
+    """A compressor and a decompressor for each thread. Making them anew for each value takes twice as long."""
+
+    def __init__(self) -> None:
+        self.compress = zstandard.ZstdCompressor(level=1).compress
+        self.decompress = zstandard.ZstdDecompressor().decompress
+
+
+_ZSTANDARD = _Zstandard()
+
+
 def compact(value: object) -> bytes:
     """Encode a value for the cache, and compress it if it is large."""
     data = encode(value)
-    return zstandard.compress(data, _COMPRESSION_LEVEL) if len(data) > _MOST_BYTES_IN_BUCKET else data
+    return _ZSTANDARD.compress(data) if len(data) > _MOST_BYTES_IN_BUCKET else data
 
 
 def full_size(data: bytes) -> int:
@@ -250,7 +261,7 @@ def decode(data: bytes | msgspec.Raw, decoder: "Decoder[T]") -> T:
     """Decode a value from the cache, or raise `DamagedCache`. No encoded value starts as compressed data does."""
     try:
         is_compressed = isinstance(data, bytes) and data.startswith(zstandard.FRAME_HEADER)
-        return decoder.decode(zstandard.decompress(data) if is_compressed else data)
+        return decoder.decode(_ZSTANDARD.decompress(data) if is_compressed else data)
     except (msgspec.DecodeError, zstandard.ZstdError, UnicodeDecodeError, TypeError) as error:
         raise damaged(error) from error
 

@@ -47,7 +47,7 @@ def sweep(cache: Cache, steps_that_ran: Collection[str], may_stay: Callable[[str
         return table in (SETTINGS, FORCED, RECHECK) or key in ("", KEYS) or may_stay(key) or key in keys_of(table)
 
     for table in database.tables:
-        Dependents(cache, table).keep_only(lambda reader: reader[1] in keys_of(reader[0]))
+        Dependents(cache, table).keep_only(keys_of)
         traces = cache.namespace(f"{table}/traces")
         for key in traces.keys():
             trace = decode(traces.get(key) or b"", _TRACE)

@@ -9,7 +9,7 @@ from contextlib import closing
 
 import pytest
 
-from compiler.engine import rebuilder, store, workers
+from compiler.engine import forks, rebuilder, runner, store, workers
 from compiler.engine.step import Step
 from compiler.engine.store import FILE_NAME
 from compiler.errors import SourceChanged, WikicError
@@ -24,6 +24,10 @@ def process_id(_: None, name: str) -> int:
     return os.getpid()
 
 
+def gathered(_: None, value: int) -> int:
+    return value
+
+
 @pytest.fixture(autouse=True)
 def _eager_workers(monkeypatch):
     """Hand each step to two workers after its first few subjects, in small batches, with no write held back."""
@@ -32,6 +36,7 @@ def _eager_workers(monkeypatch):
         monkeypatch.setattr(workers, f"_SECONDS_{name}", 0)
     monkeypatch.setattr(workers, "_MOST_PER_BATCH", 3)
     monkeypatch.setattr(rebuilder, "_SECONDS_PER_TURN", -1)
+    monkeypatch.setattr(runner, "_SECONDS_TO_RECORD", 0)
     monkeypatch.setattr(store, "_BYTES_PER_BATCH", 0)
 
 
@@ -41,7 +46,8 @@ def forking(monkeypatch):
     if sys.platform != "linux":
         pytest.skip("only Linux forks")
     others = threading.active_count()
-    monkeypatch.setattr(workers, "can_fork", lambda: threading.active_count() <= others)
+    for module in (forks, workers):
+        monkeypatch.setattr(module, "can_fork", lambda: threading.active_count() <= others)
 
 
 def processes(table):
@@ -55,9 +61,21 @@ def rows(folder):
 
 def test_lookups_run_in_workers_which_end_with_the_run(tmp_path, forking):
     with run(tmp_path) as engine:
-        before = set(multiprocessing.active_children())
-        assert processes(engine.derive(PROCESS, NAMES, lambda _: os.getpid(), in_workers=True)) > {os.getpid()}
-    assert set(multiprocessing.active_children()) <= before
+        found = processes(engine.derive(PROCESS, NAMES, lambda _: os.getpid(), in_workers=True))
+    assert found > {os.getpid()}
+    assert [process for process in found if os.path.exists(f"/proc/{process}")] == [os.getpid()]
+
+
+def test_two_steps_gather_in_workers_at_once(tmp_path, forking):
+    steps = [Step(name, int) for name in "ab"]
+    with run(tmp_path) as engine:
+        for step in steps:
+            engine.start(step, NAMES, lambda _: os.getpid(), gathered, settings=None, in_workers=True)
+        first, second = (processes(engine.finish(step)) - {os.getpid()} for step in steps)
+    assert first and second and not first & second
+    with run(tmp_path) as engine:
+        assert engine.run(steps[0], NAMES, lambda _: 0, gathered, settings=None).keys() == NAMES
+        assert not engine.ran["a"]
 
 
 def test_workers_leave_the_same_results_and_dependencies_in_the_cache(tmp_path, forking):

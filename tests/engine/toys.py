@@ -28,6 +28,7 @@ def run(folder, *, force=(), dry=False, plugins=None):
         try:
             yield engine
         finally:
+            engine.close()
             engine.database.commit()
 
 
@@ -48,7 +49,7 @@ def run_steps(engine, texts, *, lower_case=False, bonus=0, before_total=lambda n
         sizes = [size.get(word[1:]) for word in words[name] if word.startswith("@")]
         return sum(bonus.get() if each is None else each for each in sizes)
 
-    words = engine.run(WORDS, names, table.__getitem__, split, settings=lower_case)
+    words = engine.run(WORDS, names, table.__getitem__, split, settings=lower_case, in_workers=in_workers)
     size = engine.derive(SIZE, names, lambda name: len(words[name]))
     totals = engine.derive(TOTAL, names, total, in_workers=in_workers)
     by_word = words.index(BY_WORD)
