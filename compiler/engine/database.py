@@ -185,7 +185,7 @@ class Table(Generic[V]):
     def __init__(self, database: Database, name: str, kind: type[V]) -> None:
         self.name = name
         self.indexes: dict[IndexSpec[V, Any], Index[Any]] = {}
-        self.was_empty = database.key_lists.is_empty(name)  # at the last flush
+        self.was_empty = database.key_lists.is_empty(name)  # at the last flush that found its step finished
         self._database, self._stored, self._kind = database, database.cache.namespace(name), kind
         self._changed_keys: dict[str, bool] = {}  # since they were listed: True if a key came, False if it went
         self._decoded: dict[str, V | None] = {}
@@ -291,7 +291,8 @@ class Table(Generic[V]):
         if self.name in self._database.key_lists:  # most tables are never asked for their keys
             self._list_keys()
         self._changed_keys = {}
-        self.was_empty = self._database.key_lists.is_empty(self.name)
+        if not self._database.dirty.get(self.name):
+            self.was_empty = self._database.key_lists.is_empty(self.name)
         if self.is_in_use:
             self.dependents.save()
         self._decoded, self._large_bytes = {}, 0

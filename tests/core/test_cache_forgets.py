@@ -76,11 +76,11 @@ def test_nothing_of_a_withdrawn_page_is_left(wiki, models, how):
     text = wiki.read("q.md").split("\n\n")
     vector = blend([pack(word_vector(part)) for part in text], map(len, text))
     assert len(traces_in(wiki)) == 17
-    assert vector in (wiki.state / "cache/cache.sqlite").read_bytes()
+    assert vector in files_in(wiki.state)["cache/cache.sqlite"]
 
     wiki.write({"p.md": WITHDRAWN[how], "q.md": None}).build()
     assert traces_in(wiki) == set()
-    assert vector not in (wiki.state / "cache/cache.sqlite").read_bytes()
+    assert vector not in files_in(wiki.state)["cache/cache.sqlite"]
     report = wiki.build()
     assert ([step for step, tally in report.steps.items() if tally.ran], report.written) == ([], 0)
     assert files_in(wiki.site) == wiki.clean_build()
@@ -134,7 +134,7 @@ def test_the_build_after_an_interrupted_one_finishes_the_job(wiki, monkeypatch):
 def test_text_that_is_cut_from_a_public_page_goes_too(wiki, text):
     wiki.write({"q.md": None}).publish()
     wiki.write({"p.md": text}).publish()
-    cache = (wiki.state / "cache/cache.sqlite").read_bytes().lower()
+    cache = files_in(wiki.state)["cache/cache.sqlite"].lower()
     assert [word for word in (b"zqword", b"zqtopic", b"zqsummary", b"zqmissing", b"zqlabel") if word in cache] == []
     assert wiki.run("gc").returncode == 0
     assert traces_in(wiki) == set()
