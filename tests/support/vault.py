@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 import wikic
+from tests.support.cache import with_plain_values
 from tests.support.system import HAS_GIT
 
 REPOSITORY = Path(__file__).parents[2]
@@ -19,9 +20,10 @@ WEBSITE = '[destinations.website]\nurl = "../public"\n'
 
 
 def files_in(folder):
-    """The bytes of every file by its path, wikic's own bookkeeping aside."""
+    """The bytes of every file by its path, wikic's own bookkeeping aside, and with a cache's text laid open."""
     found = {file.relative_to(folder).as_posix(): file for file in Path(folder).rglob("*") if file.is_file()}
-    return {path: file.read_bytes() for path, file in sorted(found.items()) if not path.startswith(".wikic/")}
+    files = {path: file.read_bytes() for path, file in sorted(found.items()) if not path.startswith(".wikic/")}
+    return {path: with_plain_values(data) if path.endswith("cache.sqlite") else data for path, data in files.items()}
 
 
 def write_marks(folder):
