@@ -9,7 +9,7 @@ import pytest
 from tests.support.notes import long_note
 
 PACKAGES = ("compiler", "publishers", "wikic")
-LIGHT_LIBRARIES = {"blake3", "click", "msgspec", "typing_extensions"}
+LIGHT_LIBRARIES = {"blake3", "click", "msgspec", "typing_extensions", "zstandard"}
 
 
 def find_circle(*packages):
