@@ -143,7 +143,7 @@ def _page_views(context: Context) -> tuple[dict[str, str], Callable[[str], Publi
             title=meta.title,
             address=meta.address,
             tags=meta.tags,
-            summary=wiki.enrichment.descriptions[path].text,
+            summary=wiki.enrichment.descriptions[path].labelled,
             markdown=markdown[path].data.decode(),
             chunks=tuple(Chunk(piece.heading, piece.body, vectors.get(piece.text)) for piece in pieces),
             fingerprint=fingerprint,

@@ -20,7 +20,7 @@ class PublishedPage(Struct, frozen=True, kw_only=True):
     title: str
     address: str  # on the website, such as "guides/bread/"
     tags: tuple[str, ...]
-    summary: str  # a model's summary, or else the note's description or opening words
+    summary: str  # a model's summary, which says so, or else the note's description or opening words
     markdown: str  # with embeds expanded, and links that lead to other pages' paths
     chunks: tuple[Chunk, ...]
     fingerprint: str  # changes whenever anything above does; store it with the page

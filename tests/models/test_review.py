@@ -100,7 +100,7 @@ def test_a_models_text_says_so_wherever_it_stands_alone(wiki):
     listed = [line for line in (wiki.site / "llms.txt").read_text().splitlines() if line.startswith("- ")]
     assert len(listed) == 7 and all(line.replace("\\", "").endswith("(written by a model)") for line in listed)
     assert (wiki.site / "feed.xml").read_text().count("A summary. (written by a model)") == 4
-    assert 'og:description" content="A summary. (written by a model)"' in wiki.html("n0")
+    assert wiki.html("n0").count('description" content="A summary. (written by a model)"') == 2
     assert "zinc-concept" in wiki.html("n1") and "Note 2 alloys" not in wiki.html("n1")  # a backlink
     with wikic.open(wiki.root) as project:
         labelled = {hit.path: hit.snippet.endswith("(written by a model)") for hit in project.search("zinc")}

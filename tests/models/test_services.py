@@ -16,7 +16,9 @@ def chat(content):
 
 
 def summary(vault):
-    return re.search(r'name="description" content="([^"]*)', vault.html("apples"))[1]
+    return re.search(r'name="description" content="([^"]*)', vault.html("apples"))[1].removesuffix(
+        " (written by a model)"
+    )
 
 
 @pytest.mark.parametrize(("model", "requests"), [("gpt-5-mini", 3), ("openai/o3", 3), ("my-deployment", 4)])

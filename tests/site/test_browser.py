@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from compiler.fulltext.tokens import words
+from tests.models.test_concepts import note, reply
 from tests.site.browsing import hosted, serious_violations, web_tool
 from tests.support.notes import long_note
 from tests.support.vault import Vault
@@ -241,3 +242,15 @@ def test_axe_finds_nothing_serious(url, visit, theme):
     reader.search("tomatoes")
     expect(reader.page.locator("[role=option] p mark").first).to_be_visible()
     assert serious_violations(reader.page) == []
+
+
+def test_a_snippet_of_a_concept_page_says_that_a_model_wrote_it(vault, models, visit):
+    models.reply = reply
+    vault.write({f"n{number}.md": note(number) for number in range(4)})
+    vault.configure(models.summary_table(), "[concepts]").build()
+    with hosted(vault.site) as url:
+        reader = visit(url)
+        reader.open()
+        reader.search("zinc")
+        labelled = reader.page.locator("[role=option]", has_text="(written by a model)")
+        expect(labelled.locator("strong").filter(has_text="Zinc")).to_have_count(1)
