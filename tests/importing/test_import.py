@@ -187,7 +187,7 @@ def test_what_word_crops_off_a_picture_or_hides_is_left_out(vault):
 
 def test_a_note_that_cannot_be_written_or_has_an_odd_origin_costs_only_itself(vault):
     vault.write({"imported/sub": "A file, where a folder is needed."})
-    names = ["sub/a.txt", "z.txt", *(["back\\slash\t.txt"] if sys.platform == "linux" else [])]
+    names = ["sub/a.txt", "z.txt", *(["back\\slash\t.txt", "\udcff.txt"] if sys.platform == "linux" else [])]
     folder = put(vault, dict.fromkeys(names, "one"))
     assert [each.source for each in bring(vault, folder) if each.outcome == "failed"] == ["../in/sub/a.txt"]
     put(vault, dict.fromkeys(names, "two"))

@@ -41,8 +41,8 @@ class File:
     """A file on this machine."""
 
     def __init__(self, path: Path, root: Path, folder: str = "") -> None:
-        self._path, self.folder, self.name = path, folder, path.stem
-        self.origin = relative_path(path.resolve(), root)
+        self._path, self.folder, self.name = path, _as_text(folder), _as_text(path.stem)
+        self.origin = _as_text(relative_path(path.resolve(), root))
 
     def read(self) -> Content:
         """Return the file's content, or raise `CannotImport`."""
@@ -60,6 +60,11 @@ class File:
         if urlsplit(source).scheme or image.drive != folder.drive or not image.resolve().is_relative_to(folder):
             raise CannotImport("it is not in the document's folder")
         return _read_file(image.resolve())
+
+
+def _as_text(name: str) -> str:
+    """Return a file's name with each byte that is not UTF-8 spelled out, so that a note can hold it."""
+    return name.encode(errors="backslashreplace").decode().replace("\\udc", "x")
 
 
 def _read_file(path: Path) -> bytes:
