@@ -79,7 +79,7 @@ class IncludableFiles:
             raise Refused(reason)
         built = self._settings.as_built(self._location(path))
         text = _read(built)
-        for name in {path, relative_path(real_path(built, self._top), self._settings.as_built(self._content))}:
+        for name in {path, relative_path(self._real(built), self._settings.as_built(self._content))}:
             if is_markdown(name) and self._is_private_note(name, text):
                 raise Refused(_PRIVATE)
         return text
@@ -98,13 +98,16 @@ class IncludableFiles:
     def _location(self, path: str) -> Path:
         return Path(os.path.normpath(self._content / path))
 
+    def _real(self, built: Path) -> Path:
+        return real_path(built, self._settings.as_built(self._top))
+
     def _examine(self, path: str) -> tuple[str, str]:
         location = self._location(path)
         if not location.is_relative_to(self._top):
             return _OUTSIDE, ""  # before it is looked at, since on Windows a path can name another machine
         try:
             built = self._laid_out(location)
-            target = self._in_work_tree(real_path(built, self._top))
+            target = self._in_work_tree(self._real(built))
             if not target.is_relative_to(self._top):
                 return _OUTSIDE, ""
             if not (self._laid_out(target) if target != location else built).is_file():

@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import select
 import time
 
 import pytest
@@ -101,9 +102,13 @@ def test_progress_without_a_terminal_is_a_line_when_there_is_long_to_wait(slow):
 @needs_terminal
 def test_progress_is_a_bar_on_a_terminal(slow):
     ours, theirs = os.openpty()
-    with slow.start("build", stderr=theirs, environment={"TERM": "xterm", "LANG": "C.UTF-8"}) as process:
-        process.wait(60)
-    shown = os.read(ours, 65536).decode()
+    screen = b""
+    with slow.start("build", stderr=theirs, environment={"TERM": "xterm", "PYTHONUTF8": "1"}) as process:
+        # It is read as it comes, since a terminal on macOS holds little and then makes the writer wait.
+        while process.poll() is None or select.select([ours], [], [], 0)[0]:
+            if select.select([ours], [], [], 0.1)[0]:
+                screen += os.read(ours, 65536)
+    shown = screen.decode()
     os.close(ours), os.close(theirs)
     assert "━" in shown
     assert "1 summarized" in shown
