@@ -33,8 +33,8 @@ inputs:
     description: A git revision to publish, even if its history lacks the last published commit.
     default: ""
   extras:
-    description: The optional parts of wikic to install, with commas between.
-    default: local,s3
+    description: The optional parts of wikic to install, with commas between. By default, those that wikic.toml needs.
+    default: auto
   github-token:
     description: The token for the state branch, and for GitHub destinations that name no other.
     default: ${{ github.token }}
@@ -53,17 +53,49 @@ runs:
         python-version: "3.12"
         update-environment: false
 
-    - name: Install wikic
+    # uv is for this Action alone, so it stays off the job's PATH and reads none of the repository's settings.
+    - id: uv
+      uses: astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1
+      continue-on-error: true # pip stands in
+      env:
+        UV_NO_MODIFY_PATH: "1"
+      with:
+        version: latest-known
+        working-directory: ${{ runner.temp }}
+        ignore-empty-workdir: true
+        ignore-nothing-to-cache: true
+        add-problem-matchers: false
+        cache-dependency-glob: ""
+        cache-suffix: wikic-${{ hashFiles(format('{0}/wikic.toml', inputs.directory), '.github/workflows/*') }}
+
+    - id: install
+      name: Install wikic
       shell: bash
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
+        UV: ${{ steps.uv.outputs.uv-path }}
         EXTRAS: ${{ inputs.extras }}
+        WIKIC_DIRECTORY: ${{ inputs.directory }}
       run: |
         # Off GitHub's own machines, this Python finds its library only so.
         [ -z "$PYTHON" ] || export LD_LIBRARY_PATH=${PYTHON%/*}/../lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
         venv=${RUNNER_TEMP:-~/.cache}/wikic-action
-        "$(command -v "$PYTHON" || echo python3)" -m venv "$venv"
-        "$venv/bin/python" -m pip install --quiet "$GITHUB_ACTION_PATH${EXTRAS:+[$EXTRAS]}"
+        python=$(command -v "$PYTHON" || echo python3)
+        if [ -n "$UV" ]; then
+          "$python" -m venv --without-pip "$venv"
+          install=("$UV" pip install --quiet --directory "$venv" --python "$venv/bin/python")
+        else
+          "$python" -m venv "$venv"
+          install=("$venv/bin/python" -m pip install --quiet)
+        fi
+        if [ "$EXTRAS" = auto ]; then
+          "${install[@]}" "$GITHUB_ACTION_PATH"
+          EXTRAS=$("$venv/bin/wikic" -C "$WIKIC_DIRECTORY" action --list-extras)
+          [ -z "$EXTRAS" ] || "${install[@]}" "$GITHUB_ACTION_PATH[$EXTRAS]"
+        else
+          "${install[@]}" "$GITHUB_ACTION_PATH${EXTRAS:+[$EXTRAS]}"
+        fi
+        echo "extras=$EXTRAS" >> "$GITHUB_OUTPUT"
 
     # Only what can be made again. The log and the answers are on the state branch.
     - uses: actions/cache@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
@@ -73,7 +105,7 @@ runs:
         restore-keys: "wikic-${{ inputs.directory }}:"
 
     # The local embedding model, so that a publish does not depend on the hub being up.
-    - if: contains(inputs.extras, 'local') || contains(inputs.extras, 'all')
+    - if: contains(steps.install.outputs.extras, 'local') || contains(steps.install.outputs.extras, 'all')
       uses: actions/cache@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
       with:
         path: ${{ runner.temp }}/wikic-models

@@ -30,7 +30,7 @@ from compiler.settings import (
 from compiler.source.formats import BUILT_IN_FORMATS
 from compiler.source.layouts.choice import site_with_tools_identity, sites_in_project
 from publishers.destination import DESTINATION_TYPES, Destination, destination_type
-from publishers.settings import BranchSettings, StateSettings
+from publishers.settings import BranchSettings, StateSettings, WebsiteSettings
 
 if TYPE_CHECKING:
     from publishers.log import History
@@ -94,6 +94,15 @@ class Config(Struct, frozen=True):
     def address(self, destination: str) -> str:
         """Return the address by which the log knows the destination of this name."""
         return self.destinations[destination].address(self.settings.root)
+
+    def extras(self) -> list[str]:
+        """Return the optional parts of wikic that a publish with these settings needs."""
+        embedding, destinations = self.settings.models.embedding, self.destinations.values()
+        is_needed = {
+            "local": embedding is not None and embedding.provider == "local",
+            "s3": any(isinstance(each, WebsiteSettings) and each.is_bucket for each in destinations),
+        }
+        return [extra for extra in is_needed if is_needed[extra]]
 
     def at(self, revision: str | None, options: Options) -> AbstractContextManager[Settings]:
         """Provide the settings for building a git revision or, given None, the work tree."""

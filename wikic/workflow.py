@@ -19,7 +19,7 @@ from compiler.errors import SettingsError
 from compiler.git import Checkout
 from compiler.settings import SETTINGS_FILE
 from publishers.git import public_url
-from publishers.settings import GitHubSettings, WebsiteSettings
+from publishers.settings import GitHubSettings
 from wikic.config import Config, read_config, read_toml
 
 STATE_BRANCH = "wikic-state"
@@ -167,6 +167,8 @@ def add_action(root: Path, origin: Origin | None) -> Iterator[str]:
     text = _workflow(config, name=name, directory=directory.as_posix(), branch=branch, origin=origin, **needs)
     file.write_text(text, "utf-8")
     yield f"wrote {os.path.relpath(file, root)}, which publishes each push to {branch}"
+    if _do_without_output_folder(root / SETTINGS_FILE):
+        yield f"set site.output_on_publish = false in {SETTINGS_FILE}, since that workflow uses no output folder"
     if origin is None:
         yield "next: set the repository's Actions variable WIKIC_SOURCE to the address that wikic is cloned from"
         yield "  if it has none, copy its source to .github/wikic, delete the workflow, and run"
@@ -184,16 +186,31 @@ def add_action(root: Path, origin: Origin | None) -> Iterator[str]:
 def _set_state_branch(file: Path) -> None:
     if "state" in read_toml(file):
         raise SettingsError(f'{SETTINGS_FILE}: add branch = "{STATE_BRANCH}" under [state], and run this again')
-    newline = "\r\n" if b"\r\n" in file.read_bytes() else "\n"
-    with file.open("a", encoding="utf-8", newline=newline) as settings:
-        settings.write(f'\n[state]\nbranch = "{STATE_BRANCH}"\n')
+    _add_setting(file, "state", f'branch = "{STATE_BRANCH}"')
+
+
+def _do_without_output_folder(file: Path) -> bool:
+    """Spare a publish the output folder, unless the settings decide that already. Return whether that was done."""
+    is_decided = "output_on_publish" in read_toml(file).get("site", {})
+    return not is_decided and _add_setting(file, "site", "output_on_publish = false")
+
+
+def _add_setting(file: Path, table: str, line: str) -> bool:
+    """Add a line at the top of a table, or in a new one. Return False if the table is there without a plain heading."""
+    text = file.read_bytes().decode()
+    newline = "\r\n" if "\r\n" in text else "\n"
+    if table not in read_toml(file):
+        text += f"{newline}[{table}]{newline}"
+    text, count = re.subn(rf"(?m)^\ufeff?\[{table}\].*\n", lambda heading: heading[0] + line + newline, text, count=1)
+    file.write_bytes(text.encode())
+    return bool(count)
 
 
 def _workflow(
     config: Config, *, name: str, directory: str, branch: str, origin: Origin | None, lfs: bool, submodules: bool
 ) -> str:
     destinations = list(config.destinations.values())
-    has_s3 = any(isinstance(each, WebsiteSettings) and each.is_bucket for each in destinations)
+    has_s3 = "s3" in config.extras()
     has_pages = any(isinstance(each, GitHubSettings) and each.actual_format == "site" for each in destinations)
     tokens = {"NOTION_TOKEN", *_variables(destinations), *(_S3_KEYS if has_s3 else ())} - {"GITHUB_TOKEN"}
     keys = {*_USUAL_KEYS, *_variables(config.settings.models)}

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -15,15 +16,16 @@ from tests.destinations.github_server import REPO, TOKEN
 from tests.support.system import IS_WINDOWS
 from tests.support.vault import REPOSITORY, git
 
-# The install step's Python, unless WIKIC_LONG_TESTS asks for the real, slow thing. It only knows `-m venv DIR`.
+# The install step's Python, unless WIKIC_LONG_TESTS asks for the real, slow thing. It only knows `-m venv ... DIR`.
 # Like the one from setup-python in a container, it does not start unless it is told where its library is.
 _NEEDS_LIBRARY = '[ -z "$RUNNER_TEMP" ] || [ "${LD_LIBRARY_PATH%%:*}" = "$RUNNER_TEMP/../lib" ] || exit 127'
 _QUICK_PYTHON = f"""#!/bin/sh
 {_NEEDS_LIBRARY}
-mkdir -p "$3/bin"
-printf '#!/bin/sh\\n' > "$3/bin/python"
-printf '#!/bin/sh\\nPYTHONPATH="{REPOSITORY}" exec "{sys.executable}" -m wikic "$@"\\n' > "$3/bin/wikic"
-chmod +x "$3"/bin/*
+for venv; do :; done
+mkdir -p "$venv/bin"
+printf '#!/bin/sh\\n' > "$venv/bin/python"
+printf '#!/bin/sh\\nPYTHONPATH="{REPOSITORY}" exec "{sys.executable}" -m wikic "$@"\\n' > "$venv/bin/wikic"
+chmod +x "$venv"/bin/*
 """
 
 
@@ -63,6 +65,7 @@ def run_workflow(server, commit, event, secrets, temporary, *, frugal=False):
         variables |= {"RUNNER_TEMP": str(folder)}
         chosen_python = sys.executable if "WIKIC_LONG_TESTS" in os.environ else str(python)
         context |= {"github.token": TOKEN, "steps.python.outputs.python-path": chosen_python}
+        context["steps.uv.outputs.uv-path"] = shutil.which("uv" if "WIKIC_LONG_TESTS" in os.environ else "true") or ""
 
     jobs = yaml.safe_load((workspace / ".github/workflows/wikic.yml").read_text())["jobs"].values()
     (chosen,) = (job for job in jobs if _holds(job["if"], event))

@@ -50,7 +50,7 @@ def test_three_pushes_and_a_rerun(vault, github, models, notion, push, tmp_path)
         return job, models.take_counts()[0], len(github.commits()) - commits, notion.page_writes
 
     job, *cost, _ = run(first := push())
-    assert (job.status, cost, job.outputs) == (0, [2, 1], "changed=true\n"), job.log
+    assert (job.status, cost, job.outputs) == (0, [2, 1], "extras=\nchanged=true\n"), job.log
     assert "| github | 2 | 0 | 0 | 0 | 0 | 0 |" in job.summary
     assert "POST pages/builds" in github.server.requests
     assert job.permissions == {"contents": "write", "pages": "write"}
@@ -69,7 +69,7 @@ def test_three_pushes_and_a_rerun(vault, github, models, notion, push, tmp_path)
     (vault.root / "README.md").write_text("No part of the wiki.")
     third, before = push(), github.bare.branches()
     job, *cost = run(third)
-    assert (job.status, cost, job.outputs) == (0, [0, 0, []], "changed=false\n"), job.log
+    assert (job.status, cost, job.outputs) == (0, [0, 0, []], "extras=\nchanged=false\n"), job.log
 
     job, *cost = run(first)
     assert (job.status, cost, github.bare.branches()) == (1, [0, 0, []], before)
@@ -128,3 +128,17 @@ def test_no_secret_has_a_name_that_github_forbids(vault):
     vault.configure(f'[destinations.github]\nrepo = "{REPO}"\ntoken_env = "GITHUB_PAT"').write({"a.md": "a"}).commit()
     assert "WIKIC_GITHUB_PAT" in init(vault.root, "--action-from", "owner/name@v1").output
     assert "GITHUB_PAT: ${{ secrets.WIKIC_GITHUB_PAT }}" in (vault.root / ".github/workflows/wikic.yml").read_text()
+
+
+@pytest.mark.parametrize(
+    ("settings", "extras"),
+    [
+        ('[destinations.website]\nurl = "../public"', ""),
+        ('[embedding]\nprovider = "openai"\nmodel = "m"\n[destinations.website]\nurl = "s3://b"', "s3"),
+        ('[embedding]\nprovider = "local"\n[destinations.website]\nurl = "s3://b"', "local,s3"),
+        ("not TOML", ""),
+    ],
+)
+def test_only_the_extras_that_the_settings_need_are_listed(vault, settings, extras):
+    listed = CliRunner().invoke(command_line, ["-C", vault.configure(settings).root, "action", "--list-extras"])
+    assert (listed.exit_code, listed.output.strip()) == (0, extras)

@@ -102,3 +102,18 @@ def test_a_copy_of_wikic_in_the_repository_needs_no_address(tmp_path):
 
 def test_a_bad_source_is_refused_before_anything_is_written(tmp_path):
     assert (init(tmp_path, "--action-from", "wikic").exit_code, files_in(tmp_path)) == (2, {})
+
+
+@pytest.mark.parametrize(
+    ("own", "site"),
+    [
+        ("", {"output_on_publish": False}),
+        ('\ufeff[site] # ours\r\ntitle = "T"\r\n', {"title": "T", "output_on_publish": False}),
+        ("[site]\noutput_on_publish = true\n", {"output_on_publish": True}),
+        ('site.title = "T"\n', {"title": "T"}),
+    ],
+)
+def test_a_new_workflow_does_without_the_output_folder(tmp_path, own, site):
+    (tmp_path / "wikic.toml").write_bytes(own.encode())
+    assert init(tmp_path, "--action").exit_code == 0
+    assert tomllib.loads((tmp_path / "wikic.toml").read_text("utf-8-sig"))["site"] == site

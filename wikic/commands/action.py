@@ -6,6 +6,7 @@ import re
 import sys
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -58,14 +59,19 @@ def _input(name: str, help: str) -> Callable[[Callable[..., None]], Callable[...
 @_input("allow-deletions", "As for publish.")
 @_input("allow-additions", "As for publish.")
 @click.option("--at", metavar="GIT-REV", envvar="WIKIC_AT", show_envvar=True, help="As for publish.")
+@click.option("--list-extras", is_flag=True, help="Only print the extras of wikic that the settings need.")
 @click.pass_obj
-def command(directory: Path, /, destinations: str, **options: Any) -> None:
+def command(directory: Path, /, destinations: str, list_extras: bool, **options: Any) -> None:
     """Do a GitHub workflow's job, and report to the runner.
 
     It publishes or, on a pull request, only plans.
 
     Example: wikic action --destinations "github notion"
     """
+    if list_extras:
+        with suppress(WikicError, OSError):  # the job itself reports faulty settings, in the runner's own way
+            click.echo(",".join(read_config(directory).extras()))
+        return
     sys.exit(_run_job(directory, destinations.replace(",", " ").split(), **options))
 
 
