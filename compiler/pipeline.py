@@ -1,6 +1,8 @@
 """A build as a list of phases: read the sources, compile each page, link, query, ask the models, and emit the site."""
 
 from collections.abc import Callable
+from functools import partial
+from importlib import import_module
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
@@ -18,7 +20,7 @@ from compiler.problems import PAGE_UNKNOWN, Problem
 from compiler.query.stage import Queries, run_queries
 from compiler.settings import Options, Settings
 from compiler.site.output import Output
-from compiler.site.search import finish_search_index, start_search_index
+from compiler.site.search import finish_search_index, load_word_indexing, start_search_index
 from compiler.site.stage import Site, emit_site
 from compiler.site.theme import start_theme
 from compiler.source.stage import Sources, read_sources, with_generated_notes, with_linked_files
@@ -83,6 +85,8 @@ def run_phases(
     sources = read_sources(engine, settings, options)
     check_sources(settings, sources)
     finish_theme = start_theme(engine, settings.as_built(settings.templates_folder), in_background=_is_large(sources))
+    engine.when_idle(partial(import_module, "compiler.site.rendering"))
+    engine.when_idle(partial(load_word_indexing, settings.site.language))
     sources, pages, catalog, links = _compile_with_linked_files(engine, settings, options, sources)
 
     summaries = _summarize(model_steps, settings, sources, pages)

@@ -168,6 +168,10 @@ class Engine:
         """Start a pure function in a fork where that is possible, and return a function that waits for its result."""
         return self._pool.fork(function, worth_a_fork=True).result
 
+    def when_idle(self, task: Callable[[], object]) -> None:
+        """Do a task the next time that this process would wait for a worker, if it ever does."""
+        self._scheduler.idle_tasks.append(task)
+
     def report_untracked_read(self) -> None:
         """Keep the subject that is being derived dirty, because it read something untracked, such as the clock."""
         assert self.database.reader is not None
@@ -287,6 +291,7 @@ class _Scheduler:
     def __init__(self, progress: Progress) -> None:
         self._progress = progress
         self.under_way: dict[str, _RunningStep] = {}
+        self.idle_tasks: list[Callable[[], object]] = []
 
     def finish(self, step: str) -> None:
         """Run all steps until this one is done. Time in which none can go on counts as this step's."""
@@ -317,7 +322,9 @@ class _Scheduler:
     def _wait(self) -> float:
         started, awaited = time.perf_counter(), [each.awaited for each in self.under_way.values() if each.awaited]
         forks = [each for each in awaited if isinstance(each, Forks)]
-        if futures := [each for each in awaited if not isinstance(each, Forks)]:
+        if self.idle_tasks:
+            self.idle_tasks.pop(0)()
+        elif futures := [each for each in awaited if not isinstance(each, Forks)]:
             from concurrent.futures import FIRST_COMPLETED, wait
 
             wait(futures, _SECONDS_BETWEEN_LOOKS if forks else None, FIRST_COMPLETED)

@@ -1,5 +1,6 @@
 """The second stage of a build compiles each public note alone."""
 
+import sys
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
@@ -90,9 +91,17 @@ def compile_pages(engine: Engine, settings: Settings, sources: Sources) -> Pages
         from compiler.markdown.components.gathering import ComponentInputs
 
         read = ComponentInputs(engine, settings.as_built(settings.templates_folder) / folder, sources, read).note
-    compiled = engine.run(
-        COMPILE, sources.public, read, _compile, settings=syntax.get(), in_workers=includes is None and not folder
+    engine.start(
+        COMPILE,
+        sources.public,
+        read,
+        _compile,
+        settings=syntax.get(),
+        # Importing the parser is most of compiling a few pages, and this process has other libraries to import.
+        in_background="markdown_it" not in sys.modules,
+        in_workers=includes is None and not folder,  # both of these add to their tables as they gather
     )
+    compiled = engine.finish(COMPILE)
     outlines, briefs = compiled.index(OUTLINES), compiled.index(BRIEFS)
     return Pages(
         syntax, preamble, compiled, compiled.keys_outside(REFUSED, EVERYTHING), includes, read, outlines, briefs

@@ -107,6 +107,13 @@ def start_search_index(
     )
 
 
+def load_word_indexing(language: str) -> None:
+    """Load the stemmer and the stop words ahead of time, so that each fork inherits them."""
+    from compiler.fulltext.postings import PostingsBatch
+
+    PostingsBatch(language).add("", "", [], "", [])
+
+
 def finish_search_index(engine: Engine, sources: Sources, pages: Pages, catalog: Catalog) -> SearchIndex:
     """Wait for the index, and return it."""
     return SearchIndex(sources, pages, catalog, engine.finish(WORDS).index(SHARDS))
