@@ -104,7 +104,7 @@ def emit_site(
 
     # Pages come first, so that the workers render them while this process gathers the rest.
     page_inputs = partial(_page_inputs, sources, pages, links, enrichment, step_results, site, extras)
-    output.emit(RENDER, pages.paths, page_inputs, render_page, settings=site.context("page.html"))
+    output.emit(RENDER, pages.paths, page_inputs, render_page, settings=site.context("page.html"), in_workers=True)
     emit_redirects(engine, output, site.context("redirect.html"), links)
 
     index = index_site(engine, catalog.listed, links, lists, enrichment)
