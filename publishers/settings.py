@@ -5,10 +5,10 @@ Every build loads this module, so each `open` imports its destination's code onl
 
 import re
 from collections.abc import Callable
-from os.path import expanduser
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from compiler.engine.filesystem import expand_home
 from compiler.settings import Section
 from publishers.destination import Destination
 from publishers.git import GITHUB_TOKEN, access_to, check_push, is_token, public_url
@@ -77,7 +77,7 @@ class WebsiteSettings(Destination, frozen=True, kw_only=True):
         return self.url.startswith("s3://")
 
     def local_folder(self, root: Path) -> Path | None:
-        return None if self.is_bucket else (root / expanduser(self.url)).resolve()
+        return None if self.is_bucket else (root / expand_home(self.url)).resolve()
 
     def address(self, root: Path) -> str:
         folder = self.local_folder(root)
@@ -182,7 +182,7 @@ class GitSettings(BranchSettings, frozen=True, kw_only=True):
         from publishers.files.branch import GitBranch
 
         is_path = ":" not in self.url.partition("/")[0]  # as git tells a path from `host:path` and `scheme://`
-        url = str(root / expanduser(self.url)) if is_path else self.url
+        url = str(root / expand_home(self.url)) if is_path else self.url
         return GitBranch(access_to(url, self.token_env, self.username), self.branch)
 
 

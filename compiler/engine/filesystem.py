@@ -97,6 +97,14 @@ def is_link(file: str) -> bool:
     return os.path.islink(file)
 
 
+def expand_home(path: str) -> str:
+    """Replace a leading `~` or `~user` with that home folder. A name that is no user's stays as it is."""
+    first = path.replace(os.sep, "/").partition("/")[0]
+    if sys.platform == "win32" and first != "~" and not os.path.isdir(os.path.expanduser(first)):
+        return path  # Python there makes up a home folder for any name
+    return os.path.expanduser(path)
+
+
 def relative_path(location: Path, folder: Path) -> str:
     """Return the way from a folder to a file or another folder, with forward slashes.
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 
+from compiler.engine.filesystem import expand_home
 from compiler.errors import SettingsError, needing_extra
 from compiler.settings import Pooling
 
@@ -47,7 +48,7 @@ _FAMILIES = {
 
 def conventions_of(root: Path, name: str) -> Conventions:
     """Return what the settings files in a model's folder say of its conventions, and otherwise what its name tells."""
-    folder = root / os.path.expanduser(name)
+    folder = root / expand_home(name)
     found = next((found for pattern, found in _FAMILIES.items() if re.search(pattern, name.lower())), Conventions())
     if pooling := _read_json(folder / "1_Pooling/config.json"):
         found = found._replace(pooling=next((mode for key, mode in _POOLING_KEYS.items() if pooling.get(key)), "mean"))
@@ -80,7 +81,7 @@ class ModelFiles(NamedTuple):
 
 def files_in_folder(root: Path, name: str) -> ModelFiles | None:
     """Find a model's files in a folder. Return None if the name is not that of a folder."""
-    folder = root / os.path.expanduser(name)
+    folder = root / expand_home(name)
     if not folder.is_dir():
         return None
     weights = next((folder / file for file in _WEIGHTS if (folder / file).is_file()), None)

@@ -12,6 +12,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from compiler.engine.filesystem import expand_home
 from compiler.engine.hashing import digest
 from compiler.engine.store import Cache
 from compiler.errors import SettingsError
@@ -176,7 +177,7 @@ def _read_local_settings(checkout: Checkout) -> _LocalSettings:
     listed = checkout.ask("config", "-z", "--get-regexp", r"^core\.(ignorecase|excludesfile)$") or ""
     values = {key: value for key, _, value in (entry.partition("\n") for entry in listed.split("\0"))}
     usual = os.path.join(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "git/ignore")
-    personal = checkout.root / os.path.expanduser(values.get("core.excludesfile", usual))
+    personal = checkout.root / expand_home(values.get("core.excludesfile", usual))
     local = checkout.root / ".git/info/exclude"
     if (checkout.root / ".git").is_file():  # a linked work tree or a submodule
         local = checkout.folder / (checkout.ask("rev-parse", "--git-path", "info/exclude") or local)

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from difflib import get_close_matches
 from functools import cached_property
-from os.path import expanduser
 from pathlib import Path
 from urllib.parse import unquote
 
 import msgspec
 
+from compiler.engine.filesystem import expand_home
 from compiler.engine.hashing import digest
 from compiler.engine.store import Cache
 from compiler.errors import SettingsError
@@ -142,7 +142,7 @@ def _with_literal_names(pattern: str) -> str:
 
 def _from_content_folder(pattern: str, content: Path) -> Iterator[str]:
     """Yield what is left of a pattern that starts above the content folder, such as at the project's."""
-    names = expanduser(pattern).split("/")
+    names = expand_home(pattern).split("/")
     for index, name in enumerate(names[:-1]):
         rest = "/".join(names[index + 1 :])
         if name.lower() == content.name.lower() and rest.strip("*/"):

@@ -2,7 +2,6 @@
 
 import ast
 import inspect
-import os
 import sys
 import traceback
 from collections.abc import Callable, Iterator, Mapping
@@ -17,6 +16,7 @@ import msgspec
 from msgspec import Struct
 
 from compiler import plugins
+from compiler.engine.filesystem import expand_home
 from compiler.engine.hashing import digest, digest_file
 from compiler.errors import SettingsError
 from compiler.settings import StepSettings
@@ -50,7 +50,7 @@ def load_steps(root: Path, settings: StepSettings) -> list[UserStep]:
     for name in settings.plugins:
         for step in _plugin_steps(name):
             add(step, f"the plugin `{name}`")
-    files = {root / os.path.expanduser(module): module for module in settings.modules}
+    files = {root / expand_home(module): module for module in settings.modules}
     for file, module in files.items():
         for step in _module_steps(file):
             if _home(step.function) not in files.keys() - {file}:  # else it is imported from another of the modules

@@ -126,9 +126,9 @@ class Folder(Store):
     def _record(self) -> bytes | None:
         try:
             return (self.folder / RECORD_FILE).read_bytes()
-        except FileNotFoundError:
-            return None
-        except NotADirectoryError:
+        except (FileNotFoundError, NotADirectoryError):  # Windows does not tell these apart
+            if not any(map(Path.is_file, (self.folder / RECORD_FILE).parents)):
+                return None
             raise SettingsError(f"a file is in the way of the folder {self.folder}; move it, or correct url") from None
 
 

@@ -9,6 +9,7 @@ from publishers.git import access_to
 from tests.destinations.bare import Bare
 from tests.destinations.github_server import REPO, TOKEN
 from tests.destinations.scenes import outcomes
+from tests.support.system import needs_git
 from tests.support.vault import codes, files_in, git
 
 
@@ -95,6 +96,7 @@ def test_githubs_token_goes_to_no_other_host(vault, github):
     assert "give git a token or an SSH key" in report.problems[0].message
 
 
+@needs_git
 def test_a_remote_that_is_not_there_is_no_empty_one(vault):
     report = vault.configure(git_table("../missing.git", 'branch = "pages"')).write({"a.md": "one"}).publish()
     assert (codes(report), report.destinations["mirror"]["stopped"]) == (["publish-failed"], 1)

@@ -36,6 +36,7 @@ def _can_link():
 
 CAN_LINK = _can_link()
 needs_links = pytest.mark.skipif(not CAN_LINK, reason="needs symbolic links")
+needs_git = pytest.mark.skipif(not HAS_GIT, reason="git is not installed")
 needs_terminal = pytest.mark.skipif(IS_WINDOWS, reason="needs a pseudo-terminal")
 
 

@@ -11,7 +11,7 @@ from urllib.parse import unquote, urljoin, urlsplit, urlunsplit
 
 from msgspec import Struct
 
-from compiler.engine.filesystem import relative_path
+from compiler.engine.filesystem import expand_home, relative_path
 from compiler.errors import SettingsError
 from wikic.importing.document import MAX_FILE_BYTES, CannotImport
 
@@ -162,7 +162,7 @@ def find_sources(typed: str, root: Path, skipped: set[Path]) -> list[Source]:
             return [Url(typed)]
         except ValueError as error:
             raise SettingsError(f"a URL cannot be read: {error}") from None
-    top = Path(typed).expanduser()
+    top = Path(expand_home(typed))
     if not top.is_dir():
         return [File(top, root)]
     found: list[Source] = []
