@@ -9,6 +9,7 @@ from compiler.engine.dependencies import Fact, read_trace
 from compiler.engine.model_steps import CostEstimate
 from compiler.engine.step import FORCED, RECHECK, SETTINGS, TAKEN_OVER
 from compiler.pipeline import Wiki
+from compiler.query.facts import STEPS as FACT_STEPS
 from compiler.site.output_folder import read_owned
 from compiler.source.files import link_key
 from publishers.log import History
@@ -42,7 +43,8 @@ PHRASES = {
     "link": ("its links changed", "the links of {}, or the words around them, changed"),
     "link.backlinks": ("its backlinks changed", "the backlinks of {} changed"),
     "query": ("", "the result of a query changed"),
-    "query-facts.parts": ("", "something that the query reads changed"),
+    **dict.fromkeys([f"{kind}.parts" for kind in FACT_STEPS], ("", "something that the query reads changed")),
+    "query-batch": ("", "something by which the query sorts changed"),
     "query-clock": ("", "the query reads the clock"),
     "query-base": ("", "{} changed"),
     "description": ("its description changed", "the description of {} changed"),

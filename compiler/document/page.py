@@ -44,7 +44,6 @@ class Reference(Struct, array_like=True, gc=False):
     title: str = ""  # of an image, shown on hover
     node: str = ""  # the name of the diagram's node that is this link
     is_card: bool = False  # a canvas's card for a file, which names it by its path in the vault
-    needs_lists: bool = False  # a query that may read list items or tasks
     origin: tuple[str, int] | None = None  # the file and line that it stands in, if that is an included file
 
 

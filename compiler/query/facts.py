@@ -1,7 +1,8 @@
-"""The facts of each public file, stored so that a query can depend on each of them alone.
+"""The facts of the public files, stored so that a query can depend on each of them alone.
 
-A fact has a name, such as "tags" or "field rating". Some also have terms, by which files are looked up. Of a fact
-that holds unlisted front matter, the cache keeps only digests, and the note is read again when a query asks for it.
+A fact has a name, such as "tags" or "field rating". Some also have terms, by which files are looked up. Each kind of
+fact has a step of its own. Of a fact that holds unlisted front matter, the cache keeps only digests, and the note is
+read again when a query asks for it.
 """
 
 from functools import lru_cache
@@ -11,7 +12,7 @@ from msgspec import Raw, Struct
 from msgspec.msgpack import Decoder
 
 from compiler.document.page import pack
-from compiler.engine.database import IndexSpec, Input
+from compiler.engine.database import IndexSpec, Input, Table
 from compiler.engine.hashing import digest_bytes, encode
 from compiler.engine.step import Step
 from compiler.engine.store import decode
@@ -22,19 +23,22 @@ from compiler.source.stage import Sources
 
 FIELD = "field "  # and the field's name
 _TERM_DIGITS = 12
-_TERMS = Decoder(dict[str, list[str]])
+_TERMS = Decoder(dict[str, str])
+
+Wanted = dict[str, list[str]]
+"""By kind, the files whose facts a query needs and lacks. A lookup needs those of all, which is `[EVERYTHING]`."""
 
 
 class Facts(Struct, array_like=True, gc=False):
-    """What is stored of one file. Each of these is keyed by a fact's name."""
+    """What is stored of one kind of a file's facts. Each of these is keyed by a fact's name."""
 
     values: dict[str, bytes] = {}  # encoded
     digests: dict[str, bytes] = {}  # of the values that are not public
     packed_terms: Raw = pack({})  # only the indexes read these
 
     @property
-    def terms(self) -> dict[str, list[str]]:
-        """The terms of each fact, as `term_digest` gives them."""
+    def terms(self) -> dict[str, str]:
+        """The terms of each fact, as `term_digest` gives them, with spaces between."""
         return decode(self.packed_terms, _TERMS)
 
 
@@ -57,19 +61,28 @@ def folder_of(path: str) -> str:
 def _parts(path: str, facts: Facts) -> dict[str, bytes]:
     values = facts.values | facts.digests
     parts = {part_key(name, place): data for name, data in values.items() for place in (path, folder_of(path))}
-    return parts | {part_key(name, term): b"" for name, terms in facts.terms.items() for term in terms}
+    return parts | {part_key(name, term): b"" for name, terms in facts.terms.items() for term in terms.split()}
 
 
-TERMS: IndexSpec[Facts, list[str]] = IndexSpec("terms", list[str], lambda _, facts: facts.terms)
+TERMS: IndexSpec[Facts, str] = IndexSpec("terms", str, lambda _, facts: facts.terms)
 PARTS: IndexSpec[Facts, bytes] = IndexSpec("parts", bytes, _parts, is_stored=False)
-FACTS = Step("query-facts", Facts, TERMS, PARTS)
+
+# The kinds of fact, by the names of their steps.
+BASICS = "query-facts"  # that a file exists, its folders and its times, which are read of every file
+TAGS = "query-tags"
+FIELDS = "query-fields"
+LINKS = "query-links"
+TARGETS = "query-targets"  # of links, as terms only
+ITEMS = "query-items"
+SIZES = "query-sizes"
+STEPS = {kind: Step(kind, Facts, TERMS, PARTS) for kind in (BASICS, TAGS, FIELDS, LINKS, TARGETS, ITEMS, SIZES)}
 
 
 class FileFacts(Struct):
-    """The facts of one file, as they are read."""
+    """One kind of a file's facts, as they are read."""
 
-    values: dict[str, Any]
-    terms: dict[str, set[str]]
+    values: dict[str, Any] = {}
+    terms: dict[str, set[str]] = {}
     hidden: set[str] = set()  # the names of the values that are not public
 
     def stored(self) -> Facts:
@@ -78,7 +91,7 @@ class FileFacts(Struct):
         return Facts(
             {name: data for name, data in encoded.items() if name not in self.hidden},
             {name: digest_bytes(data).encode() for name, data in encoded.items() if name in self.hidden},
-            pack({name: sorted(map(term_digest, terms)) for name, terms in self.terms.items() if terms}),
+            pack({name: " ".join(sorted(map(term_digest, terms))) for name, terms in self.terms.items() if terms}),
         )
 
 
@@ -89,5 +102,11 @@ class FactSources(Struct, frozen=True):
     pages: Pages
     links: Links
     properties: Input[PropertyKeys]
-    needs_lists: Input[bool]  # finding list items takes a second parse, which most wikis are spared
     reads_unlisted_keys: bool = True  # for filters and sorts
+
+
+class KnownFacts(Struct, frozen=True):
+    """The facts that have been read so far."""
+
+    tables: dict[str, Table[Facts]]  # by kind
+    complete: set[str]  # the kinds that have been read of every file

@@ -1,5 +1,7 @@
 """The limits that keep a query from hanging a build. They count work and not time, so every machine agrees."""
 
+import sys
+
 from compiler.query.values import Pattern, QueryError
 
 MAX_SOURCE = 20_000  # characters in a query, a formula or a regular expression
@@ -50,6 +52,10 @@ class Budget:
     def keep_share(self, share: float) -> None:
         """Give up all but a share of the steps, for a run that does only a part of a query's work."""
         self._steps = int(self._steps * share)
+
+    def lift_limit(self) -> None:
+        """Allow any number of steps, for work that other runs have counted already."""
+        self._steps = sys.maxsize
 
     def spend(self, steps: int) -> None:
         """Count some work, and end the query if it has done too much."""

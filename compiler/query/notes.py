@@ -1,7 +1,6 @@
 """Reads what queries can ask of one public file: its typed front matter, inline fields, list items and links."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
@@ -13,10 +12,9 @@ from compiler.markdown.parser import parse
 from compiler.markdown.rules.links import WIKILINK, split_wikilink, wiki_reference
 from compiler.markdown.rules.queries import without_inline_queries
 from compiler.problems import OverLimit
-from compiler.query.facts import FIELD, FactSources, FileFacts
+from compiler.query.facts import BASICS, FIELD, FIELDS, ITEMS, LINKS, SIZES, TAGS, TARGETS, FactSources, FileFacts
 from compiler.query.fields import field_name, index_terms, inline_fields, item_fields
 from compiler.query.wiki import Field, ListItem, WrittenLink
-from compiler.settings import PropertyKeys
 from compiler.source.front_matter import is_public_key, without_origin
 from compiler.source.front_matter_repair import read_with_repairs
 from compiler.source.front_matter_syntax import BadFrontMatter, Pairs, RawFrontMatter, Scalar, public_text, split
@@ -35,54 +33,101 @@ _MAY_HIDE = re.compile(r"\$[^$%]*+%[^$]*+\$|<[!?]|\^\[[^<]*+<")
 LinkReader = Callable[[int], WrittenLink | None]  # takes the number of one of the page's references
 
 
-def read_facts(wiki: FactSources, path: str) -> FileFacts:
-    """Return the facts of a public page or attachment."""
-    facts = _read_file(wiki, path)
-    if _is_unlisted(wiki, path):  # no lookup finds the file, so it is in no row
+def read_facts(wiki: FactSources, kind: str, path: str) -> FileFacts:
+    """Return one kind of the facts of a public page or attachment."""
+    if kind not in (BASICS, SIZES) and not _is_page(wiki, path):
+        return FileFacts()
+    facts = _READERS[kind](wiki, path)
+    if facts.terms and _is_unlisted(wiki, path):  # no lookup finds the file, so it is in no row
         facts.terms.clear()
-        del facts.values["is listed"]
+        facts.values.pop("is listed", None)
     return facts
+
+
+def _is_page(wiki: FactSources, path: str) -> bool:
+    return wiki.links.catalog.meta.get(path) is not None
 
 
 def _is_unlisted(wiki: FactSources, path: str) -> bool:
     """Return whether a file is an unlisted page, or an attachment that only such pages use."""
-    catalog = wiki.links.catalog
-    pages = [path] if catalog.meta.get(path) else wiki.links.linked.index(ATTACHMENTS)[path]
-    return bool(pages) and all(map(catalog.is_unlisted, pages))
+    pages = [path] if _is_page(wiki, path) else wiki.links.linked.index(ATTACHMENTS)[path]
+    return bool(pages) and all(map(wiki.links.catalog.is_unlisted, pages))
 
 
-def _read_file(wiki: FactSources, path: str) -> FileFacts:
-    facts = FileFacts({"exists": True, "is listed": True}, defaultdict(set))
-    facts.terms["folder"] = {folder.rstrip("/") for folder in folders_above(path)}
-    if (meta := wiki.links.catalog.meta.get(path)) is None:
-        file = wiki.sources.files.locate(path)
-        facts.values["size"] = file.stat().st_size if file.is_file() else 0
-        return facts
-
-    text, references = wiki.sources.files.text(path), wiki.pages.compiled[path].references
-    parts, lines, targets = split(text), text.split("\n"), wiki.links.linked[path].targets
-    tags = list(dict.fromkeys(reference.name for reference in references if reference.kind == "tag"))
-    facts.values |= {"size": len(text.encode()), "created": meta.created, "modified": meta.updated, "tags": tags}
-    facts.terms["tags"] = {name for tag in tags for name in with_folders(tag.lower())}
-
-    def link(number: int) -> WrittenLink | None:
-        is_in_text = references[number].line > parts.lines_above_body
-        return _written_link(references[number], targets[number], lines) if is_in_text else None
-
-    fields = _front_matter_fields(parts.front_matter, wiki.properties.get())
-    if not wiki.reads_unlisted_keys:
-        fields = [field for field in fields if is_public_key(field.key, wiki.properties.get())]
-    links = [(each, _target(wiki, path, each)) for key, value, _ in fields for each in _links_in(key, value)]
-    in_text = [(found, target) for number, target in enumerate(targets) if (found := link(number))]
-    _add_links(wiki, facts, links + sorted(in_text, key=lambda pair: pair[0].embed))
-
-    has_fields = "::" in parts.body
-    if has_fields or (wiki.needs_lists.get() and _LIST_ITEM.search(parts.body)):
-        other_lines, items = _read_text(parse(wiki.pages.syntax.get(), wiki.pages.note(path)), link)
-        facts.values["items"] = items if wiki.needs_lists.get() else []
-        fields += inline_fields(other_lines, items) if has_fields else []
-    _add_fields(wiki, facts, fields)
+def _basics(wiki: FactSources, path: str) -> FileFacts:
+    folders = {folder.rstrip("/") for folder in folders_above(path)}
+    facts = FileFacts({"exists": True, "is listed": True}, {"folder": folders})
+    if meta := wiki.links.catalog.meta.get(path):
+        facts.values |= {"created": meta.created, "modified": meta.updated}
     return facts
+
+
+def _size(wiki: FactSources, path: str) -> FileFacts:
+    if _is_page(wiki, path):
+        return FileFacts({"size": len(wiki.sources.files.text(path).encode())})
+    file = wiki.sources.files.locate(path)
+    return FileFacts({"size": file.stat().st_size if file.is_file() else 0})
+
+
+def _tags(wiki: FactSources, path: str) -> FileFacts:
+    references = wiki.pages.compiled[path].references
+    tags = list(dict.fromkeys(reference.name for reference in references if reference.kind == "tag"))
+    return FileFacts({"tags": tags}, {"tags": {name for tag in tags for name in with_folders(tag.lower())}})
+
+
+def _fields(wiki: FactSources, path: str) -> FileFacts:
+    parts = split(wiki.sources.files.text(path))
+    fields = _front_matter_fields(wiki, parts.front_matter)
+    if "::" in parts.body:
+        fields += inline_fields(*_read_text(_parsed(wiki, path), lambda _: None))
+    names = [field_name(field.key) for field in fields]
+    facts = FileFacts({"names": list(dict.fromkeys(names))})
+    for name, field in zip(names, fields, strict=True):
+        facts.values.setdefault(FIELD + name, []).append(field)
+        facts.terms.setdefault(FIELD + name, set()).update(index_terms(field))
+        if not (field.inline or is_public_key(field.key, wiki.properties.get())):
+            facts.hidden.add(FIELD + name)
+    return facts
+
+
+def _items(wiki: FactSources, path: str) -> FileFacts:
+    if not _LIST_ITEM.search(split(wiki.sources.files.text(path)).body):
+        return FileFacts()
+    _, items = _read_text(_parsed(wiki, path), _links_in_text(wiki, path).get)
+    return FileFacts({"items": items})
+
+
+def _links(wiki: FactSources, path: str) -> FileFacts:
+    in_front_matter = _links_in_front_matter(wiki, path)
+    in_text = sorted(_links_in_text(wiki, path).values(), key=lambda link: link.embed)
+    is_public = all(_is_public(wiki, link) for link in in_front_matter)
+    return FileFacts({"links": in_front_matter + in_text}, hidden=set() if is_public else {"links"})
+
+
+def _targets(wiki: FactSources, path: str) -> FileFacts:
+    resolve, targets = wiki.links.resolver.resolve, wiki.links.linked[path].targets
+    links = [(link, resolve(path, wiki_reference(link.target), [])) for link in _links_in_front_matter(wiki, path)]
+    links += [(link, targets[number]) for number, link in _links_in_text(wiki, path).items()]
+    facts = FileFacts()
+    for link, target in links:
+        name = "shown links" if _is_public(wiki, link) else "unlisted links"
+        facts.terms.setdefault(name, set()).add(target.path or link.target.partition("#")[0])
+    return facts
+
+
+_READERS = {
+    BASICS: _basics,
+    SIZES: _size,
+    TAGS: _tags,
+    FIELDS: _fields,
+    ITEMS: _items,
+    LINKS: _links,
+    TARGETS: _targets,
+}
+
+
+def _parsed(wiki: FactSources, path: str) -> Tree:
+    return parse(wiki.pages.syntax.get(), wiki.pages.note(path))
 
 
 def inline_keys(tree: Tree) -> list[str]:
@@ -92,38 +137,38 @@ def inline_keys(tree: Tree) -> list[str]:
     return [field.key for field in (*inline_fields(lines, items), *of_tasks)]
 
 
-def _add_fields(wiki: FactSources, facts: FileFacts, fields: list[Field]) -> None:
-    properties, names = wiki.properties.get(), [field_name(field.key) for field in fields]
-    facts.values["names"] = list(dict.fromkeys(names))
-    for name, field in zip(names, fields, strict=True):
-        facts.values.setdefault(FIELD + name, []).append(field)
-        facts.terms[FIELD + name] |= index_terms(field)
-        if not (field.inline or is_public_key(field.key, properties)):
-            facts.hidden.add(FIELD + name)
+def _is_public(wiki: FactSources, link: WrittenLink) -> bool:
+    return link.key is None or is_public_key(link.key, wiki.properties.get())
 
 
-def _target(wiki: FactSources, origin: str, link: WrittenLink) -> Target:
-    return wiki.links.resolver.resolve(origin, wiki_reference(link.target), [])
+def _links_in_front_matter(wiki: FactSources, path: str) -> list[WrittenLink]:
+    raw = split(wiki.sources.files.text(path)).front_matter
+    if "]" not in raw.text and "\\" not in raw.text:  # a bracket can also be written as an escape
+        return []
+    return [link for key, value, _ in _front_matter_fields(wiki, raw) for link in _links_in(key, value)]
 
 
-def _add_links(wiki: FactSources, facts: FileFacts, links: list[tuple[WrittenLink, Target]]) -> None:
-    facts.values["links"] = [link for link, _ in links]
-    for link, target in links:
-        term = target.path or link.target.partition("#")[0]
-        facts.terms["links"].add(term)
-        if link.key is None or is_public_key(link.key, wiki.properties.get()):
-            facts.terms["shown links"].add(term)
-        else:
-            facts.hidden.add("links")
+def _links_in_text(wiki: FactSources, path: str) -> dict[int, WrittenLink]:
+    """Return the links in a note's text, by the numbers of their references."""
+    text = wiki.sources.files.text(path)
+    lines, lines_above_body = text.split("\n"), split(text).lines_above_body
+    pairs = zip(wiki.pages.compiled[path].references, wiki.links.linked[path].targets, strict=True)
+    return {
+        number: link
+        for number, (reference, target) in enumerate(pairs)
+        if reference.line > lines_above_body and (link := _written_link(reference, target, lines))
+    }
 
 
-def _front_matter_fields(raw: RawFrontMatter, properties: PropertyKeys) -> list[Field]:
+def _front_matter_fields(wiki: FactSources, raw: RawFrontMatter) -> list[Field]:
     """Return each key with its typed value. Front matter that cannot be read has none, and is reported elsewhere."""
     try:
         pairs, _ = read_with_repairs(raw)
     except (BadFrontMatter, OverLimit):
         return []
-    return [Field(key, value) for key, value in _typed_pairs(without_origin(pairs, properties)).items()]
+    properties = wiki.properties.get()
+    typed = _typed_pairs(without_origin(pairs, properties)).items()
+    return [Field(key, value) for key, value in typed if wiki.reads_unlisted_keys or is_public_key(key, properties)]
 
 
 def _typed_pairs(pairs: Pairs) -> dict[str, object]:

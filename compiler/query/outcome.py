@@ -3,6 +3,8 @@
 from msgspec import Struct
 
 from compiler.link.embeds import ExpandedPage
+from compiler.query.batches import Order
+from compiler.query.facts import Wanted
 from compiler.query.parts import Part
 
 
@@ -14,3 +16,5 @@ class Outcome(Struct, array_like=True, gc=False):
     shown_keys: list[str] = []  # of front matter
     hidden_keys: list[str] = []
     parts: dict[int, Part] = {}  # by the reference in the result that each one fills
+    orders: dict[int, Order] = {}  # by long view
+    wanted: Wanted | None = None  # unless this is None, the run was incomplete and must be repeated

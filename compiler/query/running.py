@@ -1,14 +1,17 @@
 """Runs one query in its language, and renders the result as a part of a page."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import datetime
-from functools import lru_cache
+from functools import lru_cache, partial
+
+from msgspec.structs import replace
 
 from compiler.document.packing import pack_tokens
 from compiler.document.page import Passage
 from compiler.document.tree import Token, Tree, text_token
-from compiler.engine.database import Database, Table
+from compiler.engine.database import EVERYTHING, Database, Table
 from compiler.engine.hashing import digest
 from compiler.errors import WikicError
 from compiler.fulltext.ranking import FindPages
@@ -21,18 +24,19 @@ from compiler.problems import OverLimit
 from compiler.query import layout
 from compiler.query.base_files import MAX_BASE_BYTES
 from compiler.query.bases import display as bases_display
-from compiler.query.bases.run import read_base, run_part, run_view
+from compiler.query.bases.run import Base, KeptOrder, read_base, run_part, run_view, sort_digests, sort_files
+from compiler.query.batches import Batch, Order, all_batches, reorder
 from compiler.query.cells import Cells
 from compiler.query.dataview import display as dataview_display
 from compiler.query.dataview.run import run_inline, run_query
-from compiler.query.facts import Facts, FactSources
+from compiler.query.facts import FactSources, KnownFacts, Wanted
 from compiler.query.outcome import Outcome
-from compiler.query.parts import Part, sharing_limits
+from compiler.query.parts import Part, cut, sharing_limits
 from compiler.query.results import Result
 from compiler.query.search_queries import run_search
 from compiler.query.task_queries import run_tasks
 from compiler.query.task_settings import TaskSettings
-from compiler.query.tracking import FactStore, TrackedWiki
+from compiler.query.tracking import FactStore, FactsWanted, TrackedWiki
 from compiler.query.values import QueryError
 
 _PLAIN_FENCE = re.compile(r"(?ms)^```\w++ *+\n(.*?)^```")
@@ -47,62 +51,113 @@ class Runner:
         self,
         database: Database,
         origin: FactSources,
-        facts: Table[Facts],
+        facts: KnownFacts,
         clock: Table[datetime],
         base_text: Callable[[str], str | None],
         find_pages: FindPages | None,
         task_settings: Callable[[], TaskSettings],
     ) -> None:
-        self._database, self._pages, self._clock = database, origin.pages, clock
-        self._store, self._base_text, self._find_pages = FactStore(database, origin, facts), base_text, find_pages
-        self._task_settings = task_settings
+        self._database, self._pages = database, origin.pages
+        self._base_text, self._find_pages, self._task_settings = base_text, find_pages, task_settings
+        stores = {kind: FactStore(database, origin, facts, kind) for kind in facts.tables}
+        self._new_wiki = partial(TrackedWiki, origin, stores, clock)
+        self._wanted_of_all: Wanted = {}
         # A page's queries run one after another.
         self._plain_fences = lru_cache(maxsize=1)(self._find_plain_fences)
         self._parsed_queries = lru_cache(maxsize=1)(self._parse_queries)
 
-    def run(self, page: str, query: Target, *, in_parts: bool) -> Outcome:
+    def run(self, page: str, query: Target, last: Outcome, find_batch: Callable[[Part], Batch]) -> Outcome:
+        """Return what a query shows, with its long tables left to their parts. `last` is its outcome until now.
+
+        An incomplete run leaves the last result in place, so that the parts of that are kept.
+        """
+        orders: dict[int, Order] = {}
+
+        def kept_order(view: int, paths: list[str]) -> list[str] | None:
+            batches, before = cut(view, paths), last.orders.get(view, Order())
+            orders[view] = Order(batches, before.digests)
+            if batches != before.batches:
+                return []  # they have not run yet
+            digests = [find_batch(batch).digests for batch in batches]
+            if None in digests:
+                orders[view] = Order(batches)
+                return None
+            now = {path: digest for each in digests if each for path, digest in each.items()}
+            sort = partial(sort_files, self._base(page, query), view, self._new_wiki(), page)
+            with self._database.untracked():  # the batches depend on all that this reads
+                orders[view] = Order(batches, reorder(before.digests, now, sort))
+            return list(orders[view].digests)
+
+        outcome = self.run_whole(page, query, kept_order)
+        if outcome.wanted:
+            return replace(last, wanted=outcome.wanted)
+        if all_batches(orders) != all_batches(last.orders):
+            return replace(last, orders=orders, wanted={})
+        return replace(outcome, orders=orders)
+
+    def run_whole(self, page: str, query: Target, kept_order: KeptOrder | None = None) -> Outcome:
         """Return what a query shows on its page. One that fails shows a stand-in, and the page is built."""
+        if self._wanted_of_all:  # most queries would only find that they want the same
+            return Outcome(None, wanted=self._wanted_of_all)
         source = self._source(page, query)
         if source is None:
             return Outcome(None, [("private-link", f"the embedded base {query.path} is excluded, or cannot be read")])
-        return self.run_source(page, query, source, in_parts=in_parts)
+        return self.run_source(page, query, source, kept_order)
+
+    def run_batch(self, page: str, query: Target, batch: Part) -> Batch:
+        """Return the digests of the sort keys of some rows of a base's view."""
+        wiki, digests = self._new_wiki(), None
+        with _left_to_whole_run():
+            result = sort_digests(self._base(page, query), batch, wiki, page)
+            digests = None if result.warnings else result.content
+        return Batch(digests, self._finish(wiki))
 
     def run_part(self, page: str, query: Target, part: Part) -> Outcome:
         """Return the rows of a part of a base's table, or no result if the query must be run whole."""
-        wiki, source = TrackedWiki(self._store, self._clock), self._source(page, query)
-        assert source is not None
+        wiki, outcome = self._new_wiki(), Outcome(None)
         cells = Cells(wiki, self._pages, page, bases_display.to_text, is_markdown=False)
         cells.keep_share(part.share)
-        try:
-            rows = run_part(_parse_base(source), part, wiki, page)
+        with _left_to_whole_run():
+            rows = run_part(self._base(page, query), part, wiki, page)
             outcome = _outcome(self._rendered(cells, page, layout.part_blocks(cells, rows.content)), cells, [rows])
-        except WikicError:
-            raise
-        except Exception:  # the whole run meets the same, and reports it
-            return Outcome(None)
-        finally:
-            wiki.record_reads()
-        return Outcome(None) if outcome.warnings or outcome.hidden_keys or cells.has_raw_html else outcome
+        wanted = self._finish(wiki)
+        is_usable = not (wanted or outcome.warnings or outcome.hidden_keys or cells.has_raw_html)
+        return outcome if is_usable else Outcome(None, wanted=wanted)
 
-    def run_source(self, page: str, query: Target, source: str, *, in_parts: bool = False) -> Outcome:
-        """Return what a query with this source would show on a page."""
-        wiki = TrackedWiki(self._store, self._clock)
+    def run_source(self, page: str, query: Target, source: str, kept_order: KeptOrder | None = None) -> Outcome:
+        """Return what a query with this source would show on a page, or which facts it wants first."""
+        wiki = self._new_wiki()
+        outcome = self._outcome(wiki, page, query, source, kept_order)
+        return Outcome(None, wanted=wanted) if (wanted := self._finish(wiki)) else outcome
+
+    def _finish(self, wiki: TrackedWiki) -> Wanted | None:
+        """Return the facts that a run has wanted. If there are none, record what it has read."""
+        if not (wanted := wiki.wanted):
+            wiki.record_reads()
+        self._wanted_of_all |= {kind: paths for kind, paths in wanted.items() if paths == [EVERYTHING]}
+        return wanted or None
+
+    def _outcome(
+        self, wiki: TrackedWiki, page: str, query: Target, source: str, kept_order: KeptOrder | None
+    ) -> Outcome:
         is_base = query.label == "base"
         to_text = bases_display.to_text if is_base else dataview_display.to_text
         cells = Cells(wiki, self._pages, page, to_text, is_markdown=not is_base)
         try:
-            tokens, results = self._tokens(wiki, cells, page, query, source, in_parts)
+            tokens, results = self._tokens(wiki, cells, page, query, source, kept_order)
+            if wiki.wanted:
+                return Outcome(None)
             if cells.parts and cells.has_raw_html:  # the sanitizer would move the parts' holes out of their table
-                return self.run_source(page, query, source)
+                return self._outcome(wiki, page, query, source, None)
             return _outcome(self._rendered(cells, page, tokens), cells, results)
         except WikicError:
             raise
+        except FactsWanted:
+            return Outcome(None)
         except (QueryError, OverLimit) as error:
             reason = str(error)
         except Exception as error:  # named only by its type, since its message could quote private text
             reason = f"wikic failed on it ({type(error).__name__}); please report this as a bug"
-        finally:
-            wiki.record_reads()
         cells.targets.clear()
         stand_in = layout.notice(STAND_IN) if query.block else layout.paragraph([text_token(STAND_IN)], hidden=True)
         message = f"{query.path or 'this query'} is not shown: {reason}"
@@ -114,6 +169,9 @@ class Runner:
         with self._database.untracked():  # the subject's name has the source's digest
             return self._plain_fences(page).get(query.anchor) or self._parsed_queries(page)[query.anchor]
 
+    def _base(self, page: str, query: Target) -> Base:
+        return _parse_base(self._source(page, query) or "")
+
     def _find_plain_fences(self, page: str) -> dict[str, str]:
         """Return the content of each fence that is in no other block. Most queries are, which spares them a parse."""
         return {digest(source): source for source in _PLAIN_FENCE.findall(self._pages.note(page).body)}
@@ -122,7 +180,7 @@ class Runner:
         return parse(self._pages.syntax.get(), self._pages.note(page)).queries
 
     def _tokens(
-        self, wiki: TrackedWiki, cells: Cells, page: str, query: Target, source: str, in_parts: bool
+        self, wiki: TrackedWiki, cells: Cells, page: str, query: Target, source: str, kept_order: KeptOrder | None
     ) -> tuple[list[Token], list[Result[object]]]:
         if query.label == "inline":
             value = run_inline(source, wiki, page)
@@ -132,7 +190,7 @@ class Runner:
                 raise QueryError(f"it is larger than {MAX_BASE_BYTES // 1000} KB")
             base = _parse_base(source)
             positions = _chosen_views(base.view_names, query.anchor if query.path else "")
-            views = [run_view(base, position, wiki, page, in_parts=in_parts) for position in positions]
+            views = [run_view(base, position, wiki, page, kept_order) for position in positions]
             return layout.base_blocks(cells, [view.content for view in views]), [*views]
         if query.label == "query":
             assert self._find_pages
@@ -150,6 +208,17 @@ class Runner:
     def _rendered(self, cells: Cells, page: str, tokens: list[Token]) -> ExpandedPage:
         body = render_body(Tree(has_raw_html=cells.has_raw_html), tokens, self._pages.syntax.get())
         return ExpandedPage(page, "", body, cells.targets, {}, pack_tokens(tokens))
+
+
+@contextmanager
+def _left_to_whole_run() -> Iterator[None]:
+    """Ignore a failure of a part of a query's work. The query is then run whole, which meets and reports the same."""
+    try:
+        yield
+    except WikicError:
+        raise
+    except Exception:
+        return
 
 
 def _chosen_views(names: list[str], wanted: str) -> list[int]:

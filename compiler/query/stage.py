@@ -2,12 +2,14 @@
 
 A result is a subject of its own, named by its page and by a digest of the query. So it outlasts any edit of the page
 around it. No result is a link of its page, or part of its text, so none makes a backlink or reaches a model.
+
+Facts are read only once a query has wanted them. So the steps run in rounds, until no run is incomplete.
 """
 
 from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import cache, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -22,7 +24,9 @@ from compiler.link.stage import QUERYING, Links
 from compiler.markdown.stage import Pages
 from compiler.problems import Problem, Reporting
 from compiler.query.base_files import read_base_file
-from compiler.query.facts import FACTS, Facts, FactSources
+from compiler.query.batches import Batch, all_batches
+from compiler.query.demand import update_facts
+from compiler.query.facts import FactSources, KnownFacts, Wanted
 from compiler.query.outcome import Outcome
 from compiler.query.parts import Part
 from compiler.query.task_settings import TaskSettings, read_task_settings
@@ -34,27 +38,25 @@ if TYPE_CHECKING:
     from compiler.fulltext.ranking import FindPages
     from compiler.query.running import Runner
 
+_Run = TypeVar("_Run", Outcome, Batch)
+
 
 class Query(Struct, frozen=True, array_like=True, gc=False):
     """One query of a page. Its source is not kept, since that may name what is private."""
 
     page: str
     target: Target
-    needs_lists: bool
 
 
 PageQueries = dict[str, Query]  # by subject
 
 
-def _needs(_: str, queries: PageQueries) -> dict[str, bool]:
-    needs = {"lists": any(query.needs_lists for query in queries.values())}
-    needs["search"] = any(query.target.label == "query" for query in queries.values())
-    needs["tasks"] = any(query.target.label == "tasks" for query in queries.values())
-    return {need: True for need, is_needed in needs.items() if is_needed}
+def _languages(_: str, queries: PageQueries) -> dict[str, bool]:
+    return {query.target.label: True for query in queries.values()}
 
 
 QUERIES: IndexSpec[PageQueries, Query] = IndexSpec("queries", Query, lambda _, queries: queries)
-NEEDS: IndexSpec[PageQueries, bool] = IndexSpec("needs", bool, _needs)
+LANGUAGES: IndexSpec[PageQueries, bool] = IndexSpec("languages", bool, _languages)
 BASE_FILES: IndexSpec[PageQueries, bool] = IndexSpec(
     "bases", bool, lambda _, queries: {query.target.path: True for query in queries.values() if query.target.path}
 )
@@ -67,14 +69,23 @@ WITH_MATH: IndexSpec[Outcome, bool] = IndexSpec(
 PARTS: IndexSpec[Outcome, Part] = IndexSpec(
     "parts", Part, lambda subject, outcome: {_part_subject(subject, part): part for part in outcome.parts.values()}
 )
+BATCHES: IndexSpec[Outcome, Part] = IndexSpec(
+    "batches",
+    Part,
+    lambda subject, outcome: {_part_subject(subject, each): each for each in all_batches(outcome.orders)},
+)
+INCOMPLETE: IndexSpec[Any, Wanted] = IndexSpec(
+    "incomplete", Wanted, lambda _, run: {} if run.wanted is None else {EVERYTHING: run.wanted}
+)
 NEEDS_WHOLE_RUN: IndexSpec[Outcome, bool] = IndexSpec(
     "whole", bool, lambda subject, outcome: {} if outcome.result else {subject.rpartition("#")[0]: True}
 )
 
-FIND = Step("query-find", PageQueries, QUERIES, NEEDS, BASE_FILES)
-QUERY = Step("query", Outcome, WITH_MATH, PARTS)
-PART = Step("query-part", Outcome, NEEDS_WHOLE_RUN)
-WHOLE = Step("query-whole", Outcome, WITH_MATH)
+FIND = Step("query-find", PageQueries, QUERIES, LANGUAGES, BASE_FILES)
+BATCH = Step("query-batch", Batch, INCOMPLETE)
+QUERY = Step("query", Outcome, INCOMPLETE, WITH_MATH, PARTS, BATCHES)
+PART = Step("query-part", Outcome, INCOMPLETE, NEEDS_WHOLE_RUN)
+WHOLE = Step("query-whole", Outcome, INCOMPLETE, WITH_MATH)
 CHECK = Step("query-check", Reporting)
 
 
@@ -123,47 +134,85 @@ def run_queries(
 ) -> Queries:
     """Run the queries that have read something which changed. Without any query, no step has a subject."""
     querying = list(links.linked.index(QUERYING)[EVERYTHING])
-    found = engine.derive(FIND, querying, partial(_find, pages, links))
-    queries, needs = found.index(QUERIES), found.index(NEEDS).keys()
+    found = engine.derive(FIND, querying, partial(_find, links))
+    queries, languages = found.index(QUERIES), found.index(LANGUAGES).keys()
 
     properties = engine.input("properties", settings.content.properties)
-    origin = FactSources(sources, pages, links, properties, engine.input("needs lists", "lists" in needs))
+    origin = FactSources(sources, pages, links, properties)
     files = queried_files(pages, links) if querying else []
-    facts = engine.derive(FACTS, files, partial(_read_facts, origin), in_workers=True)
 
     clock = set_clock(engine, now if querying else None)
     base_text = _read_bases(engine, sources, found.index(BASE_FILES).keys())
-    find_pages = word_search() if "search" in needs else None
-    task_settings = _read_task_settings(engine, sources) if "tasks" in needs else TaskSettings
+    find_pages = word_search() if "query" in languages else None
+    task_settings = _read_task_settings(engine, sources) if "tasks" in languages else TaskSettings
 
-    @cache
-    def runner() -> "Runner":
+    def runner(facts: KnownFacts) -> "Runner":
         from compiler.query.running import Runner  # imports the parsers
 
         return Runner(engine.database, origin, facts, clock, base_text, find_pages, task_settings)
 
-    outcomes = _run_all(engine, queries, runner)
+    outcomes: Outcomes | None = None
+    wanted: list[Wanted] = []
+    while outcomes is None:
+        facts = update_facts(engine, origin, files, wanted, in_workers=True)
+        this_round = _Round(engine, queries, cache(partial(runner, facts)))
+        outcomes, wanted = this_round.run(), this_round.wanted
     engine.derive(CHECK, querying, partial(_check, pages, links, outcomes, properties))
     has_math = bool(querying) and any(each.index(WITH_MATH)[EVERYTHING] for each in (outcomes.queries, outcomes.whole))
     return Queries(replace(links, result=outcomes.result, results_have_math=has_math), outcomes)
 
 
-def _run_all(engine: Engine, queries: Index[Query], runner: Callable[[], "Runner"]) -> Outcomes:
-    def run(subject: str, *, in_parts: bool) -> Outcome:
-        (query,) = queries[subject].values()
-        return runner().run(query.page, query.target, in_parts=in_parts)
+class _Round:
+    """Runs the steps of the queries in order, as far as the first that has an incomplete run."""
 
-    outcomes = engine.derive(QUERY, queries.keys(), partial(run, in_parts=True), in_workers=True)
-    parts = outcomes.index(PARTS)
+    def __init__(self, engine: Engine, queries: Index[Query], runner: Callable[[], "Runner"]) -> None:
+        self.wanted: list[Wanted] = []  # by each incomplete run
+        self._engine, self._queries, self._runner = engine, queries, runner
+        self._outcomes = engine.database.table(QUERY.name, Outcome, QUERY.index_specs)
 
-    def run_part(part_subject: str) -> Outcome:
-        ((subject, part),) = parts[part_subject].items()
-        (query,) = queries[subject].values()
-        return runner().run_part(query.page, query.target, part)
+    def run(self) -> Outcomes | None:
+        """Return the outcomes, or None if another round is needed."""
+        # A query's last outcome names its batches, which must be up to date before it runs again.
+        subjects, batches = self._queries.keys(), self._outcomes.index(BATCHES)
+        remaining = set(subjects)
+        batch_subjects = [each for each in batches.keys() if each.rpartition("#")[0] in remaining]
+        digests = self._derive(BATCH, batch_subjects, lambda each: self._runner().run_batch(*self._part(batches, each)))
+        if self.wanted:
+            return None
+        self._derive(QUERY, subjects, partial(self._run_query, digests))
+        if self.wanted:
+            return None
+        parts = self._outcomes.index(PARTS)
+        rows = self._derive(PART, parts.keys(), lambda each: self._runner().run_part(*self._part(parts, each)))
+        if self.wanted:
+            return None
+        failed = rows.index(NEEDS_WHOLE_RUN).keys()
+        whole = self._derive(WHOLE, failed, lambda each: self._runner().run_whole(*self._query(each)))
+        return None if self.wanted else Outcomes(self._outcomes, rows, whole)
 
-    rows = engine.derive(PART, parts.keys(), run_part, in_workers=True)
-    whole = engine.derive(WHOLE, rows.index(NEEDS_WHOLE_RUN).keys(), partial(run, in_parts=False))
-    return Outcomes(outcomes, rows, whole)
+    def _derive(self, step: Step[_Run], subjects: list[str], run: Callable[[str], _Run]) -> Table[_Run]:
+        def compute(subject: str) -> _Run:
+            result = run(subject)
+            if result.wanted is not None:
+                self._engine.report_untracked_read()  # which keeps it dirty for the next round
+            return result
+
+        table = self._engine.derive(step, subjects, compute, in_workers=True)
+        self.wanted += table.index(INCOMPLETE)[EVERYTHING].values()
+        return table
+
+    def _run_query(self, digests: Table[Batch], subject: str) -> Outcome:
+        with self._engine.database.untracked():
+            last = self._outcomes.get(subject) or Outcome(None)
+        return self._runner().run(*self._query(subject), last, lambda batch: digests[_part_subject(subject, batch)])
+
+    def _query(self, subject: str) -> tuple[str, Target]:
+        (query,) = self._queries[subject].values()
+        return query.page, query.target
+
+    def _part(self, index: Index[Part], part_subject: str) -> tuple[str, Target, Part]:
+        ((subject, part),) = index[part_subject].items()
+        return *self._query(subject), part
 
 
 def queried_files(pages: Pages, links: Links) -> list[str]:
@@ -179,19 +228,9 @@ def _part_subject(subject: str, part: Part) -> str:
     return f"{subject}#{part.name}"
 
 
-def _find(pages: Pages, links: Links, path: str) -> PageQueries:
-    pairs = zip(pages.compiled[path].references, links.linked[path].targets, strict=True)
-    return {
-        _subject(path, target): Query(path, target, reference.needs_lists)
-        for reference, target in pairs
-        if target.kind == "query"
-    }
-
-
-def _read_facts(origin: FactSources, path: str) -> Facts:
-    from compiler.query.notes import read_facts  # imports the parsers
-
-    return read_facts(origin, path).stored()
+def _find(links: Links, path: str) -> PageQueries:
+    targets = links.linked[path].targets
+    return {_subject(path, target): Query(path, target) for target in targets if target.kind == "query"}
 
 
 def set_clock(engine: Engine, now: datetime | None) -> Table[datetime]:

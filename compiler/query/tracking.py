@@ -9,9 +9,10 @@ from typing import Any
 from msgspec.msgpack import Decoder
 
 from compiler.document.page import Reference
-from compiler.engine.database import Database, Table
+from compiler.engine.database import EVERYTHING, Database, Table
 from compiler.link.resolver import Target
-from compiler.query.facts import FIELD, PARTS, TERMS, Facts, FactSources, folder_of, part_key, term_digest
+from compiler.query import facts
+from compiler.query.facts import BASICS, FIELD, Facts, FactSources, KnownFacts, Wanted, folder_of, part_key, term_digest
 from compiler.query.notes import read_facts
 from compiler.query.wiki import Field, ListItem, WrittenLink
 from compiler.source.dates import moment
@@ -24,28 +25,38 @@ _PLAIN: Decoder[Any] = Decoder()
 _FIELDS, _LINKS, _ITEMS = Decoder(list[Field]), Decoder(list[WrittenLink]), Decoder(list[ListItem])
 
 
-class FactStore:
-    """Holds the facts that the queries of one build have loaded. It records no read, since `TrackedWiki` does."""
+class FactsWanted(Exception):
+    """Ends a run that cannot go on until a kind of fact has been read of every file."""
 
-    def __init__(self, database: Database, origin: FactSources, table: Table[Facts]) -> None:
-        self.origin, self.parts = origin, table.index(PARTS)
-        self._database, self._table, self._terms = database, table, table.index(TERMS)
-        self._stored: dict[str, Facts] = {}
+
+class FactStore:
+    """Holds one kind of facts, as far as queries have loaded them. It records no read, since `TrackedWiki` does."""
+
+    def __init__(self, database: Database, origin: FactSources, known: KnownFacts, kind: str) -> None:
+        self._database, self._origin, self._kind, self._table = database, origin, kind, known.tables[kind]
+        self.parts, self._terms = self._table.index(facts.PARTS), self._table.index(facts.TERMS)
+        self.is_complete = kind in known.complete
+        self._stored: dict[str, Facts | None] = {}
         self._read_again: dict[str, dict[str, Any]] = {}
         self._decoded: defaultdict[str, dict[str, Any]] = defaultdict(dict)  # by a fact's name, and by file
         self._by_term: dict[str, dict[str, set[str]]] = {}
 
-    def value(self, path: str, name: str, decoder: "Decoder[Any]") -> Any:
-        """Return a fact of a file, or None if it has none."""
+    def stored(self, path: str) -> Facts | None:
+        """Return the facts of a file, or None if they have not been read."""
         if path not in self._stored:
             with self._database.untracked():
-                self._stored[path] = self._table.get(path) or Facts()
-        facts = self._stored[path]
-        if name not in facts.values:
-            return self._hidden(path)[name] if name in facts.digests else None
+                self._stored[path] = self._table.get(path)
+        return self._stored[path]
+
+    def value(self, path: str, name: str, decoder: "Decoder[Any]") -> Any:
+        """Return a fact of a file, or None if it has none."""
+        if (stored := self.stored(path)) is None:
+            return None
+        if name not in stored.values:
+            return self._hidden(path)[name] if name in stored.digests else None
         decoded = self._decoded[name]
         if path not in decoded:
-            decoded[path] = decoder.decode(facts.values[name])
+            decoded[path] = decoder.decode(stored.values[name])
         return decoded[path]
 
     def having(self, name: str, term: str) -> Set[str]:
@@ -54,7 +65,7 @@ class FactStore:
             by_term = self._by_term[name] = defaultdict(set)
             with self._database.untracked():
                 for path, terms in self._terms[name].items():
-                    for each in terms:
+                    for each in terms.split():
                         by_term[each].add(path)
         return self._by_term[name].get(term, frozenset())
 
@@ -62,8 +73,8 @@ class FactStore:
         """Return the facts of a file of which the cache has only digests."""
         if path not in self._read_again:
             with self._database.untracked():
-                facts = read_facts(self.origin, path)
-            self._read_again[path] = {name: facts.values[name] for name in facts.hidden}
+                read = read_facts(self._origin, self._kind, path)
+            self._read_again[path] = {name: read.values[name] for name in read.hidden}
         return self._read_again[path]
 
 
@@ -92,40 +103,48 @@ class _Folder(Set[str]):
 
 
 class TrackedWiki:
-    """The `Wiki` that one query sees. Call `record_reads` once the query has run."""
+    """The `Wiki` that one query sees. A fact that has not been read yet seems empty, and is noted as wanted.
 
-    def __init__(self, store: FactStore, clock: Table[datetime]) -> None:
-        self._store, self._clock = store, clock
-        self._reads: defaultdict[str, set[str]] = defaultdict(set)  # by a fact's name, the files
-        self._lookups: set[str] = set()
+    Once the query has run, call `record_reads` if it wanted nothing, and else discard its result.
+    """
+
+    def __init__(self, origin: FactSources, stores: dict[str, FactStore], clock: Table[datetime]) -> None:
+        self._origin, self._stores, self._clock = origin, stores, clock
+        self._reads: defaultdict[tuple[str, str], set[str]] = defaultdict(set)  # by a fact's kind and name, the files
+        self._lookups: set[tuple[str, str]] = set()  # each with its kind
+        self._wanted: defaultdict[str, set[str]] = defaultdict(set)
         self._is_public: dict[str, bool] = {}
         self._resolved: dict[tuple[str, str], str | None] = {}
+
+    @property
+    def wanted(self) -> Wanted:
+        """The facts that the query has asked for in vain."""
+        return {kind: sorted(paths) for kind, paths in self._wanted.items()}
 
     def record_reads(self) -> None:
         """Make the running step depend on all that the query has read."""
         keys = self._lookups
-        for name, paths in self._reads.items():
+        for (kind, name), paths in self._reads.items():
             by_folder = defaultdict(list)
             for path in paths:
                 by_folder[folder_of(path)].append(path)
             for folder, files in by_folder.items():
-                keys.update(
-                    part_key(name, place) for place in (files if len(files) <= _MOST_SINGLE_READS else [folder])
-                )
-        for key in sorted(keys):
-            self._store.parts.depend_on(key)
+                places = files if len(files) <= _MOST_SINGLE_READS else [folder]
+                keys.update((kind, part_key(name, place)) for place in places)
+        for kind, key in sorted(keys):
+            self._stores[kind].parts.depend_on(key)
 
     def target(self, reference: Reference, origin: str) -> Target:
         """Return what a reference leads to, which is nothing unless that is public without this query."""
         if reference.kind == "tag" and not self.tagged(reference.name.lower()):
             return Target("nothing")
-        links, name = self._store.origin.links, reference.name
+        links, name = self._origin.links, reference.name
         # Each row links to its page by the whole path, which takes one lookup and not the resolver's three.
         is_whole_path = name.endswith(".md") and reference == Reference("link", name, wiki=True)
         if is_whole_path and (route := links.catalog.routes.get(name)):
             return Target("page", route.address, name)
         target = links.resolver.resolve(origin, reference, [])
-        return Target("nothing") if target.kind == "file" and not self._fact(target.path, "exists") else target
+        return Target("nothing") if target.kind == "file" and not self._fact(BASICS, target.path, "exists") else target
 
     def now(self) -> datetime:
         """Return the build's clock."""
@@ -138,30 +157,33 @@ class TrackedWiki:
     def is_public(self, key: str) -> bool:
         """Return whether a result may show this key of front matter."""
         if key not in self._is_public:
-            self._is_public[key] = is_public_key(key, self._store.origin.properties.get())
+            self._is_public[key] = is_public_key(key, self._origin.properties.get())
         return self._is_public[key]
 
     def within_content(self, path: str) -> str:
         """Return a path that a query gives from the top of its vault, which may lie above the content folder."""
-        folder = self._store.origin.links.resolver.content_folder.get()
+        folder = self._origin.links.resolver.content_folder.get()
         return path[len(folder) :] if f"{path}/".startswith(folder) else path
 
     def files(self, folder: str) -> Collection[str]:
         """Return the files in a folder and its subfolders."""
         name = folder.strip("/")
-        return _Folder(name, partial(self._having, "folder", name), lambda path: self._fact(path, "is listed"))
+        return _Folder(
+            name, partial(self._having, BASICS, "folder", name), partial(self._fact, BASICS, name="is listed")
+        )
 
     def tagged(self, tag: str) -> Collection[str]:
         """Return the notes that have a tag, or one nested in it."""
-        return self._having("tags", tag)
+        return self._having(facts.TAGS, "tags", tag)
 
     def linking_to(self, target: str, shown: bool) -> Collection[str]:
         """Return the notes that link to a path, or that have a dead link with this target."""
-        return self._having("shown links" if shown else "links", target)
+        in_public = self._having(facts.TARGETS, "shown links", target)
+        return in_public if shown else in_public | self._having(facts.TARGETS, "unlisted links", target)
 
     def having(self, name: str, term: str) -> Collection[str]:
         """Return the notes with a field of this name that has this term."""
-        return self._having(FIELD + name, term)
+        return self._having(facts.FIELDS, FIELD + name, term)
 
     def resolve(self, target: str, origin: str) -> str | None:
         """Return the public file that a link in `origin` leads to."""
@@ -172,40 +194,48 @@ class TrackedWiki:
 
     def fields(self, path: str, name: str) -> Sequence[Field]:
         """Return a note's fields of one name, public or not."""
-        return self._fact(path, FIELD + name, _FIELDS) or ()
+        return self._fact(facts.FIELDS, path, FIELD + name, _FIELDS) or ()
 
     def field_names(self, path: str) -> Sequence[str]:
         """Return the names of a note's fields."""
-        return self._fact(path, "names") or ()
+        return self._fact(facts.FIELDS, path, "names") or ()
 
     def tags(self, path: str) -> Sequence[str]:
         """Return a note's tags."""
-        return self._fact(path, "tags") or ()
+        return self._fact(facts.TAGS, path, "tags") or ()
 
     def links(self, path: str) -> Sequence[WrittenLink]:
         """Return a note's links within the wiki."""
-        return self._fact(path, "links", _LINKS) or ()
+        return self._fact(facts.LINKS, path, "links", _LINKS) or ()
 
     def list_items(self, path: str) -> Sequence[ListItem]:
         """Return the items of a note's lists."""
-        return self._fact(path, "items", _ITEMS) or ()
+        return self._fact(facts.ITEMS, path, "items", _ITEMS) or ()
 
     def created(self, path: str) -> datetime | None:
         """Return when a note was made, by its front matter or by git."""
-        return moment(iso) if (iso := self._fact(path, "created")) else None
+        return moment(iso) if (iso := self._fact(BASICS, path, "created")) else None
 
     def modified(self, path: str) -> datetime | None:
         """Return when a note was last changed, by its front matter or by git."""
-        return moment(iso) if (iso := self._fact(path, "modified")) else None
+        return moment(iso) if (iso := self._fact(BASICS, path, "modified")) else None
 
     def size(self, path: str) -> int:
         """Return a file's size in bytes."""
-        return self._fact(path, "size") or 0
+        return self._fact(facts.SIZES, path, "size") or 0
 
-    def _fact(self, path: str, name: str, decoder: "Decoder[Any]" = _PLAIN) -> Any:
-        self._reads[name].add(path)
-        return self._store.value(path, name, decoder)
+    def _fact(self, kind: str, path: str, name: str, decoder: "Decoder[Any]" = _PLAIN) -> Any:
+        self._reads[kind, name].add(path)
+        store = self._stores[kind]
+        value = store.value(path, name, decoder)
+        # A file that comes, or comes back, has no facts of this kind at first. So only "exists" would tell of it.
+        if value is None and not store.is_complete and self._fact(BASICS, path, "exists") and not store.stored(path):
+            self._wanted[kind].add(path)
+        return value
 
-    def _having(self, name: str, term: str) -> Set[str]:
-        self._lookups.add(part_key(name, digest := term_digest(term)))
-        return self._store.having(name, digest)
+    def _having(self, kind: str, name: str, term: str) -> Set[str]:
+        if not self._stores[kind].is_complete:
+            self._wanted[kind] = {EVERYTHING}
+            raise FactsWanted
+        self._lookups.add((kind, part_key(name, digest := term_digest(term))))
+        return self._stores[kind].having(name, digest)

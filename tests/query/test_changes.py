@@ -75,6 +75,23 @@ def test_a_wiki_without_queries_reads_no_facts(vault):
     assert {(step.ran, step.skipped) for name, step in steps.items() if name.startswith("query")} == {(0, 0)}
 
 
+def test_facts_are_read_only_of_the_files_that_a_query_asks_about(vault):
+    def facts_read(edit):
+        steps = vault.write(edit).build().steps
+        return [steps[f"query-{kind}"].ran for kind in ("items", "fields", "targets")]
+
+    others = {f"other{number}.md": thing("red", text="- [ ] elsewhere") for number in range(6)}
+    queries = {"tasks.md": SOURCES["tasks"], "mood.md": "`= [[things/a]].mood`"}
+    assert facts_read(others | queries | {"things/a.md": "Prose."}) == [1, 1, 0]
+    assert facts_read({"other1.md": "- [ ] changed"}) == [0, 0, 0]
+    assert facts_read({"things/a.md": None}) == [0, 0, 0]
+    assert facts_read({"things/a.md": "mood:: calm\n\n- [ ] back", "things/b.md": "- [ ] new"}) == [2, 2, 0]
+    assert (results(vault, "tasks")[0].items, results(vault, "mood")[0].text) == (["back", "new"], "calm")
+    assert facts_read({"links.md": fence("dataview", "LIST FROM [[b]]")}) == [0, 0, 11]
+    assert not any(step.ran for step in vault.build().steps.values())
+    assert files_in(vault.site) == vault.clean_build()
+
+
 def test_in_notion_a_changed_cell_is_one_write_and_a_private_row_always_goes(vault, notion, publish):  # noqa: F811
     things = {f"things/{name}.md": thing("red", text=f"mood:: calm {name}\n\nmood:: dry") for name in "abc"}
     query = fence("dataview", 'TABLE mood FROM "things"') + "It is `= [[b]].file.link`."

@@ -1,8 +1,10 @@
 """A long table is run in parts. It shows what it would show if run whole, and a changed cell costs one part."""
 
+import random
+
 import pytest
 
-from compiler.query import cells, parts
+from compiler.query import batches, cells, parts
 from tests.dialect.reading import header
 from tests.notion.conftest import _quick, clock, layout, notion, publish  # noqa: F401
 from tests.query.results import results
@@ -45,8 +47,8 @@ def test_parts_show_what_a_whole_run_does_and_an_edit_runs_only_its_own(vault, m
 
     for edit, counts in [
         ({"things/t3.md": thing(3) + "Some prose."}, [0, 0, 0]),
-        ({"things/t3.md": thing(3, tie=2)}, [0, 0, 0]),  # no two rows tie before this key
-        ({"things/t3.md": thing(3, friend="me")}, [0, 1, 0]),
+        ({"things/t3.md": thing(3, tie=2)}, [1, 0, 0]),  # a sort key that moves no row
+        ({"things/t3.md": thing(3, tie=2, friend="me")}, [0, 1, 0]),
         ({"things/t5.md": thing(5)}, [0, 1, 0]),
     ]:
         steps = vault.write(edit).build(now=NOW).steps
@@ -59,6 +61,24 @@ def test_parts_show_what_a_whole_run_does_and_an_edit_runs_only_its_own(vault, m
     ]
     monkeypatch.setattr(parts, "MOST_ROWS_AT_ONCE", 500)
     assert files_in(vault.site) == vault.clean_build(now=NOW)
+
+
+def test_a_kept_order_is_that_of_a_whole_sort(vault, monkeypatch):
+    monkeypatch.setattr(batches, "_ROWS_PER_INSERTION", 3)
+    by_friend = "{type: list, sort: [formula.theirs, {property: tie, direction: DESC}], limit: 9}"
+    source = ROWS.replace("twice:", "theirs: friend.asFile().properties.rank, twice:")
+    vault.write(THINGS | {"q.md": fence("base", f"{source}views: [{SORTED}, {by_friend}]")})
+    vault.configure('[content]\nproperties = ["size", "friend"]').build(now=NOW)
+    choose = random.Random(1)
+    for _ in range(6):
+        for number in choose.sample(range(14), 2):
+            note = thing(number, rank=choose.choice([1, 5, "zqrank", "[2, 1]", ""]), tie=choose.randrange(2))
+            vault.write({f"things/t{number}.md": choose.choice([note, note, header("private: true")])})
+        vault.build(now=NOW)
+        with monkeypatch.context() as whole:
+            whole.setattr(parts, "MOST_ROWS_AT_ONCE", 500)
+            assert files_in(vault.site) == vault.clean_build(now=NOW)
+    assert b"zqrank" not in b"".join(files_in(vault.state / "cache").values())
 
 
 def test_parts_share_the_limits_of_their_query(vault, monkeypatch):

@@ -22,7 +22,6 @@ _LANGUAGES = (
 )
 _RUN_EVERYWHERE = ("dataview", "base")
 _RUN_IN_VAULTS = (*_RUN_EVERYWHERE, "query", "tasks")  # elsewhere these two words name other things too
-_READS_LISTS = deferred(r"(?i)task|\blists\b")
 _LANGUAGE = rf"\{{?(?i:{'|'.join(_LANGUAGES)})(?![\w-])"
 _INFO = deferred(rf"\s*+({_LANGUAGE})")
 POSSIBLE_QUERY = deferred(rf"(?:```|~~~)[ \t]*+{_LANGUAGE}|` ?\$?=(?![=`])|\{{\{{query|BEGIN_QUERY")
@@ -78,16 +77,10 @@ def without_inline_queries(markdown: str) -> str:
     return _CODE_SPAN.sub(lambda span: STAND_IN if _INLINE_QUERY.match(span[2].strip()) else span[0], markdown)
 
 
-def needs_lists(language: str, source: str) -> bool:
-    """Tell whether a query may read list items or tasks."""
-    return language == "tasks" or (language != "base" and bool(_READS_LISTS.search(source)))
-
-
 def _embed(code: Token, language: str, source: str, tree: Tree) -> Token:
     key, is_block = digest(source), code.type == "fence"
     tree.queries[key] = source
     reference = Reference("query", language, key, block=is_block)
-    reference.needs_lists = needs_lists(language, source)
     meta = code.meta | {"reference": reference}
     return Token("embed", "", 0, level=code.level, block=is_block, map=code.map, meta=meta)
 

@@ -1,9 +1,10 @@
 """Runs the views of a base."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 
+from compiler.engine.hashing import digest
 from compiler.query import parts
 from compiler.query.bases.base import (
     NOT_PROPERTIES,
@@ -22,15 +23,19 @@ from compiler.query.bases.moments import read_date
 from compiler.query.bases.operators import bare_tag, to_number
 from compiler.query.bases.summaries import SUMMARIES
 from compiler.query.candidates import Candidates, constant, find_candidates
-from compiler.query.clauses import Group, Limit, Row, Sort, Where, compute_columns, run_clause
+from compiler.query.clauses import Group, Row, Sort, Where, compute_columns, run_clause
 from compiler.query.expressions import Attempt, Call, Expression, Literal, Member, Name, Operation
 from compiler.query.fields import ANY_VALUE, NOT_PLAIN_TEXT, field_name, index_term
+from compiler.query.javascript import to_integer
 from compiler.query.limits import check_rows
 from compiler.query.results import Result, View, ViewGroup, ViewRow
 from compiler.query.values import ExternalLink, File, Image, Link, ParseError, Value
 from compiler.query.wiki import Wiki
 
-__all__ = ["Base", "read_base", "run_part", "run_view"]
+__all__ = ["Base", "read_base", "run_part", "run_view", "sort_digests", "sort_files"]
+
+# Given a long view's position and its files, this returns them in order, or None if the view must sort them itself.
+KeptOrder = Callable[[int, list[str]], list[str] | None]
 
 _READ_HERE = ("name", "type", "filters", "order", "sort", "groupBy", "limit", "summaries", "image")
 _COLOUR = re.compile(r"#(?:[0-9a-fA-F]{3,4}){1,2}")
@@ -38,14 +43,20 @@ _FILE = Name("file")
 _FOLDER, _LINKS = Member(_FILE, Literal("folder")), Member(_FILE, Literal("links"))
 
 
-def run_view(base: Base, position: int, wiki: Wiki, this: str, *, in_parts: bool = False) -> Result[View]:
-    """Run one view of a base. `this` is the file that shows it. With `in_parts`, a long table's cells are left out."""
+def run_view(base: Base, position: int, wiki: Wiki, this: str, kept_order: KeptOrder | None = None) -> Result[View]:
+    """Run one view of a base, which `this` shows. With `kept_order`, a long table's cells are left to its parts."""
     view, evaluator = base.views[position], BasesEvaluator(wiki, this, base.formulas)
-    rows = _rows(evaluator, base, view)
+    paths = _filtered(evaluator, base, view)
+    # `random()` draws from one sequence for all rows.
+    if len(paths) <= parts.MOST_ROWS_AT_ONCE or any("random" in formula for formula in base.formulas.values()):
+        kept_order = None
+    ordered = kept_order(position, paths) if kept_order else None
+    paths = _limited(view, _sorted(evaluator, view, paths) if ordered is None else ordered)
     columns = _columns(view)
-    if in_parts and len(rows) > parts.MOST_ROWS_AT_ONCE and _has_independent_rows(base, view):
-        headers, later = list(map(base.header, columns)), parts.cut(position, [str(row.id) for row in rows])
+    if kept_order and len(paths) > parts.MOST_ROWS_AT_ONCE and _has_independent_rows(view):
+        headers, later = list(map(base.header, columns)), parts.cut(position, paths)
         return evaluator.result(View(base.view_names[position], "table", columns, headers, None, [], {}, later))
+    rows = _rows(evaluator, paths)
     kept, computed = compute_columns(evaluator, [_cell(column) for column in columns], rows)
     columns = [columns[position] for position in kept]
     covers = _covers(evaluator, text_in(view, "image"), rows)
@@ -72,24 +83,46 @@ def run_part(base: Base, part: parts.Part, wiki: Wiki, this: str) -> Result[list
     """Return the cells of the rows that `run_view` has left to a part."""
     evaluator = BasesEvaluator(wiki, this, base.formulas)
     evaluator.keep_share(part.share)
-    rows = [Row(path, FileScope(evaluator, path)) for path in part.paths]
+    rows = _rows(evaluator, part.paths)
     _, computed = compute_columns(evaluator, list(map(_cell, _columns(base.views[part.view]))), rows)
     return evaluator.result([cells for _, cells in computed])
+
+
+def sort_digests(base: Base, batch: parts.Part, wiki: Wiki, this: str) -> Result[dict[str, str]]:
+    """Return a digest for each of some rows of a view. Rows keep their order for as long as they keep their digests."""
+    evaluator, keys = BasesEvaluator(wiki, this, base.formulas), _sort_keys(base.views[batch.view])
+    evaluator.keep_share(batch.share)
+    digests = {}
+    for path in batch.paths:
+        scope = FileScope(evaluator, path)
+        values = [(evaluator.order(evaluator.evaluate(key, scope), descending), descending) for key, descending in keys]
+        digests[path] = digest(path, repr(values))[:12]
+    return evaluator.result(digests)
+
+
+def sort_files(base: Base, position: int, wiki: Wiki, this: str, paths: list[str]) -> list[str]:
+    """Sort some rows of a view, for which `sort_digests` has succeeded."""
+    evaluator = BasesEvaluator(wiki, this, base.formulas)
+    evaluator.lift_limit()  # how many rows are sorted depends on earlier builds, and so must not decide a result
+    return _sorted(evaluator, base.views[position], sorted(paths))
 
 
 def _columns(view: Mapping[str, object]) -> list[str]:
     return [whole_name(name) for name in list_in(view, "order") if isinstance(name, str)] or ["file.name"]
 
 
-def _has_independent_rows(base: Base, view: Mapping[str, object]) -> bool:
+def _has_independent_rows(view: Mapping[str, object]) -> bool:
     """Return whether a view is a table of which each row can be shown without a look at the others."""
     is_table = text_in(view, "type") not in ("cards", "list")
-    draws_numbers = any("random" in formula for formula in base.formulas.values())  # from one sequence for all rows
-    return is_table and not (draws_numbers or any(map(view.get, ("groupBy", "summaries", "image"))))
+    return is_table and not any(map(view.get, ("groupBy", "summaries", "image")))
 
 
-def _rows(evaluator: BasesEvaluator, base: Base, view: Mapping[str, object]) -> list[Row]:
-    """Return the files that the view shows, in its order. Each row's id is its path."""
+def _rows(evaluator: BasesEvaluator, paths: list[str]) -> list[Row]:
+    return [Row(path, FileScope(evaluator, path)) for path in paths]
+
+
+def _filtered(evaluator: BasesEvaluator, base: Base, view: Mapping[str, object]) -> list[str]:
+    """Return the files that pass a view's filters, in the order of their paths."""
     try:
         condition = filter_expression([base.filters, view.get("filters")])
     except ParseError as error:
@@ -98,12 +131,21 @@ def _rows(evaluator: BasesEvaluator, base: Base, view: Mapping[str, object]) -> 
     likely = find_candidates(condition, partial(_look_up, evaluator))
     paths = evaluator.wiki.files("") if likely is None else likely
     check_rows(len(paths))
-    rows = run_clause(evaluator, Where(condition), [Row(path, FileScope(evaluator, path)) for path in sorted(paths)])
-    orders = [_ordering(each) for each in list_in(view, "sort")]
-    keys = [(property_expression(name), descending) for name, descending in [*orders, ("file.name", False)] if name]
-    rows = run_clause(evaluator, Sort(tuple(keys)), rows)
+    return [str(row.id) for row in run_clause(evaluator, Where(condition), _rows(evaluator, sorted(paths)))]
+
+
+def _sort_keys(view: Mapping[str, object]) -> tuple[tuple[Expression, bool], ...]:
+    orders = [*map(_ordering, list_in(view, "sort")), ("file.name", False)]
+    return tuple((property_expression(name), descending) for name, descending in orders if name)
+
+
+def _sorted(evaluator: BasesEvaluator, view: Mapping[str, object], paths: list[str]) -> list[str]:
+    return [str(row.id) for row in run_clause(evaluator, Sort(_sort_keys(view)), _rows(evaluator, paths))]
+
+
+def _limited(view: Mapping[str, object], paths: list[str]) -> list[str]:
     limit = to_number(text_in(view, "limit"))
-    return run_clause(evaluator, Limit(Literal(limit)), rows) if limit and limit > 0 else rows
+    return paths[: to_integer(limit)] if limit and limit > 0 else paths
 
 
 def _ordering(written: object) -> tuple[str, bool]:

@@ -1,0 +1,35 @@
+"""Reads each kind of fact only of the files of which a query has wanted it, and from then on keeps it current."""
+
+from functools import partial
+
+from compiler.engine.database import EVERYTHING
+from compiler.engine.runner import Engine
+from compiler.query.facts import BASICS, STEPS, Facts, FactSources, KnownFacts, Wanted
+
+
+def update_facts(
+    engine: Engine, origin: FactSources, files: list[str], wanted: list[Wanted], *, in_workers: bool
+) -> KnownFacts:
+    """Bring the facts of these files up to date, and add the wanted ones. Without any file, all are forgotten."""
+    is_complete = engine.database.table("query-complete", bool)  # by kind
+    known = KnownFacts({}, set())
+    for kind, step in STEPS.items():
+        paths = {path for each in wanted for path in each.get(kind, ())}
+        if kind == BASICS or EVERYTHING in paths or is_complete.get(kind):
+            subjects = files
+        else:
+            paths.update(engine.database.table(kind, Facts, step.index_specs).keys())
+            subjects = sorted(paths.intersection(files)) if paths else []
+            if len(subjects) > len(files) / 2:  # a query of so many would run twice whenever a file is added
+                subjects = files
+        if subjects is files:
+            known.complete.add(kind)
+        is_complete.put(kind, True if files and subjects is files else None)
+        known.tables[kind] = engine.derive(step, subjects, partial(_read, origin, kind), in_workers=in_workers)
+    return known
+
+
+def _read(origin: FactSources, kind: str, path: str) -> Facts:
+    from compiler.query.notes import read_facts  # imports the parsers
+
+    return read_facts(origin, kind, path).stored()
