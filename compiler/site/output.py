@@ -57,6 +57,7 @@ class Output:
         self.folder = stamps.folder
         self.written: list[str] = []
         self.deleted: list[str] = []
+        self.former: dict[str, str] = {}  # by path, the last build's digest of each file that was made again
         self._engine, self._cache, self._writer = engine, engine.cache, writer
         self._disk = FolderOnDisk(self.folder)
         self._steps: dict[Step[Emitted], Callable[[Collection[str]], object]] = {}  # each with a way to redo subjects
@@ -82,6 +83,8 @@ class Output:
         """Start a step whose work makes files. No two steps or subjects may make the same path."""
 
         def keep(subject: str, files: Delivered) -> Emitted:
+            if before := self._engine.step_tables[step.name].get(subject):
+                self.former |= before.files
             return Emitted({path: self._offer(path, subject, data) for path, data in files.items()})
 
         def start(redo: Collection[str]) -> None:

@@ -42,7 +42,7 @@ class FileAdapter(Adapter):
     def read(self) -> Snapshot:
         """Return the pages that the destination's record lists, or that the log does if there is no record."""
         logged = self._logged
-        self._stored = stored = self._store.read_record(lambda: logged.expected(lambda: self._layout.files))
+        self._stored = stored = self._store.read_record(lambda: logged.expected(self._known_files))
         self._is_logged = logged.matches(stored)
         # With no record, each file that the log names is read back.
         before = replace(logged.record, files={}) if stored is None else decode_record(stored, trusted=self._is_logged)
@@ -103,6 +103,10 @@ class FileAdapter(Adapter):
     @cached_property
     def _layout(self) -> FileLayout:
         return self._make_layout(self._context.wiki)
+
+    def _known_files(self) -> list[tuple[str, str]]:
+        """Return paths with their digests now and before this build, which after most edits is all that was sent."""
+        return [*self._layout.files.items(), *self._context.wiki.output.former.items()]
 
     def _page_difference(self, approval: Approval, live: dict[str, str]) -> Difference:
         """Translate what happens to files into what happens to the pages that they show."""

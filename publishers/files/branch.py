@@ -12,11 +12,12 @@ from typing import Protocol
 
 from msgspec.structs import replace
 
+from compiler.engine.hashing import digest_bytes
 from compiler.errors import SourceChanged, WikicError
 from compiler.git import GitFailed
 from compiler.link.addresses import folders_of
 from publishers.content import Content, opened
-from publishers.files.record import RECORD_FILE, ExpectedRecord, Record
+from publishers.files.record import RECORD_FILE, ExpectedRecord, Record, is_fingerprint
 from publishers.files.store import OBSTRUCTED, Change, Contents, Store
 from publishers.git import Access, Repository, make_commit, push
 from publishers.planner.adapter import ConcurrentPublish
@@ -118,12 +119,14 @@ class BranchStore(Store):
         known = {short_id: digest for digest, short_id in record.blobs.items()}
 
         def digest(path: str, found: str) -> str:
-            if found[:ID_DIGITS] in known:
-                return known[found[:ID_DIGITS]]
+            listed = known.get(found[:ID_DIGITS])
+            if listed and not is_fingerprint(listed):
+                return listed
             with suppress(SourceChanged, OSError):  # a dry run has not written the file
                 if path in wanted.files and blob_id(wanted.read(path)) == found:
                     return wanted.files[path]
-            return found
+            # The record is lost, and the log's copy says only that wikic sent these bytes.
+            return digest_bytes(self.branch.blob(found)) if listed else found
 
         return {path: digest(path, found) for path, found in self.blob_ids(paths).items()}
 

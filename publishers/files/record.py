@@ -8,7 +8,7 @@ private. So the log has a fingerprint in place of each such path. The file's byt
 confirms no guess at the name, while wikic can still recognise the file at the destination.
 """
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -119,19 +119,25 @@ def logged_files(files: Mapping[str, str | None], pages: Collection[str]) -> dic
 
 
 def logged_record(record: Record) -> Record:
-    """Return the record as the log keeps it."""
-    return replace(record, files=logged_files(record.files, record.named_files()), pending=None, lease=None)
+    """Return the record as the log keeps it. A fingerprint stands for its file's digest too, in `blobs`."""
+    files, blobs = logged_files(record.files, record.named_files()), record.blobs
+    if blobs:
+        named = {key: blobs[key] for name, digest in files.items() if (key := digest or name) in blobs}
+        hidden = ((path, digest) for path, digest in record.files.items() if path not in files and digest in blobs)
+        blobs = named | dict(sorted((fingerprint(path, digest), blobs[digest]) for path, digest in hidden))
+    return replace(record, files=files, blobs=blobs, pending=None, lease=None)
 
 
-def restored_record(logged: Record, files: Mapping[str, str]) -> Record:
-    """Return a logged record with each fingerprint replaced by the one of `files` that it stands for, if any."""
-    named = {path: digest for path, digest in logged.files.items() if not is_fingerprint(path)}
-    unnamed = {
-        path: digest
-        for path, digest in files.items()
-        if path not in named and fingerprint(path, digest) in logged.files
-    }
-    return replace(logged, files=named | unnamed)
+def restored_record(logged: Record, candidates: Iterable[tuple[str, str]]) -> Record:
+    """Return a logged record with each fingerprint replaced by the path and the digest that it stands for, if given."""
+    files = {path: digest for path, digest in logged.files.items() if not is_fingerprint(path)}
+    blobs = dict(logged.blobs)
+    for path, digest in candidates:
+        if path not in files and (name := fingerprint(path, digest)) in logged.files:
+            files[path] = digest
+            if name in blobs:
+                blobs[digest] = blobs.pop(name)
+    return replace(logged, files=files, blobs=blobs)
 
 
 _LONG_FIELDS = [name for name, default in asdict(Record()).items() if isinstance(default, dict)]
@@ -188,11 +194,11 @@ class LoggedRecords:
         records = (self.rebuilt(generation.record) for generation in reversed(self.possible))
         return next(filter(None, records), Record())
 
-    def expected(self, wanted: Callable[[], Mapping[str, str]]) -> ExpectedRecord | None:
-        """Return the record exactly as it was last written, if the wanted files supply the names that the log lacks."""
+    def expected(self, candidates: Callable[[], Iterable[tuple[str, str]]]) -> ExpectedRecord | None:
+        """Return the record exactly as it was last written, if these paths and digests supply what the log lacks."""
         if self.generation is None:
             return None
-        data = restored_record(self.record, wanted()).encode()
+        data = restored_record(self.record, candidates()).encode()
         return ExpectedRecord(data, self.generation.commit) if self.matches(data) else None
 
     def patch_for(self, record: Record, digest: str) -> Patch:

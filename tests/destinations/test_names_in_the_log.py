@@ -1,11 +1,14 @@
 """The log names nothing but pages' paths and addresses, and still lets a publish remove every stale file."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
 import pytest
 
+from compiler.engine.hashing import digest_bytes
+from publishers.files.record import fingerprint
 from publishers.gc import prune_log
 from tests.core.looking import look_json
 from tests.destinations.bare import Bare
@@ -50,6 +53,14 @@ def test_with_the_record_lost_a_private_pages_files_go_and_other_peoples_stay(va
     assert anywhere.files() == files_in(vault.site) | copies
     assert "deal.md" in log_text(vault)
     assert "secret" not in log_text(vault)
+
+
+def test_no_digest_in_the_log_confirms_a_guess_at_a_name(vault, anywhere):
+    vault.write(NOTES).publish()
+    vault.write({"index.md": "Edited. #secrettag"}).publish()
+    log = log_text(vault)
+    assert fingerprint(TAG_PAGE, digest_bytes(anywhere.files()[TAG_PAGE])) in log
+    assert [digest for digest in re.findall("[0-9a-f]{32}", log) if fingerprint(TAG_PAGE, digest) in log] == []
 
 
 @pytest.mark.parametrize("permalink", ["", "permalink: elsewhere/terms\n"])
