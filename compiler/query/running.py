@@ -31,6 +31,7 @@ from compiler.query.dataview import display as dataview_display
 from compiler.query.dataview.run import run_inline, run_query
 from compiler.query.facts import FactSources, KnownFacts, Wanted
 from compiler.query.outcome import Outcome
+from compiler.query.outside_wiki import OutsideWiki
 from compiler.query.parts import Part, cut, sharing_limits
 from compiler.query.results import Result
 from compiler.query.search_queries import run_search
@@ -60,7 +61,7 @@ class Runner:
         self._database, self._pages = database, origin.pages
         self._base_text, self._find_pages, self._task_settings = base_text, find_pages, task_settings
         stores = {kind: FactStore(database, origin, facts, kind) for kind in facts.tables}
-        self._new_wiki = partial(TrackedWiki, origin, stores, clock)
+        self._new_wiki = partial(TrackedWiki if origin.reads_unlisted_keys else OutsideWiki, origin, stores, clock)
         self._wanted_of_all: Wanted = {}
         # A page's queries run one after another.
         self._plain_fences = lru_cache(maxsize=1)(self._find_plain_fences)

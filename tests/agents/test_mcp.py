@@ -144,6 +144,27 @@ def test_no_answer_or_error_tells_of_anything_private(vault, models):
     assert not re.search(f"(?i)secret|salary|boss|quiet|{re.escape(str(vault.root))}", heard)
 
 
+def test_a_query_reads_no_name_behind_a_label_and_finds_no_unlisted_page(vault):
+    links = "[[SECRET-draft|him]] [x](SECRET/twin.md) ![[SECRET-draft]] [[Bees#SECRET|b]] <a href='SECRET.md'>c</a>"
+    note = f"---\nstatus: '[[SECRET-draft|a]]'\n---\nwho:: [[SECRET-draft|her]]\n\n- [ ] {links} [[Hive|y]] [[gone]]"
+    vault.write(NOTES | {"z.md": note, "deep/shy.md": NOTES["quiet.md"]}).configure(SETTINGS).build()
+
+    async def talk(agent):
+        async def shown(value):
+            return (await agent.call("query", query=f'LIST WITHOUT ID {value} FROM "z"'))["text"]
+
+        for value in ("who", "status", "file.frontmatter", "file.tasks.text", "file.tasks.outlinks", "file.outlinks"):
+            await shown(f'replace(string({value}), "[", "(")')
+        assert "((guide/Hive.md|y" in await shown('replace(string(file.outlinks), "[", "(")')
+        assert "him x  b c ((Hive|y" in await shown('replace(file.tasks.text, "[", "(")')
+        assert "gone" in await shown("file.outlinks")
+        assert "z.md" not in (await agent.call("query", query="task:SECRET", language="query"))["text"]
+        assert "deep" not in await shown("[[shy]].file.path") + await shown("[[shy]]")
+        assert "deep/shy.md" in await shown("[[deep/shy]].file.path")
+
+    assert "SECRET" not in repr(converse(server_of(vault), talk))
+
+
 def test_each_change_shows_in_the_next_answer_and_no_build_is_held_up(vault, monkeypatch):
     from wikic.agents import warm
 
