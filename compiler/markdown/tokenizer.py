@@ -125,7 +125,7 @@ def _chooser(
         assert isinstance(state, _BlockState)
         if state.sCount[line] - state.blkIndent >= 4 and state.is_code_block(line):
             return not silent and code(state, line, end, silent)
-        if table and "|" in state.lines[line] and table(state, line, end, silent):
+        if table and "|" in state.lines[line] and "-" in state.lines[line + 1] and table(state, line, end, silent):
             return True
         start = state.bMarks[line] + state.tShift[line]
         for rule in by_start.get(state.src[start : start + 1], elsewhere):  # noqa: SIM110 (a generator is slower)

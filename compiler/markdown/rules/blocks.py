@@ -29,10 +29,10 @@ _ANY_BOX = re.compile(r"\[.\]")
 _PLAIN_HEADING = re.compile(r"(#{1,6}) (.*+)(?<![# \t])")
 # One line, which opens no block within the item: with a word, emphasis, code or a link.
 _ITEM_TEXT = r"(?:[^\W\d_]|\*++[^\s]|`[^`\n]|\[(?!.*\]:)).*+\n"
-# After a blank line, what follows is neither more of the last item nor another one.
+# What follows is neither more of the last item nor another one. Only a heading or a comment needs no blank line.
 _PLAIN_LIST = re.compile(
     rf"(?:([-*]) {_ITEM_TEXT}(?:\1 {_ITEM_TEXT}){{,99}}+|(?=1\.)(?:[0-9]{{1,2}}\. {_ITEM_TEXT}){{1,99}}+)"
-    r"(?:\n++(?!\s|[-*](?!\S)|\d+\.)|\Z)"
+    r"(?:\n++(?!\s|[-*](?!\S)|\d+\.)|(?=#{1,6} |<!--)|\Z)"
 )
 
 
