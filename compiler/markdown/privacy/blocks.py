@@ -74,6 +74,13 @@ class Layout:
         """Return the type of the block that holds this position, and where it ends."""
         return self._blocks[self.line(position)]
 
+    def block_start(self, position: int, earliest: int) -> int:
+        """Return where the block that holds this position starts, or `earliest` if that is later."""
+        line = self.line(position)
+        while self._starts[line] > earliest and self._blocks[line - 1][1] > self._starts[line]:
+            line -= 1
+        return max(self._starts[line], earliest)
+
     def starts_line(self, position: int) -> bool:
         """Tell whether only the marks of quotes, lists and other containers come before this position."""
         line = self.line(position)

@@ -70,6 +70,7 @@ _RAW_START, _RAW_END = re.compile(_liquid_tag("raw")), _liquid_tag("endraw")
 
 
 _CLOSERS = {"%%": "%%", "<!--": "-->"}
+_OWN_OPENER = deferred("|".join(_CLOSERS))
 # Inside a wikilink, a link's destination, a tag or a bare URL, a backtick or a dollar sign opens nothing.
 _LINK_TARGET = deferred(
     rf"{WIKILINK.pattern}|\]\((?:[^()\n]|\([^()\n]*+\))*+\)|(?:://|www\.)[^\s<]*"
@@ -116,12 +117,12 @@ class _Scanner:
         self._matches: dict[str, list[Span]] = {}  # by pattern, for those that have been asked for
         self._partners: dict[CommentSyntax, dict[int, Span]] = {}
         self._code_element_end = self._raw_end = 0
+        self._has_others, self._next_opener = may_have_other_comments(self._text), -1
 
     def scan(self) -> Found:
         position = target_end = 0
-        text, may_have_diagram = self._text, "mermaid" in self._text
-        last_opener = len(text) if may_have_other_comments(text) else max(map(text.rfind, _CLOSERS))
-        while position <= last_opener and (match := _LANDMARK.search(text, position)):
+        may_have_diagram = "mermaid" in self._text
+        while match := _LANDMARK.search(self._text, self._skip_ahead(position)):
             mark, (start, position) = match[0], match.span()
             kind, block_end = self._layout.block(start)
             if mark in ("<", "{") and kind not in CODE:
@@ -146,6 +147,16 @@ class _Scanner:
                 elif target := _LINK_TARGET.match(self._text, start, block_end):
                     target_end = target.end()
         return self._spans, self._warnings
+
+    def _skip_ahead(self, position: int) -> int:
+        """Pass over the blocks in which no comment can open, since nothing else that opens in one reaches out of it."""
+        if self._has_others or position <= self._next_opener:
+            return position
+        opener = _OWN_OPENER.search(self._text, position)
+        if not opener:
+            return len(self._text)
+        self._next_opener = opener.start()
+        return self._layout.block_start(self._next_opener, earliest=position)
 
     def _next(self, mark: str, position: int) -> int:
         """Return where the mark comes next, or the end of the text."""
