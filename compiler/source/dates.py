@@ -5,7 +5,6 @@ Neither the locale nor the machine's time zone has a say.
 
 import re
 import unicodedata
-from collections import Counter
 from datetime import UTC, date, datetime, time
 
 from msgspec import Struct
@@ -14,6 +13,7 @@ from compiler.engine.database import EVERYTHING, Index, IndexSpec
 from compiler.engine.hashing import digest
 from compiler.engine.runner import Engine
 from compiler.engine.step import Step
+from compiler.engine.store import compact
 from compiler.errors import WikicError
 from compiler.git import Checkout
 from compiler.source.formats import LINKED_FORMATS, Formats
@@ -120,44 +120,76 @@ def read_git_dates(engine: Engine, checkout: Checkout, formats: Formats) -> Inde
     folder = checkout.folder.relative_to(checkout.root).as_posix() if checkout.root else None
     suffixes = (*formats.suffixes, *LINKED_FORMATS)
     head = engine.input("git head", commit, fingerprint=(commit, folder, suffixes))
-    history = engine.derive(HISTORY, [EVERYTHING], lambda _: _read_history(checkout, head.get(), suffixes))
-    return history.index(_BY_PATH)
+
+    def read(_: str) -> dict[str, GitDates]:
+        if (latest := head.get()) is None:
+            return {}
+        prefix = "" if folder == "." else unicodedata.normalize("NFC", f"{folder}/")
+        history = None if engine.forces(HISTORY.name) else engine.cache.load("scan", "history", _History)
+        if not (history and (history.prefix, history.suffixes) == (prefix, suffixes) and history.leads_to(checkout)):
+            history = _History(prefix, suffixes)
+        history.read_up_to(checkout, latest)
+        engine.cache.put("scan", "history", compact(history))
+        return history.content_dates()
+
+    return engine.derive(HISTORY, [EVERYTHING], read).index(_BY_PATH)
 
 
-def _read_history(checkout: Checkout, commit: str | None, suffixes: tuple[str, ...]) -> dict[str, GitDates]:
-    """Return all notes' dates from one call. A rename keeps them, unless the text changed too."""
-    if commit is None:
-        return {}
+class _History(Struct):
+    """What git's history says of the notes up to one commit. It is cached, as a long history takes seconds to read."""
+
+    prefix: str  # the content folder's path in the repository
+    suffixes: tuple[str, ...]
+    commit: str = ""
+    dates: dict[str, GitDates] = {}  # by path in the repository
+    begun: dict[str, int] = {}  # how many notes began at each path
+
+    def leads_to(self, checkout: Checkout) -> bool:
+        """Return whether the checkout only adds commits in a line. A merge can change git's account of earlier ones."""
+        later = checkout.ask("rev-list", "--parents", f"{self.commit}..{checkout.head}")
+        parents = [line.split()[1:] for line in (later or "").splitlines()]
+        return parents[-1:] == [[self.commit]] and all(len(each) == 1 for each in parents)
+
+    def read_up_to(self, checkout: Checkout, commit: str) -> None:
+        """Add the later commits, from one call. A rename keeps a note's dates, unless the text changed too."""
+        fields = iter(_log(checkout, f"{self.commit}..{commit}" if self.commit else commit, self.suffixes))
+        self.commit, dates, when = commit, self.dates, ""
+        before: dict[str, GitDates | None] = {}  # what this commit replaced, since notes can swap names
+        for field in fields:
+            status = field.strip()
+            if status.startswith("\x01"):
+                when, before = status[1:].replace("Z", "+00:00"), {}
+            elif status:
+                old_path = next(fields)
+                path = next(fields) if status[0] == "R" else old_path
+                if old_path not in before:
+                    before[old_path] = dates.pop(old_path, None)
+                if status != "D":
+                    before.setdefault(path, dates.get(path))
+                    old = before[old_path] or self._begin(path.removeprefix(self.prefix), when)
+                    dates[path] = old if status == "R100" else GitDates(old.created, when, old.origin)
+
+    def content_dates(self) -> dict[str, GitDates]:
+        """Return the dates of the notes in the content folder, by their paths there."""
+        dates, prefix = self.dates, self.prefix
+        inside = [path for path in dates if path[: len(prefix)].casefold() == prefix.casefold()]
+        return {path[len(prefix) :]: dates[path] for path in sorted(inside, key=lambda path: path.startswith(prefix))}
+
+    def _begin(self, path: str, when: str) -> GitDates:
+        earlier_notes = self.begun.get(path, 0)
+        self.begun[path] = earlier_notes + 1
+        return GitDates(when, when, note_origin(path, earlier_notes))
+
+
+def _log(checkout: Checkout, commits: str, suffixes: tuple[str, ...]) -> list[str]:
+    """Return the fields of git's account of what these commits did to notes, the oldest first."""
     # Each option that a user's git configuration could set otherwise is spelled out.
     options = ["-z", "--reverse", "--topo-order", "--name-status", "--find-renames", "-l5000", "--root"]
     options += ["--no-relative", "--no-color", "--no-show-signature", "--no-follow", "--format=%x01%aI"]
     # The whole repository's notes, or renaming the content folder would make every page new.
-    notes = [f":(top,icase)*{suffix}" for suffix in suffixes]
-    log = checkout.ask("log", *options, commit, "--", *notes)
+    # Git tries the last pattern first, on every file beside a changed one, so the commonest there halves its time.
+    notes = [f":(top,icase)*{suffix}" for suffix in sorted(suffixes, key=lambda suffix: suffix == ".md")]
+    log = checkout.ask("log", *options, commits, "--", *notes)
     if log is None:  # going on would strip every page of its dates
         raise WikicError(f"{checkout.root}: git cannot read the notes' history; `git log --name-status` says why")
-    fields = iter(unicodedata.normalize("NFC", log).split("\0"))
-    dates: dict[str, GitDates] = {}
-    before: dict[str, GitDates | None] = {}  # what this commit replaced, since notes can swap names
-    folder = unicodedata.normalize("NFC", checkout.folder.relative_to(checkout.root or "").as_posix())
-    prefix = "" if folder == "." else f"{folder}/"
-    begun: Counter[str] = Counter()  # how many notes began at each path
-    when = ""
-    for field in fields:
-        status = field.strip()
-        if status.startswith("\x01"):
-            when, before = status[1:].replace("Z", "+00:00"), {}
-        elif status:
-            old_path = next(fields)
-            path = next(fields) if status[0] == "R" else old_path
-            if old_path not in before:
-                before[old_path] = dates.pop(old_path, None)
-            old = before[old_path]
-            if status != "D":
-                before.setdefault(path, dates.get(path))
-                if old is None:
-                    old = GitDates(when, when, note_origin(first := path.removeprefix(prefix), begun[first]))
-                    begun[first] += 1
-                dates[path] = old if status == "R100" else GitDates(old.created, when, old.origin)
-    inside = [path for path in dates if path[: len(prefix)].casefold() == prefix.casefold()]
-    return {path[len(prefix) :]: dates[path] for path in sorted(inside, key=lambda path: path.startswith(prefix))}
+    return unicodedata.normalize("NFC", log).split("\0")
