@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
-from os.path import expanduser
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -11,6 +10,7 @@ from msgspec import NODEFAULT, Meta, Struct, field
 from msgspec.structs import asdict, fields
 
 from compiler.dialects import DEFAULT_DIALECT
+from compiler.engine.filesystem import expand_home
 from compiler.engine.hashing import digest
 from compiler.errors import SettingsError
 
@@ -327,12 +327,12 @@ class Settings(Struct, frozen=True, kw_only=True):
     @property
     def content_folder(self) -> Path:
         """Return the folder of the notes."""
-        return (self.root / expanduser(self.content.path)).resolve()
+        return (self.root / expand_home(self.content.path)).resolve()
 
     @property
     def output_folder(self) -> Path:
         """Return the folder that the site is built in."""
-        return (self.root / expanduser(self.site.output)).resolve()
+        return (self.root / expand_home(self.site.output)).resolve()
 
     def can_do_without_output_folder(self) -> bool:
         """Return whether there is no output folder, and only a build is to make one."""

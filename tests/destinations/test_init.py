@@ -8,7 +8,7 @@ import yaml
 
 import wikic
 from tests.destinations.scenes import init
-from tests.support.system import IS_WINDOWS
+from tests.support.system import IS_WINDOWS, needs_git
 from tests.support.vault import files_in, git
 
 COMMIT = "0123456789abcdef0123456789abcdef01234567"
@@ -33,6 +33,7 @@ def installed_from(tmp_path, monkeypatch):
     return install
 
 
+@needs_git
 def test_an_empty_folder_builds_at_once_and_a_second_init_changes_nothing(tmp_path):
     root = tmp_path / ("My 'wiki'" if IS_WINDOWS else 'My "wiki"')
     init(root, "--action")

@@ -244,7 +244,11 @@ def test_each_bad_file_is_named_with_its_cause_and_the_rest_go_on(vault):
     done = vault.run("import", folder, folder / "absent.pdf")
     said = dict(line.removeprefix("../in/").split(": ", 1) for line in done.stderr.splitlines() if line[0] == ".")
     assert [name for name, (_, cause) in causes.items() if cause not in said[name]] == []
-    assert (done.returncode, list(files_in(vault.content)), "No such" in said["absent.pdf"]) == (
+    assert (
+        done.returncode,
+        list(files_in(vault.content)),
+        bool(re.search("No such|not found|cannot find", said["absent.pdf"])),
+    ) == (
         1,
         ["imported/fine.md"],
         True,

@@ -132,5 +132,6 @@ def test_a_model_on_the_hub_brings_its_external_weights(vault, tmp_path, monkeyp
         blob = shutil.copy(model / Path(path).name.replace("_quantized", ""), cached / f"blobs/{number}")
         (os.symlink if CAN_LINK else shutil.copy)(blob, cached / "snapshots/0" / path)  # as the hub does
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
-    assert files_from_hub("some/bge-tiny").external_weights == (str(cached / "snapshots/0/onnx/model.onnx_data"),)
+    [external] = files_from_hub("some/bge-tiny").external_weights
+    assert Path(external) == cached / "snapshots/0/onnx/model.onnx_data"
     assert vault.write({"a.md": "cat"}).configure(LOCAL, 'model = "some/bge-tiny"').build().problems == []

@@ -1,5 +1,6 @@
 """Gives an agent the public pages, their links and the results of queries. To it, a private note does not exist."""
 
+import os
 import posixpath
 from dataclasses import dataclass
 from urllib.parse import quote, unquote
@@ -85,9 +86,10 @@ def public_page(wiki: Wiki, typed: str) -> tuple[str, str]:
     if path := name if wiki.catalog.meta.get(name) else wiki.catalog.page_at(name):
         return path, anchor
     titled = [path for path in wiki.catalog.listed if wiki.catalog.meta[path].title.casefold() == typed.casefold()]
+    # Kept inside the wiki, or the answer would tell where on the disk that is. Windows has backslashes and drives too.
+    inside = posixpath.normpath("/" + name.replace(os.sep, "/").lstrip("/"))[1:]
     try:
-        # Kept inside the wiki, or the answer would tell where on the disk that is.
-        return find_page(posixpath.normpath(f"/{name}")[1:], wiki.catalog.listed, wiki.settings), anchor
+        return find_page("" if os.path.splitdrive(inside)[0] else inside, wiki.catalog.listed, wiki.settings), anchor
     except (SettingsError, ValueError, OSError):
         if len(titled) == 1:
             return titled[0], ""
