@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from tests.support.notes import long_note
-from tests.support.system import IS_WINDOWS, needs_terminal
+from tests.support.system import needs_any_name, needs_terminal
 from tests.support.vault import REPOSITORY, WEBSITE, Vault, codes, write_marks
 from wikic.cli import COMMANDS, wikic
 
@@ -80,7 +80,7 @@ def test_a_fatal_error_is_one_line_and_still_json(vault):
     assert run.stderr == f"error: {json.loads(run.stdout)['error']}\n"
 
 
-@pytest.mark.skipif(IS_WINDOWS, reason="Windows allows no such name")
+@needs_any_name
 def test_a_file_name_cannot_steer_the_terminal(vault):
     run = vault.write({"\x1b[2J\n::error::x.md": "[[nowhere]]"}).run("build")
     assert "\x1b" not in run.stderr

@@ -7,6 +7,7 @@ import pytest
 import wikic
 from tests.dialect.reading import BASE, PNG, article, attachments, backlinks, compiled, crawl, faults, header, links
 from tests.support.notes import long_note
+from tests.support.system import needs_any_name
 from tests.support.vault import Vault, codes, files_in, git, write_marks
 from wikic import WikicError
 
@@ -144,6 +145,7 @@ def test_names_in_any_script_have_their_own_addresses(vault):
     assert all((article(vault, name).text, backlinks(vault, name)) == (text, ["i/"]) for name, text in texts.items())
 
 
+@needs_any_name
 def test_hashes_and_question_marks_in_names(vault):
     files = {"C# tips.md": "A", "Why?.md": "B", "Why.md": "C", "i.md": "[a](C%23%20tips.md) [[Why?]] [[Why]]"}
     vault.write(files).build()

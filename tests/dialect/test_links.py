@@ -3,6 +3,7 @@
 import pytest
 
 from tests.dialect.reading import PNG, article, attachments, build_each, crawl, faults, header, links
+from tests.support.system import IS_WINDOWS, TELLS_CASE_APART
 from tests.support.vault import files_in
 
 FILES = {
@@ -102,6 +103,9 @@ def test_awkward_names_never_collide_or_leave_the_site(vault):
         "a/index.md",
         "-/tags",
     ]
+    impossible = ["con", "?", "??"] if IS_WINDOWS else []
+    impossible += [] if TELLS_CASE_APART else ["A", "ß"]  # macOS takes the latter for ss
+    names = [name for name in names if name not in impossible]
     files = {f"{name}.md": f"page {number}" for number, name in enumerate(names)}
     deep = "/".join(["word"] * 2000)
     files["up.md"] = header("permalink: ../../up", f"aliases: [{deep}]") + f"page up #{deep} ![[A.png]] ![[a.png]]"
@@ -111,7 +115,8 @@ def test_awkward_names_never_collide_or_leave_the_site(vault):
     assert max(len(path.encode()) for path in written) < 700
     reached, dead = crawl(vault.site)
     texts = {article(vault, address).text for address in reached if "<article" in vault.html(address)}
-    assert (len(texts), dead, attachments(vault.site)) == (len(files), [], ["A.png", "a.png"])
+    images = ["A.png", "a.png"] if TELLS_CASE_APART else ["A.png"]
+    assert (len(texts), dead, attachments(vault.site)) == (len(files), [], images)
 
 
 def test_problems_name_the_line_of_the_file(vault):

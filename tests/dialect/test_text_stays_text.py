@@ -14,6 +14,7 @@ from compiler.link.embeds import ExpandedPage
 from compiler.link.fill import fill_html, fill_markdown
 from compiler.link.resolver import Target
 from tests.dialect.reading import BASE, Html, compiled, header
+from tests.support.system import IS_WINDOWS
 
 GFM = MarkdownIt("commonmark").enable(["table", "strikethrough"]).use(gfm_autolink_plugin)
 BREAKOUT = "\"'></title></script><img src=x onerror=alert(1)>]]>"
@@ -70,7 +71,8 @@ def test_a_style_cannot_cover_the_page():
 def test_front_matter_stays_text_in_every_file(vault):
     keys = ["title", "description", "tags", "aliases", "cssclasses", "author", "permalink"]
     fields = [f"{key}: {json.dumps(BREAKOUT)}" for key in keys]
-    vault.write({"a.md": header(*fields, "date: 2024-01-01") + "[[b]]", "b.md": "[[a]]", "<img onerror=x>/c.md": "c"})
+    folder = "' onerror=x" if IS_WINDOWS else "<img onerror=x>"
+    vault.write({"a.md": header(*fields, "date: 2024-01-01") + "[[b]]", "b.md": "[[a]]", f"{folder}/c.md": "c"})
     vault.configure(f'[site]\nurl = "{BASE}"', '[content]\nproperties = ["author"]').build()
     for file in vault.site.rglob("*.html"):
         assert not [

@@ -34,9 +34,16 @@ def _can_link():
     return False
 
 
+def _tells_case_apart():
+    with tempfile.TemporaryDirectory(suffix="a") as folder:
+        return not os.path.exists(f"{folder[:-1]}A")
+
+
+TELLS_CASE_APART = _tells_case_apart()
 CAN_LINK = _can_link()
 needs_links = pytest.mark.skipif(not CAN_LINK, reason="needs symbolic links")
 needs_git = pytest.mark.skipif(not HAS_GIT, reason="git is not installed")
+needs_any_name = pytest.mark.skipif(IS_WINDOWS, reason="needs a file name that Windows does not allow")
 needs_terminal = pytest.mark.skipif(IS_WINDOWS, reason="needs a pseudo-terminal")
 
 
