@@ -61,10 +61,15 @@ class Tool:
             sys.exit(f"{' '.join(command)} failed:\n{(done.stdout + done.stderr)[-2000:]}")
         return time.perf_counter() - started
 
+    def start(self, *other_arguments: str) -> "subprocess.Popen[bytes]":
+        """Start the build, or the program with other arguments, and show nothing that it prints."""
+        command, silent = [self.command[0], *other_arguments] if other_arguments else self.command, subprocess.DEVNULL
+        return subprocess.Popen(command, cwd=self.folder, env=_ENVIRONMENT, stdout=silent, stderr=silent)
+
     def peak_megabytes(self) -> float:
         """Build, and return the peak memory of all the processes together, with shared pages counted once."""
-        peak, silent = 0, subprocess.DEVNULL
-        with subprocess.Popen(self.command, cwd=self.folder, env=_ENVIRONMENT, stdout=silent, stderr=silent) as run:
+        peak = 0
+        with self.start() as run:
             while run.poll() is None:
                 peak = max(peak, _kilobytes(run.pid))
                 time.sleep(_SECONDS_BETWEEN_SAMPLES)

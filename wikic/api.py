@@ -98,23 +98,12 @@ class Project:
                 return run_build(settings, options, progress, partial(report_on, plans=(), started=started), effects)
 
     def preview(
-        self,
-        *,
-        content: Folder | None = None,
-        out: Folder | None = None,
-        call_models: bool = False,
-        on_included: Callable[[set[Path]], object] | None = None,
-        on_pages: Callable[[dict[str, str], Callable[[str], str]], object] | None = None,
+        self, *, content: Folder | None = None, out: Folder | None = None, call_models: bool = False
     ) -> tuple[Report, dict[str, str]]:
         """Build as `wikic serve` does, without the state branch, and also return the address of each faulty page."""
 
         def conclude(wiki: Wiki) -> tuple[Report, dict[str, str]]:
-            report = report_on(wiki, (), started)
-            if on_included:
-                on_included(wiki.pages.includes.files.locations() if wiki.pages.includes else set())
-            addresses = wiki.catalog.addresses()
-            if on_pages:
-                on_pages(addresses, wiki.sources.private_because)
+            report, addresses = report_on(wiki, (), started), wiki.catalog.addresses()
             return report, {each.path: addresses[each.path] for each in report.problems if each.path in addresses}
 
         with self._call() as started:

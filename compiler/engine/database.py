@@ -63,6 +63,9 @@ class Database:
         self.tables: dict[str, Table[Any]] = {}
         self.inputs: dict[str, str] = {}  # the fingerprint of each input that this run has declared
         self.reader: Reader | None = None  # the step and subject that lookups are recorded for
+        self.read_by_phases: set[Fact] = set()  # the lookups that were made outside any step
+        self.are_phases_dirty = False  # one of those facts has changed since
+        self.is_tracking = True
         self.untracked_reads: list[Reader] = []  # these stay dirty even once their results are in
         self.removed: dict[str, set[str]] = {}  # by step, the subjects that went in this run and left no successor
         self.unindexed: dict[Table[Any], None] = {}  # the tables with changes that their indexes do not show yet
@@ -94,11 +97,12 @@ class Database:
     @contextmanager
     def untracked(self) -> Iterator[None]:
         """Record no lookups meanwhile. The step must name what it really uses of them, with `Table.depend_on`."""
-        reader, self.reader = self.reader, None
+        before = self.reader, self.is_tracking
+        self.reader, self.is_tracking = None, False
         try:
             yield
         finally:
-            self.reader = reader
+            self.reader, self.is_tracking = before
 
     def record_input(self, step: str, name: str, fingerprint: str) -> None:
         """Record that a step has read an input. One that has read two values of it matches neither next time."""
@@ -207,6 +211,8 @@ class Table(Generic[V]):
         """Return the key's value, or None if it has none."""
         if reader := self._database.reader:  # `depend_on`, without the cost of a call
             self.dependents.add(key, reader)
+        else:
+            self.depend_on(key)
         value = self._decoded.get(key, _ABSENT)
         return self._load(key) if value is _ABSENT else value
 
@@ -217,9 +223,15 @@ class Table(Generic[V]):
         return value
 
     def depend_on(self, key: str) -> None:
-        """Make the running step depend on a key, without loading its value."""
+        """Make the running step, or else the phases, depend on a key, without loading its value."""
         if reader := self._database.reader:
             self.dependents.add(key, reader)
+        elif self._database.is_tracking:
+            self._database.read_by_phases.add((self.name, key))
+
+    def has(self, key: str) -> bool:
+        """Return whether the key has a value. This is not recorded."""
+        return self._stored.get(key) is not None
 
     def digest(self, key: str) -> str:
         """Return a digest of the key's value, which is quicker to get than the value."""
@@ -345,8 +357,11 @@ class Table(Generic[V]):
             self._changed_keys = {}
 
     def _invalidate(self, keys: list[str]) -> None:
-        for key, reader in self.dependents.take([*keys, KEYS] if self._changed_keys else keys):
-            self._database.mark_dirty(reader, (self.name, key))
+        database, keys = self._database, [*keys, KEYS] if self._changed_keys else keys
+        for key, reader in self.dependents.take(keys):
+            database.mark_dirty(reader, (self.name, key))
+        if not database.are_phases_dirty:
+            database.are_phases_dirty = any((self.name, key) in database.read_by_phases for key in keys)
 
 
 class IndexSpec(Generic[V, E]):

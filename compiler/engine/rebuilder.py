@@ -34,6 +34,12 @@ class _Reply(Struct, array_like=True, gc=False):
 _REPLY = Decoder(_Reply)
 
 
+def changed_subjects(database: Database, step: str) -> list[str]:
+    """Return the subjects of a step that are dirty for another cause than an untracked read."""
+    dirty, table = database.dirty.get(step, {}), database.tables[step]
+    return [subject for subject, causes in dirty.items() if causes != ((RECHECK, ""),) and table.has(subject)]
+
+
 class Rebuilder(Generic[R]):
     """Brings one step's table up to date. It adds each subject that runs to `ran`, with the causes."""
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Collection, Generator, Iterator
+from functools import cache as memoized
 from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeAlias, TypeVar
@@ -12,7 +13,7 @@ from compiler.engine.database import EVERYTHING, STATE, Database, Input, Table
 from compiler.engine.dependencies import Causes
 from compiler.engine.forks import Forks, ready_pipes
 from compiler.engine.hashing import digest
-from compiler.engine.rebuilder import Rebuilder
+from compiler.engine.rebuilder import Rebuilder, changed_subjects
 from compiler.engine.step import PROBLEMS, SETTINGS, Step, StepStats
 from compiler.engine.store import Cache
 from compiler.engine.workers import Batch, Pace, Pool, Task, are_few
@@ -61,8 +62,11 @@ class Engine:
         self.step_tables: dict[str, Table[Any]] = {}  # in the order of starting
         self._changed_settings: list[str] = []
         self._pool = Pool()
-        self._scheduler = _Scheduler(progress)
+        self._scheduler = _Scheduler(progress, self.database)
         self._unflushed = 0
+        self._started: dict[str, _StartedStep] = {}  # in an order in which they can run again
+        self._in_background: set[str] = set()  # the steps that no one has waited for yet
+        self._forget: list[Callable[[], None]] = []
 
     def input(self, name: str, value: S, *, fingerprint: object = None) -> Input[S]:
         """Track a value from outside the tables. Declare it before the steps that read it, under a name of its own.
@@ -158,11 +162,52 @@ class Engine:
             return (record(batch) if isinstance(batch, Batch) else batch for batch in batches)
 
         self._begin(step, subjects, settings, redo, turns)
+        if in_background:
+            self._in_background.add(step.name)
 
     def finish(self, step: Step[R]) -> Table[R]:
         """Wait for a step that was started, and return its results."""
         self._scheduler.finish(step.name)
+        if step.name in self._in_background:  # nothing has needed it until now
+            self._in_background.remove(step.name)
+            self._started[step.name] = self._started.pop(step.name)
         return self.step_tables[step.name]
+
+    def run_again(self) -> Iterator[Step[Any]]:
+        """Run the finished steps again where a fact that they read has changed, and yield each in its turn.
+
+        They keep their subjects and inputs, which the phases gave them. So this ends early if the phases turn dirty.
+        """
+        for forget in self._forget:
+            forget()
+        for name, (step, settings, turns) in self._started.items():
+            self.database.update_indexes()
+            if self.database.are_phases_dirty:
+                return
+            subjects, self.ran[name] = sorted(changed_subjects(self.database, name)), {}
+            stats = self.stats[name] = StepStats()
+            if subjects:
+                rebuilder = Rebuilder(self.database, step, settings, self.ran[name])
+                rebuilder.subjects_to_run = subjects
+                self._scheduler.under_way[name] = _RunningStep(turns(rebuilder), len(subjects), stats)
+                self._scheduler.finish(name)
+                stats.ran = len(self.ran[name])
+            yield step
+
+    def is_up_to_date(self) -> bool:
+        """Return whether neither the phases nor any step has read a fact that has changed since."""
+        self.database.update_indexes()
+        has_changed = (changed_subjects(self.database, name) for name in self._started)
+        return not (self.database.are_phases_dirty or any(has_changed))
+
+    def shared(self, make: Callable[[], S]) -> Callable[[], S]:
+        """Return a function that makes a value once for all subjects, and again when the steps run again.
+
+        A step that keeps facts from one subject to the next must keep them in such a value.
+        """
+        once = memoized(make)
+        self._forget.append(once.cache_clear)
+        return once
 
     def call_ahead(self, function: Callable[[], bytes]) -> Callable[[], bytes]:
         """Start a pure function in a fork where that is possible, and return a function that waits for its result."""
@@ -187,9 +232,10 @@ class Engine:
         """Return the problems that the steps of this run report, whether their subjects ran or were skipped."""
         self._scheduler.finish_all()
         found: list[Problem] = []
-        for table in self.step_tables.values():
-            for problems in table.index(PROBLEMS)[EVERYTHING].values():
-                found += problems
+        with self.database.untracked():
+            for table in self.step_tables.values():
+                for problems in table.index(PROBLEMS)[EVERYTHING].values():
+                    found += problems
         return found
 
     def close(self) -> None:
@@ -238,6 +284,9 @@ class Engine:
         self.database.update_indexes(but=self._scheduler.under_way)
         rebuilder = Rebuilder(self.database, step, settings, self.ran.setdefault(step.name, {}))
         self.step_tables[step.name] = rebuilder.table
+        if not redo:  # it goes after all that it may read by now
+            self._started.pop(step.name, None)
+        self._started[step.name] = _StartedStep(step, settings, turns)
         forced = subjects if self.forces(step.name) and not is_again else redo
         rebuilder.find_dirty(subjects, forced, (SETTINGS, " ".join(self._changed_settings)))
         stats.seconds += time.perf_counter() - started
@@ -261,6 +310,12 @@ class Engine:
         stats.failed = sum(any(p.severity == "error" for p in reported[subject]) for subject in reported.keys() & ran)
         stats.ran = len(ran) - stats.failed
         stats.skipped = subjects - len(ran)
+
+
+class _StartedStep(NamedTuple):
+    step: Step[Any]
+    settings: object
+    turns: Callable[[Rebuilder[Any]], Turns]
 
 
 class _RunningStep:
@@ -288,15 +343,16 @@ class _RunningStep:
 class _Scheduler:
     """Lets the steps under way take turns in the main process, so that it has work while the workers have theirs."""
 
-    def __init__(self, progress: Progress) -> None:
-        self._progress = progress
+    def __init__(self, progress: Progress, database: Database) -> None:
+        self._progress, self._database = progress, database
         self.under_way: dict[str, _RunningStep] = {}
         self.idle_tasks: list[Callable[[], object]] = []
 
     def finish(self, step: str) -> None:
         """Run all steps until this one is done. Time in which none can go on counts as this step's."""
         if running := self.under_way.get(step):
-            with self._progress.track(step, running.subjects) as advance:
+            # What is looked up to store and count the results is no read of the phases.
+            with self._database.untracked(), self._progress.track(step, running.subjects) as advance:
                 shown = 0
                 while step in self.under_way:
                     if not self._give_each_a_turn():

@@ -305,6 +305,11 @@ class SavedCache(Cache):
             connection.execute("CREATE TABLE entry (namespace TEXT, key, value BLOB, PRIMARY KEY (namespace, key))")
         self.store("cache", "fingerprint", self._fingerprint())
 
+    def resume(self) -> bool:
+        """Open the file after a commit and `close`, and return whether it is still as that commit left it."""
+        self._connect()
+        return self._select(ROOT) == self._root()
+
     def delete(self) -> None:
         """Close the cache, and delete its file and its journal."""
         self.close()
@@ -364,8 +369,11 @@ class SavedCache(Cache):
 
     def _write_root(self) -> None:
         self._checksums |= {name: Raw(encode(namespace.checksums)) for name, namespace in self._namespaces.items()}
+        self._changed_rows[ROOT] = self._root()
+
+    def _root(self) -> bytes:
         namespaces = encode(self._checksums)
-        self._changed_rows[ROOT] = encode((crc32(namespaces), namespaces))
+        return encode((crc32(namespaces), namespaces))
 
     def _write_changes(self) -> None:
         with self._writing() as connection:

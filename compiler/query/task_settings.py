@@ -2,9 +2,7 @@
 
 from msgspec import Struct
 
-from compiler.source.vault import Vault, read_settings_file
-
-_FILE = ".obsidian/plugins/obsidian-tasks-plugin/data.json"
+from compiler.source.vault import TASKS_SETTINGS, Vault, read_settings_file
 
 
 class Status(Struct, frozen=True):
@@ -44,4 +42,4 @@ class TaskSettings(Struct, frozen=True, rename="camel"):
 
 def read_task_settings(vault: Vault) -> TaskSettings:
     """Return the plugin's settings in a vault."""
-    return read_settings_file(vault.root / _FILE, TaskSettings) if vault.root else TaskSettings()
+    return read_settings_file(vault.root / ".obsidian" / TASKS_SETTINGS, TaskSettings) if vault.root else TaskSettings()

@@ -54,14 +54,14 @@ class Output:
     """Decides which files of the site must be written or deleted. Without a writer, it only lists them."""
 
     def __init__(self, engine: Engine, stamps: Stamps, writer: OutputWriter | None) -> None:
-        self.folder = stamps.folder
+        self.folder, self.stamps = stamps.folder, stamps
         self.written: list[str] = []
         self.deleted: list[str] = []
         self.former: dict[str, str] = {}  # by path, the last build's digest of each file that was made again
         self._engine, self._cache, self._writer = engine, engine.cache, writer
         self._disk = FolderOnDisk(self.folder)
         self._steps: dict[Step[Emitted], Callable[[Collection[str]], object]] = {}  # each with a way to redo subjects
-        self._stamps, self._checked = stamps, stamps.checked
+        self._checked = stamps.checked
         self._owned: dict[str, str] | None = None
         self._possible_sources: list[str] = []  # the files and folders that attachments may have come from
 
@@ -136,7 +136,7 @@ class Output:
         A file is spared if its source is unreadable. The build's problems say so, and most builds need not load them.
         """
         paths = self._digest_of_paths()
-        doubtful, stamps = self._stamps.doubtful(), self._stamps
+        doubtful, stamps = self.stamps.doubtful(), self.stamps
         if doubtful or paths != self._cache.load("output", "paths", str):
             wanted = self._restore(doubtful)
             unreadable = [problem for problem in find_problems() if problem.code == "unreadable"]
@@ -148,6 +148,10 @@ class Output:
             stamps.accept(OWNED_FILE)
             self._cache.store("output", "paths", "" if spared else paths)
         stamps.save()
+
+    def resume(self) -> None:
+        """Forget what was written and seen of the folder, before the steps run again."""
+        self.written, self.deleted, self.former, self._disk = [], [], {}, FolderOnDisk(self.folder)
 
     def note_sweep(self) -> None:
         """Record the paths' digest again, since a sweep of the cache stores the same paths in another form."""
@@ -182,7 +186,7 @@ class Output:
         """Return the source of each file in the folder that wikic made."""
         if self._owned is None:
             self._owned = read_owned(self.folder)
-            self._owned |= dict.fromkeys(self._stamps.saved.keys() - self._owned.keys() - {OWNED_FILE}, "")
+            self._owned |= dict.fromkeys(self.stamps.saved.keys() - self._owned.keys() - {OWNED_FILE}, "")
         return self._owned
 
     def _tables(self) -> list[Table[Emitted]]:
@@ -206,7 +210,7 @@ class Output:
     def _restore(self, doubtful: set[str]) -> dict[str, str]:
         """Make each wanted file again that is missing or altered, and return the source of every wanted path."""
         wanted: dict[str, str] = {}
-        trusted = (self._stamps.saved.keys() - doubtful).union(self._checked, self.written)
+        trusted = (self.stamps.saved.keys() - doubtful).union(self._checked, self.written)
         for step in self._steps:
             table, made = self._engine.finish(step), self._subjects(step)
             unsure = set(made).difference(trusted)
@@ -257,7 +261,7 @@ class Output:
         if self._holds(path, wanted_digest, size):
             return False
         exists = not self._disk.is_vacant(path)
-        if not (exists and path in self._stamps.saved) and path not in self.owned():
+        if not (exists and path in self.stamps.saved) and path not in self.owned():
             if exists and not OtherSpellings(self._disk, self.owned()).of(path):
                 file = next(filter(os.path.lexists, (self.folder / path, *(self.folder / path).parents)))
                 advice = "move it away, or choose another output folder"

@@ -190,6 +190,7 @@ class Stamps:
         if self.checked:
             self.saved.update(self.checked)
             self._cache.put("output", "stamps", encode((list(self.saved), list(self.saved.values()))))
+            self.checked.clear()
 
 
 @contextmanager

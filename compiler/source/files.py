@@ -1,7 +1,8 @@
 """Keeps the table of all files, from which every change starts, and reads the notes' text."""
 
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal
 
@@ -23,6 +24,7 @@ from compiler.source.formats import (
     normalize,
     note_text,
 )
+from compiler.source.patterns import composed
 from compiler.source.scan import EXCLUDED, OUTSIDE, Scan
 
 MAX_NOTE_BYTES = 5_000_000
@@ -112,6 +114,24 @@ class Files:
         changed = [path for path, stamp in stamps.items() if stamp == UNSTAMPED or trusted.get(path) != stamp]
         self.table.put_all({path: self._examine(path) for path in changed})
         cache.store("scan", "stamps", stamps)
+
+    def note_at(self, file: str) -> str | None:
+        """Return the path of the note that was read from a file, if a scan would still find a plain file there."""
+        path = composed(file.removeprefix(os.path.join(self.scan.folder, "")).replace(os.sep, "/"))
+        is_same = path in self.scan.stamps and self.scan.location(path) == Path(file)
+        if not (is_same and self.scan.formats.is_note(path) and self.scan.stamps[path] not in (EXCLUDED, OUTSIDE)):
+            return None
+        return path if os.path.isfile(file) and not os.path.islink(file) else None
+
+    @contextmanager
+    def reading_again(self, paths: list[str]) -> Iterator[None]:
+        """Read these notes again without a scan. The work that grows with the wiki is left until the context ends."""
+        self._cache.put("scan", "stamps", None)
+        self.scan.stamps.update(dict.fromkeys(paths, UNSTAMPED))
+        self.table.put_all({path: self._examine(path) for path in paths})
+        yield
+        self._cache.store("scan", "stamps", self.scan.stamps)
+        self.forget_texts()
 
     def notes(self) -> list[str]:
         """Return the path of each note that was read, whether it is public or not."""

@@ -49,6 +49,7 @@ class _LocalSettings(NamedTuple):
 
     ignores_case: bool
     texts: dict[str, str]  # each list of patterns that a clone does not get, by its name
+    files: tuple[Path, ...] = ()  # where those lists are
 
 
 def read_gitignore(cache: Cache, checkout: Checkout, top: Path, formats: Formats) -> "GitIgnore":
@@ -73,7 +74,9 @@ class GitIgnore:
     ) -> None:
         self._cache, self._checkout, self._top = cache, checkout, top
         self._prefix = prefix  # the checkout's folder, since patterns are matched against paths from the top
-        self._ignores_case, self._shared = local
+        self._ignores_case, self._shared, _ = local
+        # The files of patterns that lie outside the checkout's folder, or would.
+        self.outer_files = [*local.files, *(top / folder / ".gitignore" for folder in folders_above(prefix))]
         self._texts = texts  # of the .gitignore in each folder; more are read as the scan goes down
         self._parsed: dict[str, list[_Pattern]] = {}
         self._dropped: set[_Pattern] = set()
@@ -183,7 +186,7 @@ def _read_local_settings(checkout: Checkout) -> _LocalSettings:
         local = checkout.folder / (checkout.ask("rev-parse", "--git-path", "info/exclude") or local)
     ignores_case = values.get("core.ignorecase", "false").lower() in ("true", "yes", "on", "1", "")
     texts = {"core.excludesFile": _read(str(personal)), ".git/info/exclude": _read(str(local))}
-    return _LocalSettings(ignores_case, texts)
+    return _LocalSettings(ignores_case, texts, (personal, local))
 
 
 def _read_in(top: Path, folder: str) -> str:

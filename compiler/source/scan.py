@@ -42,6 +42,7 @@ class Scan(Struct):
     spellings: dict[str, str] = {}  # the few paths that the disk spells differently
     template_folders: set[str] = set()  # of the vaults that lie further down
     has_inner_vault: bool = False
+    has_links: bool = False  # so that one file may have two paths
 
     def notes(self) -> set[str]:
         """Return the path of every note, including those that are excluded or cannot be read."""
@@ -175,7 +176,7 @@ class _Walker:
             self._report("unreadable", path, f"cannot read this file: {error.strerror}")
 
     def _leads_to_source(self, path: str, link: os.DirEntry[str]) -> bool:
-        target = Path(os.path.realpath(link.path))
+        target, self._scan.has_links = Path(os.path.realpath(link.path)), True
         if not target.is_relative_to(self._scan.folder) or target.is_dir():
             message = "left out: symbolic links are followed only to files inside the content folder"
             self._scan.problems.append(Problem("symlink", message, path=path))

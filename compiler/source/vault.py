@@ -11,6 +11,8 @@ from compiler.errors import WikicError
 _Settings = TypeVar("_Settings")
 
 _TEMPLATE_FOLDER_KEYS = {"templates.json": "folder", "plugins/templater-obsidian/data.json": "templates_folder"}
+TASKS_SETTINGS = "plugins/obsidian-tasks-plugin/data.json"
+SETTINGS_FILES = ("app.json", TASKS_SETTINGS, *_TEMPLATE_FOLDER_KEYS)  # all that are read here or for queries
 
 
 class Vault(msgspec.Struct, frozen=True):

@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from compiler.build import check_request, open_dry_run, refuse_renamed_exclusions, retry_build
-from compiler.engine.hashing import MISSING, stamp_to_keep, stamps_of
 from compiler.engine.store import FILE_NAME
 from compiler.pipeline import Wiki
 from compiler.progress import Progress
@@ -23,16 +22,12 @@ from compiler.settings import Options
 from compiler.site.search import finish_search_index
 from compiler.source.vault import vault_root
 from wikic.config import read_config
+from wikic.stamps import FileStamps, expiry, settings_around
 
 if TYPE_CHECKING:
     from compiler.query.outside import OutsideQueries
 
 T = TypeVar("T")
-
-# The clock changes a wiki too, through `publish_at` and queries. So a snapshot lasts a minute or, where taking one is
-# slow, so many times as long as that took.
-_SECONDS_KEPT, _TIMES_KEPT = 60, 20
-_GIT_FILES = (".git/HEAD", ".git/index", ".git/info/exclude")
 
 
 class Snapshot:
@@ -40,13 +35,11 @@ class Snapshot:
 
     def __init__(self, wiki: Wiki, stack: ExitStack, began_ns: int) -> None:
         self.wiki, self._stack = wiki, stack
-        self._files = sorted(set(_possible_inputs(wiki)))
-        self._stamps = [_stamp(file, began_ns) for file in self._files]
-        self._expires = time.time() + max(_SECONDS_KEPT, _TIMES_KEPT * (time.time() - began_ns / 1e9))
+        self._stamps, self._expires = FileStamps(_possible_inputs(wiki), began_ns), expiry(began_ns)
 
     def is_current(self) -> bool:
         """Tell whether a new dry run would give the same wiki."""
-        return time.time() < self._expires and stamps_of(self._files) == self._stamps
+        return time.time() < self._expires and not self._stamps.have_changed()
 
     @cached_property
     def searcher(self) -> Searcher:
@@ -103,14 +96,6 @@ class WarmWiki:
         return snapshot
 
 
-def _stamp(file: str, began_ns: int) -> int:
-    """Return a file's stamp, or one that will never match if the file may have changed during the dry run."""
-    try:
-        return stamp_to_keep(os.lstat(file), began_ns)
-    except OSError:
-        return MISSING
-
-
 def _possible_inputs(wiki: Wiki) -> Iterator[str]:
     """Yield the files that a dry run may have read, and the folders, whose stamps change when a file comes or goes."""
     settings, sources = wiki.settings, wiki.sources
@@ -125,7 +110,7 @@ def _possible_inputs(wiki: Wiki) -> Iterator[str]:
     tops = [top for top in (settings.root, vault, repository) if top]
     above = [folder for folder in content.parents if any(map(folder.is_relative_to, tops))]
     files = [settings.answers_folder, settings.cache_folder / FILE_NAME]
-    files += [repository / name for name in _GIT_FILES] if repository else []
+    files += settings_around(sources)
     files += wiki.pages.includes.files.locations() if wiki.pages.includes else []
     for each in {settings.root, *above, *(site.file.parent for site in sources.rules.sites)}:
         with suppress(OSError):

@@ -20,15 +20,15 @@ def problems_html(outcome: Outcome, address: str, page: str) -> str:
         return _panel("The last build stopped", [outcome.failure], is_error=True, is_open=True)
     former = outcome.whereabouts.former.get(address)
     paths = [former] if former else _notes_shown(outcome, address, page)
-    own = [problem for problem in outcome.problems if any(map(problem.covers, paths))]
+    own = outcome.problems_with(paths)
     reason = outcome.whereabouts.private_because.get(former or "")
     lines = [f"{former} is no longer published: {reason}"] if reason else []
     if not lines and not outcome.problems:
         return ""
-    errors = [problem for problem in outcome.problems if problem.severity == "error"]
+    errors = outcome.errors
     shown = _first_of_each([outcome.new_problems, own, errors, outcome.problems])
     lines += map(str, shown)
-    if more := len(set(outcome.problems)) - len(shown):
+    if more := outcome.distinct_problems - len(shown):
         lines.append(f"… and {more:,} more; {ALL_PROBLEMS}")
     summary = f"{counted(len(outcome.problems), 'problem')}, {len(own)} on this page"
     return _panel(
@@ -42,8 +42,7 @@ def problems_html(outcome: Outcome, address: str, page: str) -> str:
 def _notes_shown(outcome: Outcome, address: str, page: str) -> list[str]:
     """Return the path of a page's note, and of each note that it embeds."""
     embedded = (unquote(urljoin(f"/{address}", unescape(url)))[1:] for url in re.findall(_EMBED_SOURCE, page))
-    addresses = {address, *embedded}
-    return [path for path, its_address in outcome.whereabouts.addresses.items() if its_address in addresses]
+    return [path for each in {address, *embedded} if (path := outcome.whereabouts.paths.get(each))]
 
 
 def _first_of_each(groups: list[list[Problem]]) -> list[Problem]:

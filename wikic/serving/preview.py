@@ -3,15 +3,17 @@
 import secrets
 import threading
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from compiler.problems import Problem
+from compiler.source.patterns import folders_above
 
 
-class Whereabouts(Struct, frozen=True):
+class Whereabouts(Struct, frozen=True, dict=True):
     """Where the pages are, and what became of those that were somewhere else since the server started."""
 
     addresses: dict[str, str] = {}  # by source path
@@ -28,6 +30,11 @@ class Whereabouts(Struct, frozen=True):
             former = {address: renamed.get(path, path) for address, path in known.items() if address not in taken}
         reasons = {path: reason for path in former.values() if (reason := private_because(path))}
         return Whereabouts(addresses, former, reasons)
+
+    @cached_property
+    def paths(self) -> dict[str, str]:
+        """Return the source path of the page at each address."""
+        return {address: path for path, address in self.addresses.items()}
 
     def moved_to(self, address: str) -> str | None:
         """Return the new address of the page that was at this one."""
@@ -48,7 +55,7 @@ def _most_alike(path: str, others: list[str]) -> str:
     return max(others, key=lambda other: len(set(path.split("/")) & set(other.split("/"))))
 
 
-class Outcome(Struct, frozen=True):
+class Outcome(Struct, frozen=True, dict=True):
     """What the latest build left to be served."""
 
     folder: Path
@@ -57,6 +64,28 @@ class Outcome(Struct, frozen=True):
     new_problems: list[Problem] = []  # those that were not there when the server started, the latest first
     whereabouts: Whereabouts = Whereabouts()
     failure: str = ""  # why the last build stopped, if it did; the files are then those of the one before
+
+    def problems_with(self, paths: list[str]) -> list[Problem]:
+        """Return the problems with these files, and with the folders that hold them."""
+        places = sorted({place for path in paths for place in (*folders_above(path), path)})
+        return [problem for place in places for problem in self._by_path.get(place, ())]
+
+    @cached_property
+    def errors(self) -> list[Problem]:
+        """Return those of the problems that are errors."""
+        return [problem for problem in self.problems if problem.severity == "error"]
+
+    @cached_property
+    def distinct_problems(self) -> int:
+        """Return how many different problems there are."""
+        return len(set(self.problems))
+
+    @cached_property
+    def _by_path(self) -> dict[str, list[Problem]]:
+        by_path: dict[str, list[Problem]] = {}
+        for problem in self.problems:
+            by_path.setdefault(problem.path, []).append(problem)
+        return by_path
 
 
 def problems_since(known: list[Problem], problems: list[Problem]) -> list[Problem]:
