@@ -6,16 +6,18 @@ never stored, since they may be unlisted front matter.
 """
 
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 
 from msgspec import Struct
 
-from compiler.query.facts import Wanted
-from compiler.query.parts import Part
+from compiler.query.facts import SHARDS, Wanted, shard_of
+from compiler.query.parts import Part, as_parts
 
 Sort = Callable[[list[str]], list[str]]  # sorts some of a view's rows, by their files
 
+_ROWS_PER_BATCH = 16  # on average, or up to twice as many
 _ROWS_PER_INSERTION = 32  # finding one row's place takes about as long as sorting so many
 
 
@@ -31,6 +33,15 @@ class Order(Struct, array_like=True, gc=False):
 
     batches: list[Part] = []
     digests: dict[str, str] = {}
+
+
+def cut_batches(view: int, paths: list[str]) -> list[Part]:
+    """Divide a view's rows into batches, each with those of one or more shards."""
+    count = min(1 << (len(paths) // (2 * _ROWS_PER_BATCH)).bit_length(), SHARDS)
+    groups = defaultdict(list)
+    for path in paths:
+        groups[str(shard_of(path) % count)].append(path)
+    return as_parts(view, groups)
 
 
 def all_batches(orders: dict[int, Order]) -> list[Part]:

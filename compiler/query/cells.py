@@ -63,6 +63,8 @@ class Cells:
         """Return the tokens of a value. Lists get bullets down to that many levels, and commas below."""
         self._add_to_count(_TOKENS_PER_VALUE)
         match value:
+            case None | str():  # as most values are, which are spared the slow test for a mapping
+                pass
             case Link():
                 return self.link(value)
             case Image(Link() as link):

@@ -1,10 +1,11 @@
 """The clauses that turn rows into other rows, and the columns that are computed from them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+from msgspec import Struct
 
 from compiler.query.evaluation import Evaluator, Scope
 from compiler.query.expressions import Attempt, Expression
@@ -23,29 +24,25 @@ class Row(NamedTuple):
     members: "Sequence[Row]" = ()
 
 
-@dataclass(frozen=True)
-class Where:
+class Where(Struct, frozen=True):
     """Keeps the rows for which a condition is true."""
 
     condition: Expression
 
 
-@dataclass(frozen=True)
-class Sort:
+class Sort(Struct, frozen=True):
     """Sorts by keys, each with whether it is descending. Rows that tie keep their order."""
 
     keys: tuple[tuple[Expression, bool], ...]
 
 
-@dataclass(frozen=True)
-class Limit:
+class Limit(Struct, frozen=True):
     """Keeps the first rows."""
 
     count: Expression
 
 
-@dataclass(frozen=True)
-class Group:
+class Group(Struct, frozen=True):
     """Makes one row for each value of an expression."""
 
     expression: Expression
@@ -53,8 +50,7 @@ class Group:
     descending: bool = False
 
 
-@dataclass(frozen=True)
-class Flatten:
+class Flatten(Struct, frozen=True):
     """Makes one row for each item of a list, and gives the item a name."""
 
     expression: Expression

@@ -7,6 +7,7 @@ read again when a query asks for it.
 
 from functools import lru_cache
 from typing import Any
+from zlib import crc32
 
 from msgspec import Raw, Struct
 from msgspec.msgpack import Decoder
@@ -22,6 +23,8 @@ from compiler.settings import PropertyKeys
 from compiler.source.stage import Sources
 
 FIELD = "field "  # and the field's name
+LINK_MARK = b"[["  # is in the stored form of each value that may hold a link
+SHARDS = 256
 _TERM_DIGITS = 12
 _TERMS = Decoder(dict[str, str])
 
@@ -48,8 +51,8 @@ def term_digest(term: str) -> str:
     return digest_bytes(term.encode(errors="replace"))[:_TERM_DIGITS]
 
 
-def part_key(name: str, place: str) -> str:
-    """Return what a query depends on when it reads a fact of a file or of a folder's files, or looks up a term."""
+def part_key(name: str, place: str | int) -> str:
+    """Return what a query depends on when it reads a fact of a file, a folder or a shard, or looks up a term."""
     return f"{name}\0{place}"
 
 
@@ -58,9 +61,14 @@ def folder_of(path: str) -> str:
     return path[: path.rfind("/") + 1] or "/"
 
 
+def shard_of(path: str) -> int:
+    """Return the number of a file's shard. The shards divide all files evenly."""
+    return crc32(path.encode(errors="replace")) % SHARDS
+
+
 def _parts(path: str, facts: Facts) -> dict[str, bytes]:
-    values = facts.values | facts.digests
-    parts = {part_key(name, place): data for name, data in values.items() for place in (path, folder_of(path))}
+    values, places = facts.values | facts.digests, (path, folder_of(path), shard_of(path))
+    parts = {part_key(name, place): data for name, data in values.items() for place in places}
     return parts | {part_key(name, term): b"" for name, terms in facts.terms.items() for term in terms.split()}
 
 
@@ -90,9 +98,13 @@ class FileFacts(Struct):
         encoded = {name: encode(value) for name, value in self.values.items() if value}
         return Facts(
             {name: data for name, data in encoded.items() if name not in self.hidden},
-            {name: digest_bytes(data).encode() for name, data in encoded.items() if name in self.hidden},
+            {name: _hidden_form(data) for name, data in encoded.items() if name in self.hidden},
             pack({name: " ".join(sorted(map(term_digest, terms))) for name, terms in self.terms.items() if terms}),
         )
+
+
+def _hidden_form(encoded: bytes) -> bytes:
+    return digest_bytes(encoded).encode() + (LINK_MARK if LINK_MARK in encoded else b"")
 
 
 class FactSources(Struct, frozen=True):

@@ -4,7 +4,8 @@ The query itself only chooses and orders the rows, and leaves a hole for each pa
 result: a warning, a column that is left out, raw HTML, or a limit. If a part meets one, the query is run again whole.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from itertools import pairwise
 from zlib import crc32
 
 from msgspec import Struct
@@ -13,7 +14,7 @@ from msgspec.structs import replace
 from compiler.engine.hashing import digest
 
 MOST_ROWS_AT_ONCE = 200
-_ROWS_PER_PART = 64  # on average
+_ROWS_PER_PART = 32  # on average
 
 
 class Part(Struct, frozen=True, array_like=True, gc=False):
@@ -25,15 +26,19 @@ class Part(Struct, frozen=True, array_like=True, gc=False):
     share: float
 
 
-def cut(view: int, paths: Sequence[str]) -> list[Part]:
+def cut(view: int, paths: list[str]) -> list[Part]:
     """Cut a view's rows into parts. A file's path decides whether it starts one, so a row that moves shifts few."""
     starts = [0, *(index for index, path in enumerate(paths) if index and _starts_part(path))]
-    total = 1 << (len(paths).bit_length() - 1)  # rounded, so that a new row seldom changes the other parts' shares
-    parts = []
-    for start, end in zip(starts, [*starts[1:], len(paths)], strict=True):
-        name = digest(view, paths[start] if start else "")[:12]
-        parts.append(Part(name, view, list(paths[start:end]), min(max(end - start, _ROWS_PER_PART) / total, 1.0)))
-    return parts
+    pairs = pairwise([*starts, len(paths)])
+    return as_parts(view, {paths[start] if start else "": paths[start:end] for start, end in pairs})
+
+
+def as_parts(view: int, groups: Mapping[str, list[str]]) -> list[Part]:
+    """Return groups of a view's rows as parts, named after their keys. Their shares add up to less than four."""
+    weights = {key: max(len(paths), _ROWS_PER_PART) for key, paths in groups.items()}
+    rows = max(sum(map(len, groups.values())), sum(weights.values()) // 2)
+    total = 1 << (rows.bit_length() - 1)  # rounded, so that a new row seldom changes the other parts' shares
+    return [Part(digest(view, key)[:12], view, paths, min(weights[key] / total, 1.0)) for key, paths in groups.items()]
 
 
 def sharing_limits(parts: Mapping[int, Part]) -> dict[int, Part]:

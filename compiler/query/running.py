@@ -25,14 +25,14 @@ from compiler.query import layout
 from compiler.query.base_files import MAX_BASE_BYTES
 from compiler.query.bases import display as bases_display
 from compiler.query.bases.run import Base, KeptOrder, read_base, run_part, run_view, sort_digests, sort_files
-from compiler.query.batches import Batch, Order, all_batches, reorder
+from compiler.query.batches import Batch, Order, all_batches, cut_batches, reorder
 from compiler.query.cells import Cells
 from compiler.query.dataview import display as dataview_display
 from compiler.query.dataview.run import run_inline, run_query
 from compiler.query.facts import FactSources, KnownFacts, Wanted
 from compiler.query.outcome import Outcome
 from compiler.query.outside_wiki import OutsideWiki
-from compiler.query.parts import Part, cut, sharing_limits
+from compiler.query.parts import Part, sharing_limits
 from compiler.query.results import Result
 from compiler.query.search_queries import run_search
 from compiler.query.task_queries import run_tasks
@@ -75,7 +75,7 @@ class Runner:
         orders: dict[int, Order] = {}
 
         def kept_order(view: int, paths: list[str]) -> list[str] | None:
-            batches, before = cut(view, paths), last.orders.get(view, Order())
+            batches, before = cut_batches(view, paths), last.orders.get(view, Order())
             orders[view] = Order(batches, before.digests)
             if batches != before.batches:
                 return []  # they have not run yet
@@ -111,7 +111,7 @@ class Runner:
         with _left_to_whole_run():
             result = sort_digests(self._base(page, query), batch, wiki, page)
             digests = None if result.warnings else result.content
-        return Batch(digests, self._finish(wiki))
+        return Batch(digests, self._finish(wiki, by_shard=True))
 
     def run_part(self, page: str, query: Target, part: Part) -> Outcome:
         """Return the rows of a part of a base's table, or no result if the query must be run whole."""
@@ -131,10 +131,10 @@ class Runner:
         outcome = self._outcome(wiki, page, query, source, kept_order)
         return Outcome(None, wanted=wanted) if (wanted := self._finish(wiki)) else outcome
 
-    def _finish(self, wiki: TrackedWiki) -> Wanted | None:
+    def _finish(self, wiki: TrackedWiki, *, by_shard: bool = False) -> Wanted | None:
         """Return the facts that a run has wanted. If there are none, record what it has read."""
         if not (wanted := wiki.wanted):
-            wiki.record_reads()
+            wiki.record_reads(by_shard=by_shard)
         self._wanted_of_all |= {kind: paths for kind, paths in wanted.items() if paths == [EVERYTHING]}
         return wanted or None
 

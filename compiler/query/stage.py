@@ -12,7 +12,7 @@ from functools import cache, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from compiler.engine.database import EVERYTHING, Index, IndexSpec, Input, Table
 from compiler.engine.hashing import digest
@@ -84,7 +84,7 @@ NEEDS_WHOLE_RUN: IndexSpec[Outcome, bool] = IndexSpec(
 FIND = Step("query-find", PageQueries, QUERIES, LANGUAGES, BASE_FILES)
 BATCH = Step("query-batch", Batch, INCOMPLETE)
 QUERY = Step("query", Outcome, INCOMPLETE, WITH_MATH, PARTS, BATCHES)
-PART = Step("query-part", Outcome, INCOMPLETE, NEEDS_WHOLE_RUN)
+PART = Step("query-part", Outcome, INCOMPLETE, WITH_MATH, NEEDS_WHOLE_RUN)
 WHOLE = Step("query-whole", Outcome, INCOMPLETE, WITH_MATH)
 CHECK = Step("query-check", Reporting)
 
@@ -119,7 +119,7 @@ class Queries(Struct, frozen=True):
 
     def shown_keys(self) -> set[str]:
         """Return the keys of front matter that any result shows."""
-        tables = self.outcomes.queries, self.outcomes.parts, self.outcomes.whole
+        tables: tuple[Table[Outcome], ...] = astuple(self.outcomes)
         return {key for table in tables for subject in table.keys() for key in table[subject].shown_keys}
 
 
@@ -158,7 +158,7 @@ def run_queries(
         this_round = _Round(engine, queries, cache(partial(runner, facts)))
         outcomes, wanted = this_round.run(), this_round.wanted
     engine.derive(CHECK, querying, partial(_check, pages, links, outcomes, properties))
-    has_math = bool(querying) and any(each.index(WITH_MATH)[EVERYTHING] for each in (outcomes.queries, outcomes.whole))
+    has_math = bool(querying) and any(each.index(WITH_MATH)[EVERYTHING] for each in astuple(outcomes))
     return Queries(replace(links, result=outcomes.result, results_have_math=has_math), outcomes)
 
 

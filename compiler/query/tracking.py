@@ -1,9 +1,9 @@
 """Answers a query's questions from the stored facts, and makes the query depend on exactly what it asked."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence, Set
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence, Set
 from datetime import datetime
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from msgspec.msgpack import Decoder
@@ -12,7 +12,18 @@ from compiler.document.page import Reference
 from compiler.engine.database import EVERYTHING, Database, Table
 from compiler.link.resolver import Target
 from compiler.query import facts
-from compiler.query.facts import BASICS, FIELD, Facts, FactSources, KnownFacts, Wanted, folder_of, part_key, term_digest
+from compiler.query.facts import (
+    BASICS,
+    FIELD,
+    Facts,
+    FactSources,
+    KnownFacts,
+    Wanted,
+    folder_of,
+    part_key,
+    shard_of,
+    term_digest,
+)
 from compiler.query.notes import read_facts
 from compiler.query.wiki import Field, ListItem, WrittenLink
 from compiler.source.dates import moment
@@ -20,7 +31,9 @@ from compiler.source.front_matter import is_public_key
 
 # A query that reads one fact of more files in a folder depends on that fact of all of them, which takes one record.
 _MOST_SINGLE_READS = 500
+_MOST_SINGLE_READS_IN_SHARD = 3  # the same for a batch, whose rows are those of whole shards
 
+_NO_FACTS = Facts()
 _PLAIN: Decoder[Any] = Decoder()
 _FIELDS, _LINKS, _ITEMS = Decoder(list[Field]), Decoder(list[WrittenLink]), Decoder(list[ListItem])
 
@@ -38,7 +51,7 @@ class FactStore:
         self.is_complete = kind in known.complete
         self._stored: dict[str, Facts | None] = {}
         self._read_again: dict[str, dict[str, Any]] = {}
-        self._decoded: defaultdict[str, dict[str, Any]] = defaultdict(dict)  # by a fact's name, and by file
+        self._decode_once = cache(lambda data, decoder: decoder.decode(data))
         self._by_term: dict[str, dict[str, set[str]]] = {}
 
     def stored(self, path: str) -> Facts | None:
@@ -48,16 +61,17 @@ class FactStore:
                 self._stored[path] = self._table.get(path)
         return self._stored[path]
 
+    def stored_form(self, path: str, name: str) -> bytes:
+        """Return a file's fact as it is encoded, or its digest if it is not public. A missing one is empty."""
+        stored = self._stored.get(path) or self.stored(path) or _NO_FACTS
+        return stored.values.get(name) or stored.digests.get(name, b"")
+
     def value(self, path: str, name: str, decoder: "Decoder[Any]") -> Any:
         """Return a fact of a file, or None if it has none."""
-        if (stored := self.stored(path)) is None:
-            return None
-        if name not in stored.values:
-            return self._hidden(path)[name] if name in stored.digests else None
-        decoded = self._decoded[name]
-        if path not in decoded:
-            decoded[path] = decoder.decode(stored.values[name])
-        return decoded[path]
+        stored = self._stored.get(path) or self.stored(path) or _NO_FACTS
+        if data := stored.values.get(name):
+            return self._decode_once(data, decoder)
+        return self._hidden(path)[name] if name in stored.digests else None
 
     def having(self, name: str, term: str) -> Set[str]:
         """Return the files whose fact has the term with this digest."""
@@ -76,6 +90,16 @@ class FactStore:
                 read = read_facts(self._origin, self._kind, path)
             self._read_again[path] = {name: read.values[name] for name in read.hidden}
         return self._read_again[path]
+
+
+def _places(paths: set[str], group_of: Callable[[str], str | int], most: int) -> Iterable[str | int]:
+    """Return the files, with their group in the place of any that are more than `most` in one."""
+    if len(paths) <= most:
+        return paths
+    groups = defaultdict(list)
+    for path in paths:
+        groups[group_of(path)].append(path)
+    return [place for group, files in groups.items() for place in (files if len(files) <= most else [group])]
 
 
 class _Folder(Set[str]):
@@ -121,17 +145,13 @@ class TrackedWiki:
         """The facts that the query has asked for in vain."""
         return {kind: sorted(paths) for kind, paths in self._wanted.items()}
 
-    def record_reads(self) -> None:
+    def record_reads(self, *, by_shard: bool) -> None:
         """Make the running step depend on all that the query has read."""
         keys = self._lookups
+        group_of, most = (shard_of, _MOST_SINGLE_READS_IN_SHARD) if by_shard else (folder_of, _MOST_SINGLE_READS)
         for (kind, name), paths in self._reads.items():
-            by_folder = defaultdict(list)
-            for path in paths:
-                by_folder[folder_of(path)].append(path)
-            for folder, files in by_folder.items():
-                places = files if len(files) <= _MOST_SINGLE_READS else [folder]
-                keys.update((kind, part_key(name, place)) for place in places)
-        for kind, key in sorted(keys):
+            keys.update((kind, part_key(name, place)) for place in _places(paths, group_of, most))
+        for kind, key in keys:
             self._stores[kind].parts.depend_on(key)
 
     def target(self, reference: Reference, origin: str) -> Target:
@@ -196,6 +216,13 @@ class TrackedWiki:
         """Return a note's fields of one name, public or not."""
         return self._fact(facts.FIELDS, path, FIELD + name, _FIELDS) or ()
 
+    def fields_version(self, path: str, name: str) -> bytes | None:
+        """Return what changes whenever a note's fields of one name do, or None if they may link to other files."""
+        self._reads[facts.FIELDS, FIELD + name].add(path)
+        if not (form := self._stores[facts.FIELDS].stored_form(path, FIELD + name)):
+            self._want(facts.FIELDS, path)
+        return None if facts.LINK_MARK in form else form
+
     def field_names(self, path: str) -> Sequence[str]:
         """Return the names of a note's fields."""
         return self._fact(facts.FIELDS, path, "names") or ()
@@ -226,12 +253,17 @@ class TrackedWiki:
 
     def _fact(self, kind: str, path: str, name: str, decoder: "Decoder[Any]" = _PLAIN) -> Any:
         self._reads[kind, name].add(path)
-        store = self._stores[kind]
-        value = store.value(path, name, decoder)
-        # A file that comes, or comes back, has no facts of this kind at first. So only "exists" would tell of it.
-        if value is None and not store.is_complete and self._fact(BASICS, path, "exists") and not store.stored(path):
-            self._wanted[kind].add(path)
+        value = self._stores[kind].value(path, name, decoder)
+        if value is None:
+            self._want(kind, path)
         return value
+
+    def _want(self, kind: str, path: str) -> None:
+        """Note that a kind of a file's facts is wanted, if a fact is missing only because those have not been read."""
+        store = self._stores[kind]
+        # A file that comes, or comes back, has no facts of this kind at first. So only "exists" would tell of it.
+        if not store.is_complete and self._fact(BASICS, path, "exists") and not store.stored(path):
+            self._wanted[kind].add(path)
 
     def _having(self, kind: str, name: str, term: str) -> Set[str]:
         if not self._stores[kind].is_complete:

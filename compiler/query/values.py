@@ -4,9 +4,10 @@ Null, booleans, numbers, text, lists and objects are Python's own. No value is c
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple, TypeAlias
+
+from msgspec import Struct
 
 _NOTE_SUFFIXES = (".md", ".markdown", ".mdx")
 
@@ -19,8 +20,7 @@ class ParseError(QueryError):
     """A query is not written as its language wants."""
 
 
-@dataclass(frozen=True, slots=True)
-class Date:
+class Date(Struct, frozen=True):
     """A moment, in UTC unless it was written with an offset. Bases prints a date without `has_time` as a day."""
 
     moment: datetime
@@ -40,8 +40,7 @@ class Duration(NamedTuple):
     milliseconds: float = 0
 
 
-@dataclass(frozen=True, slots=True)
-class Link:
+class Link(Struct, frozen=True):
     """A link within the wiki.
 
     `path` is the file's whole path if the link leads to a public file, and otherwise the target as it was written.
@@ -55,44 +54,38 @@ class Link:
     written: str | None = None  # the whole target as it was written, which Bases prints
 
 
-@dataclass(frozen=True, slots=True)
-class ExternalLink:
+class ExternalLink(Struct, frozen=True):
     """A link to a URL, which is unchecked text."""
 
     url: str
     display: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class File:
+class File(Struct, frozen=True):
     """A public file, as a value of Bases. A result holds a link in its place."""
 
     path: str
 
 
-@dataclass(frozen=True, slots=True)
-class Image:
+class Image(Struct, frozen=True):
     """An image, given by a link within the wiki or by a URL, which is unchecked text."""
 
     source: Link | str
 
 
-@dataclass(frozen=True, slots=True)
-class Html:
+class Html(Struct, frozen=True):
     """HTML that a formula made, which is not sanitized."""
 
     text: str
 
 
-@dataclass(frozen=True, slots=True)
-class Icon:
+class Icon(Struct, frozen=True):
     """An icon, given by its name in the Lucide set."""
 
     name: str
 
 
-@dataclass(frozen=True, slots=True)
-class Pattern:
+class Pattern(Struct, frozen=True):
     """A regular expression in JavaScript's syntax."""
 
     source: str

@@ -132,8 +132,8 @@ def _markdown_copy(page: Page, expanded: ExpandedPage, root: str) -> str:
     """Return the page as Markdown whose links lead to the other pages' copies."""
 
     def locate(target: Target) -> str:
-        address = markdown_file(target.address) if target.kind == "page" else target.address
-        return root + as_url(address, target.anchor)
+        url = as_url(target.address)  # quoted for the HTML already, and remembered
+        return root + (markdown_file(url) if target.kind == "page" else url) + as_url("", target.anchor)
 
     heading = "" if page.opens_with_title else f"# {escape_title(page.title)}\n\n"
     return heading + fill_markdown(expanded, locate)

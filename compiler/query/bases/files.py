@@ -15,7 +15,7 @@ _WIKILINK = re.compile(r"!?\[\[([^\[\]|]*+)(?:\|([^\[\]]*+))?\]\]")
 _URL = re.compile(r"[a-z][a-z0-9+.-]*+://|mailto:|tel:", re.IGNORECASE)
 
 
-class ThisFile(File):
+class ThisFile(File, frozen=True):
     """`this`, which is a file whose members are its properties."""
 
 

@@ -4,8 +4,9 @@ import html
 import math
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from compiler.query import dates, javascript, regexes
 from compiler.query.bases import files, moments

@@ -29,6 +29,7 @@ from compiler.query.fields import ANY_VALUE, NOT_PLAIN_TEXT, field_name, index_t
 from compiler.query.javascript import to_integer
 from compiler.query.limits import check_rows
 from compiler.query.results import Result, View, ViewGroup, ViewRow
+from compiler.query.tracking import TrackedWiki
 from compiler.query.values import ExternalLink, File, Image, Link, ParseError, Value
 from compiler.query.wiki import Wiki
 
@@ -39,6 +40,8 @@ KeptOrder = Callable[[int, list[str]], list[str] | None]
 
 _READ_HERE = ("name", "type", "filters", "order", "sort", "groupBy", "limit", "summaries", "image")
 _COLOUR = re.compile(r"#(?:[0-9a-fA-F]{3,4}){1,2}")
+_NO_FILTER = filter_expression([None, None])
+_BY_NAME = property_expression("file.name")  # which only a new path changes
 _FILE = Name("file")
 _FOLDER, _LINKS = Member(_FILE, Literal("folder")), Member(_FILE, Literal("links"))
 
@@ -88,16 +91,22 @@ def run_part(base: Base, part: parts.Part, wiki: Wiki, this: str) -> Result[list
     return evaluator.result([cells for _, cells in computed])
 
 
-def sort_digests(base: Base, batch: parts.Part, wiki: Wiki, this: str) -> Result[dict[str, str]]:
+def sort_digests(base: Base, batch: parts.Part, wiki: TrackedWiki, this: str) -> Result[dict[str, str]]:
     """Return a digest for each of some rows of a view. Rows keep their order for as long as they keep their digests."""
     evaluator, keys = BasesEvaluator(wiki, this, base.formulas), _sort_keys(base.views[batch.view])
     evaluator.keep_share(batch.share)
-    digests = {}
-    for path in batch.paths:
-        scope = FileScope(evaluator, path)
-        values = [(evaluator.order(evaluator.evaluate(key, scope), descending), descending) for key, descending in keys]
-        digests[path] = digest(path, repr(values))[:12]
-    return evaluator.result(digests)
+
+    def versions(key: Expression) -> list[bytes | str]:
+        """Return for each row what changes whenever the key does. A property without a link need not be evaluated."""
+        name = isinstance(key, Attempt) and _property_name(key.expression)
+        stored = [wiki.fields_version(path, field_name(name)) if name else None for path in batch.paths]
+        return [
+            repr(evaluator.order(evaluator.evaluate(key, FileScope(evaluator, path)))) if form is None else form
+            for path, form in zip(batch.paths, stored, strict=True)
+        ]
+
+    sorting, columns = digest(repr(keys)), [versions(key) for key, _ in keys if key != _BY_NAME]
+    return evaluator.result({row[0]: digest(sorting, row)[:12] for row in zip(batch.paths, *columns, strict=True)})
 
 
 def sort_files(base: Base, position: int, wiki: Wiki, this: str, paths: list[str]) -> list[str]:
@@ -131,6 +140,8 @@ def _filtered(evaluator: BasesEvaluator, base: Base, view: Mapping[str, object])
     likely = find_candidates(condition, partial(_look_up, evaluator))
     paths = evaluator.wiki.files("") if likely is None else likely
     check_rows(len(paths))
+    if condition == _NO_FILTER:
+        return sorted(paths)
     return [str(row.id) for row in run_clause(evaluator, Where(condition), _rows(evaluator, sorted(paths)))]
 
 
