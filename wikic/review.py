@@ -13,7 +13,7 @@ from compiler.models.decisions import Changes, Decision, Draft, answers_that_rec
 from compiler.pipeline import Wiki
 from compiler.progress import Progress
 from compiler.settings import Options, Settings
-from compiler.source.visibility import has_marked_notes
+from compiler.source.stage import new_note_needs_mark
 from wikic.config import Config
 from wikic.names import find_page
 
@@ -96,8 +96,7 @@ def _review(wiki: Wiki, path: str, draft: Draft, status: str | None = None) -> C
 def _keep(wiki: Wiki, path: str, draft: Draft) -> ConceptReview:
     """Write the page into the content folder under its own path, so that its address and the links to it hold."""
     settings, text = wiki.settings, editable(draft.markdown)
-    # Where no note is marked, one mark would make all the others private.
-    if settings.content.publish == "marked" or has_marked_notes(settings, wiki.sources.switches):
+    if new_note_needs_mark(settings, wiki.sources):
         text = text.replace("---\n", "---\npublish: true\n", 1)
     file = settings.content_folder / path
     file.parent.mkdir(parents=True, exist_ok=True)

@@ -32,6 +32,7 @@ from compiler.source.visibility import (
     STANDING,
     Visibility,
     decide_visibility,
+    has_marked_notes,
     read_all_switches,
 )
 
@@ -167,6 +168,17 @@ def read_sources(engine: Engine, settings: Settings, options: Options, *, may_be
         problems.append(unmarked)
     rules.save()
     return sources
+
+
+def new_note_needs_mark(settings: Settings, sources: Sources) -> bool:
+    """Return whether a new note that is to be public should say `publish: true`."""
+    publish, sites = settings.content.publish, sources.rules.sites
+    if publish == "marked" or (publish is None and has_marked_notes(settings, sources.switches)):
+        return True
+    if not any(site.rules.withholds_unmarked() for site in sites):
+        return False
+    # The first mark makes every note private that neither the settings nor another tool select.
+    return publish == "all" or all(any(site.selects(path) for site in sites) for path in sources.public)
 
 
 def with_generated_notes(

@@ -190,7 +190,7 @@ class _Rules(Struct, frozen=True):
             return None
         if self.content.get().publish == "marked":
             return Visibility('content.publish is "marked", and it does not say `publish: true`')
-        if self.expects_marks.get() and not any(site.selects(path) for site in self.sites.get()):
+        if self.expects_marks.get() and not any(notes.site.selects(path) for notes in self.sites.get()):
             return Visibility("other notes are marked for publishing, and it is not", unmarked=True)
         return None
 

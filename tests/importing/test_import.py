@@ -305,3 +305,27 @@ def test_a_missing_extra_is_named_and_notes_stay_in_the_content_folder(vault, mo
     monkeypatch.delitem(sys.modules, "wikic.importing.pdf", raising=False)
     with pytest.raises(wikic.SettingsError, match=r'needs pypdfium2.*pip install "\.\[import\]"'):
         bring(vault, folder)
+
+
+@pytest.mark.parametrize(
+    ("files", "pages"),
+    [
+        ({}, 1),
+        ({"a.md": "A.", "b.md": "B."}, 3),
+        ({"a.md": "---\npublish: true\n---\nA.", "b.md": "B."}, 2),
+        ({"a.md": "A.", "logseq/config.edn": "{}"}, 2),
+        ({"a.md": "A.", ".obsidian/plugins/digitalgarden/data.json": "{}"}, 1),
+        ({"in/a.md": "A.", "b.md": "B.", ".obsidian/publish.json": '{"included": ["in"]}'}, 2),
+    ],
+)
+def test_a_public_import_is_public_and_makes_no_other_note_private(vault, files, pages):
+    bring(vault, put(vault.write(files), {"new.txt": "New."}), public=True)
+    assert (vault.build().pages, article(vault, "imported/new").text) == (pages, "New.")
+
+
+def test_a_second_public_import_adds_the_mark_that_has_become_needed(vault):
+    source = put(vault, {"new.txt": "New."})
+    bring(vault, source, public=True)
+    vault.write({"a.md": "---\npublish: true\n---\nA."})
+    assert [bring(vault, source, public=True)[0].outcome for _ in range(2)] == ["updated", "unchanged"]
+    assert vault.build().pages == 2

@@ -47,10 +47,9 @@ class ImportedNote(Struct, frozen=True):
         front_matter, _, text = normalize(self.file.read_text("utf-8", "replace")).partition("\n---\n")
         return text.strip() == converted.markdown and _line("title", plain_title(converted.title)) in front_matter
 
-    @property
-    def is_draft(self) -> bool:
-        """Tell whether it says `draft: true`."""
-        return "\ndraft: true\n" in self.file.read_text("utf-8", "replace").partition("\n---\n")[0] + "\n"
+    def says(self, line: str) -> bool:
+        """Tell whether its front matter has this line."""
+        return f"\n{line}\n" in self.file.read_text("utf-8", "replace").partition("\n---\n")[0] + "\n"
 
 
 def short_digest(content: str | bytes) -> str:

@@ -2,15 +2,19 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import closing
 from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
 
+from compiler.engine.runner import Engine
+from compiler.engine.store import Cache
 from compiler.errors import SettingsError
 from compiler.progress import Progress
-from compiler.settings import Settings
+from compiler.settings import Options, Settings
 from compiler.source.files import MAX_NOTE_BYTES
+from compiler.source.stage import new_note_needs_mark, read_sources
 from wikic.importing.document import CannotImport, Document
 from wikic.importing.markdown import Converted, to_markdown
 from wikic.importing.notes import ImportedNote, find_imported_notes, free_file, short_digest, write_note
@@ -60,12 +64,18 @@ def _target_folder(settings: Settings, to: str) -> Path:
     raise SettingsError(f"notes cannot be imported to {to}; name a folder inside {content} that is not hidden")
 
 
+def _public_switch(settings: Settings) -> str:
+    """Return the line of front matter that a new note needs to be public, if any."""
+    with closing(Engine(Cache(None), Progress(), lambda _: False)) as engine:
+        sources = read_sources(engine, settings, Options(), may_be_empty=True)
+        return "publish: true" if new_note_needs_mark(settings, sources) else ""
+
+
 class _Importer:
     def __init__(self, settings: Settings, folder: Path, public: bool, progress: Progress) -> None:
         self._content_folder, self._folder, self._public = settings.content_folder, folder, public
         self._progress = progress
-        mark = "publish: true" if settings.content.publish == "marked" else ""
-        self._switch = mark if public else "draft: true"
+        self._switch = _public_switch(settings) if public else "draft: true"
         earlier = find_imported_notes(settings.content_folder)
         self._by_origin = {note.origin: note for note in earlier}
         # A source that is no longer at its origin is known by its content.
@@ -77,7 +87,7 @@ class _Importer:
         content = source.read()
         source_digest = short_digest(content.data)
         earlier = self._by_origin.get(source.origin) or self._by_digest.get(source_digest)
-        is_to_go_public = earlier is not None and self._public and earlier.is_draft
+        is_to_go_public = earlier is not None and self._is_to_go_public(earlier)
         if earlier and earlier.source_digest == source_digest and not is_to_go_public:
             return self._result(source, "unchanged", earlier, [])
         converted = _convert(source, content, self._progress)
@@ -95,6 +105,9 @@ class _Importer:
             raise CannotImport(f"its note cannot be written: {error.strerror}") from None
         self._by_origin[source.origin] = note
         return self._result(source, "updated" if earlier else "created", note, converted.warnings)
+
+    def _is_to_go_public(self, note: ImportedNote) -> bool:
+        return self._public and (note.says("draft: true") or (bool(self._switch) and not note.says(self._switch)))
 
     def _result(self, source: Source, outcome: Outcome, note: ImportedNote, messages: list[str]) -> Imported:
         return Imported(source.origin, outcome, note.file.relative_to(self._content_folder).as_posix(), messages)

@@ -39,6 +39,9 @@ class PublishRules(Rules, frozen=True):
             return "it is in no included folder, and does not say `publish: true`"
         return ""
 
+    def withholds_unmarked(self) -> bool:
+        return bool(self.included)
+
     def selects(self, path: str) -> bool:
         return _lies_in(path, self.included)
 

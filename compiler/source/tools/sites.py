@@ -101,6 +101,11 @@ class Site(NamedTuple):
             return self.inner + own_path[len(self.outer) :]
         return posixpath.relpath(f"/{own_path}", f"/{self.outer}") + ("/" if own_path[-1:] in ("", "/") else "")
 
+    def selects(self, path: str) -> bool:
+        """Return whether the tool's settings choose this note for publishing."""
+        own = self.own_path(path)
+        return own is not None and self.rules.selects(own)
+
     def hides_path(self, path: str, is_note: bool) -> str:
         """Return why the tool leaves out a file by its path alone, or nothing."""
         own = self.own_path(path)
@@ -259,11 +264,6 @@ class SiteNotes(Struct, frozen=True):
             return "" if own is None else self.site.explained(self.site.rules.hides_by_front_matter(own, self))
         except NotUnderstood as error:
             raise not_understood(self.site.tool, self.site.label, error) from None
-
-    def selects(self, path: str) -> bool:
-        """Return whether the tool's settings choose this note for publishing."""
-        own = self.site.own_path(path)
-        return own is not None and self.site.rules.selects(own)
 
     def exists(self, path: str) -> bool:
         """Return whether the tool's path names a file that is not excluded."""

@@ -143,6 +143,10 @@ class Rules(Struct, frozen=True, tag=True, dict=True):
         """Return why a note is hidden by front matter. Unlike the other two, `content.include` does not lift this."""
         return ""
 
+    def withholds_unmarked(self) -> bool:
+        """Return whether the tool may leave out a note that it would publish if the note were marked."""
+        return self.expects_marks()
+
     def selects(self, path: str) -> bool:
         """Return whether the tool's settings choose this note for publishing, so that it needs no mark."""
         return False
