@@ -22,11 +22,13 @@ def questions_of(corpus):
 
 
 def best_threshold(own, foreign):
-    """Return the threshold that leaves most room to pass 98% of the own questions and decline 90% of the foreign."""
+    """Return the threshold that leaves most room for 98% of the own questions to reach the model with their answer,
+    and for 90% of the foreign to be declined. `own` pairs what was found with its question.
+    """
 
     def worse_error(threshold):
-        declined = mean(each.evidence < threshold for each in own)
-        return max(declined / 0.02, mean(each.evidence >= threshold for each in foreign) / 0.1)
+        missed = mean(found.evidence < threshold or not holds_answer(found, row) for found, row in own)
+        return max(missed / 0.02, mean(each.evidence >= threshold for each in foreign) / 0.1)
 
     return min((step / 100 for step in range(1, 100)), key=worse_error)
 
@@ -43,9 +45,10 @@ def measure(wiki, corpus, others):
     with Searcher(wiki, with_titles=False) as searcher:
         own = [find_passages(wiki, searcher, row["query"]) for row in rows]
         foreign = {o.name: [find_passages(wiki, searcher, row["query"]) for row in questions_of(o)] for o in others}
-    chosen = best_threshold(own[::2], [each for found in foreign.values() for each in found[::2]])
+    all_pairs = list(zip(own, rows, strict=True))
+    chosen = best_threshold(all_pairs[::2], [each for found in foreign.values() for each in found[::2]])
     print(f"{corpus.name}: the first half would choose the threshold {chosen}")
-    pairs = list(zip(own, rows, strict=True))[1::2]
+    pairs = all_pairs[1::2]
     print(f"  of the other {len(pairs)} questions, {mean(found.fits for found, _ in pairs):.1%} are not declined")
     print(f"  the passages hold the answer for {mean(holds_answer(*pair) for pair in pairs):.1%} of all,")
     print(f"  for {mean(holds_answer(*pair) for pair in pairs if pair[0].fits):.1%} of those that reach the model,")

@@ -15,7 +15,7 @@ from compiler.search.search import Results, Searcher
 from compiler.search.snippets import heading_of, words_in
 
 # The least evidence for which a model is asked. benchmarks/asking.py chooses them.
-LEAST_BY_WORDS, LEAST_BY_BOTH = 0.36, 0.54
+LEAST_BY_WORDS, LEAST_BY_BOTH = 0.35, 0.51
 
 _PAGES = 12
 _WORTH_OF_PAGE, _WORTH_OF_NEIGHBOUR = 0.5, 0.3  # to a chunk, beside its own words and meaning
