@@ -57,6 +57,14 @@ class Checkout:
         return None if done.returncode else done.stdout.decode(errors="replace").removesuffix("\n")
 
     @cached_property
+    def git_folder(self) -> Path | None:
+        """Return where git keeps HEAD and the index, which is elsewhere for a linked work tree or a submodule."""
+        if self.root is None:
+            return None
+        usual = self.root / ".git"
+        return usual if usual.is_dir() else Path(self.ask("rev-parse", "--absolute-git-dir") or usual)
+
+    @cached_property
     def _state(self) -> list[str]:
         return (self.ask("rev-parse", "--is-shallow-repository", "--verify", self._revision) or "").split()
 

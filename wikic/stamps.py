@@ -11,7 +11,7 @@ from compiler.source.tools.sites import TOOLS
 from compiler.source.vault import SETTINGS_FILES
 
 _SECONDS_KEPT, _TIMES_KEPT = 60, 20
-_GIT_FILES = (".git/HEAD", ".git/index", ".git/config")
+_GIT_FILES = ("HEAD", "index", "config")
 
 
 class FileStamps:
@@ -44,8 +44,8 @@ def expiry(began_ns: int) -> float:
 
 def settings_around(sources: Sources) -> Iterator[Path]:
     """Yield the files, present or not, in which git, Obsidian and other tools keep what bears on the notes."""
-    rules, repository, vault = sources.rules, sources.checkout.root, sources.vault.root
+    rules, git, vault = sources.rules, sources.checkout.git_folder, sources.vault.root
     yield from (folder / name for folder in rules.tool_folders for tool in TOOLS for name in tool.files)
     yield from (vault / ".obsidian" / name for name in SETTINGS_FILES) if vault else ()
-    yield from (repository / name for name in _GIT_FILES) if repository else ()
+    yield from (git / name for name in _GIT_FILES) if git else ()
     yield from rules.git.outer_files if rules.git else ()

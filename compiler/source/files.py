@@ -117,11 +117,11 @@ class Files:
 
     def note_at(self, file: str) -> str | None:
         """Return the path of the note that was read from a file, if a scan would still find a plain file there."""
-        path = composed(file.removeprefix(os.path.join(self.scan.folder, "")).replace(os.sep, "/"))
-        is_same = path in self.scan.stamps and self.scan.location(path) == Path(file)
-        if not (is_same and self.scan.formats.is_note(path) and self.scan.stamps[path] not in (EXCLUDED, OUTSIDE)):
-            return None
-        return path if os.path.isfile(file) and not os.path.islink(file) else None
+        scan = self.scan
+        path = composed(file.removeprefix(os.path.join(scan.folder, "")).replace(os.sep, "/"))
+        was_read = scan.stamps.get(path) not in (None, EXCLUDED, OUTSIDE) and path not in scan.placeholders
+        is_note = was_read and scan.formats.is_note(path) and scan.location(path) == Path(file)
+        return path if is_note and os.path.isfile(file) and not os.path.islink(file) else None
 
     @contextmanager
     def reading_again(self, paths: list[str]) -> Iterator[None]:

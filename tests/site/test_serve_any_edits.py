@@ -84,6 +84,12 @@ def test_an_edit_that_makes_a_note_private_writes_nothing(vault, hiding):
     assert not any(b"secret" in data for data in files_in(vault.site).values())
 
 
+def test_a_note_that_a_sync_tool_has_downloaded_needs_a_build(vault):
+    wiki = built(vault.write({"a.md": "a", ".b.md.icloud": ""}))
+    vault.write({"b.md": "b", ".b.md.icloud": None})
+    assert takes(wiki, "b.md") is None
+
+
 def changes(vault, chance):
     """Each kind of change once, in any order, with edits between them."""
 

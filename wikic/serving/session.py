@@ -111,6 +111,7 @@ class Session:
     def _build(self) -> None:
         self._wiki, self._retry_at, self._is_tidy = None, math.inf, False
         started, began_ns = time.perf_counter(), time.time_ns()
+        self._other_settings = FileStamps(self._other_settings.files)
 
         def conclude(wiki: Wiki) -> tuple[Wiki, Report]:
             self._included = wiki.pages.includes.files.locations() if wiki.pages.includes else set()
@@ -121,10 +122,10 @@ class Session:
             self._settings = self._read_settings()
             wiki, report = build(self._settings, Options(), ConsoleProgress(), conclude, self._effects)
         except Exception as error:  # whatever went wrong, the next save may fix it
-            self._other_settings = FileStamps(self._other_settings.files, began_ns)
             self._fail(error)
         else:
-            self._other_settings = FileStamps(settings_around(wiki.sources), began_ns)
+            if (read := FileStamps(settings_around(wiki.sources), began_ns)).files != self._other_settings.files:
+                self._other_settings = read
             self._wiki, self._expires, self._retry_delay = wiki, expiry(began_ns), _SECONDS_TO_FIRST_RETRY
             self._show(report, [*wiki.output.written, *wiki.output.deleted])
         self._note_output()

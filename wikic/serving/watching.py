@@ -96,9 +96,9 @@ class _Watch:
                 paths = self._restamp(some)
             else:
                 paths, to_compare = set(), self._present_and_former()
+            yield paths if number else {str(self._places.content)}
             if any(path in self._folders or os.path.isdir(path) for path in paths):
                 return
-            yield paths if number else {str(self._places.content)}
 
     def _reported(self, events: set[tuple[watchfiles.Change, str]]) -> set[str]:
         # Some systems report a folder as modified whenever a file in it is.
