@@ -32,8 +32,6 @@ def take_edits(
     paths = [path for file in files if (path := notes.note_at(file))]
     if len(paths) < len(files) or has_withdrawn_pages(engine):  # in which case the cache was swept after the build
         return None
-    if engine.stats["query"].ran or engine.stats["query"].skipped:  # queries keep the facts that they have loaded
-        return None
     with effects.lock(wiki.settings), closing(cache), closing(engine), effects.open_output(wiki.settings):
         if not cache.resume():
             return None

@@ -8,7 +8,7 @@ Facts are read only once a query has wanted them. So the steps run in rounds, un
 
 from collections.abc import Callable
 from datetime import UTC, datetime
-from functools import cache, partial
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from msgspec import Struct
@@ -155,7 +155,7 @@ def run_queries(
     wanted: list[Wanted] = []
     while outcomes is None:
         facts = update_facts(engine, origin, files, wanted, in_workers=True)
-        this_round = _Round(engine, queries, cache(partial(runner, facts)))
+        this_round = _Round(engine, queries, engine.shared(partial(runner, facts)))
         outcomes, wanted = this_round.run(), this_round.wanted
     engine.derive(CHECK, querying, partial(_check, pages, links, outcomes, properties))
     has_math = bool(querying) and any(each.index(WITH_MATH)[EVERYTHING] for each in astuple(outcomes))
