@@ -21,13 +21,14 @@ from msgspec.msgpack import Decoder
 from compiler.engine.filesystem import FolderOnDisk, OtherSpellings
 from compiler.engine.forks import ForkedCall
 from compiler.engine.hashing import digest_bytes, digest_stream, encode, stamp, stamps_of
-from compiler.engine.store import Cache, decode
+from compiler.engine.store import Cache, compact, decode, full_size
 from compiler.link.addresses import FILES, folders_of, short_digest
 from compiler.source.scan import OWN_FOLDER
 
 OWNED_FILE = f"{OWN_FOLDER}/files"
 
 _STAGED = f"{OWN_FOLDER}/staged"
+_NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 _BYTES_WORTH_A_FORK = 100_000
 _PATHS_AND_STAMPS = Decoder(tuple[list[str], list[int]])
 
@@ -131,9 +132,7 @@ class OutputWriter:
         for path, subject in new.items():
             data = made[subject][path]
             with suppress(FileExistsError):
-                with open(disk.file(path), "xb") as file:
-                    file.write(data)
-                delivered[subject][path] = digest_bytes(data), _new_stamp(disk.file(path))
+                delivered[subject][path] = digest_bytes(data), _create(disk.file(path), data)
         return delivered
 
 
@@ -157,11 +156,24 @@ def _encode(sources: Mapping[str, str]) -> bytes:
     return msgspec.json.encode({path: listed_source(path, source) for path, source in sources.items()})
 
 
-def _new_stamp(file: str) -> int:
+def _create(file: str, data: bytes) -> int:
+    """Write a file that must not exist yet, and return its stamp. A file object would take a seventh longer."""
+    descriptor = os.open(file, _NEW_FILE, 0o666)
+    try:
+        while data:
+            data = data[os.write(descriptor, data) :]
+        if os.utime in os.supports_fd:
+            return _new_stamp(descriptor)
+    finally:
+        os.close(descriptor)
+    return _new_stamp(file)
+
+
+def _new_stamp(file: str | int) -> int:
     # The clock is finer than the file system's tick, so even a write within that tick changes the stamp.
     now = time.time_ns()
     os.utime(file, ns=(now, now))
-    return stamp(os.lstat(file))
+    return stamp(os.stat(file))
 
 
 class Stamps:
@@ -189,7 +201,7 @@ class Stamps:
         """Put the stamps into the cache for the next build."""
         if self.checked:
             self.saved.update(self.checked)
-            self._cache.put("output", "stamps", encode((list(self.saved), list(self.saved.values()))))
+            self._cache.put("output", "stamps", compact((list(self.saved), list(self.saved.values()))))
             self.checked.clear()
 
 
@@ -212,7 +224,7 @@ def check_stamps(cache: Cache, folder: Path, *, trusted: bool) -> Iterator[Stamp
         compared = zip(paths, saved, _stamps_now(folder, paths), strict=True)
         return encode([path for path, then, now in compared if then != now])
 
-    with closing(ForkedCall(find_changed, worth_a_fork=trusted and len(encoded) > _BYTES_WORTH_A_FORK)) as call:
+    with closing(ForkedCall(find_changed, worth_a_fork=trusted and full_size(encoded) > _BYTES_WORTH_A_FORK)) as call:
         yield Stamps(cache, folder, encoded, call.result)
 
 
