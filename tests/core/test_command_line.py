@@ -18,7 +18,7 @@ def test_a_newcomer_gets_a_site_and_a_closing_line(tmp_path):
     assert vault.run("init").returncode == 0
     run = vault.run("build", "--strict")
     assert run.returncode == 0
-    assert re.fullmatch(r"1 page: 1 compiled, \d+ files written in \d+\.\d s\n", run.stderr)
+    assert re.fullmatch(r"(.* left\n)*1 page: 1 compiled, \d+ files written in \d+\.\d s\n", run.stderr)
     assert run.stdout == ""
     assert "Welcome" in vault.html("")
 

@@ -86,7 +86,7 @@ def test_output_among_someones_files_destroys_none(built, tmp_path):
     (theirs / "b").mkdir(parents=True)
     (theirs / "thesis.txt").write_text("Years of work.")
     (theirs / "b/index.html").write_text("Mine.")
-    with pytest.raises(WikicError, match=r"b/index\.html was not made by wikic"):
+    with pytest.raises(WikicError, match=r"b[/\\]index\.html was not made by wikic"):
         built.build(out=theirs)
     (theirs / "b/index.html").rename(theirs / "b/mine.html")
     built.build(out=theirs)
@@ -132,7 +132,7 @@ def test_nothing_is_written_or_deleted_through_a_symbolic_link(built, tmp_path, 
 
 def test_a_file_that_stood_in_the_way_is_still_a_strangers_once_it_has_moved(built):
     (built.site / "s").write_text("Mine.")
-    with pytest.raises(WikicError, match=r"site/s was not made by wikic"):
+    with pytest.raises(WikicError, match=r"site[/\\]s was not made by wikic"):
         built.write({"s.md": "S."}).build()
     (built.site / "s").unlink()
     (built.site / "s").mkdir()
