@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 from compiler.build import build, check_request
@@ -137,6 +138,8 @@ class Session:
     def _tidy(self) -> None:
         """Do now what would delay the next save."""
         gc.collect()  # a former build's tables refer to each other
+        for module in ("compiler.markdown.compile", "compiler.site.rendering"):  # an unchanged build needs neither
+            import_module(module)
         if self._wiki:
             self._wiki.output.stamps.saved  # noqa: B018 (reading it loads them)
         self._is_tidy = True
