@@ -6,7 +6,7 @@ import tempfile
 import pytest
 
 from tests.destinations.bare import Bare
-from tests.destinations.places import RECORD, GitPlace
+from tests.destinations.places import RECORD, GitPlace, open_place
 from tests.destinations.scenes import IMAGE
 from tests.support.vault import WEBSITE, Vault, files_in, git
 
@@ -82,3 +82,20 @@ def test_a_dry_run_renders_only_what_changed_and_writes_nothing(vault, monkeypat
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "missing"))
     report = vault.write({"b.md": "edited"}).publish(dry_run=True)
     assert (report.steps["render"].ran, report.destinations["website"]["updated"], report.written) == (1, 1, 0)
+
+
+def test_markdown_and_notion_get_attachments_that_did_not_change(vault, mirror, monkeypatch):
+    monkeypatch.setattr("publishers.content._LARGEST_IN_MEMORY", 1)
+    vault.configure(NO_FOLDER, WEBSITE).write(NOTES).publish()
+    with open_place("notion", vault.root, monkeypatch) as notion:
+        report = vault.configure(NO_FOLDER, notion.table, mirror.table + 'format = "markdown"').publish()
+        assert report.problems == []
+        assert any(IMAGE in request.body for request in notion.server.requests)
+    assert IMAGE in mirror.files().values()
+
+
+def test_after_an_edit_the_record_is_not_downloaded(vault, github):
+    vault.configure(NO_FOLDER, github.table).write(NOTES).publish()
+    github.server.requests.clear()
+    vault.write({"b.md": "Other words, which change the search index."}).publish()
+    assert len(github.server.requests) == 6, github.server.requests
