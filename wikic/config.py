@@ -145,6 +145,8 @@ def read_config(directory: Folder, *, content: Folder | None = None, out: Folder
     named = tables.pop("destinations", {})
     types = {name: str(table.pop("type", name)) for name, table in named.items()}
     destinations = {name: _destination(name, types[name], table) for name, table in named.items()}
+    if not destinations:  # the output folder is then the only place for the site, so `status` must miss it
+        site = replace(site, output_on_publish=True)
     models = _convert(tables, ModelSettings, "")
     settings = Settings(
         root=root,

@@ -5,6 +5,7 @@ import tempfile
 
 import pytest
 
+import wikic
 from tests.destinations.bare import Bare
 from tests.destinations.places import RECORD, GitPlace, open_place
 from tests.destinations.scenes import IMAGE
@@ -99,3 +100,7 @@ def test_after_an_edit_the_record_is_not_downloaded(vault, github):
     github.server.requests.clear()
     vault.write({"b.md": "Other words, which change the search index."}).publish()
     assert len(github.server.requests) == 6, github.server.requests
+
+
+def test_with_no_destination_status_misses_the_output_folder(vault):
+    assert wikic.open(vault.configure(NO_FOLDER).write(NOTES).root).status().verdict == "incomplete"
