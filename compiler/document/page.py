@@ -45,6 +45,7 @@ class Reference(Struct, array_like=True, gc=False):
     node: str = ""  # the name of the diagram's node that is this link
     is_card: bool = False  # a canvas's card for a file, which names it by its path in the vault
     origin: tuple[str, int] | None = None  # the file and line that it stands in, if that is an included file
+    is_spelled_out: bool = False  # a wikilink whose text shows its name and anchor
 
 
 class Heading(Struct, frozen=True, array_like=True, gc=False):

@@ -220,13 +220,13 @@ class Evaluator(Budget, ABC):
             else:
                 self._hidden_keys.add(field.key)
                 self._lately_hidden.add(field.key)
-        return [field for field in fields if field.inline or field.key not in self._hidden_keys]
+        return [field.shown for field in fields if field.inline or field.key not in self._hidden_keys]
 
     def listable(self, path: str) -> list[Field]:
         """Return all the fields of a note that may be read now."""
         fields = [field for name in self.wiki.field_names(path) for field in self.wiki.fields(path, name)]
         self.spend(len(fields))
-        return [field for field in fields if field.inline or self._may_read(field.key)]
+        return [field.shown for field in fields if field.inline or self._may_read(field.key)]
 
     def links(self, path: str) -> list[WrittenLink]:
         """Return the links of a note that may be read now."""

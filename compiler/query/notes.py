@@ -14,6 +14,7 @@ from compiler.markdown.rules.queries import without_inline_queries
 from compiler.problems import OverLimit
 from compiler.query.facts import BASICS, FIELD, FIELDS, ITEMS, LINKS, SIZES, TAGS, TARGETS, FactSources, FileFacts
 from compiler.query.fields import field_name, index_terms, inline_fields, item_fields
+from compiler.query.labels import HiddenNames, Resolve, public_anchor, shown_value
 from compiler.query.wiki import Field, ListItem, WrittenLink
 from compiler.source.front_matter import is_public_key, without_origin
 from compiler.source.front_matter_repair import read_with_repairs
@@ -31,6 +32,7 @@ _LIST_ITEM = re.compile(r"(?m)^[ \t>]*+(?:[-*+]|\d++[.)])[ \t]")
 _MAY_HIDE = re.compile(r"\$[^$%]*+%[^$]*+\$|<[!?]|\^\[[^<]*+<")
 
 LinkReader = Callable[[int], WrittenLink | None]  # takes the number of one of the page's references
+NameRemover = Callable[[str], str | None]  # as `HiddenNames.removed_from`
 
 
 def read_facts(wiki: FactSources, kind: str, path: str) -> FileFacts:
@@ -64,7 +66,8 @@ def _basics(wiki: FactSources, path: str) -> FileFacts:
 
 def _size(wiki: FactSources, path: str) -> FileFacts:
     if _is_page(wiki, path):
-        return FileFacts({"size": len(wiki.sources.files.text(path).encode())})
+        shown = "\n".join(passage.text for passage in wiki.pages.compiled[path].passages)
+        return FileFacts({"size": len(shown.encode())})
     file = wiki.sources.files.locate(path)
     return FileFacts({"size": file.stat().st_size if file.is_file() else 0})
 
@@ -77,9 +80,9 @@ def _tags(wiki: FactSources, path: str) -> FileFacts:
 
 def _fields(wiki: FactSources, path: str) -> FileFacts:
     parts = split(wiki.sources.files.text(path))
-    fields = _front_matter_fields(wiki, parts.front_matter)
+    fields = _front_matter_fields(wiki, path, parts.front_matter)
     if "::" in parts.body:
-        fields += inline_fields(*_read_text(_parsed(wiki, path), lambda _: None))
+        fields += inline_fields(*_read_note(wiki, path, lambda _: None))
     names = [field_name(field.key) for field in fields]
     facts = FileFacts({"names": list(dict.fromkeys(names))})
     for name, field in zip(names, fields, strict=True):
@@ -93,7 +96,7 @@ def _fields(wiki: FactSources, path: str) -> FileFacts:
 def _items(wiki: FactSources, path: str) -> FileFacts:
     if not _LIST_ITEM.search(split(wiki.sources.files.text(path)).body):
         return FileFacts()
-    _, items = _read_text(_parsed(wiki, path), _links_in_text(wiki, path).get)
+    _, items = _read_note(wiki, path, _links_in_text(wiki, path).get)
     return FileFacts({"items": items})
 
 
@@ -126,13 +129,18 @@ _READERS = {
 }
 
 
-def _parsed(wiki: FactSources, path: str) -> Tree:
-    return parse(wiki.pages.syntax.get(), wiki.pages.note(path))
+def _resolver(wiki: FactSources, path: str) -> Resolve:
+    return lambda reference: wiki.links.resolver.resolve(path, reference, [])
+
+
+def _read_note(wiki: FactSources, path: str, link: LinkReader) -> tuple[list[str], list[ListItem]]:
+    tree = parse(wiki.pages.syntax.get(), wiki.pages.note(path))
+    return _read_text(tree, link, HiddenNames(tree, _resolver(wiki, path)).removed_from)
 
 
 def inline_keys(tree: Tree) -> list[str]:
     """Return the key of each inline field that a query can read in a note's text, with those of its tasks."""
-    lines, items = _read_text(tree, lambda _: None)
+    lines, items = _read_text(tree, lambda _: None, lambda source: source)
     of_tasks = (field for item in items if item.status is not None for field in item_fields(item))
     return [field.key for field in (*inline_fields(lines, items), *of_tasks)]
 
@@ -145,7 +153,7 @@ def _links_in_front_matter(wiki: FactSources, path: str) -> list[WrittenLink]:
     raw = split(wiki.sources.files.text(path)).front_matter
     if "]" not in raw.text and "\\" not in raw.text:  # a bracket can also be written as an escape
         return []
-    return [link for key, value, _ in _front_matter_fields(wiki, raw) for link in _links_in(key, value)]
+    return [link for field in _front_matter_fields(wiki, path, raw) for link in _links_in(field.key, field.shown.value)]
 
 
 def _links_in_text(wiki: FactSources, path: str) -> dict[int, WrittenLink]:
@@ -160,15 +168,22 @@ def _links_in_text(wiki: FactSources, path: str) -> dict[int, WrittenLink]:
     }
 
 
-def _front_matter_fields(wiki: FactSources, raw: RawFrontMatter) -> list[Field]:
+def _front_matter_fields(wiki: FactSources, path: str, raw: RawFrontMatter) -> list[Field]:
     """Return each key with its typed value. Front matter that cannot be read has none, and is reported elsewhere."""
     try:
         pairs, _ = read_with_repairs(raw)
     except (BadFrontMatter, OverLimit):
         return []
     properties = wiki.properties.get()
-    typed = _typed_pairs(without_origin(pairs, properties)).items()
-    return [Field(key, value) for key, value in typed if wiki.reads_unlisted_keys or is_public_key(key, properties)]
+    fields = []
+    for key, value in _typed_pairs(without_origin(pairs, properties)).items():
+        if is_public_key(key, properties):
+            shown = shown_value(value, _resolver(wiki, path))
+            filters_read_more = wiki.reads_unlisted_keys and shown != value
+            fields.append(Field(key, value, without_names=shown) if filters_read_more else Field(key, shown))
+        elif wiki.reads_unlisted_keys:
+            fields.append(Field(key, value))
+    return fields
 
 
 def _typed_pairs(pairs: Pairs) -> dict[str, object]:
@@ -200,11 +215,10 @@ def _written_link(reference: Reference, target: Target, lines: Sequence[str]) ->
     """Return a link of a note's text, with as much of it as the page shows. `lines` are those of the note's file."""
     if reference.kind not in ("link", "embed") or target.kind in ("folder", "query"):
         return None
-    # A label hides the name, which may be that of a private note.
-    if target.kind == "nothing" and not (reference.name and reference.name in reference.sentence):
+    if (anchor := public_anchor(reference, lambda _: target)) is None:
         return None
     name = reference.name if reference.wiki and reference.name else target.path or reference.name
-    written = f"{name}#{reference.anchor}" if reference.anchor else name
+    written = f"{name}#{anchor}" if anchor else name
     label = reference.label or _label(reference, lines[min(reference.line, len(lines)) - 1])
     return WrittenLink(written, label or None, reference.kind == "embed")
 
@@ -218,7 +232,7 @@ def _label(reference: Reference, line: str) -> str:
     return ""
 
 
-def _read_text(tree: Tree, link: LinkReader) -> tuple[list[str], list[ListItem]]:
+def _read_text(tree: Tree, link: LinkReader, remove_names: NameRemover) -> tuple[list[str], list[ListItem]]:
     """Return the public lines that stand outside lists, and the items of the lists."""
     lines: list[str] = []
     items: list[ListItem] = []
@@ -226,7 +240,7 @@ def _read_text(tree: Tree, link: LinkReader) -> tuple[list[str], list[ListItem]]
     heading, previous = None, None
     for index, token in enumerate(tree.tokens):
         if token.type == "list_item_open":
-            opened.append(_item(tree, index, opened, heading, link))
+            opened.append(_item(tree, index, opened, heading, link, remove_names))
             items.append(opened[-1])
         elif token.type == "list_item_close":
             opened.pop()
@@ -234,7 +248,7 @@ def _read_text(tree: Tree, link: LinkReader) -> tuple[list[str], list[ListItem]]
             heading = visible_text(tree.tokens[index + 1].children)
         elif token.type in ("inline", "fence", "code_block") and not opened:
             # A paragraph is split around an embedded note, and each part has the source of the whole.
-            if (source := _source(token)) != previous or not _follows_embed(tree, index):
+            if (source := _source(token, remove_names)) != previous or not _follows_embed(tree, index):
                 lines += source.splitlines()
             previous = source
     return lines, items
@@ -244,14 +258,16 @@ def _follows_embed(tree: Tree, inline: int) -> bool:
     return inline > 1 and tree.tokens[inline - 2].type == "embed"
 
 
-def _item(tree: Tree, start: int, outer: list[ListItem], heading: str | None, link: LinkReader) -> ListItem:
+def _item(
+    tree: Tree, start: int, outer: list[ListItem], heading: str | None, link: LinkReader, remove_names: NameRemover
+) -> ListItem:
     opening, *following = tree.tokens[start : start + 3]
     inline = following[1] if following[0].type == "paragraph_open" else Token("inline", "", 0)
     line = tree.source_line((opening.map or inline.map or [0])[0]) - 1
     numbers = [child.meta["reference"] for child in inline.children or () if "reference" in child.meta]
     return ListItem(
         line=line,
-        text=_source(inline),
+        text=_source(inline, remove_names),
         symbol=opening.info + opening.markup,
         status=opening.meta.get("task"),
         parent=outer[-1].line if outer else None,
@@ -262,11 +278,12 @@ def _item(tree: Tree, start: int, outer: list[ListItem], heading: str | None, li
     )
 
 
-def _source(block: Token) -> str:
+def _source(block: Token, remove_names: NameRemover) -> str:
     """Return a block as it was typed or, if that has anything which the page hides, only the text that is shown."""
     if block.type != "inline":
         return block.content
-    if "is_cut" in block.meta or _MAY_HIDE.search(block.content):
+    source = None if "is_cut" in block.meta or _MAY_HIDE.search(block.content) else remove_names(block.content)
+    if source is None:
         runs = groupby(block.children or (), lambda child: child.type.endswith("break"))
         return "\n".join(visible_text(list(run)) for is_break, run in runs if not is_break)
-    return without_inline_queries(block.content)
+    return without_inline_queries(source)

@@ -18,6 +18,12 @@ class Field(NamedTuple):
     key: str
     value: object
     inline: bool = False
+    without_names: object = None  # the value as it may be shown, if a link's label in it hides a private name
+
+    @property
+    def shown(self) -> "Field":
+        """The field as a result may show it."""
+        return self if self.without_names is None else Field(self.key, self.without_names, self.inline)
 
 
 class WrittenLink(NamedTuple):
@@ -107,4 +113,4 @@ class Wiki(Protocol):
         """Return when a file was last changed, with a time zone, if that is known."""
 
     def size(self, path: str) -> int:
-        """Return a file's size in bytes."""
+        """Return the size in bytes of an attachment, or of the text that a page shows."""

@@ -145,8 +145,9 @@ def test_no_answer_or_error_tells_of_anything_private(vault, models):
 
 
 def test_a_query_reads_no_name_behind_a_label_and_finds_no_unlisted_page(vault):
-    links = "[[SECRET-draft|him]] [x](SECRET/twin.md) ![[SECRET-draft]] [[Bees#SECRET|b]] <a href='SECRET.md'>c</a>"
+    links = "[[SECRET-draft|him]] [x](SECRET/twin.md) ![[SECRET-draft]] [[Bees#SECRET|b]]"
     note = f"---\nstatus: '[[SECRET-draft|a]]'\n---\nwho:: [[SECRET-draft|her]]\n\n- [ ] {links} [[Hive|y]] [[gone]]"
+    note += "\n- [ ] <a href='SECRET.md'>c</a>"
     vault.write(NOTES | {"z.md": note, "deep/shy.md": NOTES["quiet.md"]}).configure(SETTINGS).build()
 
     async def talk(agent):
@@ -156,7 +157,7 @@ def test_a_query_reads_no_name_behind_a_label_and_finds_no_unlisted_page(vault):
         for value in ("who", "status", "file.frontmatter", "file.tasks.text", "file.tasks.outlinks", "file.outlinks"):
             await shown(f'replace(string({value}), "[", "(")')
         assert "((guide/Hive.md|y" in await shown('replace(string(file.outlinks), "[", "(")')
-        assert "him x  b c ((Hive|y" in await shown('replace(file.tasks.text, "[", "(")')
+        assert r"him x (not available\] ((Bees|b\]\] ((Hive|y" in await shown('replace(file.tasks.text, "[", "(")')
         assert "gone" in await shown("file.outlinks")
         assert "z.md" not in (await agent.call("query", query="task:SECRET", language="query"))["text"]
         assert "deep" not in await shown("[[shy]].file.path") + await shown("[[shy]]")

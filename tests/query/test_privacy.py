@@ -145,3 +145,44 @@ def test_init_lists_the_keys_that_public_queries_show_and_offers_the_rest(vault)
     settings = (vault.root / "wikic.toml").read_text()
     assert tomllib.loads(settings)["content"]["properties"] == ["Rating"]
     assert ("them: Rating" in said, '"all"' in said, '# properties = "all"' in settings) == (True, True, True)
+
+
+LABELLED = (
+    header('note: "[[unseen plan#unseen|a]]"', 'rating: ["see [b](unseen.md)", "[[b#unseen|c]]"]')
+    + """
+who:: [[unseen plan#Heading|d]]
+
+split:: e ![[b]] <a href="unseen.md">on</a>
+
+- [ ] [[unseen plan|f]] [g](unseen%20plan.md) ![[unseen plan]] [[b#unseen|h]] [[b#Top|i]] [[gone]] `[[as|typed]]`
+- [ ] [j [k]](unseen.md) [l][unseen]
+- [ ] [[gone#unseen|gone]] [[b#About unseen x|m]] [by:: [[unseen plan|n]]] ^[[[unseen plan|o]] too]
+
+[unseen]: <unseen plan.md>
+"""
+)
+
+
+def test_a_query_shows_no_name_behind_a_label_and_follows_when_that_note_turns_public(vault):
+    values = "note rating who split file.frontmatter file.outlinks file.tasks.text file.tasks.outlinks file.tasks.by"
+    columns = [f'replace(string({value}), "[", "(") AS x{number}' for number, value in enumerate(values.split())]
+    queries = fence("dataview", f"TABLE WITHOUT ID {', '.join(columns)} WHERE note = [[unseen plan#unseen]]")
+    queries += fence("dataview", 'TABLE map(file.outlinks, (x) => meta(x)) AS x FROM "a"')
+    formulas = "{a: 'file.links.toString()', b: 'file.properties.toString()'}"
+    queries += fence("base", f"formulas: {formulas}\nviews: [{{type: table, order: [formula.a, formula.b]}}]")
+    notes = {"a.md": LABELLED, "b.md": "## Top\n\n## About [[unseen|x]]", "q.md": queries}
+    vault.write(notes | {"unseen plan.md": header("draft: true") + "# Heading"}).configure(f"[content]\n{SETTINGS}")
+    vault.build()
+    assert [path for path, data in files_in(vault.site).items() if b"unseen" in data] == []
+    row = results(vault, "q")[0].rows[1]
+    assert row[:4] == ["a", "see b, ((b.md|c]]", "d", "e"]
+    assert "f g (not available] ((b|h]] ((b#Top|i]] ((gone]] ((as|typed]]" in row[6]
+
+    vault.write({"unseen plan.md": "# Heading"}).build()
+    assert results(vault, "q")[0].rows[1][2] == "((unseen plan.md#Heading|d]]"
+
+
+def test_the_size_of_a_note_counts_only_the_text_that_its_page_shows(vault):
+    private = header("pay: 1") + "Café **one** %% a %%\n\n> [!private]\n> b\n\nTwo <!-- c -->"
+    vault.write({"a.md": "Café **one**\n\nTwo", "b.md": private, "q.md": fence("dataview", "TABLE file.size")}).build()
+    assert results(vault, "q")[0].rows[1:3] == [["a", "13"], ["b", "13"]]

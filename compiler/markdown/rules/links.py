@@ -10,7 +10,7 @@ from markdown_it.rules_inline import StateInline
 
 from compiler.attachments.images import strip_data_urls
 from compiler.document.media import medium, size_attributes
-from compiler.document.page import Reference, without_tags
+from compiler.document.page import Reference, letters_digest, without_tags
 from compiler.document.tree import Token, Tree, text_token, visible_text
 from compiler.errors import Withheld
 from compiler.markdown.tokenizer import add_span
@@ -119,6 +119,13 @@ def wiki_reference(target: str) -> Reference:
     return Reference("link", name.strip(), anchor.strip(), wiki=True)
 
 
+def labelled_reference(target: str, label: str) -> Reference:
+    """Return the reference for a wikilink that shows this label, or its target if the label is empty."""
+    reference = wiki_reference(target)
+    reference.is_spelled_out = label in ("", target) or letters_digest(label) == letters_digest(target)
+    return reference
+
+
 def wikilink(state: StateInline, silent: bool) -> bool:
     """Read `[[Note#Heading|label]]` or `![[embed]]`."""
     match = _match(state, silent)
@@ -186,7 +193,7 @@ def _push_link(state: StateInline, target: str, label: str) -> None:
     if "://" in target and is_external(target) and state.md.validateLink(target):
         opening = Token("link_open", "a", 1, attrs={"href": state.md.normalizeLink(target)})
     else:
-        opening = Token("link_open", "a", 1, meta={"reference": wiki_reference(target)})
+        opening = Token("link_open", "a", 1, meta={"reference": labelled_reference(target, label)})
     opening.markup = "wikilink"
     add_span(state, opening, label or target.removeprefix("#"), "link_close")
 
