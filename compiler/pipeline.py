@@ -95,13 +95,14 @@ def run_phases(
     if changed := with_generated_notes(engine, settings, options, sources, concepts.notes if concepts else {}):
         sources = changed
         pages, catalog, links = _compile_and_link(engine, settings, sources)
-    links = _run_queries(engine, settings, options, sources, pages, links).links
+    queries = _run_queries(engine, settings, options, sources, pages, links)
+    links = queries.links
     check_embeds(engine, pages, links)
     enrichment = enrich(model_steps, settings, sources, pages, links, summaries)
     step_results = run_user_steps(model_steps, settings, options, enrichment)
 
     sources.files.forget_texts()  # the site needs none of them, and is the phase that takes most memory
-    site = emit_site(engine, output, settings, finish_theme(), sources, pages, links, enrichment, step_results)
+    site = emit_site(engine, output, settings, finish_theme(), sources, pages, queries, enrichment, step_results)
     output.finish(lambda: _problems(sources, model_steps))
 
     return Wiki(

@@ -22,7 +22,7 @@ STEP_NAMES = frozenset(
         *("switches", "tool-header", "visibility", "header", "history", "compile"),
         *("claim", "address", "card", "alias", "link", "inspect", "withhold", "excerpt", "embed"),
         *("contents", "folder", "navigation", "reading-order", "footer", "forward", "forwarding", "section"),
-        *("query-find", "query-batch", "query", "query-part", "query-whole", "query-check"),
+        *("query-find", "query-batch", "query", "query-part", "query-whole", "query-check", "fill-part"),
         *("query-facts", "query-tags", "query-fields", "query-links", "query-targets", "query-items", "query-sizes"),
         *("summary", "description", "embedding", "keywords", "related"),
         *("concept-names", "concept-sharing", "concept-pages", "concept-review"),

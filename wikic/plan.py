@@ -42,7 +42,7 @@ PHRASES = {
     "card": ("its title, address, tags or dates changed", "the title, address, tags or dates of {} changed"),
     "link": ("its links changed", "the links of {}, or the words around them, changed"),
     "link.backlinks": ("its backlinks changed", "the backlinks of {} changed"),
-    **dict.fromkeys(["query", "query-part", "query-whole"], ("", "the result of a query changed")),
+    **dict.fromkeys(["query", "query-part", "query-whole", "fill-part"], ("", "the result of a query changed")),
     **dict.fromkeys(["query.parts", "query.batches"], ("", "a row of its table came, went or moved")),
     **dict.fromkeys([f"{kind}.parts" for kind in FACT_STEPS], ("", "something that the query reads changed")),
     "query-batch": ("", "something by which the query sorts changed"),

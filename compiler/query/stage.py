@@ -18,6 +18,7 @@ from compiler.engine.database import EVERYTHING, Index, IndexSpec, Input, Table
 from compiler.engine.hashing import digest
 from compiler.engine.runner import Engine
 from compiler.engine.step import Step
+from compiler.engine.workers import are_few
 from compiler.link.embeds import ExpandedPage
 from compiler.link.resolver import Target
 from compiler.link.stage import QUERYING, Links
@@ -101,14 +102,15 @@ class Outcomes(Struct, frozen=True):
         outcome = self.queries[subject := _subject(page, target)]
         return (self.whole.get(subject) or outcome) if outcome.parts else outcome
 
-    def result(self, page: str, target: Target) -> ExpandedPage | None:
-        """Return what a page's query shows, with the rows of its parts."""
+    def result(self, page: str, target: Target, filled: Table[ExpandedPage] | None = None) -> ExpandedPage | None:
+        """Return what a page's query shows, with the rows of its parts. `filled` has those in another form."""
         outcome = self.of(page, target)
         if not (outcome.result and outcome.parts):
             return outcome.result
         subject = _subject(page, target)
-        parts = {number: self.parts[_part_subject(subject, part)] for number, part in outcome.parts.items()}
-        return replace(outcome.result, embeds={number: part.result for number, part in parts.items()})
+        names = {number: _part_subject(subject, part) for number, part in outcome.parts.items()}
+        rows = {number: filled[name] if filled else self.parts[name].result for number, name in names.items()}
+        return replace(outcome.result, embeds=rows)
 
 
 class Queries(Struct, frozen=True):
@@ -197,7 +199,11 @@ class _Round:
                 self._engine.report_untracked_read()  # which keeps it dirty for the next round
             return result
 
-        table = self._engine.derive(step, subjects, compute, in_workers=True)
+        # Runs differ so much in length that one says little of the next, and workers would load the facts again.
+        database = self._engine.database
+        _, new = database.table(step.name, step.result, step.index_specs).compare_keys(subjects)
+        waiting = [*new, *database.dirty.get(step.name, ())]
+        table = self._engine.derive(step, subjects, compute, in_workers=not are_few(waiting))
         self.wanted += table.index(INCOMPLETE)[EVERYTHING].values()
         return table
 

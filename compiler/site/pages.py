@@ -1,5 +1,6 @@
 """Renders each page's HTML, its Markdown copy, and a file at each other address that leads to it."""
 
+from functools import partial
 from html import escape
 from typing import Any
 
@@ -130,10 +131,11 @@ def _cover(inputs: PageInputs, root: str) -> str:
 
 def _markdown_copy(page: Page, expanded: ExpandedPage, root: str) -> str:
     """Return the page as Markdown whose links lead to the other pages' copies."""
-
-    def locate(target: Target) -> str:
-        url = as_url(target.address)  # quoted for the HTML already, and remembered
-        return root + (markdown_file(url) if target.kind == "page" else url) + as_url("", target.anchor)
-
     heading = "" if page.opens_with_title else f"# {escape_title(page.title)}\n\n"
-    return heading + fill_markdown(expanded, locate)
+    return heading + fill_markdown(expanded, partial(url_of_copy, root))
+
+
+def url_of_copy(root: str, target: Target) -> str:
+    """Return the URL to which a link leads in a Markdown copy, which for a page is that page's copy."""
+    address = markdown_file(target.address) if target.kind == "page" else target.address
+    return root + as_url(address, target.anchor)

@@ -1,5 +1,6 @@
 """The last phase emits the site's files."""
 
+from collections.abc import Callable
 from functools import partial
 from urllib.parse import quote
 
@@ -15,6 +16,7 @@ from compiler.link.navigation import Navigation, navigate
 from compiler.link.stage import Links
 from compiler.markdown.stage import Pages
 from compiler.models.stage import Enrichment
+from compiler.query.stage import Queries
 from compiler.settings import Settings
 from compiler.site.branding import emit_site_images, link_footer_links
 from compiler.site.cards import emit_cards
@@ -31,6 +33,7 @@ from compiler.site.pages import Page, PageInputs, render_page
 from compiler.site.redirects import emit_redirects, render_redirects
 from compiler.site.search import emit_search_index
 from compiler.site.sharding import shard_counts
+from compiler.site.tables import expanded_for_site, fill_parts
 from compiler.site.theme import Theme, emit_assets
 from compiler.source.stage import Sources
 from compiler.steps.running import StepResults
@@ -70,6 +73,7 @@ class _PageExtras(Struct, frozen=True):
     own_labels: Input[OwnLabels]
     images: Images
     cards: Table[Emitted]
+    expanded: Callable[[str], ExpandedPage]
 
 
 def emit_site(
@@ -79,12 +83,12 @@ def emit_site(
     theme: Theme,
     sources: Sources,
     pages: Pages,
-    links: Links,
+    queries: Queries,
     enrichment: Enrichment,
     step_results: StepResults,
 ) -> Site:
     """Start every step that makes files of the site. `Output.finish` waits for them."""
-    catalog = links.catalog
+    links, catalog = queries.links, queries.links.catalog
     navigation = navigate(engine, catalog, links.resolver, settings.site.language)
     footer = link_footer(engine, sources, pages, links.resolver)
     site = _load_site(engine, output, settings, theme, sources, links, navigation)
@@ -92,6 +96,7 @@ def emit_site(
     edit_url = engine.input("edit URL", edit_url_pattern(settings.site, settings.content_folder, repository))
     is_large = engine.input("graph is large", shard_counts(len(catalog.listed)).graph > 1)
     lists = list_pages(engine, catalog)
+    filled_parts = fill_parts(engine, queries)
 
     extras = _PageExtras(
         footer,
@@ -100,6 +105,7 @@ def emit_site(
         engine.input("labels", settings.site.labels),
         emit_images(engine, output, sources.files, links),
         emit_cards(engine, output, settings, sources, pages, catalog),
+        partial(expanded_for_site, queries, filled_parts),
     )
 
     # Pages come first, so that the workers render them while this process gathers the rest.
@@ -159,7 +165,7 @@ def _page_inputs(
     extras: _PageExtras,
     path: str,
 ) -> PageInputs:
-    compiled, meta, expanded = pages.compiled[path], links.catalog.meta[path], links.expanded(path)
+    compiled, meta, expanded = pages.compiled[path], links.catalog.meta[path], extras.expanded(path)
     description, features = enrichment.descriptions[path], sorted(expanded.features())
     backlinks = list(links.backlinks[path].values())
     related = [links.catalog.meta[other] for other in enrichment.related(path)]

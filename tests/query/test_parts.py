@@ -6,6 +6,7 @@ import pytest
 
 from compiler.query import batches, cells, parts
 from tests.dialect.reading import header
+from tests.importing.documents import png
 from tests.notion.conftest import _quick, clock, layout, notion, publish  # noqa: F401
 from tests.query.results import results
 from tests.query.test_results import NOW, fence
@@ -39,7 +40,7 @@ def _small_parts(monkeypatch):
 
 def test_parts_show_what_a_whole_run_does_and_an_edit_runs_only_its_own(vault, monkeypatch):
     vault.write({f"{name}.md": fence("base", f"{ROWS}views: [{views}]") for name, views in VIEWS.items()})
-    vault.write(THINGS | {"things/t5.md": thing(5, secret="zqsecret"), "host.md": "> ![[sorted]]\n>\n> ![[html]]"})
+    vault.write(THINGS | {"things/t5.md": thing(5, secret="zqsecret"), "a/host.md": "> ![[sorted]]\n>\n> ![[html]]"})
     steps = vault.configure('[content]\nproperties = ["size", "friend"]').build(now=NOW).steps
     assert (steps["query-part"].ran > 8, steps["query-whole"].ran) == (True, 3)
     assert results(vault, "hidden")[0].rows[:2] == [["file name"], ["t0"]]
@@ -88,6 +89,16 @@ def test_parts_share_the_limits_of_their_query(vault, monkeypatch):
     vault.write({path: thing(1, friend=[1, 2, 3, 4, 5, 6]) for path in THINGS})
     vault.configure('[content]\nproperties = ["size", "friend"]').build(now=NOW)
     assert {results(vault, name)[0].text for name in views} == {"[query not shown]"}
+
+
+def test_a_formula_and_an_image_in_a_part_get_what_their_page_needs(vault, monkeypatch):
+    odd = {"things/t1.md": thing(1, friend="'[$x^2$](https://example.org/)'") + "![[p.png]]", "p.png": png()}
+    views = "formulas: {picture: 'image(\"p.png\")'}\nviews: [{order: [friend, formula.picture]}]"
+    vault.write(THINGS | odd | {"deep/q.md": fence("base", views)})
+    assert vault.configure('[content]\nproperties = ["friend"]').build(now=NOW).steps["query-whole"].ran == 0
+    assert ('width="4"' in vault.html("deep/q"), "<math" in vault.html("deep/q")) == (True, True)
+    monkeypatch.setattr(parts, "MOST_ROWS_AT_ONCE", 500)
+    assert files_in(vault.site) == vault.clean_build(now=NOW)
 
 
 def test_notion_gets_the_same_table_from_parts(vault, notion, publish, monkeypatch):  # noqa: F811
