@@ -1,5 +1,7 @@
 """wikic.toml as people write, save and misplace it."""
 
+import re
+
 import pytest
 
 from tests.core.looking import look, look_json
@@ -57,12 +59,13 @@ def test_settings_under_another_name_are_not_ignored(vault, name):
 
 
 def test_a_command_in_a_subfolder_names_the_project(vault):
-    with pytest.raises(SettingsError, match=f"wikic.toml is in {vault.root}, "):
+    with pytest.raises(SettingsError, match=re.escape(f"wikic.toml is in {vault.root}, ")):
         build(vault.write({"a.md": "One."}).configure().content)
 
 
 def test_a_tilde_is_the_home_folder(vault, monkeypatch):
-    monkeypatch.setenv("HOME", str(vault.root))
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(vault.root))
     vault.write({"a.md": "One."}).configure('[content]\npath = "~/content"\n[site]\noutput = "~/site"').build()
     assert vault.article("a") == "<p>One.</p>"
 

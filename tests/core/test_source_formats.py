@@ -1,6 +1,7 @@
 """A file in a plugin's source format is a note like any other."""
 
 import json
+import os
 
 import httpx
 import pytest
@@ -50,7 +51,7 @@ def card(text, **front_matter):
 class Project:
     def __init__(self, vault, folder):
         self.vault, self.folder = vault, folder
-        self.environment = {"PYTHONPATH": f"{REPOSITORY}:{folder}"}
+        self.environment = {"PYTHONPATH": f"{REPOSITORY}{os.pathsep}{folder}"}
 
     def run(self, *arguments):
         return self.vault.run(*arguments, environment=self.environment)
