@@ -169,7 +169,8 @@ class _Round:
 
     def __init__(self, engine: Engine, queries: Index[Query], runner: Callable[[], "Runner"]) -> None:
         self.wanted: list[Wanted] = []  # by each incomplete run
-        self._engine, self._queries, self._runner = engine, queries, runner
+        self._engine: Engine = engine
+        self._queries, self._runner = queries, runner
         self._outcomes = engine.database.table(QUERY.name, Outcome, QUERY.index_specs)
 
     def run(self) -> Outcomes | None:
@@ -199,13 +200,15 @@ class _Round:
                 self._engine.report_untracked_read()  # which keeps it dirty for the next round
             return result
 
-        # Runs differ so much in length that one says little of the next, and workers would load the facts again.
-        database = self._engine.database
-        _, new = database.table(step.name, step.result, step.index_specs).compare_keys(subjects)
-        waiting = [*new, *database.dirty.get(step.name, ())]
-        table = self._engine.derive(step, subjects, compute, in_workers=not are_few(waiting))
+        table = self._engine.derive(step, subjects, compute, in_workers=self._is_worth_workers(step, subjects))
         self.wanted += table.index(INCOMPLETE)[EVERYTHING].values()
         return table
+
+    def _is_worth_workers(self, step: Step[_Run], subjects: list[str]) -> bool:
+        """Return whether more than a few runs are due. One says little of the next, and workers load facts anew."""
+        database = self._engine.database
+        _, new = database.table(step.name, step.result, step.index_specs).compare_keys(subjects)
+        return not are_few([*new, *database.dirty.get(step.name, ())])
 
     def _run_query(self, digests: Table[Batch], subject: str) -> Outcome:
         with self._engine.database.untracked():
