@@ -169,8 +169,7 @@ class _Round:
 
     def __init__(self, engine: Engine, queries: Index[Query], runner: Callable[[], "Runner"]) -> None:
         self.wanted: list[Wanted] = []  # by each incomplete run
-        self._engine: Engine = engine
-        self._queries, self._runner = queries, runner
+        self._engine, self._queries, self._runner = engine, queries, runner
         self._outcomes = engine.database.table(QUERY.name, Outcome, QUERY.index_specs)
 
     def run(self) -> Outcomes | None:
@@ -208,7 +207,7 @@ class _Round:
         """Return whether more than a few runs are due. One says little of the next, and workers load facts anew."""
         database = self._engine.database
         _, new = database.table(step.name, step.result, step.index_specs).compare_keys(subjects)
-        return not are_few([*new, *database.dirty.get(step.name, ())])
+        return not are_few(new + list(database.dirty.get(step.name, {})))
 
     def _run_query(self, digests: Table[Batch], subject: str) -> Outcome:
         with self._engine.database.untracked():
