@@ -34,6 +34,7 @@ _EDITOR_PREFIXES = ("inkscape:", "sodipodi:")
 _LINK_INTO_VAULT = re.compile(r"""\s++(?:xlink:)?href\s*+=\s*+["'](?:obsidian:|\[\[|%5B%5B)""")
 # The last four animate another attribute, which may be a link.
 _URL_ATTRIBUTES = ("href", "src", "data", "action", "formaction", "from", "to", "by", "values")
+_BYTE_ORDER_MARK = re.compile(r"\A(?:\xef\xbb\xbf|\ufeff)")
 
 _HTML_PART = re.compile(
     rf"(?i)<(script|style|textarea|title)\b.*?(?:</\1|\Z)|<[a-z]{_ATTRIBUTES}>|(?P<comment>{_COMMENT})", re.DOTALL
@@ -87,10 +88,12 @@ def _refuse_scripts(drawing: str) -> None:
         if element.rpartition(":")[2] == "script" or any(_is_script(*each) for each in attributes.items()):
             raise Withheld("it has a script that cannot be removed; save it again in a drawing program")
 
+    # Letters outside ASCII are still bytes here, and in a name the parser would stop at them, where a browser goes on.
+    in_ascii = _BYTE_ORDER_MARK.sub("", drawing).encode("ascii", "backslashreplace").decode().replace("\\", "_")
     parser = expat.ParserCreate()
     parser.StartElementHandler = check
     with suppress(expat.ExpatError):  # a browser stops at the same fault
-        parser.Parse(drawing.removeprefix(codecs.BOM_UTF8.decode("latin-1")), True)
+        parser.Parse(in_ascii, True)
 
 
 def strip_html(text: str) -> str:

@@ -240,7 +240,7 @@ def test_no_drawing_keeps_a_script_wherever_it_is_used(vault):
         <a href="#a">onload="a"</a></svg>"""
     bare = """<svg opacity="1"> <a aria-label="JavaScript: a book"><set/></a>
         <foreignObject><iframe/></foreignObject> <a href="#a">onload="a"</a></svg>"""
-    in_entity = '<!DOCTYPE svg [<!ENTITY a "&#60;script>run()&#60;/script>">]><svg>&a;</svg>'
+    in_entity = '<!DOCTYPE svg [<!ENTITY a "&#60;script>run()&#60;/script>">]><svg data-名前="a">&a;</svg>'
     vault.configure('[site]\nlogo = "logo.svg"\nicon = "icon.ico"')
     vault.write(dict.fromkeys(["../logo.svg", "icon.ico", "../templates/assets/icon.svg"], drawing))
     assert faults(vault.write(using({"a.svg": drawing, "b.svg": in_entity})).build()) == [
