@@ -80,6 +80,7 @@ def test_syntax_that_may_be_text_needs_its_extension():
         "a\n/// admonition | SECRET\n    type: private\n\nSECRET\n///",
         "a\n/// html | div[hidden]\nSECRET\n///",
         'a *SECRET*{ style="display: none" }\n\nSECRET\n{: hidden }\n\n## SECRET { hidden }',
+        "a **SECRET**{ hidden } ***SECRET***{ hidden } ^^SECRET^^{ hidden } ~~SECRET~~{ hidden }",
         "## a <span hidden>SECRET</span>",
     ],
 )

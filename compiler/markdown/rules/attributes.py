@@ -112,6 +112,8 @@ def apply_inline_attributes(state: StateCore) -> None:
 
 
 def _apply(attributes: Attributes, tokens: list[Token]) -> None:
+    if tokens[-1].type == "text" and not tokens[-1].content:  # which the second star of bold text leaves behind
+        tokens.pop()
     last, width, height = tokens[-1], *(attributes.get(side, "").removesuffix("px") for side in ("width", "height"))
     if last.type == "image" and width.isdecimal():
         last.children = [
@@ -119,12 +121,20 @@ def _apply(attributes: Attributes, tokens: list[Token]) -> None:
             text_token(f"|{width}x{height}" if height.isdecimal() else f"|{width}"),
         ]
     if tag := start_tag("span", attributes):
-        start, depth = len(tokens) - 1, int(last.nesting)
-        while depth:
-            start -= 1
-            depth += tokens[start].nesting
-        tokens.insert(start, raw_html(tag))
+        tokens.insert(_start_of_last_element(tokens), raw_html(tag))
         tokens.append(raw_html("</span>"))
+
+
+def _start_of_last_element(tokens: list[Token]) -> int:
+    start, last = len(tokens) - 1, tokens[-1]
+    if last.type == "html_inline":  # the end tag of what a rule has made of the likes of `^^text^^`
+        opening = last.content.replace("/", "")
+        return next((index for index in reversed(range(start)) if tokens[index].content == opening), start)
+    depth = int(last.nesting)
+    while depth:
+        start -= 1
+        depth += tokens[start].nesting
+    return start
 
 
 def raw_html(html: str) -> Token:
