@@ -27,6 +27,11 @@ _ONE_UNSPACED = f"[{_UNSPACED}]"
 _ANY_WORD = rf"(?=([{_UNSPACED}]{{1,2}}|(?:[^\W_{_UNSPACED}]+|{_INDIC})+))(?:[{_UNSPACED}]|\1)"
 
 
+def lower(text: str) -> str:
+    """Return the text in lower case. The İ of a Turkish keyboard becomes i, where `str.lower` adds a second dot."""
+    return text.replace("İ", "i").lower()
+
+
 def fold(text: str) -> str:
     """Return the text without letter case and accents."""
     bare = re.sub(_IGNORED, "", unicodedata.normalize("NFKD", text).lower())

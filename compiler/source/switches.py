@@ -28,6 +28,7 @@ from compiler.source.front_matter_syntax import (
     fold_key,
     split,
 )
+from compiler.words import lower
 
 _YES = frozenset({"true", "yes", "on"})
 _NO = frozenset({"false", "no", "off"})
@@ -102,33 +103,33 @@ def _is_known(key: str) -> bool:
 
 def _is_mark(key: str, value: str) -> bool:
     """Return whether the key and value say `publish: true`, in any tool's words."""
-    return key in _MARKS and value.lower() in _YES
+    return key in _MARKS and lower(value) in _YES
 
 
 def _is_private_tag(tags: str) -> bool:
     """Return whether a list of tags, however it is punctuated, has `private` or a tag nested under it."""
-    names = re.findall(r"[\w/-]+", tags.lower())
+    names = re.findall(r"[\w/-]+", lower(tags))
     return any(name.partition("/")[0].replace("-", "") in _PRIVATE_TAGS for name in names)
 
 
 def _objection(key: str, value: str) -> _Objection | None:
     """Return why the key and value keep a note private, or None if they do not."""
     if key in _PRIVATE_IF_SET:
-        return _Objection(_PRIVATE_IF_SET[key]) if value and value.lower() not in _NO else None
+        return _Objection(_PRIVATE_IF_SET[key]) if value and lower(value) not in _NO else None
     if (switch := _SWITCHES.get(key)) is None:
         return None
     said = f"`{switch.name}: {value}`" if value else f"an empty `{switch.name}`"
-    if value.lower() in switch.private:
+    if lower(value) in switch.private:
         return _Objection(f"it says {said}" if value else f"it has {said}")
-    is_unknown_value = switch.public is not None and value.lower() not in switch.public
-    if is_unknown_value or ("false" in switch.private and get_close_matches(value.lower(), ["false"], cutoff=0.8)):
+    is_unknown_value = switch.public is not None and lower(value) not in switch.public
+    if is_unknown_value or ("false" in switch.private and get_close_matches(lower(value), ["false"], cutoff=0.8)):
         return _Objection(f"{said} is neither true nor false", is_doubtful=True)
     return None
 
 
 def _resembled_switch(key: str, value: str) -> str | None:
     """Return the switch that an unknown key is nearly spelt like, if the value would then keep the note private."""
-    if value.lower() not in _YES | _NO or _is_known(key):
+    if lower(value) not in _YES | _NO or _is_known(key):
         return None
     meant = _nearest_switch(key)
     return meant if meant and _objection(meant, value) else None
@@ -176,7 +177,7 @@ def gather_evidence(text: str, *, has_theme: bool = False) -> Evidence:
     """Pick from a note's text what may bear on its being public."""
     parts = split(text)
     found = find_body_switches(parts.body, parts.lines_above_body + 1)
-    switches = [each for each in found if not each.key or is_switch(fold_key(each.key))]
+    switches = [each for each in found if not each.key or is_switch(fold_key(lower(each.key)))]
     if switches and parts.body.startswith(CANVAS_START):
         lines = lines_in_file(parts.body)
         switches = [replace(each, line=lines[each.line - parts.lines_above_body - 1]) for each in switches]
@@ -231,7 +232,7 @@ def _from_entries(pairs: Pairs, evidence: Evidence, has_inline_tags: bool) -> Sw
         if found.kind == "tag" and has_inline_tags:
             entries.append(_Entry("tags", "tags", "private", found.line))
         elif found.key:
-            entry = _Entry(fold_key(found.key), found.key, found.value, found.line)
+            entry = _Entry(fold_key(lower(found.key)), found.key, found.value, found.line)
             is_in_place = found.kind == "property" and entry.key in _LOGSEQ_KEYS
             (entries if is_in_place else misplaced).append(entry)
     marked = any(_is_mark(entry.key, entry.value) for entry in entries)
@@ -252,7 +253,7 @@ def _from_entries(pairs: Pairs, evidence: Evidence, has_inline_tags: bool) -> Sw
 def _entries(pairs: Pairs, reader: ValueReader) -> Iterator[_Entry]:
     for typed, value in pairs:
         # In braces, `draft:true` without its space is a key with no value. It counts all the same.
-        key, line = fold_key(typed).partition(":")[0], reader.line(value)
+        key, line = fold_key(lower(typed)).partition(":")[0], reader.line(value)
         if key in _TAG_KEYS:
             tags = reader.tags([value])
             if not isinstance(value, str):  # in a list, `private equity` is one tag

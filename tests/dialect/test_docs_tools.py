@@ -78,6 +78,7 @@ def test_syntax_that_may_be_text_needs_its_extension():
         '=== "a"\n    !!! private\n        SECRET',
         "a\n!!! note private\n    SECRET",
         "a\n/// admonition | SECRET\n    type: private\n\nSECRET\n///",
+        "a\n!!! note PRİVATE\n    SECRET\n\n/// note\n    type: Private\nSECRET\n///",
         "a\n/// html | div[hidden]\nSECRET\n///",
         'a *SECRET*{ style="display: none" }\n\nSECRET\n{: hidden }\n\n## SECRET { hidden }',
         "a **SECRET**{ hidden } ***SECRET***{ hidden } ^^SECRET^^{ hidden } ~~SECRET~~{ hidden }",

@@ -16,6 +16,7 @@ KEPT_PRIVATE = [
     *((header(line), None) for line in ["tags: [private]", "tag: a, Private", "tags:\n  - '#private/health'"]),
     *((header(line), None) for line in ["visibility:\n  - private", "status: [done, private]", "public: [false]"]),
     *((header(line), None) for line in ["hidden: true", "sensitive: yes", "classification: Internal", "shared: no"]),
+    *((header(line), None) for line in ["tags: [PRİVATE]", "VİSİBİLİTY: PRİVATE", "HİDDEN: true"]),
     (header("tags: work private"), None),
     (header("dg-publish: flase"), "doubtful-value"),
     *(

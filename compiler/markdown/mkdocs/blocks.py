@@ -14,6 +14,7 @@ from compiler.markdown.rules.containers import (
     tab,
 )
 from compiler.patterns import deferred
+from compiler.words import lower
 
 _ADMONITION = deferred(r'(!!!|\?\?\?\+?) ?(?: *+([\w-]++(?: ++[\w-]++)*+))?(?: *+"(.*)")? *+')
 _TAB = deferred(r'===([+!]{,2}) ++"(.*)" *+')
@@ -35,7 +36,7 @@ def admonition(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     if not head or not (head[2] or head[3]):
         return False
     if not silent:
-        classes = (head[2] or "").lower().split()
+        classes = lower(head[2] or "").split()
         kind = next((name for name in classes if name not in _PLACES), "note")
         title = kind.capitalize() if head[3] is None else head[3]
         count = len(state.tokens)
@@ -74,7 +75,7 @@ def slashed_block(state: StateBlock, line: int, end: int, silent: bool) -> bool:
         body += 1
     closer = _closing_line(state, body, end, head[1])
     count, settings = len(state.tokens), " ".join(line_text(state, each) for each in range(line + 1, body))
-    if options.get("type") == "private" or _HIDES.search(f"{argument if name == 'html' else ''} {settings}"):
+    if lower(options.get("type", "")) == "private" or _HIDES.search(f"{argument if name == 'html' else ''} {settings}"):
         read_blocks(state, body, closer)
         del state.tokens[count:]
     else:
