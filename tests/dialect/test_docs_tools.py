@@ -9,6 +9,7 @@ from compiler.dialects import DialectChoice
 from compiler.document.holes import HOLES
 from compiler.document.page import Note, Syntax
 from compiler.markdown.compile import compile_note
+from compiler.markdown.privacy.redaction import may_have_private_parts
 from tests.dialect.reading import Html, faults
 from tests.support.vault import Vault
 
@@ -86,6 +87,7 @@ def test_syntax_that_may_be_text_needs_its_extension():
     ],
 )
 def test_private_text_stays_cut_in_every_container(text):
+    assert may_have_private_parts(text)  # or `--at` would bring it back
     compiled = page(text)
     shown = f"{compiled.body.html} {compiled.body.markdown} {compiled.outline} {compiled.passages}"
     assert compiled.passages and "secret" not in shown.lower()

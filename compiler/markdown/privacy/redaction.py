@@ -32,6 +32,11 @@ _MAY_HIDE = deferred(
     r"|iframe|audio|video|canvas|svg|math)"
 )
 _COMPONENT = deferred(r"\{\{[<%]|\{%|<[A-Z]\w*+[\s/>]|(?:\A|\n)export ")
+# A dialect's own rules hide text by an attribute list, an admonition's class, MDX's &&, or a `///` block's options.
+_HIDDEN_BY_RULE = deferred(
+    r"(?i)\{[^{}\n]*?(?<![\w-])(?:hidden[\s=}]|style=)|(?:!!!|\?\?\?)[\w +-]*?private|\{[\w.!]++ *+&&"
+    r"|/// *+[\w-]++(?:.|\n(?=[ \t>])){0,500}?\b(?:private|hidden|display|script|style|template)\b"
+)
 _TEX_COMMENT = deferred(r"(?:\D|[\^_]\d+)%")
 _DECLARATION = deferred(r"<[!?]|</[^a-zA-Z]")  # which a browser takes for a comment
 _UNMARKED_HEADING = deferred(r"(?<=\n)#{1,6} ")
@@ -92,7 +97,7 @@ def redact_hidden_elements(state: StateCore) -> None:
 
 def may_have_private_parts(text: str) -> bool:
     """Tell whether the text may have any comment, a private block, a query, a component or hidden HTML."""
-    if _may_have_private_text(text) or POSSIBLE_QUERY.search(text) or _COMPONENT.search(text):
+    if _may_have_private_text(text) or any(each.search(text) for each in (POSSIBLE_QUERY, _COMPONENT, _HIDDEN_BY_RULE)):
         return True
     if ("$" in text or "math" in text.lower()) and _TEX_COMMENT.search(text):
         return True
