@@ -47,6 +47,13 @@ two
 <div hidden>
 SECRET
 </div>
+
+!!! note private
+    SECRET
+
+/// html | div[hidden]
+SECRET
+///
 """
 
 
@@ -66,6 +73,7 @@ def built(tmp_path_factory):
     notes = {
         "refused.md": "\n".join(map(snippet, [*REFUSED, *links, "/etc/hostname", ".git/HEAD", "missing.md"])),
         "parts.md": "\n".join(snippet(f"partly.md{part}") for part in ("", ":part", ":6:7", ":2:2", ":14:14")),
+        "within.md": "\n".join(snippet(f"partly.md:{line}:{line}") for line in (18, 21)),
         "comment.md": f"a\n<!--\n{snippet('closer.txt')}SECRET\n-->\nb [home]",
         "code.md": f"- x\n\n    ```\n    {snippet('code.py:2:3,-1')}    ;{snippet('kept')}    ```",
         "block.md": "--8<--\nword.txt\n\n; off.md\npartial.md\nto-word.txt\n--8<--\nend",
@@ -121,6 +129,8 @@ def test_problems_have_their_true_files_and_lines(built):
         ("over-limit", "huge.md", 1),
         ("broken-link", "lines.md", 6),
         ("bad-include", "parts.md", 9),
+        ("bad-include", "within.md", 1),
+        ("bad-include", "within.md", 3),
     ]
 
 

@@ -117,7 +117,7 @@ class _Expansion:
         if is_note or not is_code:
             shown, problems = public_lines(self._markdown, text, has_front_matter=is_note)
             self._tree.add_problems(key, problems)
-            if _starts_in_hidden_element(self._markdown, shown, wanted):
+            if _starts_in_hidden_part(self._markdown, shown, wanted):
                 return None
         indexes = [index for index in wanted if index in shown]
         # Going through a large file for a small part takes time too.
@@ -156,19 +156,21 @@ def public_lines(markdown: MarkdownIt, text: str, *, has_front_matter: bool) -> 
     return {tree.source_line(number) - 1: line for number, line in enumerate(lines)}, tree.problems
 
 
-def _starts_in_hidden_element(markdown: MarkdownIt, shown: dict[int, str], wanted: Sequence[int]) -> bool:
-    """Tell whether a run of the wanted lines starts within hidden HTML, which would show without its start tag."""
+def _starts_in_hidden_part(markdown: MarkdownIt, shown: dict[int, str], wanted: Sequence[int]) -> bool:
+    """Tell whether a run of the wanted lines starts within a hidden element or block, which would then show."""
     starts = [number for index, number in enumerate(wanted) if number != (wanted[index - 1] + 1 if index else 0)]
-    probed = {next((number for number in shown if number >= start), None) for start in starts}
-    text = "\n".join(f"{_PROBE}\n{line}" if number in probed else line for number, line in shown.items())
-    if not starts or "<" not in text or not redaction.may_have_private_parts(text):
+    filled = [number for number, line in shown.items() if line.strip()]
+    probed = {next((number for number in filled if number >= start), None) for start in starts} - {None}
+    text = "\n".join(_below_probe(line) if number in probed else line for number, line in shown.items())
+    if not probed or not redaction.may_have_private_parts(text):
         return False
     state = StateCore(text, markdown, {"tree": Tree(), "is_probe": True})
     markdown.core.process(state)
-
-    def probes() -> int:
-        return sum(each.content.count(_PROBE) for block in state.tokens for each in block.children or [block])
-
-    before = probes()
     redaction.redact_hidden_elements(state)
-    return probes() < before
+    left = sum(each.content.count(_PROBE) for block in state.tokens for each in block.children or [block])
+    return left < len(probed)
+
+
+def _below_probe(line: str) -> str:
+    """Put a probe above a line, and indent it alike, so that both lie in the same block."""
+    return line.removesuffix(line.lstrip()) + f"{_PROBE}\n{line}"
