@@ -29,6 +29,10 @@ class DamagedCache(WikicError):
     """The cache cannot be read, so the run starts over without it."""
 
 
+class PluginFailed(WikicError):
+    """A plugin's code raised an exception that is no `WikicError` or `OSError`."""
+
+
 class Withheld(Exception):
     """The file holds something private that wikic cannot remove. The message says what, and how to fix it."""
 

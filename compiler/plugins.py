@@ -5,12 +5,13 @@ name must be an entry point of an installed package. So installing a plugin chan
 """
 
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pkgutil import resolve_name
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, Literal
 
-from compiler.errors import SettingsError, describe, did_you_mean
+from compiler.errors import PluginFailed, SettingsError, WikicError, describe, did_you_mean
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
@@ -39,6 +40,20 @@ def load(group: Group, name: str, built_in: Mapping[str, str]) -> Any:
         ) from error
     _loaded_releases.setdefault(sys.modules[entry_point.module], _installed_release(entry_point))
     return loaded
+
+
+@contextmanager
+def reporting_faults(plugin: str) -> Iterator[None]:
+    """Turn an unforeseen exception of a plugin's code into one line that says where it was raised."""
+    try:
+        yield
+    except (WikicError, OSError):
+        raise
+    except (Exception, SystemExit) as error:
+        from traceback import extract_tb
+
+        frame = extract_tb(error.__traceback__)[-1]
+        raise PluginFailed(f"{plugin} failed with {error!r} at {frame.filename}:{frame.lineno}") from error
 
 
 def versions(group: Group, names: Iterable[str], built_in: Mapping[str, str]) -> dict[str, str]:

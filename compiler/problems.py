@@ -6,6 +6,8 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from compiler.errors import PluginFailed
+
 # With one of these a page is missing for a reason that is no evidence of its author's wishes.
 PAGE_UNKNOWN = frozenset({"unreadable", "not-utf-8", "over-limit", "withheld"})
 BAD_SETTINGS = "bad-settings"  # of one destination; the others go on, and the exit status is 2
@@ -65,5 +67,7 @@ def refusal(error: Exception) -> Problem:
     """Return why a page is refused. An unforeseen error is named only by type, as it could quote private text."""
     if isinstance(error, OverLimit):
         return error.problem
+    if isinstance(error, PluginFailed):  # it failed as the parser was set up, before it saw any text
+        return Problem("withheld", f"withheld: {error}", severity="error")
     message = f"withheld: wikic failed on this page ({type(error).__name__}); please report this as a bug"
     return Problem("withheld", message, severity="error")

@@ -1,5 +1,6 @@
 """What a destination is, and how its `type` in wikic.toml is found."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -106,7 +107,8 @@ class PageDestination(Destination, frozen=True, kw_only=True):
         from publishers.page_adapter import PageAdapter
 
         root = context.wiki.settings.root
-        return PageAdapter(context, read=lambda: self.read(root), write=lambda update: self.write(root, update))
+        guarded = plugins.reporting_faults(f"the plugin {type(self).__name__}")
+        return PageAdapter(context, read=guarded(partial(self.read, root)), write=guarded(partial(self.write, root)))
 
 
 def destination_type(name: str) -> type[Destination]:

@@ -144,7 +144,7 @@ def read_config(directory: Folder, *, content: Folder | None = None, out: Folder
     state = _convert(tables.pop("state", {}), StateSettings, "state")
     named = tables.pop("destinations", {})
     types = {name: str(table.pop("type", name)) for name, table in named.items()}
-    destinations = {name: _destination(name, types[name], table) for name, table in named.items()}
+    destinations = {name: _destination(name, types[name], table, root) for name, table in named.items()}
     if not destinations:  # the output folder is then the only place for the site, so `status` must miss it
         site = replace(site, output_on_publish=True)
     models = _convert(tables, ModelSettings, "")
@@ -270,14 +270,20 @@ def _plugin_versions(content: ContentSettings, models: ModelSettings, types: Ite
     )
 
 
-def _destination(name: str, kind: str, table: dict[str, Any]) -> Destination:
-    if kind not in DESTINATION_TYPES:
-        choices = plugins.choices("wikic.destinations", DESTINATION_TYPES)
-        if kind not in choices:
-            fault = f"destinations.{name} needs a `type` that exists, not `{kind}`"
-            otherwise = "; or install a plugin that has it in the entry-point group wikic.destinations"
-            _refuse_unknown(fault, kind, choices, after_list=otherwise)
-    return _convert(table, destination_type(kind), f"destinations.{name}")
+def _destination(name: str, kind: str, table: dict[str, Any], root: Path) -> Destination:
+    where = f"destinations.{name}"
+    if kind in DESTINATION_TYPES:
+        return _convert(table, destination_type(kind), where)
+    choices = plugins.choices("wikic.destinations", DESTINATION_TYPES)
+    if kind not in choices:
+        otherwise = "; or install a plugin that has it in the entry-point group wikic.destinations"
+        _refuse_unknown(f"{where} needs a `type` that exists, not `{kind}`", kind, choices, after_list=otherwise)
+    with plugins.reporting_faults(f"the plugin of {where}"):
+        destination = _convert(table, destination_type(kind), where)
+        # Every command calls these two, so a fault in them is reported here, once.
+        destination.address(root)
+        destination.local_folder(root)
+    return destination
 
 
 def _check_destinations(config: Config) -> None:

@@ -38,6 +38,7 @@ from compiler.markdown.rules import (
 )
 from compiler.markdown.spaceless import with_word_breaks
 from compiler.markdown.unread import warn_of_unread_marks
+from compiler.plugins import reporting_faults
 from compiler.source.formats import CANVAS_START
 
 ANY_BLOCK = ("paragraph", "reference", "blockquote", "list")
@@ -214,7 +215,8 @@ def parser(dialect: Dialect) -> MarkdownIt:
     if dialect.no_indented_code:
         markdown.disable("code")
     for plugin in dialect.plugins:
-        markdown.use(resolve_name(plugin) if isinstance(plugin, str) else plugin)
+        with reporting_faults("a plugin of the dialect"):
+            markdown.use(resolve_name(plugin) if isinstance(plugin, str) else plugin)
     # Every dialect has wikic's own footnotes, tasks and callouts, which the stock ones would get in the way of.
     markdown.disable(["footnote_def", "footnote_inline", "footnote_ref", "footnote_tail"], ignoreInvalid=True)
     markdown.options["tasklists"] = markdown.options["alerts"] = False

@@ -2,16 +2,17 @@
 
 import json
 import math
+import re
 
 import pytest
 from msgspec.structs import replace
 
-from compiler.errors import SettingsError
+from compiler.errors import SettingsError, WikicError
 from publishers.destination import PageDestination
 from tests.destinations import json_file
 from tests.destinations.json_file import JsonFile
 from tests.destinations.scenes import BeforeSending, copy_of, forget
-from tests.support.vault import codes
+from tests.support.vault import WEBSITE, codes
 
 
 class Store:
@@ -116,6 +117,31 @@ def test_after_a_failed_write_the_next_publish_finishes(vault, store, monkeypatc
         report = vault.write({"a.md": "one"}).publish()
     assert (codes(report), report.destinations["json"]["failed"]) == (["publish-failed"], 1)
     assert vault.publish().destinations["json"]["created"] == 1
+
+
+def faulty(*_):
+    raise KeyError("row")
+
+
+PLACE_OF_FAULT = rf"failed with KeyError\('row'\) at .*test_page_destinations.py:{faulty.__code__.co_firstlineno + 1}$"
+
+
+@pytest.mark.parametrize("method", ["read", "write"])
+def test_any_exception_of_a_plugin_is_one_line_and_holds_up_no_other_destination(vault, store, monkeypatch, method):
+    vault.write({"a.md": "one"}).configure(store.table, WEBSITE)
+    with monkeypatch.context() as patch:
+        patch.setattr(JsonFile, method, faulty)
+        report = vault.publish()
+    assert (codes(report), report.destinations["website"]["created"]) == (["publish-failed"], 1)
+    assert re.search(PLACE_OF_FAULT, report.problems[0].message)
+    assert vault.publish().destinations["json"]["created"] == 1
+
+
+@pytest.mark.parametrize("method", ["address", "local_folder"])
+def test_an_exception_while_a_plugins_settings_are_read_is_one_line(vault, store, monkeypatch, method):
+    monkeypatch.setattr(JsonFile, method, faulty)
+    with pytest.raises(WikicError, match=PLACE_OF_FAULT):
+        vault.write({"a.md": "one"}).build()
 
 
 def test_a_plugin_must_be_a_page_destination(vault, tmp_path, monkeypatch):

@@ -42,11 +42,13 @@ MAPPED = STOCK.derive(
     tags=False,
 )
 GFM = OBSIDIAN.derive("mdit_py_plugins.gfm:gfm_plugin")
+MISTYPED = OBSIDIAN.derive("mdit_py_plugins.admon:admonition_plugin")
 ENTRY_POINTS = f"""
 [wikic.dialects]
 gfm = {__name__}:GFM
 stock = {__name__}:STOCK
 mapped = {__name__}:MAPPED
+mistyped = {__name__}:MISTYPED
 no-dialect = {__name__}:ENTRY_POINTS
 """
 
@@ -186,6 +188,11 @@ def test_notion_gets_a_plugins_syntax_without_its_private_parts(vault, monkeypat
 def test_a_dialect_that_cannot_be_loaded_stops_the_build(vault, name, message):
     with pytest.raises(SettingsError, match=message):
         vault.write({"a.md": "a"}).configure(f'[content]\ndialect = "{name}"').build()
+
+
+def test_a_plugin_that_cannot_be_set_up_is_named_as_the_cause():
+    [problem] = compiled("a", "mistyped").problems
+    assert "a plugin of the dialect failed" in problem.message and "admonition_plugin" in problem.message
 
 
 def test_a_token_cannot_be_mapped_to_an_unknown_kind():
