@@ -48,6 +48,14 @@ def become_worker() -> None:
     gc.disable()  # a batch makes many short-lived objects, and one collection at its end is enough
 
 
+def release_free_memory() -> None:
+    """Give back to the system what this process has freed, or each fork that used it would need a copy."""
+    import ctypes
+
+    with suppress(AttributeError):  # only GNU's C library keeps it, and has this function
+        ctypes.CDLL(None).malloc_trim(0)
+
+
 def worker_died() -> WikicError:
     """Return the error for a worker that ended without a reply."""
     causes = 'for lack of memory, or in a script without `if __name__ == "__main__"`'

@@ -252,7 +252,12 @@ class Engine:
     ) -> Turns:
         """Work on the subjects in this process at first, and in forks once the rest looks slow enough."""
         waiting, left, size, pace = iter(rebuilder.subjects_to_run), len(rebuilder.subjects_to_run), 1, Pace()
-        while left and not (there and self._pool.prepare_snapshot(pace.seconds_for(left) - left * _SECONDS_TO_RECORD)):
+        while left:
+            if there and self._pool.prepare_snapshot(pace.seconds_for(left) - left * _SECONDS_TO_RECORD):
+                if self._pool.snapshot is None:
+                    break
+                yield self._pool.snapshot
+                continue
             started = time.perf_counter()
             count = here(islice(waiting, size))
             pace.add(count, time.perf_counter() - started)

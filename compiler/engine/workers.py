@@ -18,7 +18,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, get_type_hints
 from msgspec import Raw
 from msgspec.msgpack import Decoder
 
-from compiler.engine.forks import MOST_CALLS, ForkedCall, Forks, become_worker, can_fork, interrupts_held, worker_died
+from compiler.engine.forks import (
+    MOST_CALLS,
+    ForkedCall,
+    Forks,
+    become_worker,
+    can_fork,
+    interrupts_held,
+    release_free_memory,
+    worker_died,
+)
 from compiler.engine.hashing import encode
 from compiler.errors import SettingsError
 
@@ -118,7 +127,7 @@ class Pool:
         self._size = int(count)
         self._executor: ProcessPoolExecutor | None = None
         self._calls: list[ForkedCall] = []
-        self._snapshots: list[Forks] = []
+        self.snapshot: Forks | None = None  # one at a time, since they take all cores and much memory
         self._can_fork = True  # as far as is known
 
     def map(self, task: Task, subjects: list[str], jobs_for: JobsFor) -> "Iterator[Batch | Future[bytes]]":
@@ -126,7 +135,7 @@ class Pool:
         waiting, left, size, pace = iter(subjects), len(subjects), 1, Pace()
         while left:
             worth = _SECONDS_WORTH_SENDING if self._executor or can_fork() else _SECONDS_WORTH_STARTING
-            if self._size > 1 and pace.seconds_for(left) > worth:
+            if self._size > 1 and not self.snapshot and pace.seconds_for(left) > worth:
                 yield from self._map_in_workers(task, lambda: jobs_for(islice(waiting, pace.batch_size())))
                 return
             count, jobs = jobs_for(islice(waiting, size))
@@ -181,18 +190,21 @@ class Pool:
         """Call a function on batches of subjects in new forks, and yield each batch with its reply."""
         size = max(batch_size, len(subjects) // MOST_CALLS + 1)
         batches = [subjects[start : start + size] for start in range(0, len(subjects), size)]
-        self._snapshots.append(forks := Forks([partial(function, batch) for batch in batches], self._size))
+        release_free_memory()
+        self.snapshot = forks = Forks([partial(function, batch) for batch in batches], self._size)
         for batch in batches:
             if not forks.done():
                 yield forks
             yield batch, forks.result()
         forks.close()
+        self.snapshot = None
 
     def close(self) -> None:
         """Let the workers end their batches, since one that was killed while it replied would be awaited forever."""
         self._stop(cancel=True)
-        for forks in self._snapshots:
-            forks.close()
+        if self.snapshot:
+            self.snapshot.close()
+            self.snapshot = None
         for call in self._calls:
             call.close()
 

@@ -237,7 +237,14 @@ def _cut_excerpts(engine: Engine, pages: Pages, wanted: Index[list[str]]) -> Tab
     def gather(path: str) -> tuple[Note, list[str]]:
         return pages.note(path), sorted({anchor for anchors in wanted[path].values() for anchor in anchors})
 
-    return engine.run(EXCERPT, wanted.keys(), gather, _compile_excerpts, settings=pages.syntax.get())
+    return engine.run(
+        EXCERPT,
+        wanted.keys(),
+        gather,
+        _compile_excerpts,
+        settings=pages.syntax.get(),
+        in_workers=pages.includes is None,
+    )
 
 
 def _compile_excerpts(syntax: Syntax, wanted: tuple[Note, list[str]]) -> Excerpts:

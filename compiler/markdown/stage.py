@@ -99,7 +99,7 @@ def compile_pages(engine: Engine, settings: Settings, sources: Sources) -> Pages
         settings=syntax.get(),
         # Importing the parser is most of compiling a few pages, and this process has other libraries to import.
         in_background="markdown_it" not in sys.modules,
-        in_workers=includes is None and not folder,  # both of these add to their tables as they gather
+        in_workers=includes is None,  # which add to their table as they are gathered
     )
     compiled = engine.finish(COMPILE)
     outlines, briefs = compiled.index(OUTLINES), compiled.index(BRIEFS)
