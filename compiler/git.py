@@ -1,6 +1,7 @@
 """Runs git, and asks it about the repository that holds a folder."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -10,6 +11,9 @@ from compiler.errors import WikicError
 
 if TYPE_CHECKING:
     from subprocess import CompletedProcess
+
+# How a file starts that only stands for one in git's large file storage.
+LFS_POINTER = re.compile(rb"version https://(?:git-lfs|hawser)\.github\.com/spec/v1\r?\n")
 
 # Inside a git hook these name the hook's repository. The trace variables would print a token.
 _NOT_INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_TRACE")

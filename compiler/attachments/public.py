@@ -16,11 +16,11 @@ import msgspec
 from compiler.attachments import exif, images, markup
 from compiler.document.media import medium
 from compiler.errors import Incomplete, Withheld
+from compiler.git import LFS_POINTER
 from compiler.source.formats import MARKDOWN_ONLY
 
 _HEAD_BYTES = 1 << 16
 _DISK_BLOCK_BYTES = 4096  # a download that has only reserved its space leaves blocks of zeros
-_LFS_POINTER = re.compile(rb"version https://(?:git-lfs|hawser)\.github\.com/spec/v1\r?\n")
 _ANNEX_POINTER = b"/annex/objects/"
 _OTHER_MEDIA = tuple(".heic .heif .tif .tiff .dng .jxl .ico .apng .aac .opus .aiff .avi .m4v .mpg .wmv".split())
 _STRIPPED_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".gif")
@@ -65,7 +65,7 @@ def public_if_image(name: str, data: bytes) -> bytes:
 
 
 def _refuse_placeholder(name: str, head: bytes) -> None:
-    if _LFS_POINTER.match(head):
+    if LFS_POINTER.match(head):
         raise Incomplete("it is a git LFS pointer; run `git lfs pull`, or set `lfs: true` in the workflow's checkout")
     if head.startswith(_ANNEX_POINTER):
         raise Incomplete("it is a git-annex pointer; run `git annex get`")

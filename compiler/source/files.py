@@ -13,6 +13,7 @@ from compiler.engine.database import EVERYTHING, Database, IndexSpec
 from compiler.engine.hashing import UNSTAMPED, digest_bytes, encode
 from compiler.engine.store import Cache
 from compiler.errors import SourceChanged
+from compiler.git import LFS_POINTER
 from compiler.problems import Problem
 from compiler.source.copies import conflict_original, is_conflict_copy
 from compiler.source.formats import (
@@ -34,7 +35,6 @@ _RUN_OF_NULS = bytes(4)  # no text in UTF-16 or UTF-32 has as many in a row
 # `a.excalidraw.md//a.svg` is the path of the image that wikic draws of that file. No real path has this mark.
 PICTURE_MARK = "//"
 
-_LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\n"
 _CONVERSIONS = "scan/converted"  # a namespace in the cache
 
 
@@ -257,7 +257,7 @@ def _read_bytes(scan: Scan, path: str, limit: int) -> bytes:
             data = file.read()
     except OSError as error:
         raise _Unreadable(f"cannot read this file: {error.strerror}") from None
-    if data.startswith(_LFS_POINTER):
+    if LFS_POINTER.match(data):
         raise _Unreadable("this is a git LFS pointer, not the note; run `git lfs pull`")
     return data
 

@@ -122,7 +122,7 @@ def test_a_copy_of_the_built_site_is_not_read_as_notes(vault):
         {".b.md.icloud": b"bplist00", "b.md": None},
         {"b.md.nextcloud": b" ", "b.md": None},
         {".used.png.icloud": b"bplist00", "used.png": None},
-        {"b.md": "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 5\n"},
+        {"b.md": "version https://git-lfs.github.com/spec/v1\r\noid sha256:00\r\nsize 5\r\n"},
     ],
     ids=lambda files: next(iter(files)),
 )
