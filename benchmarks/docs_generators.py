@@ -14,7 +14,8 @@ from pathlib import Path
 import yaml
 
 from compiler.source.layouts.values import text_at
-from compiler.source.tools.settings_files import merged, read_script
+from compiler.source.tools.scripts import read_script
+from compiler.source.tools.settings_files import merged
 
 OUTPUT = "real-site"
 

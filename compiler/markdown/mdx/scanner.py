@@ -130,7 +130,7 @@ class _Scanner:
 
     def _statement_end(self, start: int) -> int:
         """Find the first blank line before which the JavaScript is complete, as MDX does."""
-        from compiler.source.tools.settings_files import parse_jsx
+        from compiler.source.tools.scripts import parse_jsx
 
         # Counting brackets is quicker, but a regular expression or a JSX element's text can mislead it.
         likely = self._end_of_brackets(start)

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
-from compiler.source.tools.settings_files import Script, parse_jsx, plain
+from compiler.source.tools.scripts import Script, parse_jsx
+from compiler.source.tools.settings_files import plain
 
 _PATH = re.compile(r"""(?:useBaseUrl\(\s*+["'`]/?|require\(\s*+["'`])([^"'`$]++)["'`]\s*+\)(?:\.default)?""")
 _FILE = re.compile(r"(?i)\.(?:png|jpe?g|gif|svg|webp|avif|mp4|webm|mp3|pdf)\Z")

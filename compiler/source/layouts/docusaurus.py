@@ -12,7 +12,7 @@ from msgspec import Struct
 from compiler.source.layouts.docusaurus_sidebars import Sidebars
 from compiler.source.layouts.layout import Conventions, FolderSettings, Layout, NavEntry, Redirect, Sibling, by_order
 from compiler.source.layouts.values import at, list_at, text_at, way
-from compiler.source.tools.settings_files import read_script
+from compiler.source.tools.scripts import read_script
 from compiler.source.tools.sites import Site
 
 # A name that begins like a date or a version keeps its numbers.

@@ -8,7 +8,8 @@ from pathlib import Path
 from compiler.source.layouts.layout import FolderSettings, NavEntry
 from compiler.source.layouts.values import at, data_in, folder_files, text_at
 from compiler.source.patterns import NotUnderstood
-from compiler.source.tools.settings_files import SPREAD, plain, read_script
+from compiler.source.tools.scripts import SPREAD, read_script
+from compiler.source.tools.settings_files import plain
 from compiler.source.tools.sites import Site
 
 _CATEGORY_FILES = ("_category_.json", "_category_.yml", "_category_.yaml")

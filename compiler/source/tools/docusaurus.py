@@ -7,18 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from compiler.source.patterns import NotUnderstood, is_ignored_by, node_globs
-from compiler.source.tools.settings_files import (
-    SPREAD,
-    Computed,
-    Script,
-    plain,
-    read_data,
-    read_script,
-    read_text,
-    table,
-    text,
-    texts,
-)
+from compiler.source.tools.scripts import SPREAD, Script, read_script
+from compiler.source.tools.settings_files import Computed, plain, read_data, read_text, table, text, texts
 from compiler.source.tools.tool import Notes, Reader, Rules, Source
 
 _USUAL_FOLDERS = {"docs": "docs", "blog": "blog", "pages": "src/pages"}  # by content plugin

@@ -5,17 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from compiler.source.patterns import NotUnderstood, is_ignored_by
-from compiler.source.tools.settings_files import (
-    SPREAD,
-    Call,
-    Script,
-    items,
-    read_script,
-    read_table,
-    require_text,
-    table,
-    texts,
-)
+from compiler.source.tools.scripts import SPREAD, Call, Script, read_script
+from compiler.source.tools.settings_files import items, read_table, require_text, table, texts
 from compiler.source.tools.tool import Notes, Reader, Rules, Source
 
 _FILTERS = {"RemoveDrafts": "remove-draft", "ExplicitPublish": "explicit-publish"}  # by their names in Quartz 4 and 5
