@@ -14,7 +14,8 @@ from compiler.site.context import Identity
 from compiler.site.index import PageLists, SiteIndex
 from compiler.site.output import Output, emitting_step
 from compiler.site.output_folder import SiteFiles
-from compiler.source.dates import moment, note_origin
+from compiler.source.dates import moment
+from compiler.source.history import note_origin
 
 _SITEMAP_FILE = "sitemap.xml"
 _LLMS_FILE = "llms.txt"

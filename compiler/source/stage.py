@@ -13,11 +13,11 @@ from compiler.errors import SettingsError, WikicError
 from compiler.git import Checkout
 from compiler.problems import Problem
 from compiler.settings import REHASH, Options, Settings
-from compiler.source.dates import GitDates, read_git_dates
 from compiler.source.files import BY_PATH, Files
 from compiler.source.formats import Formats, load_formats, needs_link
 from compiler.source.front_matter import FrontMatter, Reading, read_front_matter
 from compiler.source.front_matter_syntax import split
+from compiler.source.history import GitDates, read_git_dates
 from compiler.source.idle_patterns import find_idle_exclusions, idle_warning
 from compiler.source.layouts.choice import read_layout
 from compiler.source.layouts.layout import Layout
