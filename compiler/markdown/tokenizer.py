@@ -102,7 +102,7 @@ class BlockParser(ParserBlock):
         starts, indents, ends = state.bMarks, state.tShift, state.eMarks
         line, has_gap = startLine, False
         if (content_lengths := state.env.get("content_lengths")) is not None and line < endLine:
-            content_lengths[line] = ends[line] - starts[line] - indents[line]  # see `privacy.blocks.Layout`
+            content_lengths[line] = ends[line] - starts[line] - indents[line]  # see `privacy.block_map`
         while line < endLine:
             if starts[line] + indents[line] >= ends[line]:
                 has_gap = has_gap or line > startLine

@@ -18,7 +18,7 @@ from compiler.document.page import IncludedFile
 from compiler.document.tree import Tree
 from compiler.markdown.includes.syntax import Directive, IncludeSyntax, include_syntax
 from compiler.markdown.privacy import redaction
-from compiler.markdown.privacy.blocks import CODE, parse_layout
+from compiler.markdown.privacy.block_map import CODE, map_blocks
 from compiler.problems import OverLimit, Problem
 from compiler.source.files import MAX_NOTE_BYTES
 from compiler.source.front_matter_syntax import split
@@ -68,15 +68,15 @@ class _Expansion:
 
     def _expand(self, source: list[_Line], chain: _Chain, *, is_code: bool) -> list[_Line]:
         text, lines = "\n".join(line.text for line in source), [source[0]._replace(text="")]
-        position, index, layout = 0, 0, None
+        position, index, blocks = 0, 0, None
         for directive in self._syntax.directives(text):
             first, index = index, index + text.count("\n", position, directive.start)
             _continue(lines, text[position : directive.start], source[first : index + 1])
             here = source[index]._replace(text="")
             _continue(lines, directive.before, repeat(here))
             if directive.target:
-                layout = layout or parse_layout(text, self._markdown)
-                in_code = is_code or "```" in directive.before or layout.block(directive.start)[0] in CODE
+                blocks = blocks or map_blocks(text, self._markdown)
+                in_code = is_code or "```" in directive.before or blocks.block(directive.start)[0] in CODE
                 included = self._include(directive, here, chain, is_code=in_code)
                 _continue(lines, f"\n{directive.indent}".join(line.text for line in included), included)
             _continue(lines, directive.after, repeat(here))

@@ -6,7 +6,7 @@ from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple
 
-from compiler.markdown.privacy.blocks import CODE, Found, Layout, Span
+from compiler.markdown.privacy.block_map import CODE, BlockMap, Found, Span
 from compiler.markdown.rules.links import WIKILINK
 from compiler.markdown.rules.math import INLINE_MATH
 from compiler.patterns import deferred
@@ -98,21 +98,21 @@ def may_have_other_comments(text: str) -> bool:
     return ("{" in text or "<%" in text or "#+" in text or "]:" in text) and bool(_OPENER.search(text))
 
 
-def find_comments(layout: Layout, openers: list[str]) -> Found:
+def find_comments(blocks: BlockMap, openers: list[str]) -> Found:
     """Return the comments, with a warning for each that may hide more than is meant.
 
     `openers` are those of `%%` and `<!--` that open a comment in this dialect.
     """
-    return _Scanner(layout, openers).scan()
+    return _Scanner(blocks, openers).scan()
 
 
 class _Scanner:
     """Reads one note from left to right, from each mark that may open something to the next."""
 
-    def __init__(self, layout: Layout, openers: list[str]) -> None:
+    def __init__(self, blocks: BlockMap, openers: list[str]) -> None:
         self._spans: list[Span] = []
         self._warnings: list[tuple[int, str]] = []
-        self._layout, self._text, self._openers = layout, layout.text, openers
+        self._blocks, self._text, self._openers = blocks, blocks.text, openers
         self._closers = {mark: [each.start() for each in re.finditer(mark, self._text)] for mark in _CLOSERS.values()}
         self._matches: dict[str, list[Span]] = {}  # by pattern, for those that have been asked for
         self._partners: dict[CommentSyntax, dict[int, Span]] = {}
@@ -124,13 +124,13 @@ class _Scanner:
         may_have_diagram = "mermaid" in self._text
         while match := _LANDMARK.search(self._text, self._skip_ahead(position)):
             mark, (start, position) = match[0], match.span()
-            kind, block_end = self._layout.block(start)
+            kind, block_end = self._blocks.block(start)
             if mark in ("<", "{") and kind not in CODE:
                 self._note_verbatim_text(start, block_end)
             if may_have_diagram and mark == "%%" and self._is_diagram_comment(start):
-                position = self._layout.line_end(start)
+                position = self._blocks.line_end(start)
                 self._spans.append((start, position))
-            elif kind in CODE or self._layout.ends_list(start):  # such a comment is dropped once it has been parsed
+            elif kind in CODE or self._blocks.ends_list(start):  # such a comment is dropped once it has been parsed
                 position = position if kind == "fence" and self._is_in_diagram(start) else block_end
             elif (end := self._comment_end(mark, start, kind, block_end)) is not None:
                 self._spans.append((start, end))
@@ -156,7 +156,7 @@ class _Scanner:
         if not opener:
             return len(self._text)
         self._next_opener = opener.start()
-        return self._layout.block_start(self._next_opener, earliest=position)
+        return self._blocks.block_start(self._next_opener, earliest=position)
 
     def _next(self, mark: str, position: int) -> int:
         """Return where the mark comes next, or the end of the text."""
@@ -178,7 +178,7 @@ class _Scanner:
         """Return the end of the code or formula that opens here, or of its mark if none does."""
         after, comment = start + len(mark), self._next("%%", start)
         # A stray backtick or a price must not pair up with one inside a comment.
-        if comment < end and (self._layout.starts_line(comment) or _PRICE.match(self._text, start)):
+        if comment < end and (self._blocks.starts_line(comment) or _PRICE.match(self._text, start)):
             end = comment
         if mark != "$":
             closer = self._next(mark, after)
@@ -191,17 +191,17 @@ class _Scanner:
 
     def _misleads(self, end: int) -> bool:
         """Tell whether a block that opened inside the comment runs on after it, so that what follows was misread."""
-        kind, block_end = self._layout.block(end - 1)
+        kind, block_end = self._blocks.block(end - 1)
         if kind in ("html_block", "math_block") and end < block_end - 1:
             return any(self._next(sign, end) < block_end - 1 for sign in ("`", "``", "```", "~~~", "\n\n"))
         return kind in CODE
 
     def _is_diagram_comment(self, start: int) -> bool:
         """Tell whether a `%%` is Mermaid's own, which ends with its line."""
-        is_alone = self._next("%%", start + 2) >= self._layout.line_end(start)
-        if not (is_alone and self._layout.starts_line(start)) or self._text.startswith("%%{", start):
+        is_alone = self._next("%%", start + 2) >= self._blocks.line_end(start)
+        if not (is_alone and self._blocks.starts_line(start)) or self._text.startswith("%%{", start):
             return False
-        return not self._layout.fills_line(start, "%%") and self._is_in_diagram(start)
+        return not self._blocks.fills_line(start, "%%") and self._is_in_diagram(start)
 
     def _is_in_diagram(self, position: int) -> bool:
         """Tell whether the place is in a Mermaid diagram that the parser will not take for one."""
@@ -209,9 +209,9 @@ class _Scanner:
         if not (index := bisect_left(openers, (position, 0))):
             return False
         start, end = openers[index - 1]
-        block = self._layout.block(end - 1)
+        block = self._blocks.block(end - 1)
         if self._text[start] == "\n":  # an indented fence, unless it is an example within another
-            return block[0] == "fence" and block != self._layout.block(start) and position < block[1]
+            return block[0] == "fence" and block != self._blocks.block(start) and position < block[1]
         closer = self._next_match(_DIAGRAM_END, end)
         return block[0] not in CODE and closer is not None and position < closer[0]
 
@@ -238,7 +238,7 @@ class _Scanner:
         """Return where the comment that opens here ends, or None if this is ordinary text."""
         if mark in self._openers:
             return self._own_comment_end(mark, start, kind, block_end)
-        may_open = mark in ("{", "<") or (mark in ("#+", "[") and self._layout.starts_line(start))
+        may_open = mark in ("{", "<") or (mark in ("#+", "[") and self._blocks.starts_line(start))
         if may_open and start >= self._raw_end and _OPENER.match(self._text, start):
             ends = (self._other_comment_end(syntax, start, kind, block_end) for syntax in _SYNTAXES)
             return next((end for end in ends if end is not None), None)
@@ -246,12 +246,12 @@ class _Scanner:
 
     def _own_comment_end(self, opener: str, start: int, kind: str, block_end: int) -> int | None:
         found = self._closer(opener, start + 2)
-        if self._layout.fills_line(start, opener):
+        if self._blocks.fills_line(start, opener):
             found = self._outer_closer(opener, start + 2, found)
         is_closed = found < len(self._text)
         if opener == "%%" and self._is_only_shown(start, found):
             return None
-        if opener == "%%" and not self._layout.starts_line(start) and (found >= block_end or not is_closed):
+        if opener == "%%" and not self._blocks.starts_line(start) and (found >= block_end or not is_closed):
             if self._text[start - 1].isdigit() and (not is_closed or self._text[found - 1].isdigit()):
                 return None  # percentages
             if not is_closed and self._is_within_url(start):
@@ -286,19 +286,19 @@ class _Scanner:
 
     def _unclosed_end(self, opener: str, start: int, block_end: int | None) -> int:
         """Return the end of the note or, for a mark within a line, the end of its block if that is given."""
-        if block_end is None or self._layout.starts_line(start):
+        if block_end is None or self._blocks.starts_line(start):
             end, hidden = len(self._text), "the note"
         else:
             end, hidden = min(block_end - 1, len(self._text)), "its paragraph"
         message = f"this {opener} is never closed, so it hides the rest of {hidden}; close it, or put it in backticks"
-        self._warnings.append((self._layout.line(start), message))
+        self._warnings.append((self._blocks.line(start), message))
         return end
 
     def _check_length(self, opener: str, start: int, closer: int, kind: str, block_end: int) -> None:
         """Warn if two marks within lines of different blocks pair up, since they may be unrelated."""
-        if closer >= block_end and kind != "html_block" and not any(map(self._layout.starts_line, (start, closer))):
+        if closer >= block_end and kind != "html_block" and not any(map(self._blocks.starts_line, (start, closer))):
             message = f"this {opener} is closed only in a later block, so it hides all up to there"
-            self._warnings.append((self._layout.line(start), message))
+            self._warnings.append((self._blocks.line(start), message))
 
     def _all_matches(self, pattern: str) -> list[Span]:
         if pattern not in self._matches:
@@ -339,10 +339,10 @@ class _Scanner:
     def _outer_closer(self, opener: str, position: int, first: int) -> int:
         """Find the closer of marks on lines of their own, which may surround text that has comments already."""
         closer, text, found = _CLOSERS[opener], self._text, first
-        while found < len(text) and not self._layout.fills_line(found, closer):
+        while found < len(text) and not self._blocks.fills_line(found, closer):
             if opener == "%%":
-                line, found = self._layout.line(found), self._next(closer, found + 2)
-                is_inner = self._layout.line(found) == line and text[found - 1] != "`"
+                line, found = self._blocks.line(found), self._next(closer, found + 2)
+                is_inner = self._blocks.line(found) == line and text[found - 1] != "`"
             else:
                 is_inner = text.count(opener, position, found) == 1
             if not is_inner:
@@ -358,10 +358,10 @@ class _Scanner:
 
     def _opens_a_comment(self, mark: int) -> bool:
         """Tell whether a `%%` could open a comment, and the marks from there on would then all have partners."""
-        could = self._layout.starts_line(mark) or self._next("%%", mark + 2) < self._layout.block(mark)[1]
+        could = self._blocks.starts_line(mark) or self._next("%%", mark + 2) < self._blocks.block(mark)[1]
         return could and (len(self._marks_in_prose) - bisect_left(self._marks_in_prose, mark)) % 2 == 0
 
     @cached_property
     def _marks_in_prose(self) -> list[int]:
         marks = self._closers["%%"]
-        return [mark for mark in marks if self._text[mark - 1] not in "\\`" and self._layout.block(mark)[0] not in CODE]
+        return [mark for mark in marks if self._text[mark - 1] not in "\\`" and self._blocks.block(mark)[0] not in CODE]

@@ -8,14 +8,8 @@ right. The page that is then parsed is the one its author would have had without
 from markdown_it.rules_core import StateCore
 
 from compiler.document.tree import Tree
-from compiler.markdown.privacy.blocks import (
-    PRIVATE_BLOCK,
-    Layout,
-    Span,
-    find_private_blocks,
-    may_say_private,
-    parse_layout,
-)
+from compiler.markdown.privacy.block_map import BlockMap, Span, map_blocks
+from compiler.markdown.privacy.blocks import PRIVATE_BLOCK, find_private_blocks, may_say_private
 from compiler.markdown.privacy.comments import find_comments, may_have_other_comments
 from compiler.markdown.rules.queries import POSSIBLE_QUERY
 from compiler.patterns import deferred
@@ -50,40 +44,40 @@ def redact(state: StateCore) -> None:
     for _ in range(MAX_PASSES):
         if not _may_have_private_text(state.src):
             return
-        layout = parse_layout(state.src, state.md)
-        spans = _next_to_cut(layout, openers, tree)
+        blocks = map_blocks(state.src, state.md)
+        spans = _next_to_cut(blocks, openers, tree)
         if not spans:
             return
         if state.md.options["dialect"].is_guessed:
-            _warn_of_percent_comments(layout, spans, tree)
-        state.src, lines = layout.without(spans)
+            _warn_of_percent_comments(blocks, spans, tree)
+        state.src, lines = blocks.without(spans)
         tree.lines_kept = [tree.lines_kept[line] for line in lines] if tree.lines_kept else lines
     raise OverLimit(f"more than {MAX_PASSES} comments end inside a code block; close the fences within them")
 
 
-def _next_to_cut(layout: Layout, openers: list[str], tree: Tree) -> list[Span]:
+def _next_to_cut(blocks: BlockMap, openers: list[str], tree: Tree) -> list[Span]:
     """Return the comments or, once there are none, the private blocks, and after those the private callouts."""
-    spans, warnings = find_comments(layout, openers)
+    spans, warnings = find_comments(blocks, openers)
     if not spans:
-        spans, warnings = find_private_blocks(layout)
+        spans, warnings = find_private_blocks(blocks)
     for line, message in warnings:
         tree.warn("unclosed-comment", message, line)
     if not spans:
-        spans = layout.callouts(PRIVATE_CALLOUT)
+        spans = blocks.callouts(PRIVATE_CALLOUT)
         for start, end in spans:
-            if heading := _UNMARKED_HEADING.search(layout.text, start, end):
-                tree.warn("unclosed-comment", _HIDES_HEADING, layout.line(heading.start()))
+            if heading := _UNMARKED_HEADING.search(blocks.text, start, end):
+                tree.warn("unclosed-comment", _HIDES_HEADING, blocks.line(heading.start()))
     return spans
 
 
-def _warn_of_percent_comments(layout: Layout, spans: list[Span], tree: Tree) -> None:
+def _warn_of_percent_comments(blocks: BlockMap, spans: list[Span], tree: Tree) -> None:
     message = (
         "the text after `%%` is cut as a comment, since the dialect is only guessed; set `dialect` under [content]"
         ' in wikic.toml: to "obsidian" if it is a comment, or else to the name of the tool'
     )
     for start, _ in spans:
-        if layout.text.startswith("%%", start):
-            tree.warn("guessed-dialect", message, layout.line(start))
+        if blocks.text.startswith("%%", start):
+            tree.warn("guessed-dialect", message, blocks.line(start))
 
 
 def redact_hidden_elements(state: StateCore) -> None:
