@@ -10,11 +10,8 @@ from compiler.dialects import Dialect
 from compiler.document.tree import fence_language
 from compiler.markdown.heading_ids import HeadingIds
 from compiler.markdown.hugo import shortcodes
-from compiler.markdown.mdbook.rules import smart_punctuation
-from compiler.markdown.mkdocs.blocks import display_math
-from compiler.markdown.mkdocs.inlines import formula
 from compiler.markdown.parser import ANY_BLOCK, Rule
-from compiler.markdown.rules import attributes, definitions, directives
+from compiler.markdown.rules import attributes, definitions, directives, math, punctuation
 from compiler.markdown.rules.containers import line_text, warn
 
 _ATTRIBUTE_LINE = re.compile(r"\{(?![^{}]*(?:hidden|none))[ \t]*+(?:[.#]|[\w-]++=)[^{}]*+\}[ \t]*+")
@@ -30,12 +27,12 @@ def rules(dialect: Dialect) -> list[Rule]:
         Rule("block", "fence", attribute_line, "{", ANY_BLOCK, is_on("block_attributes", False)),
         Rule("block", "fence", directives.directive, ":", ANY_BLOCK),
         Rule("block", "fence", definitions.definition, ":", ("paragraph",), is_on("definition_lists", True)),
-        Rule("block", "fence", display_math, "\\", enabled=has_math),
+        Rule("block", "fence", math.bracketed_block, "\\", enabled=has_math),
         Rule("core", "inline", attributes.heading_attributes),
         Rule("core", "inline", attributes.block_attributes, enabled=is_on("block_attributes", False)),
         Rule("core", "inline", warn_of_diagrams),
-        Rule("inline", "escape", formula, "\\", enabled=has_math),
-        Rule("core", "linkify", smart_punctuation, enabled=is_on("typographer", True)),
+        Rule("inline", "escape", math.bracketed_inline, "\\", enabled=has_math),
+        Rule("core", "linkify", punctuation.smart_punctuation, enabled=is_on("typographer", True)),
         Rule("core", "linkify", shortcodes.restore_shown_shortcodes),
     ]
 

@@ -1,23 +1,19 @@
-"""The dialect's rules: hidden lines, typographic punctuation, MathJax's delimiters, and warnings for preprocessors."""
+"""The dialect's rules: hidden lines, MathJax's delimiters, and warnings for preprocessors."""
 
 import re
 
 from markdown_it.rules_core import StateCore
-from markdown_it.rules_core.smartquotes import process_inlines
 from markdown_it.rules_inline import StateInline
 
 from compiler.dialects import Dialect
 from compiler.document.tree import fence_language
 from compiler.markdown.heading_ids import HeadingIds
 from compiler.markdown.parser import Rule
-from compiler.markdown.rules import attributes, definitions
+from compiler.markdown.rules import attributes, definitions, math, punctuation
 from compiler.markdown.rules.containers import warn
-from compiler.markdown.rules.inlines import text_tokens
 
 _HIDDEN_IN_RUST = re.compile(r"^[ \t]*+#(?: .*+)?\n|^([ \t]*+)#(?=#)", re.MULTILINE)
 _OWN_PREFIX = re.compile(r"(?<![^\s,])hidelines=([^\s,]++)")
-_PUNCTUATION = {"--": "\u2013", "---": "\u2014", "...": "…"}
-_TYPED_PUNCTUATION = re.compile(r"(?<!-)---?(?!-)|\.\.\.")
 _FORMULA = re.compile(r"\\\\(?:\(((?:(?!\\\\\().)+?)\\\\\)|\[((?:(?!\\\\\[).)+?)\\\\\])", re.DOTALL)
 _ESCAPED = re.compile(r"\\([!-/:-@\[-`{-~])")
 _DIRECTIVE = re.compile(r"\{\{\s*+#(?!include|rustdoc_include|playground|title)\w")
@@ -34,7 +30,7 @@ def rules(dialect: Dialect) -> list[Rule]:
         Rule("core", "inline", hide_lines),
         Rule("inline", "escape", mathjax, "\\", enabled=options.get("mathjax-support", False)),
         Rule("core", "linkify", warn_of_preprocessors, enabled=options.get("has_preprocessors", False)),
-        Rule("core", "linkify", smart_punctuation, enabled=options.get("smart-punctuation", True)),
+        Rule("core", "linkify", punctuation.smart_punctuation, enabled=options.get("smart-punctuation", True)),
     ]
 
 
@@ -61,21 +57,8 @@ def mathjax(state: StateInline, silent: bool) -> bool:
     found = _FORMULA.match(state.src, state.pos, state.posMax)
     if not found:
         return False
-    if not silent:
-        token = state.push("math_inline", "math", 0)
-        token.content, token.markup = _ESCAPED.sub(r"\1", found[1] or found[2]).strip(), "$" if found[1] else "$$"
-    state.pos = found.end()
-    return True
-
-
-def smart_punctuation(state: StateCore) -> None:
-    """Make quotation marks curly, and turn hyphens into dashes and three dots into an ellipsis."""
-    for block in state.tokens:
-        if block.children and _TYPED_PUNCTUATION.search(block.content):
-            for token in text_tokens(block):
-                token.content = _TYPED_PUNCTUATION.sub(lambda typed: _PUNCTUATION[typed[0]], token.content)
-        if block.children and ('"' in block.content or "'" in block.content):
-            process_inlines(block.children, state)
+    tex = _ESCAPED.sub(r"\1", found[1] or found[2]).strip()
+    return math.take_formula(state, silent, tex, found.end(), is_display=not found[1])
 
 
 def warn_of_preprocessors(state: StateCore) -> None:

@@ -1,4 +1,4 @@
-"""The block rules for admonitions, details, tabs, PyMdown's `///` blocks, math, and Python-Markdown's laxer forms."""
+"""The block rules for admonitions, details, tabs, PyMdown's `///` blocks, and Python-Markdown's laxer forms."""
 
 from contextlib import AbstractContextManager, nullcontext
 
@@ -22,7 +22,6 @@ _BLOCK = deferred(r"(/{3,}+) *+([\w-]++) *+(?:\| *+(.*))?")
 _OPTION = deferred(r"""([\w-]++): *+["']?(.*?)["']? *+""")
 _HEADING = deferred(r"(#{1,6})([^ \t#].*)")
 _LINK_DEFINITION = deferred(r"""\[[^\[\]]++\]: *+\S++(?: ++["'(].*["')])? *+""")
-_MATH_OPENER = deferred(r"\\\[|\\begin(\{[a-z]++\*?\})")
 _HIDES = deferred(r"(?i)\bhidden\b|display\W++none|^(?:script|style|template)\b")
 
 _FOLD_MARKS = {"!!!": "", "???": "-", "???+": "+"}
@@ -113,21 +112,6 @@ def _closing_line(state: StateBlock, first: int, end: int, slashes: str) -> int:
             if not depth:
                 return line
     return end
-
-
-def display_math(state: StateBlock, first: int, end: int, _silent: bool) -> bool:
-    r"""Read a paragraph that is `\[ … \]`, or a TeX environment."""
-    opener = _MATH_OPENER.match(line_text(state, first))
-    if not opener:
-        return False
-    after = next((line for line in range(first, end) if state.isEmpty(line)), end)
-    tex = state.getLines(first, after, state.blkIndent, False).strip()
-    if not tex.endswith(rf"\end{opener[1]}" if opener[1] else r"\]"):
-        return False
-    token = state.push("math_block", "math", 0)
-    token.content, token.markup, token.map = tex if opener[1] else tex[2:-2], "$$", [first, after]
-    state.line = after
-    return True
 
 
 def tight_heading(state: StateBlock, line: int, _end: int, silent: bool) -> bool:

@@ -1,4 +1,4 @@
-"""The inline rules for math, links with spaces, cross-references, keys, carets, tildes and CriticMarkup."""
+"""The inline rules for links with spaces, cross-references, keys, carets, tildes and CriticMarkup."""
 
 import re
 
@@ -20,7 +20,6 @@ _KEY_NAMES = dict(
     """.split()
 )
 
-_FORMULA = deferred(r"\\\(((?:\\[^()]|[^\\])++)\\\)")
 _SPACED_LINK = deferred(r"""(!?)\[([^\[\]`]*+)\]\(([^\s()<>"']++(?: [^\s()<>"']++)++)\)""")
 # After a word or a bracket it is an index, as in `rows[i][j]`.
 _CROSS_REFERENCE = deferred(r"(?<![\w\])])\[((?:`[^`]*+`|[^\[\]`])++)\]\[(?:[^\W\d][^\s\[\]]*+)?\]")
@@ -30,18 +29,6 @@ _SUBSCRIPT = deferred(r"(?<!~)~((?:\\ |[^\s~\[\]`])++)~(?!~)")
 _CRITIC = deferred(r"\{(\+\+|--|==|~~)((?:(?!\{\1).){1,2000}?)\1\}", re.DOTALL)
 _CRITIC_TAGS = {"++": "ins", "--": "del", "==": "mark", "~~": "del"}
 _LEFT_OUT = {"accept": "del", "reject": "ins"}  # by mode
-
-
-def formula(state: StateInline, silent: bool) -> bool:
-    r"""Read `\(inline\)` math."""
-    found = _FORMULA.match(state.src, state.pos, state.posMax)
-    if not found:
-        return False
-    if not silent:
-        token = state.push("math_inline", "math", 0)
-        token.content, token.markup = found[1], "$"
-    state.pos = found.end()
-    return True
 
 
 def spaced_link(state: StateInline, silent: bool) -> bool:

@@ -6,7 +6,7 @@ from compiler.dialects import Dialect
 from compiler.markdown.mkdocs import blocks, html, ids, inlines, macros, text, unsupported
 from compiler.markdown.mkdocs.extensions import is_on
 from compiler.markdown.parser import ANY_BLOCK, Rule
-from compiler.markdown.rules import attributes, definitions
+from compiler.markdown.rules import attributes, definitions, math
 
 
 def rules(dialect: Dialect) -> list[Rule]:
@@ -29,14 +29,14 @@ def rules(dialect: Dialect) -> list[Rule]:
         ),
         Rule("block", "fence", text.abbreviation, "*", ("paragraph", "reference"), enabled=on("abbr")),
         Rule("block", "fence", blocks.tight_heading, "#", ("paragraph",), enabled=has_tight_headings),
-        Rule("block", "fence", blocks.display_math, "\\", enabled=on("arithmatex")),
+        Rule("block", "fence", math.bracketed_block, "\\", enabled=on("arithmatex")),
         Rule("block", "fence", blocks.table_of_contents, "["),
         Rule("block", "html_block", html.html_element, "<"),
         Rule("block", "html_block", blocks.link_definition, "[", ("paragraph",)),
         Rule("core", "inline", ids.name_tabs),
         Rule("core", "inline", attributes.heading_attributes, enabled=has_attributes),
         Rule("core", "inline", attributes.block_attributes, enabled=has_attributes),
-        Rule("inline", "escape", inlines.formula, "\\", enabled=on("arithmatex")),
+        Rule("inline", "escape", math.bracketed_inline, "\\", enabled=on("arithmatex")),
         Rule("inline", "image", inlines.spaced_link, "[!"),
         Rule("inline", "autolink", inlines.cross_reference, "[", enabled=has_autorefs),
         Rule("inline", "strikethrough", inlines.critic, "{", enabled=on("critic")),

@@ -1,4 +1,4 @@
-"""The rules for `$inline$` and `$$display$$` math. Those for a lone dollar sign keep prices as text."""
+"""The rules for math between dollar signs or LaTeX's brackets. Those for a lone dollar sign keep prices as text."""
 
 import re
 
@@ -7,6 +7,7 @@ from markdown_it.rules_inline import StateInline
 
 from compiler.document.tree import Token, Tree, fence_language, lines_in
 from compiler.document.typesetting import formula_of, is_formula, typeset_tokens
+from compiler.markdown.rules.containers import line_text
 from compiler.patterns import deferred
 
 INLINE_MATH = deferred(
@@ -15,6 +16,9 @@ INLINE_MATH = deferred(
     r"|\$(?!\s)(?P<inline>(?:\\.|[^\\$`])++)(?<!\s)\$(?!\d)",
     re.DOTALL,
 )
+_IN_BRACKETS = deferred(r"\\\(((?:\\[^()]|[^\\])++)\\\)")
+_BLOCK_OPENER = deferred(r"\\\[|\\begin(\{[a-z]++\*?\})")
+
 # A percent sign is text if it is escaped, in `\text{…}`, or clings to a number as in `50%`. In a formula of one line,
 # so is one that clings to what follows it, as in a path. A comment takes along a line that it has to itself.
 _COMMENT = deferred(
@@ -78,11 +82,22 @@ def math_inline(state: StateInline, silent: bool) -> bool:
     match = INLINE_MATH.match(state.src, state.pos, state.posMax)
     if not match:
         return False
+    tex = match["display"] or match["quoted"] or match["inline"]
+    return take_formula(state, silent, tex, match.end(), is_display=bool(match["display"]))
+
+
+def bracketed_inline(state: StateInline, silent: bool) -> bool:
+    r"""Read `\(inline\)` math."""
+    match = _IN_BRACKETS.match(state.src, state.pos, state.posMax)
+    return match is not None and take_formula(state, silent, match[1], match.end(), is_display=False)
+
+
+def take_formula(state: StateInline, silent: bool, tex: str, end: int, *, is_display: bool) -> bool:
+    """Finish an inline rule that has found a formula: push it, move past its end, and return True."""
     if not silent:
         token = state.push("math_inline", "math", 0)
-        token.content = match["display"] or match["quoted"] or match["inline"]
-        token.markup = "$$" if match["display"] else "$"
-    state.pos = match.end()
+        token.content, token.markup = tex, "$$" if is_display else "$"
+    state.pos = end
     return True
 
 
@@ -105,4 +120,19 @@ def math_block(state: StateBlock, first: int, end: int, silent: bool) -> bool:
         token.content = state.getLines(first, last + 1, state.blkIndent, False).strip()[2:-2]
         token.markup, token.map = "$$", [first, last + 1]
         state.line = last + 1
+    return True
+
+
+def bracketed_block(state: StateBlock, first: int, end: int, _silent: bool) -> bool:
+    r"""Read a paragraph that is `\[ … \]`, or a TeX environment."""
+    opener = _BLOCK_OPENER.match(line_text(state, first))
+    if not opener:
+        return False
+    after = next((line for line in range(first, end) if state.isEmpty(line)), end)
+    tex = state.getLines(first, after, state.blkIndent, False).strip()
+    if not tex.endswith(rf"\end{opener[1]}" if opener[1] else r"\]"):
+        return False
+    token = state.push("math_block", "math", 0)
+    token.content, token.markup, token.map = tex if opener[1] else tex[2:-2], "$$", [first, after]
+    state.line = after
     return True
