@@ -4,6 +4,7 @@ from contextlib import AbstractContextManager, nullcontext
 
 from markdown_it.rules_block import StateBlock
 
+from compiler.markdown.rules.blocks import heading_tokens
 from compiler.markdown.rules.containers import (
     INDENT,
     callout,
@@ -118,12 +119,9 @@ def tight_heading(state: StateBlock, line: int, _end: int, silent: bool) -> bool
     """Read `##Heading`, which needs no space in Python-Markdown."""
     found = _HEADING.fullmatch(line_text(state, line).rstrip()) if state.sCount[line] == state.blkIndent else None
     if found and not silent:
-        tag, state.line = f"h{len(found[1])}", line + 1
-        opening = state.push("heading_open", tag, 1)
-        inline = state.push("inline", "", 0)
-        opening.markup, inline.content, inline.children = found[1], found[2].rstrip("#").strip(), []
-        opening.map = inline.map = [line, line + 1]
-        state.push("heading_close", tag, -1)
+        text = found[2].rstrip("#").strip()
+        state.tokens += heading_tokens(text, [line, line + 1], state.level, len(found[1]), found[1])
+        state.line = line + 1
     return bool(found)
 
 

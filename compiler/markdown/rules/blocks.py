@@ -58,7 +58,7 @@ def paragraph(state: StateBlock, first: int, end: int, _silent: bool) -> bool:
     else:
         text = state.getLines(first, line, state.blkIndent, False)
     if underline:
-        state.tokens += _heading_tokens(text, [first, line], state.level, 1 if underline == "=" else 2, underline)
+        state.tokens += heading_tokens(text, [first, line], state.level, 1 if underline == "=" else 2, underline)
         state.line = line + 1
     else:
         state.tokens += paragraph_tokens(text, [first, line], state.level)
@@ -89,7 +89,7 @@ def paragraph_tokens(text: str, lines: list[int], level: int, *, hidden: bool = 
     )
 
 
-def _heading_tokens(text: str, lines: list[int], level: int, rank: int, markup: str) -> tuple[Token, Token, Token]:
+def heading_tokens(text: str, lines: list[int], level: int, rank: int, markup: str) -> tuple[Token, Token, Token]:
     """Return the tokens of a heading, whose text is yet to be parsed."""
     tag = f"h{rank}"
     return (
@@ -186,7 +186,7 @@ def plain_heading(state: StateBlock, line: int, _end: int, _silent: bool) -> boo
     match = _PLAIN_HEADING.match(state.src, state.bMarks[line] + state.tShift[line])
     if not match:
         return False
-    state.tokens += _heading_tokens(match[2], [line, line + 1], state.level, len(match[1]), match[1])
+    state.tokens += heading_tokens(match[2], [line, line + 1], state.level, len(match[1]), match[1])
     state.line = line + 1
     return True
 
