@@ -126,6 +126,11 @@ def text_token(content: str) -> Token:
     return Token("text", "", 0, content=content)
 
 
+def html_token(html: str) -> Token:
+    """Return an inline token that stands for HTML as an author might type it."""
+    return Token("html_inline", "", 0, content=html)
+
+
 def fence_language(token: Token) -> str:
     """Return a fence's language in lower case, or an empty string if it names none."""
     language = FENCE_LANGUAGE.match(token.info)

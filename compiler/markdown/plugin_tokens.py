@@ -15,7 +15,7 @@ from markdown_it.rules_core import StateCore
 from compiler.dialects import NodeKind
 from compiler.document import html_policy as policy
 from compiler.document.kinds import BLOCK_KINDS, INLINE_KINDS
-from compiler.document.tree import Token, Tree, block_end, text_token
+from compiler.document.tree import Token, Tree, block_end, html_token, text_token
 from compiler.markdown.rules.blocks import paragraph_tokens
 from compiler.markdown.rules.containers import title_tokens
 
@@ -158,7 +158,7 @@ class _Lowering:
     def _raw(self, html: str, is_block: bool) -> Token:
         if is_block:
             return Token("html_block", "", 0, content=html, block=True, map=[self._line, self._line + 1])
-        return Token("html_inline", "", 0, content=html.strip("\n"))
+        return html_token(html.strip("\n"))
 
     def _warn(self, message: str) -> None:
         self._tree.warn("unsupported", message, self._line)

@@ -7,8 +7,7 @@ from html import escape
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_core import StateCore
 
-from compiler.document.tree import Token, text_token
-from compiler.markdown.rules.attributes import raw_html
+from compiler.document.tree import Token, html_token, text_token
 from compiler.markdown.rules.containers import line_text, warn
 from compiler.markdown.rules.inlines import text_tokens
 from compiler.patterns import deferred
@@ -62,7 +61,8 @@ def mark_abbreviations(state: StateCore) -> None:
         for index, part in enumerate(pattern.split(token.content)):
             if index % 2:
                 state.env["tree"].kinds.add("html_inline")
-                yield from (raw_html(f'<abbr title="{escape(meanings[part])}">'), text_token(part), raw_html("</abbr>"))
+                opening = html_token(f'<abbr title="{escape(meanings[part])}">')
+                yield from (opening, text_token(part), html_token("</abbr>"))
             elif part:
                 yield text_token(part)
 

@@ -10,7 +10,16 @@ from itertools import groupby
 
 from compiler.document import html_policy as policy
 from compiler.document.html_policy import MARKUP, read_attributes
-from compiler.document.tree import MAX_HTML_NESTING, Token, Tree, block_end, is_lone_comment, lines_in, too_deep
+from compiler.document.tree import (
+    MAX_HTML_NESTING,
+    Token,
+    Tree,
+    block_end,
+    html_token,
+    is_lone_comment,
+    lines_in,
+    too_deep,
+)
 from compiler.markdown.privacy import browser
 from compiler.markdown.privacy.browser import Part, is_raw_html, list_parts
 
@@ -250,7 +259,7 @@ class _Remains:
                 block.meta["is_cut"] = True  # its `content` still has what is hidden
             block.children = self._inline(block)
             if ends := self._missing_end_tags():
-                block.children.append(_raw(ends))
+                block.children.append(html_token(ends))
             return True
         if block.type == "html_block":
             block.content = self._html(block) + self._missing_end_tags()
@@ -278,7 +287,7 @@ class _Remains:
                 lines_cut += lines
                 continue
             if lines_cut:  # so that later lines are counted right
-                kept.append(_raw("<span" + "\n" * lines_cut + "></span>"))
+                kept.append(html_token("<span" + "\n" * lines_cut + "></span>"))
             kept.append(token)
             lines_cut = 0
         return kept
@@ -299,7 +308,3 @@ class _Remains:
     def _missing_end_tags(self) -> str:
         names, self._unclosed_players = self._unclosed_players, []
         return "".join(f"</{name}>" for name in reversed(names))
-
-
-def _raw(html: str) -> Token:
-    return Token("html_inline", "", 0, content=html)

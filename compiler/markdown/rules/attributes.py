@@ -9,7 +9,7 @@ from html import escape
 from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
 
-from compiler.document.tree import Token, text_token
+from compiler.document.tree import Token, html_token, text_token
 from compiler.patterns import deferred
 
 _ITEM = r"""([.#]?[^\s=:{}%"'.#<>][^\s={}"'<>]*+)(?:=(?:"([^"\n]*+)"|'([^'\n]*+)'|([^\s{}"']++)))?+"""
@@ -121,8 +121,8 @@ def _apply(attributes: Attributes, tokens: list[Token]) -> None:
             text_token(f"|{width}x{height}" if height.isdecimal() else f"|{width}"),
         ]
     if tag := start_tag("span", attributes):
-        tokens.insert(_start_of_last_element(tokens), raw_html(tag))
-        tokens.append(raw_html("</span>"))
+        tokens.insert(_start_of_last_element(tokens), html_token(tag))
+        tokens.append(html_token("</span>"))
 
 
 def _start_of_last_element(tokens: list[Token]) -> int:
@@ -135,8 +135,3 @@ def _start_of_last_element(tokens: list[Token]) -> int:
         start -= 1
         depth += tokens[start].nesting
     return start
-
-
-def raw_html(html: str) -> Token:
-    """Return an inline token that stands for HTML as an author might type it."""
-    return Token("html_inline", "", 0, content=html)
