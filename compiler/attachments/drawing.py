@@ -78,7 +78,8 @@ class _Painter:
             return _line(element) if element.points else ""
         if element.type == "text":
             is_on_arrow = element.container_id in self._arrows
-            return f'<rect {_box(element)} fill="{self.paper}"/>' * is_on_arrow + _text(element)
+            background = f'<rect {_box(element)} fill="{self.paper}"/>' if is_on_arrow else ""
+            return background + _text(element)
         if element.type in _FRAMES:
             name = f'<text x="{x:.1f}" y="{y - 4:.1f}" font-size="14" fill="#777">{escape(element.name or "")}</text>'
             return f'<rect {_box(element)} rx="8" fill="none" stroke="#bbb"/>{name}'
@@ -160,7 +161,8 @@ def _arrowhead(element: Element, kind: str, tip: _Point, before: _Point) -> str:
     left, right = (
         (tip[0] + length * cos(each), tip[1] + length * sin(each)) for each in (angle - spread, angle + spread)
     )
-    return f'<path d="M{_path([left, tip, right])}{"Z" * kind.startswith(("triangle", "diamond"))}"{style}/>'
+    closing = "Z" if kind.startswith(("triangle", "diamond")) else ""
+    return f'<path d="M{_path([left, tip, right])}{closing}"{style}/>'
 
 
 def _text(element: Element) -> str:

@@ -16,6 +16,7 @@ from compiler.markdown.mdx.scanner import Expression, Found, scan
 from compiler.markdown.mdx.values import Values
 
 _NOT_RUN = "wikic runs no JavaScript, so what stands in these braces is left out"
+_UNCLOSED = "this export never ends, so it hides the rest"
 _COMMENTS = re.compile(r"(?:\s|//.*+|/\*(?s:.*?)\*/)*+")
 _HTML_NAMES = {"className": "class", "htmlFor": "for"}
 _HIDING_STYLE = re.compile(r"""(?i)display\W{,9}none|visibility\W{,9}hidden""")
@@ -41,7 +42,7 @@ def _replacements(text: str, found: list[Found], values: Values) -> Iterator[Tag
             is_unclosed = (
                 each.end == len(text) and "\n\n" in text[each.start :].strip() and text.strip()[-1] not in ";})"
             )
-            yield Edit(each.start, each.end, warning="this export never ends, so it hides the rest" * is_unclosed)
+            yield Edit(each.start, each.end, warning=_UNCLOSED if is_unclosed else "")
         elif each.name[0].isupper() or "." in each.name:
             arguments = _arguments(each, values)
             yield Tag(each.start, each.end, each.name, each.kind, arguments)
@@ -63,16 +64,15 @@ def _expression(found: Found, source: str, values: Values, *, is_in_code: bool) 
 
 def _arguments(tag: Found, values: Values) -> dict[str, Any]:
     """Return a tag's attributes. One that only running it would tell is None, and a style that hides adds `hidden`."""
-    arguments = {
-        name: values.of(value)
-        if isinstance(value, Expression)
-        else unescape(value)
-        if isinstance(value, str)
-        else value
-        for name, value in tag.attributes.items()
-    }
+    arguments = {name: _argument(value, values) for name, value in tag.attributes.items()}
     style = f"{tag.attributes.get('style')} {arguments.get('style')}"
     return arguments | {"hidden": True} if _HIDING_STYLE.search(style) else arguments
+
+
+def _argument(value: str | bool, values: Values) -> Any:
+    if isinstance(value, Expression):
+        return values.of(value)
+    return unescape(value) if isinstance(value, str) else value
 
 
 def _element(tag: Found, arguments: dict[str, Any]) -> Edit:
