@@ -17,6 +17,7 @@ _SECONDS_BEFORE_PROGRESS = 0.4
 _SECONDS_BETWEEN_LINES = 5.0
 _SECONDS_LEFT_WORTH_A_LINE = 2.0
 _SECONDS_BETWEEN_FRAMES = 0.1
+_SHARE_BEFORE_ESTIMATE = 0.1
 _WARNINGS_PER_CODE = 5
 _ERRORS_PER_CODE = 20
 _ITEMS_SHOWN = 10
@@ -98,6 +99,8 @@ class ConsoleProgress(Progress):
                 draw = draw or stack.enter_context(_bar(label, total, done))
                 draw(done)
                 due = now + _SECONDS_BETWEEN_FRAMES
+            elif done < total * _SHARE_BEFORE_ESTIMATE and now < started + _SECONDS_BETWEEN_LINES:
+                return  # the first few items also pay for imports, so an estimate from them is many times too long
             elif (left := (now - started) * (total - done) / max(done, 1)) >= _SECONDS_LEFT_WORTH_A_LINE:
                 wait = f"{left:.0f} s" if left < 100 else f"{left / 60:.0f} min"
                 say(f"{label}: {done:,} of {total:,}, about {wait} left")

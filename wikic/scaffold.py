@@ -5,6 +5,7 @@ No file is ever replaced.
 
 import json
 import posixpath
+import re
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
@@ -13,6 +14,7 @@ from typing import NamedTuple
 from compiler.engine.runner import Engine
 from compiler.engine.store import Cache
 from compiler.errors import WikicError
+from compiler.git import Checkout
 from compiler.progress import Progress
 from compiler.settings import SETTINGS_FILE, ContentSettings, ModelSettings, Options, Settings, SiteSettings
 from compiler.source.formats import load_formats
@@ -31,7 +33,7 @@ from wikic.first_properties import FirstProperties, find_properties
 _SETTINGS = """\
 [site]
 {identity}
-{output}
+{repository}{output}
 [content]
 path = {path}
 {dialect}{publish}
@@ -69,6 +71,7 @@ This is your wiki's front page. Add Markdown files beside it, link them with `[[
 _OWN_IDENTITY = 'title = {title}\n# url = "https://example.org/wiki/"'
 _TOOLS_IDENTITY = "# The title, the url and the navigation follow the other tool's settings, unless you set them here."
 _OUTPUT_BESIDE_TOOL = "wikic-site"  # MkDocs builds into site/ too
+_WIKI_CLONE_URL = r"(?:.*[@/])?github\.com[:/]([\w.-]+/[\w.-]+)\.wiki(?:\.git)?/?"
 
 
 class Findings(NamedTuple):
@@ -97,11 +100,11 @@ def initialize(root: Path) -> Iterator[str]:
         found, fault, publish = Findings(), str(error), _UNDECIDED
     shown = find_properties(_settings(root, path, found)) if notes and not fault else FirstProperties()
     is_vault = vault_root(root) is not None or _is_logseq_graph(root)
+    output, output_line = _output(root, found, is_vault=is_vault)
     settings = _SETTINGS.format(
         identity=_TOOLS_IDENTITY if found.follows_tool else _OWN_IDENTITY.format(title=_quoted(root.name or "Wiki")),
-        output=f'output = "{_OUTPUT_IN_VAULT}"  # with the dot, it is no part of the vault\n'
-        if is_vault
-        else _output_line(root, found),
+        repository=_repository_line(root) if found.dialect == "github-wiki" else "",
+        output=output_line,
         path=_quoted(path),
         dialect=f"dialect = {_quoted(found.dialect)}\n" if found.dialect else "",
         publish=publish,
@@ -110,9 +113,9 @@ def initialize(root: Path) -> Iterator[str]:
     )
     (root / SETTINGS_FILE).write_text(settings, "utf-8")
     yield f"wrote {SETTINGS_FILE}"
-    if is_vault:
-        _add_to_gitignore(root, f"/{_OUTPUT_IN_VAULT}/")
-        yield f"the site will be built in {_OUTPUT_IN_VAULT}/, which .gitignore now lists"
+    if is_vault or _git_would_add(root, output):
+        _add_to_gitignore(root, f"/{output}/")
+        yield f"the site will be built in {output}/, which .gitignore now lists"
     if notes:
         yield from [fault] if fault else _what_will_be_public(found, len(notes))
         yield from _what_front_matter_is_shown(shown)
@@ -130,8 +133,7 @@ def _what_will_be_public(found: Findings, notes: int) -> Iterator[str]:
     if found.needs_marks:
         yield 'only notes that say `publish: true`, or the like, will be published (publish = "marked")'
     else:
-        others = "all others" if found.tools else "all"
-        yield f"found {counted(notes, 'note')}; {others} but drafts will be public, unless content.exclude lists them"
+        yield f"found {counted(notes, 'note')}; each will be public unless it is a draft, private or in content.exclude"
 
 
 def _what_front_matter_is_shown(shown: FirstProperties) -> Iterator[str]:
@@ -150,9 +152,26 @@ def _properties_lines(shown: FirstProperties) -> Iterator[str]:
         yield '# properties = "all"  # to publish every key of front matter\n'
 
 
-def _output_line(root: Path, found: Findings) -> str:
-    is_taken = found.follows_tool and any(root.glob("site/*")) and not (root / "site" / OWN_FOLDER).exists()
-    return f'output = "{_OUTPUT_BESIDE_TOOL}"  # since site/ is in use\n' if is_taken else ""
+def _output(root: Path, found: Findings, *, is_vault: bool) -> tuple[str, str]:
+    """Return the output folder, and the line that sets it unless it is the default."""
+    if is_vault:
+        return _OUTPUT_IN_VAULT, f'output = "{_OUTPUT_IN_VAULT}"  # with the dot, it is no part of the vault\n'
+    if found.follows_tool and any(root.glob("site/*")) and not (root / "site" / OWN_FOLDER).exists():
+        return _OUTPUT_BESIDE_TOOL, f'output = "{_OUTPUT_BESIDE_TOOL}"  # since site/ is in use\n'
+    return SiteSettings().output, ""
+
+
+def _git_would_add(root: Path, output: str) -> bool:
+    """Return whether the output folder has yet to be made, in a repository that does not ignore it."""
+    checkout = Checkout(root)
+    return bool(checkout.root) and not (root / output).exists() and not checkout.ask("check-ignore", f"{output}/")
+
+
+def _repository_line(root: Path) -> str:
+    """Return the line that names a GitHub wiki, as a comment if the clone's origin does not tell which it is."""
+    origin = re.fullmatch(_WIKI_CLONE_URL, Checkout(root).ask("remote", "get-url", "origin") or "")
+    line = f'repository = "https://github.com/{origin[1] if origin else "owner/name"}/wiki"'
+    return f"{'' if origin else '# '}{line}  # full links to its pages then stay within this site\n"
 
 
 def _exclude_lines(outside_tool: tuple[str, ...], for_clones: tuple[str, ...]) -> str:

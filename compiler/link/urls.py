@@ -32,3 +32,5 @@ def site_paths(conventions: Conventions, address: str, name: str) -> Iterator[st
         path = posixpath.normpath(posixpath.join(base, name))
         if not f"{path}/".startswith("../"):
             yield path.removesuffix(".")
+        elif conventions.links_by_url and conventions.base_path == "/" and not path.endswith((".md", ".mdx")):
+            yield posixpath.normpath(f"/{path}").lstrip("/")  # a browser goes no higher than the host's top

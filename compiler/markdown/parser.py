@@ -154,7 +154,7 @@ def parse(syntax: Syntax, note: Note) -> Tree:
     else:
         _parse_text(dialect, tree, note.body)
         if syntax.repository:
-            links.lead_into_repository(tree, syntax.repository)
+            links.follow_repository_links(tree, syntax.repository)
         _finish(dialect, tree, note)
     return tree
 

@@ -1,6 +1,6 @@
 """What every template can read: the site's identity and the way to a page's folder."""
 
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from urllib.parse import quote, urlsplit
 
 from msgspec import Struct
@@ -11,6 +11,7 @@ from compiler.settings import SiteSettings
 from compiler.site.labels import Labels
 from compiler.site.theme import Template
 from compiler.site.writing import Writing, direction_of_language
+from compiler.source.github_wiki import repository_of_wiki
 
 _EDIT_PAGES = {"gitlab.com": "-/edit", "codeberg.org": "_edit"}  # any other host is taken to work as GitHub does
 
@@ -63,13 +64,20 @@ def identity_of(site: SiteSettings) -> Identity:
 
 
 def edit_url_pattern(site: SiteSettings, content: Path, repository_root: Path) -> str:
-    """Return the URL at which a note is edited, with `{path}` for its path, or nothing if pages get no such link."""
+    """Return the URL at which a note is edited, for `edit_url_of` to fill in, or nothing if there is no such link."""
     if site.edit_url or not site.repository:
         return site.edit_url or ""
+    if owner := repository_of_wiki(site.repository):
+        return f"{owner}/wiki/{{name}}/_edit"
     repository = site.repository.rstrip("/").removesuffix(".git")
     folders = content.relative_to(repository_root).parts if content.is_relative_to(repository_root) else ()
     action = _EDIT_PAGES.get(urlsplit(repository).netloc, "edit")
     return "/".join([repository, action, *map(quote, (site.branch, *folders)), "{path}"])
+
+
+def edit_url_of(pattern: str, path: str) -> str:
+    """Fill a pattern's `{path}` with a note's path, and its `{name}` with the file's name without a suffix."""
+    return pattern and pattern.replace("{path}", quote(path)).replace("{name}", quote(PurePosixPath(path).stem))
 
 
 class Link(Struct, frozen=True, array_like=True, gc=False):

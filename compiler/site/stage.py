@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from urllib.parse import quote
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -20,7 +19,7 @@ from compiler.query.stage import Queries
 from compiler.settings import Settings
 from compiler.site.branding import emit_site_images, link_footer_links
 from compiler.site.cards import emit_cards
-from compiler.site.context import Identity, Link, RenderContext, edit_url_pattern, identity_of
+from compiler.site.context import Identity, Link, RenderContext, edit_url_of, edit_url_pattern, identity_of
 from compiler.site.feeds import emit_feeds
 from compiler.site.images import Images, emit_images
 from compiler.site.index import MOST_BACKLINKS, SiteIndex, emit_data, index_site, list_pages
@@ -194,7 +193,7 @@ def _page_inputs(
         previous=place.previous,
         next=place.next,
         unlisted=meta.unlisted,
-        edit_url="" if sources.is_generated(path) else extras.edit_url.get().replace("{path}", quote(path)),
+        edit_url="" if sources.is_generated(path) else edit_url_of(extras.edit_url.get(), path),
         features=features,
         has_own_mermaid="mermaid" in features and site.theme.files.get(OWN_MERMAID) is not None,
         steps=step_results.of(path),

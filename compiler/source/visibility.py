@@ -151,7 +151,9 @@ class _Rules(Struct, frozen=True):
         for rule in rules:
             if private := rule(path):
                 return private
-        return Visibility("it is a drawing", is_drawing=True) if self._is_drawing(path) else Visibility()
+        if self._is_drawing(path):
+            return Visibility("it is a drawing, which is shown only where a public page uses it", is_drawing=True)
+        return Visibility()
 
     def _is_drawing(self, path: str) -> bool:
         return self.switches[path].is_drawing or path.lower().endswith(".excalidraw.md")

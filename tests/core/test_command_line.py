@@ -3,6 +3,7 @@ import os
 import re
 import select
 import time
+from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
@@ -11,6 +12,7 @@ from tests.support.notes import long_note
 from tests.support.system import needs_any_name, needs_terminal
 from tests.support.vault import REPOSITORY, WEBSITE, Vault, codes, write_marks
 from wikic.cli import COMMANDS, wikic
+from wikic.console import ConsoleProgress
 
 
 def test_a_newcomer_gets_a_site_and_a_closing_line(tmp_path):
@@ -97,6 +99,15 @@ def test_progress_without_a_terminal_is_a_line_when_there_is_long_to_wait(slow):
     assert "summary:" not in slow.run("build").stderr
     slow.write({f"{number}.md": long_note(f"topic {number}") for number in range(8)})
     assert re.search(r"^summary: 1 of 8, about \d+ s left$", slow.run("build").stderr, re.MULTILINE)
+
+
+def test_progress_makes_no_estimate_from_the_first_few_items(capsys, monkeypatch):
+    clock = iter([0, 1, 2])
+    monkeypatch.setattr("wikic.console.time", SimpleNamespace(monotonic=lambda: next(clock)))
+    with ConsoleProgress().track("compile", 300) as advance:
+        advance(1)
+        advance(59)
+    assert capsys.readouterr().err == "compile: 60 of 300, about 8 s left\n"
 
 
 @needs_terminal

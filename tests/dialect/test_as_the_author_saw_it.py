@@ -131,6 +131,16 @@ def test_a_github_wiki_has_emoji_and_githubs_links(vault):
     assert article(vault, "set-up").text == "x ⚠️ Care 👍🎉 1:100:2 :x: :no-such:"
 
 
+def test_a_full_url_of_a_github_wikis_own_page_stays_in_the_site(vault):
+    wiki = "https://github.com/owner/wiki/wiki"
+    outside = [f"{wiki}/_new", f"{wiki}/Home/_history", f"{wiki}pedia", "https://github.com/owner/other/wiki/Home"]
+    own = f"[x]({wiki}/Set-up#care) {wiki.replace('owner', 'Owner')}/Set%2Dup [x]({wiki}/Draft)"
+    text = " ".join([own, *(f"[x]({url})" for url in outside)])
+    vault.write({"Home.md": "a", "b.md": text, "Set-up.md": "x\n## Care", "Draft.md": "---\ndraft: true\n---\nx"})
+    report = vault.configure('[content]\ndialect = "github-wiki"', f'[site]\nrepository = "{wiki}"').build()
+    assert (codes(report), links(vault, "b")) == (["private-link"], ["set-up/#care", "set-up/", None, *outside])
+
+
 def test_a_private_callout_hides_a_heading_under_it_and_says_so():
     page = compiled("a\n\n> [!private]\n> secret\n## secret\nsecret\n\nb")
     assert page.body.markdown.split() == ["a", "b"]

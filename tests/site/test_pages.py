@@ -141,6 +141,9 @@ def test_only_a_models_text_is_called_a_summary(vault, models):
     [
         ('repository = "https://github.com/o/n.git"', "https://github.com/o/n/edit/main/content/a%20%23.md"),
         ('repository = "https://gitlab.com/o/n/"\nbranch = "b"', "https://gitlab.com/o/n/-/edit/b/content/a%20%23.md"),
+        ('repository = "https://github.com/o/wiki"', "https://github.com/o/wiki/edit/main/content/a%20%23.md"),
+        ('repository = "https://github.com/o/n/wiki"', "https://github.com/o/n/wiki/a%20%23/_edit"),
+        ('repository = "https://github.com/o/n.wiki.git"', "https://github.com/o/n/wiki/a%20%23/_edit"),
         ('edit_url = "https://example.com/e?f={path}"', "https://example.com/e?f=a%20%23.md"),
         ("", None),
     ],

@@ -87,3 +87,20 @@ def test_takes_the_folder_that_the_tool_does(name, tmp_path):
     (tmp_path / "wikic.toml").unlink()
     init(tmp_path)
     assert built(tmp_path) == set(SITES[name].public)
+
+
+@pytest.mark.parametrize(
+    ("origin", "repository"),
+    [
+        ("git@github.com:o/n.wiki.git", "https://github.com/o/n/wiki"),
+        ("https://user:token@github.com/o/n.wiki", "https://github.com/o/n/wiki"),
+        ("https://github.com/o/copy.git", None),
+    ],
+)
+def test_a_github_wiki_is_named_after_its_origin_and_git_ignores_its_site(origin, repository, tmp_path):
+    write(tmp_path, {"Home.md": "a", "_Sidebar.md": "[[Home]]"})
+    git(tmp_path, "init")
+    git(tmp_path, "remote", "add", "origin", origin)
+    init(tmp_path)
+    assert settings_of(tmp_path)["site"].get("repository") == repository
+    assert (tmp_path / ".gitignore").read_text() == "/site/\n"

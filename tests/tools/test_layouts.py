@@ -148,6 +148,15 @@ def test_a_sidebar_drops_the_url_of_a_private_page(vault):
     assert (tree(vault.site), codes(report)) == (["Other", "Home"], ["private-link"])
 
 
+@pytest.mark.parametrize(("url", "faults"), [("https://example.org/", 1), ("https://example.org/tools/", 2)])
+def test_a_url_that_climbs_past_the_hosts_top_stays_there_as_in_a_browser(vault, url, faults):
+    text = '<a href="../../data.csv">a</a> [b](../a.md)'
+    settings = f"site_name: A\nsite_url: {url}"
+    write(vault, {"mkdocs.yml": settings, "docs/index.md": text, "docs/a.md": "a", "docs/data.csv": "1"})
+    report = vault.configure('[content]\npath = "docs"\ndialect = "mkdocs"').build()
+    assert [problem.code for problem in report.problems] == ["outside-link"] * faults
+
+
 def test_a_tools_static_folder_must_lie_in_the_project(vault):
     settings = 'staticDir = ["../outside", ".hidden", "files"]'
     write(vault, {"hugo.toml": settings, "content/a.md": "A", "../outside/b": "", ".hidden/c": "", "files/d": ""})

@@ -26,4 +26,4 @@ def command(directory: Path, action: bool, action_from: str | None) -> None:
         for line in add_action(root, origin or own_origin()):
             say(line)
     else:
-        say("next: wikic build")
+        say("next: `wikic serve` shows the site, and `wikic check` lists what stays private")

@@ -15,6 +15,7 @@ from compiler.document.tree import Token, Tree, text_token, visible_text
 from compiler.errors import Withheld
 from compiler.markdown.tokenizer import add_span
 from compiler.patterns import deferred
+from compiler.source.github_wiki import repository_of_wiki
 
 _EXTERNAL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:|//")
 _SIZE = re.compile(r"(?:^|\|)\s*(\d{1,5}(?:x\d{1,5})?)\s*$")
@@ -26,6 +27,8 @@ _IN_TEXT = re.compile(r"(?!!?\[\[(?:##|\^\^|[| \t]*+\]\]))" + WIKILINK.pattern +
 _IN_REPOSITORY = deferred(
     r"(?:\.\./)++((?:issues|pulls?|blob|tree|raw|commits?|compare|releases|discussions|labels|actions)(?:[/?].*)?)"
 )
+# What follows a repository's URL in that of a wiki's page. `_new`, `Page/_history` and the like are GitHub's own.
+_IN_WIKI = deferred(r"/(wiki(?:/(?!_)[^/?#]+)?)/?(#.*)?")
 # A path to a file, which may hold pairs of round brackets, and perhaps a title.
 _WITH_SPACES = deferred(
     r"(?P<image>!?)\[(?P<label>[^\[\]\n]*+)\]\( *+(?P<path>(?:[^()<>\"\n]|\([^()\n]*+\)){1,300}?\.[a-zA-Z]\w{1,4}"
@@ -71,12 +74,15 @@ def find_references(tree: Tree) -> None:
                     _link(token)
 
 
-def lead_into_repository(tree: Tree, repository: str) -> None:
-    """Complete each link that leaves a GitHub wiki for its repository, such as `../issues/3`."""
-    root = repository.rstrip("/").removesuffix(".git").removesuffix(".wiki").removesuffix("/wiki")
-    for token in (child for block in tree.tokens for child in block.children or ()):
-        reference = token.meta.get("reference") if token.type == "link_open" else None
-        if reference and (place := _IN_REPOSITORY.fullmatch(reference.name)):
+def follow_repository_links(tree: Tree, repository: str) -> None:
+    """In a GitHub wiki, complete links such as `../issues/3`, and make the full URL of a page lead to that page."""
+    root = repository_of_wiki(repository) or repository.rstrip("/").removesuffix(".git")
+    for token in (child for block in tree.tokens for child in block.children or () if child.type == "link_open"):
+        reference, url = token.meta.get("reference"), str(token.attrs.get("href", ""))
+        if url.lower().startswith(root.lower()) and (page := _IN_WIKI.fullmatch(url[len(root) :])):
+            token.meta["reference"] = url_reference("link", page[1] + (page[2] or ""))
+            del token.attrs["href"]
+        elif reference and (place := _IN_REPOSITORY.fullmatch(reference.name)):
             anchor = f"#{quote(reference.anchor)}" if reference.anchor else ""
             token.attrs["href"], token.meta = f"{root}/{quote(place[1], safe='/?=&+:')}{anchor}", {}
 
