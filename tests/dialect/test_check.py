@@ -94,7 +94,7 @@ def test_the_example_wiki_is_healthy(tmp_path):
     shutil.copy(REPOSITORY / "wikic.toml", tmp_path)
     shutil.copytree(REPOSITORY / "content", tmp_path / "content")
     done = Vault(tmp_path).run("check", "--strict", "--json")
-    healthy = {"pages": 9, "problems": [], "keys_left_out": {}, "idle_exclusions": []}
+    healthy = {"pages": 13, "problems": [], "keys_left_out": {}, "idle_exclusions": []}
     found = json.loads(done.stdout)
     assert [len(paths) for paths in found.pop("private").values()] == [1, 1]
     assert (done.returncode, found) == (0, healthy)
