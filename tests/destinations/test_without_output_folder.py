@@ -103,4 +103,5 @@ def test_after_an_edit_the_record_is_not_downloaded(vault, github):
 
 
 def test_with_no_destination_status_misses_the_output_folder(vault):
-    assert wikic.open(vault.configure(NO_FOLDER).write(NOTES).root).status().verdict == "incomplete"
+    with wikic.open(vault.configure(NO_FOLDER).write(NOTES).root) as project:
+        assert project.status().verdict == "incomplete"
