@@ -120,9 +120,10 @@ def test_a_blog_keeps_its_archives_which_name_no_draft(vault):
         "b": page("Newer", "date: {created: 2020-02-01}", "categories: [Big News]"),
         "c": page("SECRET", "date: 2020-03-01", "categories: [SECRET]", "draft: true"),
     }
-    settings = "site_name: a\nplugins: [{blog: {blog_dir: .}}]"
+    settings = "site_name: a\nplugins: [{blog: {blog_dir: ., authors_profiles: true}}]"
     write(vault, {"mkdocs.yml": settings, "docs/index.md": "# Blog"} | {f"docs/posts/{k}.md": posts[k] for k in posts})
-    assert "unfollowed-setting" in codes(vault.build())
+    warnings = [problem.message for problem in vault.build().problems if problem.code == "unfollowed-setting"]
+    assert "mkdocs.yml: wikic makes no pages for the blog's `authors_profiles`" in warnings
     for address in ("archive/2020", "category/big-news"):
         assert re.findall(">(Older|Newer)<", vault.html(address)) == ["Newer", "Older"]
     assert not [path for path, data in files_in(vault.site).items() if b"secret" in data.lower() + path.encode()]

@@ -154,7 +154,7 @@ def layout(sites: list[Site], content: Path) -> Layout:
     has_summary = "literate-nav" in plugins and not nav and summary.is_file()
     blog = conventions.blog
     if at(plugins, "blog", "authors_profiles") is True:
-        remarks.append(f"{site.label}: wikic makes no pages for the blog's `authors_profiles`")
+        remarks.append("wikic makes no pages for the blog's `authors_profiles`")
     if blog and nav:
         nav += (
             NavEntry(_POSTS, children=(NavEntry(target=site.inner + blog.posts, kind="folder"),), is_separate=True),
