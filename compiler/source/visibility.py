@@ -23,7 +23,7 @@ from compiler.source.formats import needs_link
 from compiler.source.front_matter_syntax import split
 from compiler.source.path_rules import PathRules
 from compiler.source.switches import Switches, gather_evidence, read_switches
-from compiler.source.tools.sites import Clock, SiteNotes, read_tool_front_matter
+from compiler.source.tools.site_notes import Clock, SiteNotes, read_tool_front_matter
 from compiler.source.vault import vault_root
 
 _GITHUB_WIKI_FRAME = ("_sidebar", "_header", "_footer")
