@@ -20,7 +20,7 @@ from compiler.settings import SETTINGS_FILE, ContentSettings, ModelSettings, Opt
 from compiler.source.formats import load_formats
 from compiler.source.layouts.choice import REPOSITORY_FILES, followed_sites, sites_in_project
 from compiler.source.path_rules import IN_TEMPLATE_FOLDER
-from compiler.source.patterns import Patterns, folders_above, literal_pattern
+from compiler.source.patterns import Patterns, entries_down_to, folders_above, literal_pattern
 from compiler.source.scan import OWN_FOLDER, scan_folder
 from compiler.source.stage import Sources, read_sources
 from compiler.source.tools.note_apps import PublishRules
@@ -285,7 +285,7 @@ def _exclusions_for_clones(sources: Sources, content: Path) -> list[str]:
 
     covered = Patterns("exclude", patterns).matches
     rest = [path for path in rules.exposed_in_a_clone(files.values(), sources.private_notes()) if not covered(path)]
-    places = [next(each for each in (*folders_above(path)[1:], path) if each not in in_use) for path in rest]
+    places = [next(each for each in entries_down_to(path) if each not in in_use) for path in rest]
     return patterns + [f"/{literal_pattern(place)}" for place in dict.fromkeys(places)]
 
 

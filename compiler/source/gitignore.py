@@ -18,7 +18,7 @@ from compiler.engine.store import Cache
 from compiler.errors import SettingsError
 from compiler.git import Checkout
 from compiler.source.formats import Formats
-from compiler.source.patterns import CachedReasons, Matcher, composed, folders_above
+from compiler.source.patterns import CachedReasons, Matcher, composed, entries_down_to, folders_above, longest_literal
 
 KEY = "git"  # as in content.ignore_tools
 
@@ -126,7 +126,7 @@ class GitIgnore:
         if parent and (reason := self._reasons[parent]):
             return reason
         from_top = path[1:] if path.startswith("/") else self._prefix + path
-        for entry in [from_top] if parent else [*folders_above(from_top)[1:], from_top]:
+        for entry in [from_top] if parent else entries_down_to(from_top):
             if pattern := self._ignoring(entry):
                 return f"git ignores it (`{pattern.line}` in {pattern.file})"
         return ""
@@ -222,8 +222,8 @@ def _parse(text: str, file: str, base: str) -> list[_Pattern]:
         line = re.sub(r"(\\.)| +$", r"\1", typed)
         glob = line.removeprefix("!").removesuffix("/")
         if glob and not line.startswith("#"):
-            literal = max(re.split(r"\[.*\]|[*?/\\]", glob), key=len).lower()
-            patterns.append(_Pattern(file, base, line, glob.lstrip("/") if "/" in glob else f"**/{glob}", literal))
+            from_base = glob.lstrip("/") if "/" in glob else f"**/{glob}"
+            patterns.append(_Pattern(file, base, line, from_base, longest_literal(glob)))
     return patterns
 
 

@@ -18,7 +18,7 @@ from compiler.errors import SettingsError
 from compiler.problems import Problem
 from compiler.settings import SETTINGS_FILE, Settings
 from compiler.source.path_rules import PathRules
-from compiler.source.patterns import Patterns, composed, folders_above, literal_pattern
+from compiler.source.patterns import Patterns, composed, folders_above, literal_pattern, longest_literal
 from compiler.source.scan import Scan
 
 
@@ -77,7 +77,7 @@ class _Paths:
 
     def matching(self, pattern: str) -> Iterator[str]:
         """Yield the files and folders that a pattern matches."""
-        literal = max(re.split(r"\[.*\]|[*?/\\]", composed(pattern).lower().strip().removeprefix("./")), key=len)
+        literal = longest_literal(composed(pattern).lower().strip().removeprefix("./"))
         matches = Patterns("exclude", [pattern]).matches
         return (path for path, lowered in self.entries.items() if literal in lowered and matches(path))
 

@@ -9,7 +9,7 @@ from compiler.git import Checkout
 from compiler.settings import Settings
 from compiler.source import gitignore
 from compiler.source.formats import Formats, load_formats
-from compiler.source.patterns import CachedReasons, Patterns, composed, folders_above
+from compiler.source.patterns import CachedReasons, Patterns, composed, entries_down_to
 from compiler.source.scan import Scan, scan_folder
 from compiler.source.tools.choice import guess_dialect
 from compiler.source.tools.sites import Site, find_sites, folders_around, folders_within
@@ -62,18 +62,18 @@ class PathRules:
 
     def why_excluded(self, path: str) -> str:
         """Return the rule for which the scan excluded a file."""
-        for entry in (*folders_above(path)[1:], path):
+        for entry in entries_down_to(path):
             if reason := self._reason(entry):
                 return reason
         return IN_TEMPLATE_FOLDER  # of a vault further down, which the scan knows of by itself
 
     def excludes(self, path: str) -> bool:
         """Return whether `exclude` or the template folder covers a path, whether or not a file is there."""
-        return any(self._own_reason(entry) for entry in (*folders_above(path)[1:], path))
+        return any(self._own_reason(entry) for entry in entries_down_to(path))
 
     def is_only_a_template(self, path: str) -> bool:
         """Return whether an excluded file would be a source, were it not in a template folder."""
-        entries = (*folders_above(path)[1:], path)
+        entries = entries_down_to(path)
         return not any(
             self._reason(entry) not in ("", IN_TEMPLATE_FOLDER) or (self.git and self.git.hides(entry))
             for entry in entries
@@ -84,7 +84,7 @@ class PathRules:
         content = self._settings.as_built(self._settings.content_folder)
         if file.is_relative_to(content):
             path = composed(file.relative_to(content).as_posix())
-            return any(map(self._reason, (*folders_above(path)[1:], path)))
+            return any(map(self._reason, entries_down_to(path)))
         return self.git is not None and self.git.keeps_from_clones(file)
 
     def includes(self, path: str) -> bool:

@@ -27,6 +27,11 @@ def folders_above(path: str) -> list[str]:
     return ["", *(path[: index + 1] for index, character in enumerate(path[:-1]) if character == "/")]
 
 
+def entries_down_to(path: str) -> list[str]:
+    """Return each folder that holds the path, with a slash at its end, and then the path."""
+    return [*folders_above(path)[1:], path]
+
+
 def with_folders(path: str) -> list[str]:
     """Return each folder that holds the path, without a slash, and then the path."""
     return [*(folder[:-1] for folder in folders_above(path)[1:]), path]
@@ -101,7 +106,7 @@ class Patterns:
     def _matches(self) -> Callable[[str], bool]:
         from pathspec import GitIgnoreSpec
 
-        lines = [unicodedata.normalize("NFC", pattern).lower() for pattern in self._patterns]
+        lines = [composed(pattern).lower() for pattern in self._patterns]
         if windows_path := next((line for line in lines if re.search(r"\\(\w|$)", line)), None):
             raise SettingsError(f"wikic.toml: content.{self._key}: write `{windows_path}` with / between folders")
         try:
@@ -110,6 +115,11 @@ class Patterns:
         except (ValueError, re.error) as error:
             raise SettingsError(f"wikic.toml: content.{self._key}: {error}") from None
         return spec.match_file
+
+
+def longest_literal(glob: str) -> str:
+    """Return the longest text that is part of every path which the pattern matches, in lower case."""
+    return max(re.split(r"\[.*\]|[*?/\\]", glob), key=len).lower()
 
 
 def literal_pattern(path: str) -> str:

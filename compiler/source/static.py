@@ -10,7 +10,7 @@ from compiler.problems import Problem
 from compiler.settings import Settings, overlapped_folder
 from compiler.source.files import is_static
 from compiler.source.path_rules import PathRules
-from compiler.source.patterns import Patterns, folders_above
+from compiler.source.patterns import Patterns, entries_down_to
 from compiler.source.scan import EXCLUDED, OUTSIDE, Scan, scan_folder
 
 _WELL_KNOWN = ".well-known/"  # the one hidden folder that is meant to be served
@@ -36,7 +36,7 @@ def matches_static_file(scan: Scan, pattern: str) -> bool:
     """Return whether a pattern of `content.exclude` covers some static file."""
     paths = [path[1:] for path, stamp in scan.stamps.items() if stamp == EXCLUDED and is_static(path)]
     matches = Patterns("exclude", [pattern]).matches
-    return any(matches(entry) for path in paths for entry in (*folders_above(path)[1:], path))
+    return any(matches(entry) for path in paths for entry in entries_down_to(path))
 
 
 def _is_open(folder: Path, top: Path) -> bool:

@@ -17,7 +17,7 @@ from compiler.link.addresses import file_address
 from compiler.link.candidates import FOLDER_PAGES
 from compiler.pipeline import Wiki
 from compiler.source.formats import needs_link
-from compiler.source.patterns import folders_above
+from compiler.source.patterns import entries_down_to
 from publishers.notion.document import (
     TITLE,
     Column,
@@ -131,12 +131,12 @@ def _in_reading_order(wiki: Wiki, keys: list[str], folders: dict[str, str]) -> l
     """Sort pages as the site's navigation does. A folder stands where its first page does, and before all of them."""
     ranks: dict[str, int] = {}
     for path in (*wiki.site.navigation.reading_order(wiki.engine), *sorted(keys)):
-        for key in (*folders_above(path)[1:], path):
+        for key in entries_down_to(path):
             ranks.setdefault(key, len(ranks))
 
     def place(key: str) -> list[int]:
         key = folders.get(key, key)
-        return [ranks[each] for each in dict.fromkeys((*folders_above(key)[1:], key))]
+        return [ranks[each] for each in dict.fromkeys(entries_down_to(key))]
 
     return sorted(keys, key=place)
 
