@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 
 from msgspec.structs import replace
 
+from compiler.document.html_policy import VOID_TAGS
 from compiler.document.media import medium
 from compiler.document.tree import MAX_ELEMENTS, Token, Tree, one_line, text_token, too_many_elements, visible_text
 from compiler.markdown.rules.links import wiki_reference
@@ -22,7 +23,6 @@ MAX_GROUP_DEPTH = 10  # in the outline, a group that lies deeper stands beside t
 _NAME_CHARACTERS = 60
 _ARROWS = {(False, True): "→", (True, False): "←", (True, True): "↔", (False, False): "—"}
 _PAGE_SUFFIXES = (*MARKDOWN_ONLY.suffixes, ".canvas")
-_VOID_TAGS = ("br", "col", "hr", "img", "source", "track", "wbr")
 
 
 def parse_canvas(text: str, tree: Tree, parse_text: Callable[[str], None], collect_facts: Callable[[], None]) -> None:
@@ -167,7 +167,7 @@ def _closing_tags(tokens: list[Token]) -> list[Token]:
     """Return a block that closes the HTML elements which a card leaves open, if there are any."""
     opened: list[str] = []
     for token in (child for block in tokens for child in block.children or () if child.type == "html_tag"):
-        if not token.info and token.tag not in _VOID_TAGS:
+        if not token.info and token.tag not in VOID_TAGS:
             opened.append(token.tag)
         elif opened[-1:] == [token.tag]:
             opened.pop()

@@ -7,6 +7,7 @@ from typing import Any
 
 from markdown_it.rules_core import StateCore
 
+from compiler.document.html_policy import VOID_TAGS
 from compiler.markdown.components.rewriting import Components, rewrite
 from compiler.markdown.components.tags import Edit, Tag
 from compiler.markdown.components.writing import as_text, html_tag
@@ -78,8 +79,7 @@ def _argument(value: str | bool, values: Values) -> Any:
 def _element(tag: Found, arguments: dict[str, Any]) -> Edit:
     attributes = {_HTML_NAMES.get(name, name): _attribute(name, value) for name, value in arguments.items()}
     is_lacking = any(arguments.get(name, "") is None for name in ("src", "href", "dangerouslySetInnerHTML"))
-    is_void = tag.name in ("area", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr")
-    end_tag = f"</{tag.name}>" if tag.kind == "whole" and not is_void else ""
+    end_tag = f"</{tag.name}>" if tag.kind == "whole" and tag.name not in VOID_TAGS else ""
     return Edit(tag.start, tag.end, html_tag(tag.name, attributes) + end_tag, _NOT_RUN if is_lacking else "")
 
 
