@@ -37,11 +37,10 @@ from compiler.markdown.rules import (
     quotes,
 )
 from compiler.markdown.spaceless import with_word_breaks
+from compiler.markdown.tokenizer import ANY_BLOCK
 from compiler.markdown.unread import warn_of_unread_marks
 from compiler.plugins import reporting_faults
 from compiler.source.formats import CANVAS_START
-
-ANY_BLOCK = ("paragraph", "reference", "blockquote", "list")
 
 # The characters that the library's own rules can match at. A rule with none is tried by other means, or not at all.
 _LIBRARY_STARTS = {

@@ -20,7 +20,7 @@ from markdown_it.utils import EnvType
 from compiler.document.tree import MAX_ELEMENTS, MAX_NESTING, Token, too_deep, too_many_elements
 from compiler.markdown.spaceless import is_spaceless
 
-_INTERRUPTIBLE = ("paragraph", "reference", "blockquote", "list")
+ANY_BLOCK = ("paragraph", "reference", "blockquote", "list")  # all that a rule can interrupt
 
 # Plain text runs until one of these. The last four matter only as the start of `![`, `://`, `==` and `www.`.
 MARK = re.compile(r"[\n#$&*<@\[\\\]^_`~!:=w](?<!w(?!ww\.))(?<!:(?!\S))(?<!!(?!\[))(?<!=(?!=))")
@@ -83,7 +83,7 @@ class BlockParser(ParserBlock):
             return _chooser(*_by_start(ruler.getRules(chain), starts), table if has_tables else None)
 
         self._open_block, self._otherwise = chooser(""), otherwise
-        interrupters = {chain: chooser(chain) for chain in _INTERRUPTIBLE}
+        interrupters = {chain: chooser(chain) for chain in ANY_BLOCK}
         for chain, interrupts in interrupters.items():
             ruler.push(f"interrupt {chain}", interrupts, {"alt": [chain]})
         # `code` stays as it is, since the other rules ask whether it is switched on.

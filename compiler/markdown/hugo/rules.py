@@ -10,9 +10,10 @@ from compiler.dialects import Dialect
 from compiler.document.tree import fence_language
 from compiler.markdown.heading_ids import HeadingIds
 from compiler.markdown.hugo import shortcodes
-from compiler.markdown.parser import ANY_BLOCK, Rule
+from compiler.markdown.parser import Rule
 from compiler.markdown.rules import attributes, definitions, directives, math, punctuation
 from compiler.markdown.rules.containers import line_text, warn
+from compiler.markdown.tokenizer import ANY_BLOCK
 
 _ATTRIBUTE_LINE = re.compile(r"\{(?![^{}]*(?:hidden|none))[ \t]*+(?:[.#]|[\w-]++=)[^{}]*+\}[ \t]*+")
 _NOT_IN_ID = re.compile(r"[^\w -]")

@@ -11,10 +11,11 @@ from compiler.dialects import Dialect
 from compiler.markdown.heading_ids import GITHUB_IDS, HeadingIds
 from compiler.markdown.mdx import code, jsx
 from compiler.markdown.mdx.scanner import scan, without_comments
-from compiler.markdown.parser import ANY_BLOCK, Rule
+from compiler.markdown.parser import Rule
 from compiler.markdown.rules import attributes, directives
 from compiler.markdown.rules.blocks import paragraph, paragraph_tokens
 from compiler.markdown.rules.containers import line_text
+from compiler.markdown.tokenizer import ANY_BLOCK
 
 _TAG = r"""</?[a-zA-Z][\w.-]*+(?:\s(?:"[^"]*+"|[^<>"])*+)?/?>"""
 _ONLY_TAGS = re.compile(rf"(?:{_TAG}[ \t]*+)++")

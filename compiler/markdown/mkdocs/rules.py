@@ -5,8 +5,9 @@ from functools import partial
 from compiler.dialects import Dialect
 from compiler.markdown.mkdocs import blocks, html, ids, inlines, macros, text, unsupported
 from compiler.markdown.mkdocs.extensions import is_on
-from compiler.markdown.parser import ANY_BLOCK, Rule
+from compiler.markdown.parser import Rule
 from compiler.markdown.rules import attributes, definitions, math
+from compiler.markdown.tokenizer import ANY_BLOCK
 
 
 def rules(dialect: Dialect) -> list[Rule]:
