@@ -4,8 +4,8 @@ import re
 
 from markdown_it.rules_inline import StateInline
 
-from compiler.document.tree import text_token
 from compiler.markdown.mkdocs.extensions import setting
+from compiler.markdown.rules.links import push_link_with_spaces
 from compiler.patterns import deferred
 
 _KEY = r"""[\w-]++|"(?:\\.|[^\\"])++"|'(?:\\.|[^\\'])++'"""
@@ -20,7 +20,7 @@ _KEY_NAMES = dict(
     """.split()
 )
 
-_SPACED_LINK = deferred(r"""(!?)\[([^\[\]`]*+)\]\(([^\s()<>"']++(?: [^\s()<>"']++)++)\)""")
+_SPACED_LINK = deferred(r"""(?P<image>!?)\[(?P<label>[^\[\]`]*+)\]\((?P<path>[^\s()<>"']++(?: [^\s()<>"']++)++)\)""")
 # After a word or a bracket it is an index, as in `rows[i][j]`.
 _CROSS_REFERENCE = deferred(r"(?<![\w\])])\[((?:`[^`]*+`|[^\[\]`])++)\]\[(?:[^\W\d][^\s\[\]]*+)?\]")
 _INSERTED = deferred(r"(?<!\w)\^\^(?=[^\s^])((?:[^^]|\^(?!\^)){1,1000}?)(?<!\s)\^\^(?!\w)")
@@ -34,18 +34,10 @@ _LEFT_OUT = {"accept": "del", "reject": "ins"}  # by mode
 def spaced_link(state: StateInline, silent: bool) -> bool:
     """Read `[label](a file.md)`, whose destination may have spaces in Python-Markdown, or such an image."""
     found = _SPACED_LINK.match(state.src, state.pos, state.posMax)
-    if not found or (state.linkLevel and not found[1]) or not state.md.validateLink(found[3]):
+    if not found or (state.linkLevel and not found["image"]) or not state.md.validateLink(found["path"]):
         return False
-    url = state.md.normalizeLink(found[3].strip())
-    if not silent and found[1]:
-        image = state.push("image", "img", 0)
-        image.attrs, image.content, image.children = {"src": url}, found[2], [text_token(found[2])]
-    elif not silent:
-        state.push("link_open", "a", 1).attrs = {"href": url}
-        state.linkLevel += 1
-        _push_element(state, "", *found.span(2))
-        state.linkLevel -= 1
-        state.push("link_close", "a", -1)
+    if not silent:
+        push_link_with_spaces(state, found)
     state.pos = found.end()
     return True
 

@@ -173,20 +173,26 @@ def link_with_spaces(state: StateInline, silent: bool) -> bool:
         return False
     if is_external(match["path"]) and not match["path"].startswith(("http://", "https://")):
         return False
-    url, title = state.md.normalizeLink(match["path"]), {"title": match["title"]} if match["title"] else {}
+    push_link_with_spaces(state, match, match["title"])
+    state.pos = match.end()
+    return True
+
+
+def push_link_with_spaces(state: StateInline, match: re.Match[str], title: str | None = None) -> None:
+    """Push the link or the image of a match that has the groups `image`, `label` and `path`."""
+    url, titled = state.md.normalizeLink(match["path"]), {"title": title} if title else {}
     if match["image"]:
         image = state.push("image", "img", 0)
-        image.attrs, image.children = {"src": url, **title}, [text_token(match["label"])]
+        image.attrs, image.content = {"src": url, **titled}, match["label"]
+        image.children = [text_token(match["label"])]
     else:
-        state.push("link_open", "a", 1).attrs = {"href": url, **title}
+        state.push("link_open", "a", 1).attrs = {"href": url, **titled}
         end, (state.pos, state.posMax) = state.posMax, match.span("label")
         state.linkLevel += 1
         state.md.inline.tokenize(state)
         state.linkLevel -= 1
         state.posMax = end
         state.push("link_close", "a", -1)
-    state.pos = match.end()
-    return True
 
 
 def _match(state: StateInline, silent: bool) -> re.Match[str] | None:
