@@ -9,8 +9,9 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from compiler.document.anchors import Anchors
 from compiler.document.media import medium
-from compiler.document.page import Anchors, Reference
+from compiler.document.page import Reference
 from compiler.engine.database import Index, Input
 from compiler.link.addresses import address_of, file_address, is_web_url, tag_address, written_address
 from compiler.link.catalog import Catalog, winner

@@ -4,7 +4,8 @@ import re
 from bisect import bisect_left
 from typing import Literal
 
-from compiler.document.page import Heading, Note, Passage, Piece, Property, Reference, letters_digest
+from compiler.document.anchors import letters_digest
+from compiler.document.page import Heading, Note, Passage, Piece, Property, Reference
 from compiler.document.tree import Token, Tree, lines_in, one_line, token_text, visible_text
 from compiler.document.typesetting import readable_text
 from compiler.markdown.heading_ids import GITHUB_IDS, HeadingIds

@@ -6,7 +6,7 @@ from pkgutil import resolve_name
 from typing import NamedTuple
 
 from compiler.dialects import Dialect
-from compiler.document.page import slug
+from compiler.document.anchors import slug
 
 
 class HeadingIds(NamedTuple):

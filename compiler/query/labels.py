@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 
-from compiler.document.page import Reference, letters_digest
+from compiler.document.anchors import letters_digest
+from compiler.document.page import Reference
 from compiler.document.tree import Token, Tree
 from compiler.link.resolver import NOT_AVAILABLE, Target
 from compiler.markdown.rules.links import (

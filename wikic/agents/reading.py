@@ -7,8 +7,8 @@ from urllib.parse import quote, unquote
 
 from msgspec.structs import replace
 
+from compiler.document.anchors import Anchors
 from compiler.document.escaping import escape_title
-from compiler.document.page import Anchors
 from compiler.errors import SettingsError
 from compiler.link.addresses import as_url
 from compiler.link.embeds import ExpandedPage

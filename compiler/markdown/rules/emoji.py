@@ -4,7 +4,7 @@ from functools import cache
 
 from markdown_it.rules_core import StateCore
 
-from compiler.document.page import slug
+from compiler.document.anchors import slug
 from compiler.document.tree import Token, visible_text
 from compiler.markdown.rules.inlines import text_tokens
 from compiler.patterns import deferred

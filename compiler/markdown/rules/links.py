@@ -9,8 +9,9 @@ from urllib.parse import quote, unquote
 from markdown_it.rules_inline import StateInline
 
 from compiler.attachments.images import strip_data_urls
+from compiler.document.anchors import letters_digest, without_tags
 from compiler.document.media import medium, size_attributes
-from compiler.document.page import Reference, letters_digest, without_tags
+from compiler.document.page import Reference
 from compiler.document.tree import Token, Tree, text_token, visible_text
 from compiler.errors import Withheld
 from compiler.markdown.tokenizer import add_span
