@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from compiler.document.html_policy import VOID_TAGS
 from compiler.document.media import medium
 from compiler.document.tree import MAX_ELEMENTS, Token, Tree, one_line, text_token, too_many_elements, visible_text
+from compiler.markdown.privacy.redaction import may_have_private_parts
 from compiler.markdown.rules.links import wiki_reference
 from compiler.problems import Problem
 from compiler.source.canvas import Canvas, Card, Edge, from_text
@@ -112,8 +113,8 @@ class _Outline:
         return tokens + _closing_tags(tokens)
 
     def _label(self, text: str, line: int) -> str:
-        """Return a label, which is plain text, without its comments."""
-        if "%%" not in text and "<!--" not in text:
+        """Return a label, which is plain text, without its private parts."""
+        if not may_have_private_parts(text):
             return text.strip()
         return " ".join(_texts(self._parse(text, line)))
 

@@ -66,6 +66,7 @@ HIDDEN = {
         card("SECRET5", file="SECRET/SECRET draft.md", subpath="#SECRET part"),
         card("SECRET6", file="internal/SECRET.png"),
         card("SECRET7", file="SECRET/gone.md"),
+        card("SECRET80", label="Other {>> SECRET <<} <b hidden>SECRET</b>"),
         card("SECRET8", label="Group %% SECRET %%", background="SECRET.png"),
         card("SECRET9", "---\nsalary: SECRET\n---\nA card with front matter"),
         *(edge("SECRET1", f"SECRET{end}", label="to <!-- SECRET -->") for end in range(2, 10)),
