@@ -3,6 +3,7 @@
 import shutil
 import time
 from itertools import count
+from random import Random
 
 import pytest
 
@@ -161,6 +162,12 @@ def test_a_thousand_images_go_by_git_push(vault, github):
     assert github.files() == files_in(vault.site) | {"CNAME": b"example.org"}
     vault.publish()
     assert github.server.take_requests() == ["GET git/ref"]
+
+
+def test_a_push_that_is_too_large_for_one_buffer_of_gits_arrives(vault, github, monkeypatch):
+    monkeypatch.setattr("publishers.files.github._API_REQUESTS", 0)
+    assert vault.write({"a.md": "[[b.bin]]", "b.bin": Random(0).randbytes(1_500_000)}).publish().problems == []
+    assert github.server.git_requests and github.files() == files_in(vault.site)
 
 
 def test_where_git_cannot_reach_a_large_change_takes_the_api(vault, github, monkeypatch):

@@ -27,6 +27,13 @@ class Response:
     headers: dict = field(default_factory=dict)
 
 
+def _chunks(stream):
+    while size := int(stream.readline(), 16):
+        yield stream.read(size)
+        stream.readline()
+    stream.readline()
+
+
 class LoopbackServer:
     """A subclass's `answer(request)` returns a `Response`, or None to drop the connection."""
 
@@ -39,8 +46,10 @@ class LoopbackServer:
 
             def respond(self):
                 length = int(self.headers.get("content-length", 0))
-                request = Request(self.command, self.path, self.headers, self.rfile.read(length))
-                response = answer(request) if len(request.body) == length else None
+                is_chunked = self.headers["transfer-encoding"] == "chunked"  # as git sends a push of over 1 MiB
+                content = b"".join(_chunks(self.rfile)) if is_chunked else self.rfile.read(length)
+                request = Request(self.command, self.path, self.headers, content)
+                response = answer(request) if len(content) >= length else None
                 if response is None:
                     self.close_connection = True
                     return
