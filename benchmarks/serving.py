@@ -9,7 +9,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
-from http.client import HTTPConnection
+from http.client import HTTPConnection, IncompleteRead
 from pathlib import Path
 from statistics import median
 from urllib.parse import quote
@@ -39,7 +39,8 @@ def _wait_for(text: str, port: int, address: str, seconds: float) -> None:
     """Ask for a page again and again until it has the text."""
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
-        with suppress(OSError), closing(HTTPConnection(_HOST, port, timeout=seconds)) as connection:
+        connection = HTTPConnection(_HOST, port, timeout=seconds)
+        with closing(connection), suppress(OSError, IncompleteRead):  # it is starting, or is writing the page
             connection.request("GET", quote(f"/{address}"))
             if text.encode() in connection.getresponse().read():
                 return
