@@ -34,7 +34,6 @@ Turns: TypeAlias = "Generator[int | Future[Any] | Forks]"
 
 _SECONDS_WORTH_SAVING = 5.0
 _RESULTS_WORTH_FLUSHING = 25_000  # to keep memory down
-_SECONDS_TO_RECORD = 0.000_02  # one subject's result, which this process must do wherever that is made
 _SECONDS_BETWEEN_LOOKS = 0.005  # at the forks, while waiting for other workers too
 
 
@@ -253,7 +252,7 @@ class Engine:
         """Work on the subjects in this process at first, and in forks once the rest looks slow enough."""
         waiting, left, size, pace = iter(rebuilder.subjects_to_run), len(rebuilder.subjects_to_run), 1, Pace()
         while left:
-            if there and self._pool.prepare_snapshot(pace.seconds_for(left) - left * _SECONDS_TO_RECORD):
+            if there and self._pool.prepare_snapshot(rebuilder.subjects_to_run, left, pace):
                 if self._pool.snapshot is None:
                     break
                 yield self._pool.snapshot

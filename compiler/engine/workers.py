@@ -39,6 +39,8 @@ T = TypeVar("T")
 _SECONDS_WORTH_STARTING = 0.2
 _SECONDS_WORTH_SENDING = 0.1  # once the workers have started, or if they can be forked
 _SECONDS_WORTH_A_SNAPSHOT = 0.12  # which costs a commit, and new workers
+_SECONDS_WORTH_A_SNAPSHOT_FOR_FEW = 1.0  # since one subject says little of the next
+_SECONDS_TO_RECORD = 0.000_02  # one subject's result, which the main process must do wherever that is made
 _SECONDS_TO_MEASURE = 0.01
 _SECONDS_PER_BATCH = 0.04
 _MOST_PER_BATCH = 250
@@ -173,12 +175,13 @@ class Pool:
         """Return whether workers can be forked, as far as can be told without stopping the present ones."""
         return self._size > 1 and self._can_fork and (self._executor is not None or can_fork())
 
-    def prepare_snapshot(self, seconds_left: float) -> bool:
-        """Return whether a step with this much left to do should go on with `map_on_snapshot`.
+    def prepare_snapshot(self, subjects: list[str], left: int, pace: Pace) -> bool:
+        """Return whether a step with this many of its subjects left should go on with `map_on_snapshot`.
 
         If it may, the present workers finish their batches and stop, since their threads would make a fork unsafe.
         """
-        if seconds_left <= _SECONDS_WORTH_A_SNAPSHOT or not self.may_take_snapshot():
+        worth = _SECONDS_WORTH_A_SNAPSHOT_FOR_FEW if are_few(subjects) else _SECONDS_WORTH_A_SNAPSHOT
+        if pace.seconds_for(left) <= worth + left * _SECONDS_TO_RECORD or not self.may_take_snapshot():
             return False
         self._stop(cancel=False)
         self._can_fork = can_fork()

@@ -9,7 +9,7 @@ from typing import Any
 
 import jinja2
 import jinja2.meta
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from compiler.errors import SettingsError
 from compiler.link.addresses import as_url
@@ -35,10 +35,10 @@ def _writing(context: jinja2.runtime.Context, text: str) -> Markup:
     return _attributes(context["language"], context["direction"], text, context["label"].language)
 
 
-@lru_cache(maxsize=4096)  # a title stands on each page that links to it
+@lru_cache(maxsize=16384)  # a title stands on each page that links to it
 def _attributes(language: str, direction: str, text: str, site_language: str) -> Markup:
     attributes = Writing(language, direction).attributes(text, site_language)
-    return Markup("").join(Markup(' {}="{}"').format(*each) for each in attributes.items()) if attributes else Markup()
+    return Markup("".join([f' {name}="{escape(value)}"' for name, value in attributes.items()]))
 
 
 def _repeated_titles(items: Iterable[Any]) -> set[str]:

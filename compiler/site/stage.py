@@ -95,6 +95,7 @@ def emit_site(
     edit_url = engine.input("edit URL", edit_url_pattern(settings.site, settings.content_folder, repository))
     is_large = engine.input("graph is large", shard_counts(len(catalog.listed)).graph > 1)
     lists = list_pages(engine, catalog)
+    index = index_site(engine, catalog.listed, links, lists, enrichment)
     filled_parts = fill_parts(engine, queries)
 
     extras = _PageExtras(
@@ -112,7 +113,6 @@ def emit_site(
     output.emit(RENDER, pages.paths, page_inputs, render_page, settings=site.context("page.html"), in_workers=True)
     emit_redirects(engine, output, site.context("redirect.html"), links)
 
-    index = index_site(engine, catalog.listed, links, lists, enrichment)
     emit_listings(output, site.context("listing.html"), index, navigation, links)
     _emit_overviews(output, site, index, catalog)
     emit_data(output, index)

@@ -10,13 +10,8 @@ _RIGHT_TO_LEFT_LANGUAGES = {"ar", "ckb", "dv", "fa", "he", "ps", "sd", "ug", "ur
 
 # As UTF-8, where the first byte or two name the script. Patterns over ranges of characters are slow to compile.
 _MAYBE_RIGHT_TO_LEFT = rb"[\xd6-\xde]"  # with the end of the Armenian alphabet
-_KANA, _HANGUL, _HAN, _ARABIC, _HEBREW = (
-    rb"\xe3[\x81-\x83]",
-    rb"[\xea-\xed]",
-    rb"[\xe4-\xe9]",
-    rb"[\xd8-\xdb]",
-    rb"\xd7",
-)
+_KANA = rb"\xe3[\x81-\x83]"
+_HANGUL_HAN_ARABIC_HEBREW = b"\xea\xeb\xec\xed", b"\xe4\xe5\xe6\xe7\xe8\xe9", b"\xd8\xd9\xda\xdb", b"\xd7"
 _URDU_LETTERS, _PERSIAN_LETTERS = "ٹڈڑںے", "پچژگکی"
 
 _MOST_HAN_PER_KANA = 30  # Chinese text may quote a Japanese word
@@ -52,9 +47,8 @@ def _told_by_script(sample: str, around: str) -> str:
     if sample.isascii():
         return ""
     data, least = sample.encode(), len(sample) * _LEAST_SHARE_OF_SCRIPT
-    kana, hangul, han, arabic, hebrew = (
-        len(re.findall(each, data)) for each in (_KANA, _HANGUL, _HAN, _ARABIC, _HEBREW)
-    )
+    kana = len(re.findall(_KANA, data)) if 0xE3 in data else 0
+    hangul, han, arabic, hebrew = [len(data) - len(data.translate(None, first)) for first in _HANGUL_HAN_ARABIC_HEBREW]
     fitting: tuple[str, ...]
     if hangul > least:
         fitting = ("ko",)

@@ -9,7 +9,7 @@ from contextlib import closing
 
 import pytest
 
-from compiler.engine import forks, rebuilder, runner, store, workers
+from compiler.engine import forks, rebuilder, store, workers
 from compiler.engine.step import Step
 from compiler.engine.store import FILE_NAME
 from compiler.errors import SourceChanged, WikicError
@@ -32,11 +32,10 @@ def gathered(_: None, value: int) -> int:
 def _eager_workers(monkeypatch):
     """Hand each step to two workers after its first few subjects, in small batches, with no write held back."""
     monkeypatch.setenv("WIKIC_WORKERS", "2")
-    for name in ("TO_MEASURE", "WORTH_STARTING", "WORTH_SENDING", "WORTH_A_SNAPSHOT"):
+    for name in ("TO_MEASURE", "TO_RECORD", "WORTH_STARTING", "WORTH_SENDING", "WORTH_A_SNAPSHOT"):
         monkeypatch.setattr(workers, f"_SECONDS_{name}", 0)
     monkeypatch.setattr(workers, "_MOST_PER_BATCH", 3)
     monkeypatch.setattr(rebuilder, "_SECONDS_PER_TURN", -1)
-    monkeypatch.setattr(runner, "_SECONDS_TO_RECORD", 0)
     monkeypatch.setattr(store, "_BYTES_PER_BATCH", 0)
 
 
