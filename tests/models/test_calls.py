@@ -39,7 +39,7 @@ def test_protocol(notes, models, monkeypatch, provider, route, headers, ending):
     [request] = models.requests
     assert (request.path, request.json["model"], request.json["max_tokens"]) == (route, "chat-1", 1000)
     assert {name: request.headers[name] for name in headers} == headers
-    assert 'content="All about apples."' in vault.html("apples")
+    assert 'content="All about apples. (written by a model)"' in vault.html("apples")
 
 
 def test_key_is_needed_only_when_a_call_is_due(notes, models, monkeypatch):
