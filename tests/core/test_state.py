@@ -117,7 +117,7 @@ def test_a_fresh_clone_with_a_restored_cache_parses_nothing(live, tmp_path):
 
 
 def test_gc_drops_unused_cache_and_keeps_log_and_answers(live, models):
-    live.write({"big.md": long_note("filler", 900)}).configure(WEBSITE).build()
+    live.write({"big.md": long_note("filler", 1500)}).configure(WEBSITE).build()
     live.write({"big.md": ""}).build()
     kept = write_marks(live.state / "log"), write_marks(live.state / "answers")
     assert live.json("gc")["bytes"] > 100_000
