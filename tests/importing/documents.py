@@ -62,6 +62,24 @@ def picture(properties, crop):
     )
 
 
+def old_shape(style, content):
+    """A shape in the format of Word 2003, in which later versions still repeat each text box."""
+    return (
+        '<w:pict xmlns:v="urn:schemas-microsoft-com:vml" '
+        'xmlns:r="http://schemas.openxmlformats.org/officeDocument/2006/relationships">'
+        f'<v:shape style="{style}">{content}</v:shape></w:pict>'
+    )
+
+
+def text_box(text, style):
+    """A run with a text box, as Word writes it."""
+    shape = old_shape(style, f"<v:textbox><w:txbxContent><w:p>{run(text)}</w:p></w:txbxContent></v:textbox>")
+    return (
+        '<w:r><mc:AlternateContent xmlns:mc="http://schemas.openxmlformats.org/markup-compatibility/2006">'
+        f"<mc:Choice/><mc:Fallback>{shape}</mc:Fallback></mc:AlternateContent></w:r>"
+    )
+
+
 def run(text, formatting=""):
     return f'<w:r><w:rPr>{formatting}</w:rPr><w:t xml:space="preserve">{text}</w:t></w:r>'
 

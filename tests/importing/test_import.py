@@ -12,7 +12,7 @@ from PIL import Image
 
 import wikic
 from tests.dialect.reading import article
-from tests.importing.documents import docx, notebook, pdf, pdf_text, picture, png, run
+from tests.importing.documents import docx, notebook, old_shape, pdf, pdf_text, picture, png, run, text_box
 from tests.support.loopback import LoopbackServer, Response
 from tests.support.vault import Vault, files_in, write_marks
 
@@ -178,11 +178,26 @@ def test_what_word_crops_off_a_picture_or_hides_is_left_out(vault):
     image.paste("red", (2, 0, 10, 5))
     image.save(encoded, "PNG")
     body = picture('descr="Red"', 'l="20000" b="50000"') + picture('hidden="1"', "")
+    for style, crop in [("", 'cropleft="13107f"'), ("", 'croptop=".05"'), ("visibility:hidden", "")]:
+        body += "<w:r>" + old_shape(style, f'<v:imagedata r:id="i" {crop}/>') + "</w:r>"
     [result] = bring(vault, put(vault, {"a.docx": docx(f"<w:p>{body}</w:p>", image=encoded.getvalue())}))
     [file] = (vault.content / "imported/images").iterdir()
     with Image.open(file) as kept:
         assert kept.convert("RGB").getcolors() == [(40, (255, 0, 0))]
     assert vault.read(result.note).endswith(f"\n![Red](images/{file.name})\n")
+    assert [message.split()[:2] for message in result.messages] == [["cropped", "pictures"]]
+
+
+def test_a_hidden_text_box_is_left_out(vault):
+    body = text_box("Shown", "z-index:1;visibility:visible") + text_box("SECRET", "z-index:2;visibility:hidden")
+    [result] = bring(vault, put(vault, {"a.docx": docx(f"<w:p>{body}</w:p>")}))
+    assert vault.read(result.note).endswith("---\n\nShown\n")
+
+
+def test_a_description_is_not_taken_for_a_crop(vault):
+    body = picture('descr="crop rotation in four fields; a map"', "")
+    [result] = bring(vault, put(vault, {"a.docx": docx(f"<w:p>{body}</w:p>", image=png())}))
+    assert "![crop rotation in four fields; a map](" in vault.read(result.note)
 
 
 def test_a_note_that_cannot_be_written_or_has_an_odd_origin_costs_only_itself(vault):

@@ -14,6 +14,8 @@ from wikic.importing.document import CannotImport, Document, data_url
 
 _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _M = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
+# Shapes in the format of Word 2003. Later versions repeat each text box in it, and mammoth reads that copy.
+_V = "{urn:schemas-microsoft-com:vml}"
 # Word's "strict" format has the same elements under other names.
 _STRICT = {
     b"http://purl.oclc.org/ooxml/wordprocessingml/main": _W[1:-1].encode(),
@@ -24,7 +26,7 @@ _MAX_UNPACKED_BYTES = 400_000_000
 _MAX_TEXT_PART_BYTES = 50_000_000
 _ON = ("on", "1", "true")
 _NO_COLOURS = {"auto", "ffffff"}
-_CROP = re.compile(r"\Acrop (\S+) (\S+) (\S+) (\S+);")
+_CROP = re.compile(r"\Awikic-crop (\S+) (\S+) (\S+) (\S+);")
 _HIGHLIGHTS = {"black": "000000", "white": "ffffff", "red": "ff0000", "blue": "0000ff", "yellow": "ffff00"}
 _STYLE_MAP = """
 p[style-name='Title'] => h1:fresh
@@ -41,7 +43,7 @@ def read_docx(data: bytes) -> Document:
     """Return what Word shows of a document's body and its footnotes."""
     if data.startswith(_OLE_SIGNATURE):
         raise CannotImport("it is encrypted, or in Word's old format; save it as .docx without a password")
-    visible, has_equations = io.BytesIO(), False
+    visible, warnings = io.BytesIO(), []
     with zipfile.ZipFile(io.BytesIO(data)) as original, zipfile.ZipFile(visible, "w") as copy:
         if sum(part.file_size for part in original.infolist()) > _MAX_UNPACKED_BYTES:
             raise CannotImport(f"it unpacks to more than {_MAX_UNPACKED_BYTES // 1_000_000} MB")
@@ -51,7 +53,10 @@ def read_docx(data: bytes) -> Document:
                 root = _parse(original, name)
                 styles.drop_hidden_runs(root)
                 _mark_crops(root)
-                has_equations |= _equations_as_text(root)
+                if _drop_cropped_shapes(root):
+                    warnings.append("cropped pictures in groups or in Word's old format are left out; add them by hand")
+                if _equations_as_text(root):
+                    warnings.append("its equations are kept as plain characters; retype them")
                 copy.writestr(name, ElementTree.tostring(root))
             else:
                 copy.writestr(name, original.read(name))
@@ -59,7 +64,7 @@ def read_docx(data: bytes) -> Document:
     html = mammoth.convert_to_html(
         visible, style_map=_STYLE_MAP, include_embedded_style_map=False, convert_image=images
     ).value
-    return Document(html, ["its equations are kept as plain characters; retype them"] if has_equations else [])
+    return Document(html, warnings)
 
 
 def _image_attributes(image: Any) -> dict[str, str]:
@@ -85,7 +90,17 @@ def _mark_crops(root: Element) -> None:
             shares = [max(float(edge.rstrip("%")) / (100 if "%" in edge else 100_000), 0) for edge in edges]
             if any(shares):
                 description = properties.get("descr") or properties.get("title", "")
-                properties.set("descr", f"crop {' '.join(map(str, shares))};{description}")
+                properties.set("descr", f"wikic-crop {' '.join(map(str, shares))};{description}")
+
+
+def _drop_cropped_shapes(root: Element) -> bool:
+    """Empty each cropped picture in a shape, of which mammoth passes nothing on. Return whether there was any."""
+    edges = ("cropleft", "croptop", "cropright", "cropbottom")
+    pictures = root.iter(f"{_V}imagedata")
+    cropped = [each for each in pictures if any(re.match(r"[0.]*[1-9]", each.get(edge, "")) for edge in edges)]
+    for picture in cropped:
+        picture.clear()
+    return bool(cropped)
 
 
 def _cropped(data: bytes, shares: list[float]) -> bytes:
@@ -168,7 +183,9 @@ def _value(formats: list[Element], name: str) -> str:
 
 
 def _has_hidden_drawing(run: Element) -> bool:
-    return any(each.get("hidden") in _ON for each in run.iterfind(f"{_W}drawing/*/{{*}}docPr"))
+    shapes = [*run.iterfind(f"{_W}pict/*"), *run.iterfind(f"*/{{*}}Fallback/{_W}pict/*")]
+    has_hidden_shape = any(re.search(r"visibility: *hidden", shape.get("style", "")) for shape in shapes)
+    return has_hidden_shape or any(each.get("hidden") in _ON for each in run.iterfind(f"{_W}drawing/*/{{*}}docPr"))
 
 
 def _is_blacked_out(formats: list[Element], paragraph_formats: list[Element]) -> bool:
