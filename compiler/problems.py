@@ -67,7 +67,7 @@ def refusal(error: Exception) -> Problem:
     """Return why a page is refused. An unforeseen error is named only by type, as it could quote private text."""
     if isinstance(error, OverLimit):
         return error.problem
-    if isinstance(error, PluginFailed):  # it failed as the parser was set up, before it saw any text
+    if isinstance(error, PluginFailed):  # its message quotes no text of the page
         return Problem("withheld", f"withheld: {error}", severity="error")
     message = f"withheld: wikic failed on this page ({type(error).__name__}); please report this as a bug"
     return Problem("withheld", message, severity="error")

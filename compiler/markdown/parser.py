@@ -18,6 +18,7 @@ from compiler.document.tree import MAX_NESTING, Tree, too_deep
 from compiler.markdown import tokenizer
 from compiler.markdown.facts import collect_facts
 from compiler.markdown.heading_ids import heading_ids
+from compiler.markdown.plugin_rules import plugin_fault, use_plugins
 from compiler.markdown.privacy import redaction
 from compiler.markdown.rules import (
     blocks,
@@ -39,7 +40,6 @@ from compiler.markdown.rules import (
 from compiler.markdown.spaceless import with_word_breaks
 from compiler.markdown.tokenizer import ANY_BLOCK
 from compiler.markdown.unread import warn_of_unread_marks
-from compiler.plugins import reporting_faults
 from compiler.source.formats import CANVAS_START
 
 # The characters that the library's own rules can match at. A rule with none is tried by other means, or not at all.
@@ -170,6 +170,10 @@ def _parse_text(dialect: Dialect, tree: Tree, text: str) -> None:
         footnotes.gather_footnotes(state)
     except RecursionError:
         raise too_deep("links, images or footnotes") from None
+    except (Exception, SystemExit) as error:
+        if fault := plugin_fault(error, state.md.options["plugin_names"]):
+            raise fault from None
+        raise
     tree.tokens = state.tokens
     for finish, kinds in _passes(dialect):
         if kinds & tree.kinds:
@@ -213,9 +217,7 @@ def parser(dialect: Dialect) -> MarkdownIt:
     markdown.disable(["newline", "link", "text_join"])  # the rules above, and `InlineParser`, do their work
     if dialect.no_indented_code:
         markdown.disable("code")
-    for plugin in dialect.plugins:
-        with reporting_faults("a plugin of the dialect"):
-            markdown.use(resolve_name(plugin) if isinstance(plugin, str) else plugin)
+    markdown.options["plugin_names"] = use_plugins(markdown, dialect.plugins)
     # Every dialect has wikic's own footnotes, tasks and callouts, which the stock ones would get in the way of.
     markdown.disable(["footnote_def", "footnote_inline", "footnote_ref", "footnote_tail"], ignoreInvalid=True)
     markdown.options["tasklists"] = markdown.options["alerts"] = False

@@ -43,11 +43,27 @@ MAPPED = STOCK.derive(
 )
 GFM = OBSIDIAN.derive("mdit_py_plugins.gfm:gfm_plugin")
 MISTYPED = OBSIDIAN.derive("mdit_py_plugins.admon:admonition_plugin")
+
+
+def faulty_plugin(markdown):
+    def block(state, line, end, silent):
+        return state.src.startswith("block") and int(state.src)
+
+    def inline(state, silent):
+        return state.src.startswith("inline") and int(state.src)
+
+    markdown.block.ruler.before("fence", "faulty", block)
+    markdown.inline.ruler.push("faulty", partial(inline))
+    markdown.add_render_rule("dl_open", lambda *_: int("SECRET"))
+
+
+FAULTY = STOCK.derive(faulty_plugin)
 ENTRY_POINTS = f"""
 [wikic.dialects]
 gfm = {__name__}:GFM
 stock = {__name__}:STOCK
 mapped = {__name__}:MAPPED
+faulty = {__name__}:FAULTY
 mistyped = {__name__}:MISTYPED
 no-dialect = {__name__}:ENTRY_POINTS
 """
@@ -192,7 +208,21 @@ def test_a_dialect_that_cannot_be_loaded_stops_the_build(vault, name, message):
 
 def test_a_plugin_that_cannot_be_set_up_is_named_as_the_cause():
     [problem] = compiled("a", "mistyped").problems
-    assert "a plugin of the dialect failed" in problem.message and "admonition_plugin" in problem.message
+    assert "the dialect's plugin mdit_py_plugins.admon:admonition_plugin failed" in problem.message
+
+
+@pytest.mark.parametrize(
+    "text", ["block %% SECRET %%", "inline % SECRET", "!!! note\n    inline % SECRET", "Term\n: Meaning"]
+)
+def test_a_plugin_that_raises_on_a_page_is_named_without_the_text(text):
+    page = compiled(text, "faulty")
+    [problem] = page.problems
+    assert page.refused and "SECRET" not in problem.message
+    assert f"plugin {__name__}:faulty_plugin failed with ValueError at {__file__}:" in problem.message
+
+
+def test_a_limit_that_is_met_inside_a_plugins_block_is_not_blamed_on_it():
+    assert [problem.code for problem in compiled(f"::: tip\n{'>' * 200} a\n:::", "stock").problems] == ["over-limit"]
 
 
 def test_a_token_cannot_be_mapped_to_an_unknown_kind():
