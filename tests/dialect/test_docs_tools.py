@@ -40,6 +40,8 @@ def html(text, dialect="mkdocs", **options):
         ("- a\n  - b", "<li>a<ul><li>b</li></ul></li>"),
         ("<div markdown>\n    **a**\n</div>\n*b*", "<div><p><strong>a</strong></p></div><p><em>b</em></p>"),
         ("<div>\n    <p>a</p>\n\n    <p>*b*</p>\n</div>", "<p>*b*</p></div>"),
+        ("*{hidden}* **{a}** ^^{b}^^ c_{d}", "<em>{hidden}</em> <strong>{a}</strong> <ins>{b}</ins> c_{d}"),
+        ("++a+b++{ #c .d } {++e++}{++f++}", '<span id="c"><kbd>A</kbd>+<kbd>B</kbd></span> <ins>e</ins><ins>f'),
         ("<br>\n**a**", "<strong>a</strong>"),
         ("![a](https://a.org/a.png){ width=30 .b }", 'alt="a" width="30"'),
         (
@@ -83,11 +85,12 @@ def test_syntax_that_may_be_text_needs_its_extension():
         "a\n/// html | div[hidden]\nSECRET\n///",
         'a *SECRET*{ style="display: none" }\n\nSECRET\n{: hidden }\n\n## SECRET { hidden }',
         "a **SECRET**{ hidden } ***SECRET***{ hidden } ^^SECRET^^{ hidden } ~~SECRET~~{ hidden }",
+        "a ++secret+a++{hidden} {~~SECRET~>b~~}{hidden} ^^SECRET <ins>b</ins>^^{hidden} ~SECRET~{hidden}",
         "## a <span hidden>SECRET</span>",
     ],
 )
 def test_private_text_stays_cut_in_every_container(text):
-    assert may_have_private_parts(text)  # or `--at` would bring it back
+    assert may_have_private_parts(text)  # or `wikic pull` would delete it with its block
     compiled = page(text)
     shown = f"{compiled.body.html} {compiled.body.markdown} {compiled.outline} {compiled.passages}"
     assert compiled.passages and "secret" not in shown.lower()

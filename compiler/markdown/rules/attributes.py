@@ -4,6 +4,8 @@ Classes and most attributes speak to another tool's theme, and are dropped. What
 what hides or styles text. That becomes raw HTML, so it is cut and sanitized as if the author had typed it.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from html import escape
 
 from markdown_it.rules_core import StateCore
@@ -23,6 +25,7 @@ _SHORTCODE_BEFORE = deferred(r":[\w+-]++:\Z")
 
 _LONGEST_SHORTCODE = 100
 _TAKE_NONE = ("softbreak", "hardbreak", "text_special", "link_open")
+_CRITIC_MARKS = ("{++", "{--", "{~~")
 _KEPT = ("id", "hidden", "style", "lang", "dir")
 
 Attributes = dict[str, str]
@@ -88,14 +91,28 @@ def inline_attributes(state: StateInline, silent: bool) -> bool:
     found = None if silent or not state.pos else _IN_LINE.match(state.src, state.pos, state.posMax)
     if not found:
         return False
-    if state.pending:
+    follows_emoji = bool(state.pending)
+    if follows_emoji:
         if not _SHORTCODE_BEFORE.search(state.src, max(state.pos - _LONGEST_SHORTCODE, 0), state.pos):
             return False
     elif not state.tokens or state.tokens[-1].type in _TAKE_NONE or state.src[state.pos - 1] == ">":
         return False
-    state.push("html_inline", "", 0).meta["attributes"] = read_attribute_list(found["items"])
+    state.push("html_inline", "", 0).meta |= {"attribute_list": found, "follows_emoji": follows_emoji}
     state.pos = found.end()
     return True
+
+
+@contextmanager
+def as_one_element(state: StateInline, end: int) -> Iterator[None]:
+    """Apply the list that stands at `end`, if any, to all the tokens that a rule pushes. Then move past both."""
+    found = None if state.src.startswith(_CRITIC_MARKS, end) else _IN_LINE.match(state.src, end, state.posMax)
+    tag = start_tag("span", read_attribute_list(found["items"])) if found else ""
+    if tag:
+        state.push("html_inline", "", 0).content = tag
+    yield
+    if tag:
+        state.push("html_inline", "", 0).content = "</span>"
+    state.pos = found.end() if found else end
 
 
 def apply_inline_attributes(state: StateCore) -> None:
@@ -104,16 +121,23 @@ def apply_inline_attributes(state: StateCore) -> None:
         if block.children and "{" in block.content:
             kept: list[Token] = []
             for token in block.children:
-                if "attributes" in token.meta:
-                    _apply(token.meta["attributes"], kept)
-                else:
+                if not (found := token.meta.get("attribute_list")):
                     kept.append(token)
+                    continue
+                if kept[-1].type == "text" and not kept[-1].content:  # which the second star of bold text leaves
+                    kept.pop()
+                if token.meta["follows_emoji"] or _ends_element(kept[-1]):
+                    _apply(read_attribute_list(found["items"]), kept)
+                else:  # as in `**{name}**`, where it was too early to tell that the stars open an element
+                    kept.append(text_token(found[0]))
             block.children = kept
 
 
+def _ends_element(token: Token) -> bool:
+    return token.nesting <= 0 and token.type not in ("text", "html_inline")
+
+
 def _apply(attributes: Attributes, tokens: list[Token]) -> None:
-    if tokens[-1].type == "text" and not tokens[-1].content:  # which the second star of bold text leaves behind
-        tokens.pop()
     last, width, height = tokens[-1], *(attributes.get(side, "").removesuffix("px") for side in ("width", "height"))
     if last.type == "image" and width.isdecimal():
         last.children = [
@@ -126,11 +150,7 @@ def _apply(attributes: Attributes, tokens: list[Token]) -> None:
 
 
 def _start_of_last_element(tokens: list[Token]) -> int:
-    start, last = len(tokens) - 1, tokens[-1]
-    if last.type == "html_inline":  # the end tag of what a rule has made of the likes of `^^text^^`
-        opening = last.content.replace("/", "")
-        return next((index for index in reversed(range(start)) if tokens[index].content == opening), start)
-    depth = int(last.nesting)
+    start, depth = len(tokens) - 1, int(tokens[-1].nesting)
     while depth:
         start -= 1
         depth += tokens[start].nesting
