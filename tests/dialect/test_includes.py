@@ -54,6 +54,10 @@ SECRET
 /// html | div[hidden]
 SECRET
 ///
+
+> <div hidden>
+> SECRET
+> </div>
 """
 
 
@@ -73,7 +77,7 @@ def built(tmp_path_factory):
     notes = {
         "refused.md": "\n".join(map(snippet, [*REFUSED, *links, "/etc/hostname", ".git/HEAD", "missing.md"])),
         "parts.md": "\n".join(snippet(f"partly.md{part}") for part in ("", ":part", ":6:7", ":2:2", ":14:14")),
-        "within.md": "\n".join(snippet(f"partly.md:{line}:{line}") for line in (18, 21)),
+        "within.md": "\n".join(snippet(f"partly.md:{line}:{line}") for line in (18, 21, 25)),
         "comment.md": f"a\n<!--\n{snippet('closer.txt')}SECRET\n-->\nb [home]",
         "code.md": f"- x\n\n    ```\n    {snippet('code.py:2:3,-1')}    ;{snippet('kept')}    ```",
         "block.md": "--8<--\nword.txt\n\n; off.md\npartial.md\nto-word.txt\n--8<--\nend",
@@ -131,6 +135,7 @@ def test_problems_have_their_true_files_and_lines(built):
         ("bad-include", "parts.md", 9),
         ("bad-include", "within.md", 1),
         ("bad-include", "within.md", 3),
+        ("bad-include", "within.md", 5),
     ]
 
 

@@ -161,9 +161,9 @@ def _starts_in_hidden_part(markdown: MarkdownIt, shown: dict[int, str], wanted: 
     starts = [number for index, number in enumerate(wanted) if number != (wanted[index - 1] + 1 if index else 0)]
     filled = [number for number, line in shown.items() if line.strip()]
     probed = {next((number for number in filled if number >= start), None) for start in starts} - {None}
-    text = "\n".join(_below_probe(line) if number in probed else line for number, line in shown.items())
-    if not probed or not redaction.may_have_private_parts(text):
+    if not probed:
         return False
+    text = "\n".join(_below_probe(line) if number in probed else line for number, line in shown.items())
     state = StateCore(text, markdown, {"tree": Tree(), "is_probe": True})
     markdown.core.process(state)
     redaction.redact_hidden_elements(state)
@@ -172,5 +172,5 @@ def _starts_in_hidden_part(markdown: MarkdownIt, shown: dict[int, str], wanted: 
 
 
 def _below_probe(line: str) -> str:
-    """Put a probe above a line, and indent it alike, so that both lie in the same block."""
-    return line.removesuffix(line.lstrip()) + f"{_PROBE}\n{line}"
+    """Put a probe above a line, and indent and quote it alike, so that both lie in the same block."""
+    return line.removesuffix(line.lstrip(" \t>")) + f"{_PROBE}\n{line}"
