@@ -102,14 +102,13 @@ class PrivateText:
 
     def hidden_in(self, page: str, notes: Collection[str], shown: str) -> HiddenText:
         """Return what is hidden in a page that is made of these public notes, and that has the text `shown`."""
-        from compiler.markdown.privacy.redaction import may_have_private_parts
+        from compiler.markdown.privacy.unshown import may_hide_some_of
 
-        bodies = [split(self._files.text(path)).body for path in notes]
+        bodies = {path: split(self._files.text(path)).body for path in notes}
+        redacted = [body for path, body in bodies.items() if may_hide_some_of(body, self._pages.compiled[path])]
         included = self._pages.includes.texts_behind(notes) if self._pages.includes else []
         # The page's own note counts whole, for its front matter, its uncited footnotes and the like.
-        return HiddenText(
-            shown, list(filter(may_have_private_parts, bodies + included)), [self._files.text(page), *included]
-        )
+        return HiddenText(shown, redacted + included, [self._files.text(page)])
 
     def has_most_of(self, note: str, shown: Phrases) -> bool:
         """Return whether a note has most of these phrases."""

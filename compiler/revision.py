@@ -17,7 +17,6 @@ from urllib.parse import unquote
 import msgspec
 from msgspec.structs import replace
 
-from compiler.dialects import Dialect
 from compiler.document.page import Note, Syntax
 from compiler.engine.filesystem import relative_path
 from compiler.engine.runner import Engine
@@ -25,10 +24,8 @@ from compiler.engine.store import Cache
 from compiler.errors import SettingsError, WikicError
 from compiler.git import Checkout
 from compiler.markdown.compile import compile_note
-from compiler.markdown.includes.expansion import public_lines
 from compiler.markdown.includes.syntax import include_syntax
-from compiler.markdown.parser import parser
-from compiler.markdown.privacy.redaction import may_have_private_parts
+from compiler.markdown.privacy.unshown import may_hide_some_of
 from compiler.private_text import HiddenText, Phrases, phrases, phrases_in_source
 from compiler.progress import Progress
 from compiler.settings import SETTINGS_FILE, Options, PropertyKeys, Revision, Settings
@@ -237,34 +234,38 @@ def _successors(gone: dict[str, str], changed: dict[str, str]) -> Iterator[tuple
 
 
 def _hides_some_of(reading: _Reading, text: str, former_text: str) -> bool:
-    parts = split(text)
-    redacted = [parts.body] if may_have_private_parts(parts.body) else []
-    others = [parts.body] if "[^" in parts.body else []  # for a footnote that is no longer cited
-    if parts.front_matter.text != split(former_text).front_matter.text:
-        others.append(parts.front_matter.text)
+    if _hides_an_include(reading.syntax, text, former_text):
+        return True
+    parts, shown = split(text), _shown(reading, text)
+    redacted = [parts.body] if shown.may_hide_text else []
+    others = [parts.front_matter.text] if parts.front_matter.text != split(former_text).front_matter.text else []
     if not (redacted or others):
         return False
-    if redacted and _hides_an_include(reading.syntax.dialect.load(), text, former_text):
-        return True
-    shown, former = _shown(reading, text), _shown(reading, former_text)
+    former = _shown(reading, former_text)
     hidden = HiddenText("\n".join([*shown.lines, *shown.targets]), redacted, others)
     source = unquote("\n".join([*redacted, *others]))
     lost = former.targets - shown.targets
     return any(map(hidden.has_some_of, former.lines)) or any(_names(source, target) for target in lost)
 
 
-def _hides_an_include(dialect: Dialect, text: str, former_text: str) -> bool:
-    """Return whether a directive that once brought in a file now stands in a comment or a private block."""
-    if not dialect.includes:
+def _hides_an_include(syntax: Syntax, text: str, former_text: str) -> bool:
+    """Return whether a directive that once brought in a file now stands in a private part."""
+    if not syntax.dialect.load().includes:
         return False
+    hidden = {target for target, is_shown in _includes(syntax, text).items() if not is_shown}
+    return bool(hidden) and any(map(_includes(syntax, former_text).get, hidden))
 
-    def targets(source: str) -> set[tuple[str, str]]:
-        return {(each.target, each.part) for each in include_syntax(dialect).directives(source) if each.target}
 
-    def public(source: str) -> str:
-        return "\n".join(public_lines(parser(dialect), source, has_front_matter=True)[0].values())
-
-    return bool((targets(text) - targets(public(text))) & targets(public(former_text)))
+def _includes(syntax: Syntax, text: str) -> dict[tuple[str, str], bool]:
+    """Return the file and the part that each directive names, with whether the page would show it."""
+    body, position, pieces = split(text).body, 0, []
+    probes: dict[tuple[str, str], str] = {}  # a word that stands in for the included text
+    for each in include_syntax(syntax.dialect.load()).directives(body):
+        probe = probes.setdefault((each.target, each.part), f"wikic{len(probes)}probe") if each.target else ""
+        pieces += [body[position : each.start], each.before, probe, each.after]
+        position = each.end
+    shown = compile_note(syntax, Note("".join([*pieces, body[position:]]))).body.markdown if probes else ""
+    return {target: probe in shown for target, probe in probes.items()}
 
 
 def _names(source: str, target: str) -> bool:
@@ -278,6 +279,7 @@ class _Shown(NamedTuple):
 
     lines: list[str]
     targets: set[str]  # of its links, embeds and tags
+    may_hide_text: bool
 
 
 def _shown(reading: _Reading, text: str) -> _Shown:
@@ -288,7 +290,8 @@ def _shown(reading: _Reading, text: str) -> _Shown:
     lines = [line for passage in page.passages for line in passage.text.splitlines()]
     urls = re.findall(_URL, f"{page.body.markdown} {metadata.cover}")
     targets = {*map(unquote, urls), *(reference.name for reference in page.references)}
-    return _Shown([*lines, *_strings(msgspec.structs.astuple(metadata))], targets - {""})
+    values = _strings(msgspec.structs.astuple(metadata))
+    return _Shown([*lines, *values], targets - {""}, may_hide_some_of(parts.body, page))
 
 
 def _strings(value: object) -> list[str]:

@@ -38,6 +38,28 @@ def test_a_note_whose_text_has_been_hidden_since_is_withheld(vault, how, path):
     assert "Old." in vault.article("b")
 
 
+RUST = "```rust\n{}\n```".format
+HIDDEN_BY_DIALECT = {
+    "a line of Rust": ("mdbook", RUST("let a = SECRET;"), {"a.md": RUST("# let a = SECRET;")}),
+    "a line by its own prefix": ("mdbook", "```\nSECRET\n```", {"a.md": "```c,hidelines=~\n~SECRET\n```"}),
+    "a line of included code": ("mdbook", RUST("{{#include b.rs}}"), {"b.rs": "# let a = SECRET;"}),
+    "a line of an included text": ("mdbook", "{{#include b.txt}}", {"b.txt": "[a]: b 'SECRET'"}),
+    "a directive": ("mdbook", "{{#include b.txt}}", {"a.md": "<div hidden>\n{{#include b.txt}}\n</div>"}),
+    "an expression": ("docusaurus", "a SECRET plan", {"a.md": "{isStaff() ? 'a SECRET plan' : null}"}),
+}
+
+
+@pytest.mark.parametrize("how", HIDDEN_BY_DIALECT)
+def test_what_only_a_dialect_hides_is_not_brought_back(vault, how):
+    dialect, before, change = HIDDEN_BY_DIALECT[how]
+    vault.configure(f'[content]\ndialect = "{dialect}"')
+    first = vault.write({"a.md": before, "b.rs": "let a = SECRET;", "b.txt": "SECRET", "c.md": "Other."}).commit()
+    vault.build(at=first)
+    assert "SECRET" in vault.article("a")
+    vault.write(change).build(at=first)
+    assert not any(b"SECRET" in data for data in files_in(vault.site).values())
+
+
 @pytest.mark.parametrize("how", NOT_HIDDEN)
 def test_other_changes_are_rolled_back(vault, how):
     before, after = NOT_HIDDEN[how]

@@ -1,10 +1,12 @@
 """Read the files that a note's include directives name, and those that they name in turn."""
 
 import posixpath
+import re
+from collections import Counter
 from collections.abc import Iterable
 from functools import cache, partial
 
-from compiler.document.page import IncludedFile
+from compiler.document.page import IncludedFile, Note, Syntax
 from compiler.engine.filesystem import relative_path
 from compiler.engine.runner import Engine
 from compiler.markdown.includes.syntax import include_syntax
@@ -25,6 +27,7 @@ class Includes:
 
     def __init__(self, engine: Engine, settings: Settings, sources: Sources) -> None:
         self._syntax, self._notes = include_syntax(sources.dialect.load()), sources.files
+        self._dialect = sources.dialect
         self._private_lines = settings.revision.private_lines if settings.revision else frozenset()
         self._content = content = settings.as_built(settings.content_folder)
         tools = [site.file.parent for site in sources.rules.sites if site.tool.dialect == sources.dialect.name]
@@ -79,12 +82,30 @@ class Includes:
             return IncludedFile("", {}, str(reason))
         lines = {line.strip() for line in text.split("\n")} - {""} if self._private_lines else set()
         has_moved = today is None and is_mostly_in(lines, self._private_lines)
-        if has_moved or (today not in (None, text) and _may_hide_text(today or "")):
+        if has_moved or (today not in (None, text) and _may_hide_text(Syntax(self._dialect), today or "", text)):
             return IncludedFile("", {}, "some of it may be private today")
         return IncludedFile(text, {})
 
 
-def _may_hide_text(text: str) -> bool:
-    from compiler.markdown.privacy.redaction import may_have_private_parts  # imports markdown_it
+def _may_hide_text(syntax: Syntax, today: str, then: str) -> bool:
+    """Tell whether a file may hide today what it showed then, be it read as Markdown or as code."""
+    # These import markdown_it.
+    from compiler.markdown.compile import compile_note
+    from compiler.markdown.privacy.redaction import may_have_private_parts
+    from compiler.markdown.privacy.unshown import unshown_words
 
-    return may_have_private_parts(text) or bool(read_switches(True, gather_evidence(text)).private_because)
+    if may_have_private_parts(today) or read_switches(True, gather_evidence(today)).private_because:
+        return True
+    unshown_today, unshown_then = (unshown_words(text, compile_note(syntax, Note(text))) for text in (today, then))
+    return bool(unshown_today - unshown_then) or _has_gained_a_prefix(today, then)
+
+
+def _has_gained_a_prefix(today: str, then: str) -> bool:
+    """Tell whether a line has had marks put before it, which is how a line of code is hidden."""
+    new, old = (Counter(line.strip() for line in text.split("\n")) for text in (today, then))
+    gone = {_from_first_word(line): line for line in old - new if _from_first_word(line)}
+    return any(len(line) > len(gone.get(_from_first_word(line), line)) for line in new - old)
+
+
+def _from_first_word(line: str) -> str:
+    return re.sub(r"\A[\W_]+", "", line)

@@ -90,7 +90,10 @@ def redact_hidden_elements(state: StateCore) -> None:
 
 
 def may_have_private_parts(text: str) -> bool:
-    """Tell whether the text may have any comment, a private block, a query, a component or hidden HTML."""
+    """Tell whether the text has a mark of a comment, a private block, a query, a component or hidden HTML.
+
+    A dialect may hide more. Where there is a compiled page, ask `may_hide_some_of`, which notices that too.
+    """
     if _may_have_private_text(text) or any(each.search(text) for each in (POSSIBLE_QUERY, _COMPONENT, _HIDDEN_BY_RULE)):
         return True
     if ("$" in text or "math" in text.lower()) and _TEX_COMMENT.search(text):
