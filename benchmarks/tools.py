@@ -34,7 +34,7 @@ features = ["navigation.prune"]
 """
 _SECONDS_BETWEEN_SAMPLES = 0.1
 # An installed Python program has its bytecode; a checkout must be allowed to make its own.
-_ENVIRONMENT = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+_VARIABLES = {"PYTHONDONTWRITEBYTECODE": ""}
 
 
 @dataclass
@@ -56,7 +56,7 @@ class Tool:
         command = [self.command[0], *other_arguments] if other_arguments else self.command
         os.sync()  # or it would share the disk with what the tool before it wrote
         started = time.perf_counter()
-        done = subprocess.run(command, cwd=self.folder, env=_ENVIRONMENT, capture_output=True, text=True)
+        done = subprocess.run(command, cwd=self.folder, env=os.environ | _VARIABLES, capture_output=True, text=True)
         if done.returncode:
             sys.exit(f"{' '.join(command)} failed:\n{(done.stdout + done.stderr)[-2000:]}")
         return time.perf_counter() - started
@@ -64,7 +64,7 @@ class Tool:
     def start(self, *other_arguments: str) -> "subprocess.Popen[bytes]":
         """Start the build, or the program with other arguments, and show nothing that it prints."""
         command, silent = [self.command[0], *other_arguments] if other_arguments else self.command, subprocess.DEVNULL
-        return subprocess.Popen(command, cwd=self.folder, env=_ENVIRONMENT, stdout=silent, stderr=silent)
+        return subprocess.Popen(command, cwd=self.folder, env=os.environ | _VARIABLES, stdout=silent, stderr=silent)
 
     def peak_megabytes(self) -> float:
         """Build, and return the peak memory of all the processes together, with shared pages counted once."""
