@@ -64,7 +64,7 @@ def arrange(engine: Engine, sources: Sources, pages: Pages) -> Arrangement:
         engine.input("conventions", layout.conventions),
         engine.input("nav", nav),
         layout.is_ordered or bool(nav.entries),
-        engine.input("labels", labels, fingerprint=sorted(labels.items())),
+        engine.input("navigation labels", labels, fingerprint=sorted(labels.items())),
         engine.input("folder settings", layout.folders),
         engine.input("redirects", {address.casefold(): (address, each) for address, each in redirects.items()}),
     )

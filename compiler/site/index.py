@@ -109,10 +109,10 @@ def _time(_: str, entry: Entry) -> dict[str, bool]:
 
 
 LLMS_PARTS: IndexSpec[_Lists, list[str]] = IndexSpec(
-    "volumes", list[str], lambda _, lists: {part[0]: part for part in lists.llms_parts if part}
+    "llms parts", list[str], lambda _, lists: {part[0]: part for part in lists.llms_parts if part}
 )
 FIRST_IN_FOLDER: IndexSpec[_Lists, bool] = IndexSpec(
-    "leaders", bool, lambda _, lists: dict.fromkeys(lists.first_in_folder, True)
+    "first in folder", bool, lambda _, lists: dict.fromkeys(lists.first_in_folder, True)
 )
 
 ROWS: IndexSpec[Entry, ListingRow] = IndexSpec("rows", ListingRow, _rows)
@@ -129,7 +129,7 @@ DESCRIPTIONS: IndexSpec[Entry, str] = IndexSpec(
     "descriptions", str, lambda _, entry: {entry.meta.address: entry.description} if entry.description else {}
 )
 OVERFLOWING: IndexSpec[Entry, bool] = IndexSpec(
-    "crowded", bool, lambda _, entry: {EVERYTHING: True} if entry.backlinks_overflow else {}
+    "overflowing", bool, lambda _, entry: {EVERYTHING: True} if entry.backlinks_overflow else {}
 )
 
 TAG_NAMES: IndexSpec[list[str], list[str]] = IndexSpec("names", list[str], lambda _, names: {EVERYTHING: names})

@@ -102,7 +102,7 @@ def emit_site(
         footer,
         edit_url,
         is_large,
-        engine.input("labels", settings.site.labels),
+        engine.input("own labels", settings.site.labels),
         emit_images(engine, output, sources.files, links),
         emit_cards(engine, output, settings, sources, pages, catalog),
         partial(expanded_for_site, queries, filled_parts),
