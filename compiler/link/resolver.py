@@ -243,7 +243,7 @@ class Resolver:
             if page := self._catalog.page_at(key):
                 return self._page(page)
             if (moved := self._catalog.arrangement.redirects.get().get(key)) and redirects < _MOST_REDIRECTS:
-                return self.redirected(moved[1].target, redirects + 1)
+                return self._by_path_or_address(moved[1].target, redirects + 1)
             if folders := self._catalog.folders.get(key):
                 name = plain.strip("/") if plain.strip("/") in folders else next(iter(folders))
                 folder = folders[name]
@@ -252,8 +252,13 @@ class Resolver:
                 return self._page(winner(contenders))
         return None
 
-    def redirected(self, target: str, redirects: int = 0) -> Target | None:
-        """Return what the target of a redirect leads to in this wiki: a note by its path, or else an address."""
+    def resolve_setting(self, target: str) -> Target:
+        """Return what a target in the settings, such as a redirect's, leads to in this wiki, or raise `Unresolved`."""
+        if not (found := self._by_path_or_address(target)):
+            raise Unresolved("broken-link", "leads to no page")
+        return replace(found, anchor=target.partition("#")[2])
+
+    def _by_path_or_address(self, target: str, redirects: int = 0) -> Target | None:
         name = target.partition("#")[0]
         if self._is_note(name):
             if self._files.table.get(name.lstrip("/")):
@@ -299,7 +304,7 @@ class Resolver:
                     return target
         # Another tool turns a note's name into a URL, at which there may be a README or a redirect.
         becomes_url = reference.kind == "link" and self._is_note(name) and self._conventions.get().links_by_url
-        if becomes_url and (target := self.redirected(beside)):
+        if becomes_url and (target := self._by_path_or_address(beside)):
             return target
         if is_file and reference.kind != "link":
             raise Unresolved("missing-attachment", "names no file")

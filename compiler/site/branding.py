@@ -132,8 +132,7 @@ def _link(resolver: Resolver, title: str, typed: str) -> _Link:
     if is_web_url(typed):
         return _Link(FooterLink(title, typed, is_outside=True))
     try:
-        if not (target := resolver.redirected(typed)):
-            raise Unresolved("broken-link", "leads to no page")
+        target = resolver.resolve_setting(typed)
     except Unresolved as error:
         return _Link(problems=[bad_setting("footer_links", f"{typed} {error.reason}")])
-    return _Link(FooterLink(title, as_url(target.address, typed.partition("#")[2]), is_outside=False))
+    return _Link(FooterLink(title, as_url(target.address, target.anchor), is_outside=False))

@@ -50,9 +50,8 @@ def _forward(links: Links, key: str) -> Forward:
         forward = Forward(old, redirect.target)
     else:
         try:
-            if not (target := links.resolver.redirected(redirect.target)):
-                raise Unresolved("broken-link", "leads to no page")
-            forward = Forward(old, target.address, redirect.target.partition("#")[2])
+            target = links.resolver.resolve_setting(redirect.target)
+            forward = Forward(old, target.address, target.anchor)
         except Unresolved as error:
             forward = Forward()
             problems.append(Problem(error.code, f"{redirect.target} {error.reason}", other_path=error.path))
