@@ -141,6 +141,7 @@ class _Builder:
         self._translated = {each: path for path, each in self._translations.items()}
         self._tree_language: str | None = None  # while it is set, pages in other languages are passed over
         self._named: set[str] = set()  # the pages and folders that have an entry of their own
+        self._listings_taken: set[str] = set()  # the addresses that sections have asked for and got
         self._open: set[str] = set()  # the folders that are being filled in
         self._separate: set[str] = set()  # the ids of the sections whose pages have no neighbours outside them
         self._tree = _Tree({}, {}, {})
@@ -355,8 +356,8 @@ class _Builder:
             return self._pages[section.page].address
         if section.listing:
             address = written_address(section.listing)
-            if address not in self._named and self._catalog.is_free(address):
-                self._named.add(address)
+            if address not in self._listings_taken and self._catalog.is_free(address):
+                self._listings_taken.add(address)
                 return address
         elif section.folder is not None:
             return self._catalog.folder(section.folder).listing
