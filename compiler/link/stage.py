@@ -104,6 +104,11 @@ class Links(Struct, frozen=True):
         """Return the expanded page together with the loops and the limit that it ran into."""
         return expand(path, self._body, self._targets, self.result)
 
+    def listed_targets(self, path: str) -> dict[str, str]:
+        """Return the path of each other listed page that a page leads to, by its address, in the order of the links."""
+        pages = (target for target in self.linked[path].targets if target.kind == "page" and target.path != path)
+        return {target.address: target.path for target in pages if not self.catalog.is_unlisted(target.path)}
+
     def withheld_because(self, path: str) -> str:
         """Return the reason for which a used file is not published, or nothing if it is."""
         return self._reasons[path].get(path, "")

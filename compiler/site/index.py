@@ -205,13 +205,11 @@ def index_site(engine: Engine, paths: list[str], links: Links, lists: PageLists,
 
 def _entry(links: Links, lists: PageLists, enrichment: Enrichment, counts: ShardCounts, path: str) -> Entry:
     meta, description = links.catalog.meta[path], enrichment.descriptions[path]
-    pages = (target for target in links.linked[path].targets if target.kind == "page" and target.path != path)
-    linked = {target.address for target in pages if not links.catalog.is_unlisted(target.path)}
     key = page_id(meta.address)
     return Entry(
         meta=meta,
         description="" if description.is_opening else description.labelled,
-        links=sorted(map(page_id, linked)),
+        links=sorted(map(page_id, links.listed_targets(path))),
         backlinks_overflow=links.backlinks.is_larger(path, MOST_BACKLINKS),
         first_in_folder=bool(lists.first_in_folder[path]),
         titles_shard=shard_of(key, counts.titles),

@@ -16,9 +16,7 @@ class Nearby(Struct, gc=False):
 
 def nearby_pages(links: Links, path: str, backlinks: list[Backlink]) -> Nearby:
     """Return the pages that a page links to, and then those of the given backlinks."""
-    catalog = links.catalog
-    targets = (each for each in links.linked[path].targets if each.kind == "page" and each.path != path)
-    paths = {target.address: target.path for target in targets if not catalog.is_unlisted(target.path)}
-    pages = [(catalog.title(other), address) for address, other in list(paths.items())[:_MOST_NEIGHBOURS]]
+    paths = links.listed_targets(path)
+    pages = [(links.catalog.title(other), address) for address, other in list(paths.items())[:_MOST_NEIGHBOURS]]
     others = [(each.title, each.address) for each in backlinks if each.address not in paths]
     return Nearby([*pages, *others][:_MOST_NEIGHBOURS], len(paths) + len(others))
