@@ -18,7 +18,8 @@ from compiler.words import phrase
 Decision = Literal["accepted", "rejected"]
 Lookup = Callable[[Question], str | None]
 
-_SENTENCE = r"\S.*?(?:(?:[.!?](?=\s|$)|[。！？])(?:\s?\[[\d, ]+\])*|$)"
+_CITATION = r"\s?\[[\d, ]+\]"
+_SENTENCE = rf"\S.*?(?:(?:[.!?](?=\s|$)|[。！？])(?:{_CITATION})*|$)"
 _DIGEST_CHARACTERS = 6
 
 
@@ -94,7 +95,7 @@ def _about_concept(draft: Draft) -> Question:
 def _sentences(draft: Draft) -> dict[str, str]:
     """Return each sentence by its digest, to which the numbers of its citations make no difference."""
     found = re.findall(_SENTENCE, draft.text, re.MULTILINE)
-    return {digest(re.sub(r"\s?\[[\d, ]+\]", "", sentence))[:_DIGEST_CHARACTERS]: sentence for sentence in found}
+    return {digest(re.sub(_CITATION, "", sentence))[:_DIGEST_CHARACTERS]: sentence for sentence in found}
 
 
 def _sources(draft: Draft) -> dict[str, str]:

@@ -30,9 +30,7 @@ class Labels(msgspec.Struct, frozen=True):
     def __call__(self, text: str, /, **values: object) -> str:
         """Return a label, with each `{name}` in it filled in."""
         translated = self.texts.get(text, text)
-        return (
-            re.sub(r"\{(\w+)\}", lambda name: str(values.get(name[1], name[0])), translated) if values else translated
-        )
+        return re.sub(_VALUE, lambda name: str(values.get(name[1], name[0])), translated) if values else translated
 
     @property
     def direction(self) -> str:

@@ -45,7 +45,7 @@ export const loadData = async (name, cache) => JSON.parse(await load(`-/${name}.
 /** An inert document: it runs no script and loads no image. */
 export const loadPage = async (address) => new DOMParser().parseFromString(await load(address), "text/html");
 
-/** CRC-32, as in compiler/site/sharding.py. */
+/** CRC-32, as in compiler/engine/hashing.py. */
 export function shardOf(key, count) {
   let crc = ~0;
   for (const byte of new TextEncoder().encode(key)) {
