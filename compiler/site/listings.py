@@ -1,4 +1,4 @@
-"""Emits the pages that list other pages, the same lists as data for the navigation tree, and the overview pages."""
+"""Emits the pages that list other pages, and the same lists as data for the navigation tree."""
 
 from typing import Literal
 
@@ -7,7 +7,7 @@ import msgspec
 from compiler.engine.database import EVERYTHING
 from compiler.engine.hashing import digest
 from compiler.link.addresses import RESERVED, TAGS, is_web_url, page_file, tag_address
-from compiler.link.catalog import Catalog, PageMeta
+from compiler.link.catalog import Catalog
 from compiler.link.folders import FOLDER_LISTINGS
 from compiler.link.navigation import TOP, Item, Navigation, Section
 from compiler.link.stage import Links
@@ -20,8 +20,6 @@ from compiler.site.sharding import split_stably
 from compiler.site.writing import Writing
 
 BACKLINKS = f"{RESERVED}backlinks/"
-RECENT = f"{RESERVED}recent/"
-GRAPH = f"{RESERVED}graph/"
 
 _ITEMS_PER_PART = 300
 _TITLES_IN_SAMPLE = 50
@@ -173,29 +171,3 @@ def _title(listing: Listing, of_top_folder: str, label: Labels) -> str:
         "tags": label("Tags"),
         "backlinks": label("Pages that link to {name}", name=listing.name),
     }[listing.kind]
-
-
-def render_recent(context: RenderContext, latest: list[PageMeta]) -> SiteFiles:
-    """Render the page of recent changes."""
-    days: dict[str, list[PageMeta]] = {}
-    for meta in latest:
-        days.setdefault(meta.updated[:10], []).append(meta)
-    title = context.label("Recent changes")
-    return {page_file(RECENT): context.render(RECENT, title, days=sorted(days.items(), reverse=True))}
-
-
-def render_graph(context: RenderContext, _: str) -> SiteFiles:
-    """Render the page on which a script draws the link graph."""
-    return {page_file(GRAPH): context.render(GRAPH, context.label("Graph"))}
-
-
-def render_not_found(context: RenderContext, has_respelt_pages: bool) -> SiteFiles:
-    """Render 404.html. Hosts show it at any depth, so its links start from the site's own path if that is known."""
-    return {
-        "404.html": context.render(
-            "404.html",
-            context.label("Page not found"),
-            root=context.site.base_path if context.site.url else "./",
-            has_respelt_pages=has_respelt_pages,
-        )
-    }

@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from compiler.engine.database import EVERYTHING, Index, Input, Table
 from compiler.engine.runner import Engine
-from compiler.link.catalog import Catalog, PageMeta
 from compiler.link.embeds import ExpandedPage
 from compiler.link.footer import link_footer
 from compiler.link.navigation import Navigation, navigate
@@ -22,12 +21,13 @@ from compiler.site.cards import emit_cards
 from compiler.site.context import Identity, Link, RenderContext, edit_url_of, edit_url_pattern, identity_of
 from compiler.site.feeds import emit_feeds
 from compiler.site.images import Images, emit_images
-from compiler.site.index import MOST_BACKLINKS, SiteIndex, emit_data, index_site, list_pages
+from compiler.site.index import MOST_BACKLINKS, emit_data, index_site, list_pages
 from compiler.site.labels import Labels, OwnLabels, check_own_labels, labels_for, page_language
-from compiler.site.listings import BACKLINKS, emit_listings, render_graph, render_not_found, render_recent
+from compiler.site.listings import BACKLINKS, emit_listings
 from compiler.site.nearby import nearby_pages
 from compiler.site.output import Emitted, Output, emitting_step
 from compiler.site.output_folder import SiteFiles
+from compiler.site.overviews import emit_overviews
 from compiler.site.pages import Page, PageInputs, render_page
 from compiler.site.redirects import emit_redirects, render_redirects
 from compiler.site.search import emit_search_index
@@ -40,9 +40,6 @@ from compiler.steps.running import StepResults
 OWN_MERMAID = "assets/mermaid.min.js"
 
 RENDER = emitting_step("render")
-RECENT = emitting_step("recent")
-GRAPH = emitting_step("graph")
-NOT_FOUND = emitting_step("not-found")
 ATTACHMENT = emitting_step("attachment")
 
 
@@ -114,7 +111,7 @@ def emit_site(
     emit_redirects(engine, output, site.context("redirect.html"), links)
 
     emit_listings(output, site.context("listing.html"), index, navigation, links)
-    _emit_overviews(output, site, index, catalog)
+    emit_overviews(output, site.context, index, catalog)
     emit_data(output, index)
     emit_feeds(output, site.identity, index, lists, catalog, enrichment)
     emit_assets(output, site.theme, settings.site.accent, has_math=pages.has_math or links.results_have_math)
@@ -137,21 +134,6 @@ def _load_site(
     images = emit_site_images(engine, output, settings, sources)
     identity = replace(identity_of(site), footer_links=link_footer_links(engine, settings, links.resolver), **images)
     return Site(theme, identity, labels_for(theme.files, site.labels, site.language), navigation)
-
-
-def _emit_overviews(output: Output, site: Site, index: SiteIndex, catalog: Catalog) -> None:
-    def latest(_: str) -> list[PageMeta]:
-        return [catalog.meta[path] for path in index.latest()]
-
-    output.emit(RECENT, [EVERYTHING], latest, render_recent, settings=site.context("recent.html"))
-    output.emit(GRAPH, [EVERYTHING], str, render_graph, settings=site.context("graph.html"))
-    output.emit(
-        NOT_FOUND,
-        [EVERYTHING],
-        lambda _: catalog.has_respelt_pages(),
-        render_not_found,
-        settings=site.context("404.html"),
-    )
 
 
 def _page_inputs(
