@@ -20,7 +20,8 @@ from xml.etree.ElementTree import Element, fromstring
 
 from compiler.document.page import Note, Syntax
 from compiler.markdown.parser import parse
-from compiler.site.theme import DEFAULT_THEME, MATH_STYLES, math_font_file
+from compiler.site.assets import MATH_STYLES, math_font_file
+from compiler.site.theme import DEFAULT_THEME
 from compiler.source.front_matter_syntax import split
 
 # Characters that look alike, or are the same mark at another width. The first of each stands for the rest.

@@ -16,6 +16,7 @@ from compiler.markdown.stage import Pages
 from compiler.models.stage import Enrichment
 from compiler.query.stage import Queries
 from compiler.settings import Settings
+from compiler.site.assets import emit_assets
 from compiler.site.branding import emit_site_images, link_footer_links
 from compiler.site.cards import emit_cards
 from compiler.site.context import Identity, Link, RenderContext, edit_url_of, edit_url_pattern, identity_of
@@ -33,7 +34,7 @@ from compiler.site.redirects import emit_redirects, render_redirects
 from compiler.site.search import emit_search_index
 from compiler.site.sharding import shard_counts
 from compiler.site.tables import expanded_for_site, fill_parts
-from compiler.site.theme import Theme, emit_assets
+from compiler.site.theme import Theme
 from compiler.source.stage import Sources
 from compiler.steps.running import StepResults
 

@@ -8,7 +8,7 @@ from PIL import Image
 from selectolax.lexbor import LexborHTMLParser
 
 from compiler.errors import SettingsError
-from compiler.site.theme import math_font_file
+from compiler.site.assets import math_font_file
 from tests.site.test_images import saved
 from tests.support.system import CAN_LINK
 from tests.support.vault import Vault, files_in
