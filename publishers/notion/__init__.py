@@ -38,7 +38,6 @@ from publishers.destination import Destination
 from publishers.settings import check_http_url, check_token_env
 
 if TYPE_CHECKING:
-    from compiler.progress import Progress
     from publishers.notion.connection import Connection
     from publishers.planner.adapter import Adapter
     from publishers.planner.plan import Context
@@ -89,7 +88,7 @@ class NotionSettings(Destination, frozen=True, kw_only=True):
 
         return NotionAdapter(context, self.connect(context.wiki.engine.progress), self.parent_id, self.layout)
 
-    def connect(self, progress: "Progress") -> "Connection":
+    def connect(self, progress: Progress) -> "Connection":
         """Return a connection to the API, which has made no request yet."""
         from publishers.notion.connection import Connection
 
@@ -97,9 +96,9 @@ class NotionSettings(Destination, frozen=True, kw_only=True):
 
     def diagnose(self, root: Path) -> str:
         """Check the token, that the parent page is shared with it, and whether it may read comments."""
-        from publishers.notion.connection import Connection, Refused
+        from publishers.notion.connection import Refused
 
-        with closing(Connection(self.server, self.token_env, self.rate, Progress())) as notion:
+        with closing(self.connect(Progress())) as notion:
             notion.require_integration()
             notion.parent_page(self.parent_id)
             found = "the parent page is shared with the integration; writing was not tried"

@@ -6,7 +6,7 @@ the log keeps.
 
 import posixpath
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import chain
@@ -16,6 +16,7 @@ from msgspec import Struct
 from compiler.engine.hashing import digest
 from compiler.pipeline import Wiki
 from compiler.settings import NoteSelection, Settings
+from compiler.source.patterns import with_folders
 from compiler.source.visibility import STANDING
 from publishers.log import Live
 from publishers.planner.fingerprints import PAGE, PageFingerprint, stored_fingerprint
@@ -103,7 +104,7 @@ class PrivateNotes:
     def empty_folders(self) -> int:
         """Return how many outermost excluded folders hold no file, as one does whose last note was deleted."""
         scan, count = self._wiki.sources.files.scan, 0
-        filled = {folder for path in scan.stamps for folder in _path_down_to(path)}
+        filled = {folder for path in scan.stamps for folder in with_folders(path)}
         for folder in {"", *self._open_folders}:
             for child in (scan.folder / folder).glob("[!.]*"):
                 path = posixpath.join(folder, child.name)
@@ -134,22 +135,16 @@ class PrivateNotes:
         """Return the folders that hold a note which is not excluded."""
         others = self._wiki.sources.files.scan.stamps.keys() - self._excluded
         folders = {path.rpartition("/")[0] for path in others if self._wiki.sources.formats.is_note(path)}
-        return {each for folder in folders for each in _path_down_to(folder)}
+        return {each for folder in folders for each in with_folders(folder)}
 
     def _group(self, excluded: Collection[str], marked: Collection[str]) -> Group:
         @cache
         def closed_folder(folder: str) -> str:
-            return next((each for each in _path_down_to(folder) if each not in self._open_folders), "")
+            return next((each for each in with_folders(folder) if each not in self._open_folders), "")
 
         places = {closed_folder(path.rpartition("/")[0]) or path for path in excluded}
         counts = PrivateCounts(len(excluded), len(places), len(marked))
         return Group(counts, Counter(map(name_fingerprint, excluded)), Counter(map(name_fingerprint, marked)))
-
-
-def _path_down_to(path: str) -> Iterator[str]:
-    """Yield the outermost folder of a path, each folder below that, and at last the path itself."""
-    names = path.split("/")
-    return ("/".join(names[:depth]) for depth in range(1, len(names) + 1))
 
 
 def turned_private(wiki: Wiki, deleted: Mapping[str, PageFingerprint | None]) -> list[str]:
