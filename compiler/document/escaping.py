@@ -40,6 +40,13 @@ def escape_block_starts(markdown: str) -> str:
     return markdown
 
 
+def backticks_around(code: str, at_least: int = 1) -> str:
+    """Return the run of backticks that opens and closes some code, which is longer than any run inside it."""
+    if "`" not in code:
+        return "`" * at_least
+    return "`" * max([at_least, *(len(run) + 1 for run in re.findall("`+", code))])
+
+
 def _escape(special: re.Pattern[str], text: str) -> str:
     escaped = special.sub(lambda character: f"\\{character[0]}", text)
     # GFM makes a link of a bare URL and takes the backslash of a `\<` along, which would set a tag free.

@@ -7,7 +7,7 @@ from unicodedata import category
 from markdown_it.common.html_blocks import block_names
 from msgspec import Struct
 
-from compiler.document.escaping import escape_block_starts, escape_text, escape_title
+from compiler.document.escaping import backticks_around, escape_block_starts, escape_text, escape_title
 from compiler.document.holes import HOLES, Hole, hole, url_attributes
 from compiler.document.kinds import UnknownKind, callout_family, closing_type
 from compiler.document.media import remote_medium, stretched_image
@@ -23,7 +23,6 @@ _ALERTS = {"tip": "TIP", "success": "TIP", "warning": "WARNING", "failure": "CAU
 _COLUMN_RULES = {"text-align:left": ":--", "text-align:center": ":-:", "text-align:right": "--:"}
 _ENDS_IN_BACKTICK = deferred(rf"`\$?{HOLES}$")
 _UNSAFE_IN_URL = deferred(r"[\s()<>\\|`&](?<!&(?!#?\w+;))")
-_BACKTICKS = deferred("`+")
 _BREAKS = ("softbreak", "hardbreak")
 _SPANS = ("em_open", "strong_open", "s_open", "mark_open")
 _MARKS = {"em": "*", "strong": "**", "s": "~~"}
@@ -198,7 +197,7 @@ def _code(token: Token) -> str:
 
 
 def _fence(info: str, code: str) -> str:
-    fence, lines = _backticks_around(code, at_least=3), code.removesuffix("\n")
+    fence, lines = backticks_around(code, at_least=3), code.removesuffix("\n")
     return f"{fence}{info}\n{lines}\n{fence}" if code else f"{fence}{info}\n{fence}"
 
 
@@ -222,12 +221,6 @@ def _raw_block(children: list[Token]) -> str:
         return html
     is_lone_tag = first.type == "html_tag" and first.tag != "pre" and html.partition("\n")[0] == _raw_tag(first)
     return html if is_lone_tag else f"<div>{html}</div>"
-
-
-def _backticks_around(code: str, at_least: int = 1) -> str:
-    if "`" not in code:
-        return "`" * at_least
-    return "`" * max([at_least, *(len(run) + 1 for run in _BACKTICKS.findall(code))])
 
 
 def _raw_tag(token: Token) -> str:
@@ -334,7 +327,7 @@ def _is_unambiguous(outside: str, inside: str, is_nested: bool) -> bool:
 def _leaf(token: Token) -> str:
     match token.type:
         case "code_inline":
-            code, ticks = token.content, _backticks_around(token.content)
+            code, ticks = token.content, backticks_around(token.content)
             space = " " if len(ticks) > 1 or (code[0] == " " == code[-1] and code.strip()) else ""
             return f"{ticks}{space}{code}{space}{ticks}"
         case "math_inline":

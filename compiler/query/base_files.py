@@ -1,8 +1,8 @@
 """Reads `.base` files, which are embedded or are pages of their own. The files themselves are never published."""
 
-import re
 from contextlib import suppress
 
+from compiler.document.escaping import backticks_around
 from compiler.source.formats import Converted, normalize
 from compiler.source.stage import Sources
 
@@ -16,7 +16,7 @@ class _BaseFormat:
 
     def convert(self, data: bytes) -> Converted:
         source = _text(data)
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", source))])
+        fence = backticks_around(source, at_least=3)
         return Converted(f"{fence}base\n{source}\n{fence}\n")
 
 

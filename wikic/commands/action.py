@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 import click
 from msgspec.structs import replace
 
+from compiler.document.escaping import backticks_around
 from compiler.engine.disk import project_lock
 from compiler.engine.filesystem import relative_path
 from compiler.errors import WikicError, describe
@@ -192,7 +193,7 @@ def _edit_blocks(pulled: "Pulled") -> Iterator[str]:
     patch = pulled.public_patch
     is_shown = 0 < len(patch) <= _PATCH_CHARACTERS
     if is_shown:
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", patch))])
+        fence = backticks_around(patch, at_least=3)
         yield "Run `wikic pull --apply`, or give this patch to `git apply --unidiff-zero`. Then commit the notes."
         yield f"{fence}diff\n{patch}{fence}"
     if unshown := pulled.withheld if is_shown else pulled.notes:

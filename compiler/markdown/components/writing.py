@@ -4,8 +4,9 @@ import re
 import textwrap
 from collections.abc import Mapping
 
+from compiler.document.escaping import backticks_around
+
 _MAY_BE_A_MARK = re.compile(r"[!-/:-@\[-`{-~\n]")
-_BACKTICKS = re.compile("`+")
 
 
 def as_text(value: str) -> str:
@@ -21,14 +22,14 @@ def container(kind: str, title: str, inner: str, attributes: str = "") -> str:
 
 def fenced(code: str, info: str = "") -> str:
     """Return a code block."""
-    marks = "`" * max(3, _most_backticks(code) + 1)
+    marks = backticks_around(code, at_least=3)
     lines = textwrap.dedent(code).strip("\n").rstrip()
     return f"\n{marks}{' '.join(info.replace('`', '').split())}\n{lines}\n{marks}\n"
 
 
 def code_span(code: str) -> str:
     """Return code within a line."""
-    marks = "`" * (_most_backticks(code) + 1)
+    marks = backticks_around(code)
     return f"{marks} {' '.join(code.split())} {marks}"
 
 
@@ -41,7 +42,3 @@ def html_tag(name: str, attributes: Mapping[str, str]) -> str:
 def link(label: str, url: str) -> str:
     """Return a link. Its label is Markdown."""
     return f"[{label.strip()}](<{as_text(url)}>)"
-
-
-def _most_backticks(code: str) -> int:
-    return max(map(len, _BACKTICKS.findall(code)), default=0)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from urllib.parse import quote
 
-from compiler.document.escaping import escape_block_starts, escape_text
+from compiler.document.escaping import backticks_around, escape_block_starts, escape_text
 from publishers.notion.pull.words import CELL, Style, Word, Words, text_of, trimmed, words_of
 from publishers.notion.wire import BlockNode, HumanEdit
 
@@ -55,7 +55,7 @@ class Spelling:
         if node.type == "equation":
             return ["$$", *node.fields["expression"].split("\n"), "$$"]
         if node.type == "code":
-            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text_of(words)))])
+            fence = backticks_around(text_of(words), at_least=3)
             language = node.fields["language"].replace("plain text", "")
             return [fence + language, *text_of(words).split("\n"), fence]
         if node.type == "table_row":
@@ -97,7 +97,7 @@ class Spelling:
             return text_of(words).replace("\n", line_break)
         if "code" in words[0].style.marks:
             text = text_of(words)
-            ticks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+            ticks = backticks_around(text)
             return f"{ticks} {text} {ticks}" if "`" in text else f"{ticks}{text}{ticks}"
         written = ""
         for is_math, group in groupby(words, lambda word: word.kind == "math"):
