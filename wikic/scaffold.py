@@ -98,7 +98,7 @@ def initialize(root: Path) -> Iterator[str]:
         publish = _MARKED if found.needs_marks else _ALL
     except WikicError as error:
         found, fault, publish = Findings(), str(error), _UNDECIDED
-    shown = find_properties(_settings(root, path, found)) if notes and not fault else FirstProperties()
+    shown = find_properties(_settings(root, _as_written(content, found))) if notes and not fault else FirstProperties()
     is_vault = vault_root(root) is not None or _is_logseq_graph(root)
     output, output_line = _output(root, found, is_vault=is_vault)
     settings = _SETTINGS.format(
@@ -237,14 +237,23 @@ def _source_folders(root: Path) -> list[str]:
         return []  # `_examine` reports it, if it bears on the notes
 
 
-def _settings(root: Path, path: str, found: Findings) -> Settings:
-    content = ContentSettings(path=path, exclude=found.exclude, publish="marked" if found.needs_marks else "all")
+def _settings(root: Path, content: ContentSettings) -> Settings:
     return Settings(root=root, site=SiteSettings(), content=content, models=ModelSettings())
+
+
+def _as_written(content: ContentSettings, found: Findings) -> ContentSettings:
+    """Return the [content] table as wikic.toml will have it, so that the same notes are public."""
+    return ContentSettings(
+        path=content.path,
+        dialect=found.dialect or None,
+        publish="marked" if found.needs_marks else "all",
+        exclude=(*content.exclude, *found.exclude),
+    )
 
 
 def _examine(root: Path, content: ContentSettings) -> Findings:
     """Read the notes as a build would. Raise `WikicError` if another tool's settings cannot be understood."""
-    settings = Settings(root=root, site=SiteSettings(), content=content, models=ModelSettings())
+    settings = _settings(root, content)
     with closing(Engine(Cache(None), Progress(), lambda _: False)) as engine:
         sources = read_sources(engine, settings, Options(), may_be_empty=True)
         sites = sources.rules.sites

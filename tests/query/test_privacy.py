@@ -147,6 +147,18 @@ def test_init_lists_the_keys_that_public_queries_show_and_offers_the_rest(vault)
     assert ("them: Rating" in said, '"all"' in said, '# properties = "all"' in settings) == (True, True, True)
 
 
+def test_init_lists_no_key_that_only_a_note_outside_the_other_tools_folders_shows(vault):
+    shown, outside = fence("dataview", "TABLE rating"), fence("dataview", "TABLE pay")
+    files = {"docs/a.md": header("rating: 3", "pay: 100") + shown, "blog/b.md": "Text.", "internal/q.md": outside}
+    files["docusaurus.config.js"] = "export default {presets: [['classic', {docs: {}, blog: {}}]]};"
+    for path, text in files.items():
+        (vault.root / path).parent.mkdir(exist_ok=True)
+        (vault.root / path).write_text(text)
+    vault.run("init")
+    content = tomllib.loads((vault.root / "wikic.toml").read_text())["content"]
+    assert (content["path"], content["properties"]) == (".", ["rating"])
+
+
 LABELLED = (
     header('note: "[[unseen plan#unseen|a]]"', 'rating: ["see [b](unseen.md)", "[[b#unseen|c]]"]')
     + """
