@@ -3,9 +3,8 @@
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from compiler.engine.step import Step
 from compiler.problems import Problem
-from compiler.site.output import Emitted, Output
+from compiler.site.output import Output
 
 
 class TemporaryOutput(Output):
@@ -27,24 +26,15 @@ class TemporaryOutput(Output):
 
     def prepare(self, paths: Collection[str]) -> None:
         """Make those of these files that belong to the site and are not there yet."""
-        if self._writer and (missing := self._missing(paths)):
+        if self._writer and (missing := set(filter(self._disk.is_vacant, paths))):
             for step in self._steps:
-                self._make(step, missing)
+                if subjects := {subject for path, subject in self._subjects(step).items() if path in missing}:
+                    self._redo(step, subjects)
 
     def file(self, path: str) -> Path:
-        """Return where a file is. If it is not there yet, its step makes all of its files, as more may be wanted."""
-        if self._writer and self._missing([path]):
-            for step in self._steps:
-                if path in (subjects := self._subjects(step)):
-                    self._make(step, self._missing(subjects))
+        """Return where a file is, and make it if need be. For many files, `prepare` is far quicker."""
+        self.prepare([path])
         return super().file(path)
 
     def _copies_attachments(self) -> bool:
         return self._is_finished  # a fresh clone has new stamps for all of them, and few need sending
-
-    def _missing(self, paths: Collection[str]) -> set[str]:
-        return set(filter(self._disk.is_vacant, paths))
-
-    def _make(self, step: Step[Emitted], paths: set[str]) -> None:
-        if subjects := {subject for path, subject in self._subjects(step).items() if path in paths}:
-            self._redo(step, subjects)

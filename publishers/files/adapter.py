@@ -258,8 +258,11 @@ def private_leftovers(wiki: Wiki, store: Store, wanted: Contents, known: Collect
             note = notes.get(address) if file.endswith(".md") else None
         if note:
             found[file] = note
+    if not found:
+        return {}
+    wanted.prepare(in_place := there & wanted.files.keys())
     # Only a file with the very bytes that wikic would write shows that wikic has published there before.
-    if not found or not wanted.files.items() & store.digests(there & wanted.files.keys(), Record(), wanted).items():
+    if not wanted.files.items() & store.digests(in_place, Record(), wanted).items():
         return {}
     shown = set(found.values())
     aliases = {address for address, note in requested.items() if note in shown}

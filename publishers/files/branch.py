@@ -267,6 +267,7 @@ class GitBranch(Branch):
 
 def _blob_ids(change: Change) -> dict[str, str]:
     known, wanted = change.record.blobs, change.wanted
+    wanted.prepare([path for path, digest in change.record.files.items() if digest not in known])
     return {
         digest: known.get(digest) or blob_id(wanted.read(path))[:ID_DIGITS]
         for path, digest in change.record.files.items()

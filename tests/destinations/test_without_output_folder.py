@@ -95,6 +95,14 @@ def test_markdown_and_notion_get_attachments_that_did_not_change(vault, mirror, 
     assert IMAGE in mirror.files().values()
 
 
+def test_a_new_attachment_for_notion_is_the_only_one_that_is_copied(vault, monkeypatch):
+    with open_place("notion", vault.root, monkeypatch) as notion:
+        vault.configure(NO_FOLDER, notion.table).write(NOTES).publish()
+        report = vault.write({"b.md": "![[new.txt]]", "new.txt": "New words."}).publish()
+        assert any(b"New words." in request.body for request in notion.server.requests)
+    assert report.steps["attachment"].ran == 1
+
+
 def test_after_an_edit_the_record_is_not_downloaded(vault, github):
     vault.configure(NO_FOLDER, github.table).write(NOTES).publish()
     github.server.requests.clear()
