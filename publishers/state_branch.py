@@ -21,6 +21,7 @@ from compiler.engine.answers import (
     read_answers,
     sealed_files,
 )
+from compiler.engine.filesystem import FolderOnDisk
 from compiler.engine.jsonl import SUFFIX, list_files, new_name
 from compiler.errors import SettingsError
 from compiler.git import Checkout, GitFailed
@@ -102,10 +103,9 @@ class StateBranch:
 
     def save(self, path: str, data: bytes) -> None:
         """Write a file in the state folder in one step."""
-        staged = self.folder / "cache" / "staged"
-        staged.write_bytes(data)
-        (self.folder / path).parent.mkdir(exist_ok=True)
-        staged.replace(self.folder / path)
+        staged = "cache/staged"  # where git ignores what a killed run leaves
+        (self.folder / staged).write_bytes(data)
+        FolderOnDisk(self.folder).move(staged, path)
 
     def push(self, message: str, files: StateEdits, lease: Lease | None) -> bool:
         """Commit and push these edits and the lease. If the branch has moved, fetch it and return False."""

@@ -88,6 +88,14 @@ class OtherSpellings:
         return {path.casefold(): path for path in self._paths}
 
 
+def write_whole(file: Path, data: bytes) -> None:
+    """Write a file in one step, so that no reader sees a part of it. Its folder is made if need be."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    partial = file.with_name(f".{file.name}.partial")
+    partial.write_bytes(data)
+    _when_free(lambda: os.replace(partial, file))
+
+
 def is_link(file: str) -> bool:
     """Return whether a file is a symbolic link or, on Windows, a junction."""
     if sys.platform == "win32":

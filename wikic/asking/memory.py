@@ -12,10 +12,10 @@ import msgspec
 from msgspec import Struct
 
 from compiler.engine.answers import Answer, Question
+from compiler.engine.filesystem import write_whole
 from compiler.engine.hashing import digest, encode
 from compiler.engine.model_calls import Model, Reply
 from compiler.settings import Settings
-from wikic.importing.notes import write_whole
 
 
 class _Replies(Struct):

@@ -5,10 +5,11 @@ from urllib.parse import unquote
 
 import msgspec
 
+from compiler.engine.filesystem import write_whole
 from compiler.models.concepts import as_text, link_to
 from compiler.search.passages import Passage
 from compiler.settings import Settings
-from wikic.importing.notes import free_file, plain_title, write_whole
+from wikic.importing.notes import free_file, plain_title
 from wikic.review import editable
 
 _FOLDER = "answers"

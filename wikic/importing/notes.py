@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 import msgspec
 from msgspec import Struct
 
+from compiler.engine.filesystem import write_whole
 from compiler.engine.hashing import digest
 from compiler.source.formats import normalize
 
@@ -94,13 +95,11 @@ def write_note(note: ImportedNote, converted: "Converted", switch: str) -> None:
     """Write the images, and then the note in one step. `switch` is its line about being public, if any."""
     for path, data in converted.images.items():
         image = note.file.parent / path
-        image.parent.mkdir(parents=True, exist_ok=True)
         if not image.exists():  # it is named by its content
             write_whole(image, data)
     lines = [switch, _line("title", plain_title(converted.title)), _line("source", note.origin)]
     top, rest = "".join(f"{line}\n" for line in ["---", *lines] if line), f"---\n\n{converted.markdown}\n"
     stamp = f"imported: {note.source_digest}-{short_digest(normalize(top + rest).strip())}\n"
-    note.file.parent.mkdir(parents=True, exist_ok=True)
     write_whole(note.file, (top + stamp + rest).encode())
 
 
@@ -111,10 +110,3 @@ def _line(key: str, value: str) -> str:
 def plain_title(title: str) -> str:
     """Return a title in which nothing opens a comment."""
     return title.replace("%%", "% %").replace("<!--", "<! --")
-
-
-def write_whole(file: Path, data: bytes) -> None:
-    """Write a file in one step, so that no reader sees a part of it."""
-    partial = file.with_name(f".{file.name}.partial")
-    partial.write_bytes(data)
-    partial.replace(file)
