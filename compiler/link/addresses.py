@@ -52,10 +52,11 @@ def _segment(name: str) -> str:
 def _portable(segment: str) -> str:
     if len(encoded := segment.encode()) > _MAX_SEGMENT_BYTES:
         segment = f"{encoded[:_MAX_SEGMENT_BYTES].decode(errors='ignore')}-{short_digest(segment)}"
-    return _unlike_a_device(segment)
+    return unlike_a_device(segment)
 
 
-def _unlike_a_device(name: str) -> str:
+def unlike_a_device(name: str) -> str:
+    """Return a file's name, changed if Windows would take it for a device, as it does `con` and `aux.notes.md`."""
     return f"{device[0]}_{name[device.end() :]}" if (device := _WINDOWS_DEVICE.match(name)) else name
 
 
@@ -99,7 +100,7 @@ def file_address(path: str) -> str:
     """Return an attachment's address. It has the file's name but not its folders', which may be private."""
     if is_static(path):
         return path[1:]
-    name = _unlike_a_device(_UNSAFE_IN_FILE_NAME.sub("_", posixpath.basename(path)))
+    name = unlike_a_device(_UNSAFE_IN_FILE_NAME.sub("_", posixpath.basename(path)))
     return f"{FILES}{short_digest(path)}/{name}"
 
 

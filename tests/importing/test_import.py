@@ -200,6 +200,11 @@ def test_a_description_is_not_taken_for_a_crop(vault):
     assert "![crop rotation in four fields; a map](" in vault.read(result.note)
 
 
+def test_no_note_is_named_as_windows_names_a_device(vault):
+    results = bring(vault, put(vault, {"_con.txt": "one", "_aux.notes.txt": "two"}))
+    assert [each.note for each in results] == ["imported/aux_.notes.md", "imported/con_.md"]
+
+
 def test_a_note_that_cannot_be_written_or_has_an_odd_origin_costs_only_itself(vault):
     vault.write({"imported/sub": "A file, where a folder is needed."})
     names = ["sub/a.txt", "z.txt", *(["back\\slash\t.txt", "\udcff.txt"] if sys.platform == "linux" else [])]

@@ -16,6 +16,7 @@ from msgspec import Struct
 
 from compiler.engine.filesystem import write_whole
 from compiler.engine.hashing import digest
+from compiler.link.addresses import unlike_a_device
 from compiler.source.formats import normalize
 
 if TYPE_CHECKING:
@@ -25,7 +26,6 @@ _STAMP = re.compile(r"""(?m)^imported: ["']?(?P<source>[0-9a-f]{12})-(?P<note>[0
 _ORIGIN = re.compile(r"(?m)^source: (.*?)\s*$")
 _BYTES_OF_FRONT_MATTER = 8192
 _UNFIT_IN_NAME = re.compile(r'[\0-\x1f\x7f\\/:*?"<>|#^%\[\]]')
-_WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)")
 _LONGEST_NAME = 60
 
 
@@ -84,8 +84,7 @@ def _unquoted(value: str) -> str:
 def free_file(folder: Path, name: str) -> Path:
     """Return a path for a new note that every system allows, and that no file has in any letter case."""
     stem = " ".join(_UNFIT_IN_NAME.sub(" ", unicodedata.normalize("NFC", name)).split())[:_LONGEST_NAME].strip(" ._")
-    if not stem or _WINDOWS_DEVICE.fullmatch(stem):
-        stem = f"{stem} document".strip()
+    stem = unlike_a_device(stem) or "document"
     taken = {unicodedata.normalize("NFC", each).casefold() for each in os.listdir(folder)} if folder.is_dir() else ()
     names = (f"{stem}.md" if number == 1 else f"{stem}-{number}.md" for number in count(1))
     return folder / next(each for each in names if each.casefold() not in taken)
