@@ -262,6 +262,7 @@ def open_place(kind, tmp_path, monkeypatch):
             _reuse_clients(monkeypatch)
             yield MockS3Place(server)
     else:
+        assert kind == "s3", kind  # or a misspelt kind would skip its test
         endpoint = os.environ.get("WIKIC_S3_ENDPOINT") or pytest.skip("WIKIC_S3_ENDPOINT names no S3 server")
         with Relay(endpoint) as relay:
             for name, value in (S3_VARIABLES | {"AWS_ENDPOINT_URL": relay.url}).items():

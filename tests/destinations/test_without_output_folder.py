@@ -2,10 +2,12 @@
 
 import shutil
 import tempfile
+from unittest.mock import patch
 
 import pytest
 
 import wikic
+from compiler.site.output_folder import OutputWriter
 from tests.destinations.bare import Bare
 from tests.destinations.places import RECORD, GitPlace, open_place
 from tests.destinations.scenes import IMAGE
@@ -88,7 +90,7 @@ def test_a_dry_run_renders_only_what_changed_and_writes_nothing(vault, monkeypat
 def test_markdown_and_notion_get_attachments_that_did_not_change(vault, mirror, monkeypatch):
     monkeypatch.setattr("publishers.content._LARGEST_IN_MEMORY", 1)
     vault.configure(NO_FOLDER, WEBSITE).write(NOTES).publish()
-    with open_place("notion", vault.root, monkeypatch) as notion:
+    with open_place("notion-tree", vault.root, monkeypatch) as notion:
         report = vault.configure(NO_FOLDER, notion.table, mirror.table + 'format = "markdown"').publish()
         assert report.problems == []
         assert any(IMAGE in request.body for request in notion.server.requests)
@@ -96,11 +98,12 @@ def test_markdown_and_notion_get_attachments_that_did_not_change(vault, mirror, 
 
 
 def test_a_new_attachment_for_notion_is_the_only_one_that_is_copied(vault, monkeypatch):
-    with open_place("notion", vault.root, monkeypatch) as notion:
+    with open_place("notion-tree", vault.root, monkeypatch) as notion:
         vault.configure(NO_FOLDER, notion.table).write(NOTES).publish()
-        report = vault.write({"b.md": "![[new.txt]]", "new.txt": "New words."}).publish()
+        with patch.object(OutputWriter, "stage", autospec=True, side_effect=OutputWriter.stage) as copy:
+            vault.write({"b.md": "![[new.txt]]", "new.txt": "New words."}).publish()
         assert any(b"New words." in request.body for request in notion.server.requests)
-    assert report.steps["attachment"].ran == 1
+    assert copy.call_count == 1
 
 
 def test_after_an_edit_the_record_is_not_downloaded(vault, github):
