@@ -56,9 +56,10 @@ class Enrichment(Struct, frozen=True):
         return _summary(self.summaries.get(), path)
 
     def related(self, path: str) -> list[str]:
-        """Return the paths of the page's related pages, the nearest first."""
+        """Return the paths of the page's related pages, the nearest first, without those that are unlisted."""
         related = self.related_pages.get()
-        return (related.get(path) or []) if related else []
+        paths = (related.get(path) or []) if related else []
+        return [other for other in paths if not self.links.catalog.is_unlisted(other)]
 
 
 def enrich(

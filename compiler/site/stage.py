@@ -170,7 +170,7 @@ def _page_inputs(
         css_classes=sources.front_matter[path].metadata.css_classes,
         backlinks=backlinks[:MOST_BACKLINKS],
         all_backlinks=BACKLINKS + meta.address if len(backlinks) > MOST_BACKLINKS else "",
-        related=[Link(other.title, other.address) for other in related if not other.unlisted],
+        related=[Link(other.title, other.address) for other in related],
         nearby=nearby_pages(links, path, backlinks[:MOST_BACKLINKS]) if extras.graph_is_large.get() else None,
         folder_listing=links.catalog.listing_for(path),
         previous=place.previous,

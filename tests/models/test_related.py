@@ -32,6 +32,13 @@ def test_a_rare_shared_word_outweighs_a_common_one(vault, models):
     assert related == [*list(near.cosines)[:4], "rare.md"]
 
 
+def test_an_unlisted_page_is_related_to_no_other(vault, models):
+    vault.write({"a.md": "apple pear", "b.md": "apple pear plum", "quiet.md": "---\nunlisted: true\n---\napple pear"})
+    vault.configure(models.embedding_table()).build()
+    related = {path: related for path, (related, _) in lists(vault).items()}
+    assert related == {"a.md": ["b.md"], "b.md": ["a.md"], "quiet.md": ["a.md", "b.md"]}
+
+
 def test_any_changes_end_as_a_clean_build_would(vault, models):
     chance = random.Random(1)
 
