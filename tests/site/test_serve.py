@@ -71,7 +71,9 @@ def test_an_update_keeps_the_readers_place_and_the_scripts_at_work(vault, visit)
     save("Old")
     vault.write({"rows/a.md": "a", "rows/b.md": "b"})
     with served(vault) as (url, _):
-        page = visit(url).open("note/")
+        reader = visit(url)
+        page = reader.open("note/")
+        assert reader.rankings(["added"], 1) == [[]]
         page.get_by_text("Folded").click()
         page.get_by_role("tab", name="Two").click()
         page.wait_for_selector(".mermaid svg")
@@ -80,6 +82,7 @@ def test_an_update_keeps_the_readers_place_and_the_scripts_at_work(vault, visit)
 
         save("New", above="Added [[nowhere]].\n\n")
         assert_as_the_reader_left_it("New")
+        eventually(lambda: reader.rankings(["added"], 1) == [["note/"]])
         assert page.evaluate("same.isConnected")
         page.get_by_text("1 problem, 1 on this page").click()
 

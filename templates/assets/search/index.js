@@ -4,6 +4,12 @@ import { load, loadData } from "../site.js";
 import { FIRST_HASH, ID_LENGTH, LENGTH_STEP, LENGTHS, POSTINGS, shardFor } from "./format.js";
 
 const parsed = new Map();
+let knownLengths;
+
+addEventListener("pageupdate", () => {
+  parsed.clear();
+  knownLengths = undefined;
+});
 
 async function shardWith(key) {
   const name = shardFor(key, (await loadData("site")).search);
@@ -36,8 +42,6 @@ export async function wordsFrom(start) {
   const keys = [...(await shardWith(start)).keys()].map((key) => (key[0] === POSTINGS ? key.slice(1) : key));
   return sortedSet(keys.filter((key) => key.startsWith(start) && !/:|[!*]$/.test(key)));
 }
-
-let knownLengths;
 
 /** Each page's length against the average, by its id. */
 export async function lengths() {
