@@ -7,7 +7,7 @@ import { element } from "./site.js";
 const STEP = 1.3;
 const MOST_ZOOM = 4;
 const ARROWS = { ArrowLeft: [-80, 0], ArrowRight: [80, 0], ArrowUp: [0, -80], ArrowDown: [0, 80] };
-const HELP = "Canvas. The arrow keys move it, plus and minus zoom, and 0 fits it.";
+const HELP = label("Canvas. The arrow keys move it, plus and minus zoom, and 0 fits it.");
 
 class Board {
   scale = 1;
