@@ -73,6 +73,11 @@ def address_of(path: str) -> str:
     return _folder(_segment(name) for name in path.split("/") if name.strip(". "))
 
 
+def spare_address(taken: str, path: str) -> str:
+    """Return an address beside one that is taken, which only the page or folder at this path gets."""
+    return f"{taken.removesuffix('/')}-{short_digest(path)}/".removeprefix("-")
+
+
 def written_address(url: str) -> str:
     """Return the address of a path that an author or a tool wrote. Only what no file system could hold is changed."""
     names = [name for name in unicodedata.normalize("NFC", url).split("/") if name.strip(". ")]

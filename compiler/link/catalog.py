@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from compiler.engine.database import EVERYTHING, Index, IndexSpec, Table
 from compiler.engine.runner import Engine
 from compiler.engine.step import Step
-from compiler.link.addresses import MOVED, address_of, folders_of, short_digest
+from compiler.link.addresses import MOVED, address_of, folders_of, spare_address
 from compiler.link.arrangement import Arrangement, arrange
 from compiler.link.candidates import ALIASES, FOLDER_PAGES, Candidates, Rank, candidates_of
 from compiler.link.folders import BY_FOLDER, BY_PAGE, FOLDER, Folder, Occupant, describe_folders
@@ -187,7 +187,7 @@ def _route(all_candidates: Table[Candidates], arrangement: Arrangement, path: st
             problems.append(Problem("address-clash", message, line, severity="warning" if is_fault else "notice"))
     own = next((address for address in won if candidates.ranks[address] not in ALIASES), None)
     if own is None:
-        own = f"{address_of(posixpath.splitext(path)[0]).removesuffix('/')}-{short_digest(path)}/".removeprefix("-")
+        own = spare_address(address_of(posixpath.splitext(path)[0]), path)
 
     def redirects(address: str) -> bool:
         rank = candidates.ranks[address]

@@ -8,9 +8,10 @@ from msgspec import Struct
 from compiler.engine.database import IndexSpec
 from compiler.engine.hashing import digest
 from compiler.engine.step import Step
-from compiler.link.addresses import RESERVED, short_digest
+from compiler.link.addresses import RESERVED, spare_address
 
 FOLDER_LISTINGS = f"{RESERVED}folders/"  # for the listing of a folder whose own address is taken
+TOP = "top"  # the id of the navigation tree's top
 
 
 class Folder(Struct, frozen=True, array_like=True, gc=False):
@@ -25,7 +26,7 @@ class Folder(Struct, frozen=True, array_like=True, gc=False):
     @property
     def id(self) -> str:
         """Return the name of the file that holds the folder's part of the navigation tree."""
-        return digest(self.address)[:12] if self.address else "top"
+        return digest(self.address)[:12] if self.address else TOP
 
 
 BY_FOLDER: IndexSpec[dict[str, Folder], Folder] = IndexSpec("path", Folder, lambda _, folders: folders)
@@ -58,7 +59,7 @@ def describe_folders(
     """
     folders = {}
     for number, path in enumerate(sorted(paths, key=lambda path: (f"{path.lower()}/" != address, path))):
-        own = f"{address.removesuffix('/')}-{short_digest(path)}/".removeprefix("-") if number else address
+        own = spare_address(address, path) if number else address
         there, index = occupant(own), index_page(path)
         listing = own if there is None else FOLDER_LISTINGS + own
         # A note beside the folder, with its name, stands for it too.

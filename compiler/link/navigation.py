@@ -20,11 +20,10 @@ from compiler.engine.runner import Engine
 from compiler.engine.step import Step
 from compiler.link.addresses import RESERVED, folders_of, is_web_url, written_address
 from compiler.link.catalog import Catalog
+from compiler.link.folders import TOP
 from compiler.link.resolver import Resolver
 from compiler.problems import Problem, Reporting
 from compiler.source.layouts.layout import Archive, FolderSettings, NavEntry, Sibling
-
-TOP = "top"
 
 _SECTIONS = f"{RESERVED}sections/"
 _PRIVATE = "/private"  # like "/", it is no path of a page

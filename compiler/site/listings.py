@@ -8,8 +8,8 @@ from compiler.engine.database import EVERYTHING
 from compiler.engine.hashing import digest
 from compiler.link.addresses import RESERVED, TAGS, is_web_url, page_file, tag_address
 from compiler.link.catalog import Catalog
-from compiler.link.folders import FOLDER_LISTINGS
-from compiler.link.navigation import TOP, Item, Navigation, Section
+from compiler.link.folders import FOLDER_LISTINGS, TOP
+from compiler.link.navigation import Item, Navigation, Section
 from compiler.link.stage import Links
 from compiler.site.context import RenderContext
 from compiler.site.index import FOLDER_ROWS, SiteIndex
