@@ -18,8 +18,9 @@ from compiler.query.labels import HiddenNames, Resolve, public_anchor, shown_val
 from compiler.query.wiki import Field, ListItem, WrittenLink
 from compiler.source.front_matter import is_public_key, without_origin
 from compiler.source.front_matter_repair import read_with_repairs
-from compiler.source.front_matter_syntax import BadFrontMatter, Pairs, RawFrontMatter, Scalar, public_text, split
+from compiler.source.front_matter_syntax import BadFrontMatter, Pairs, RawFrontMatter, Scalar, split
 from compiler.source.patterns import folders_above, with_folders
+from compiler.source.public_text import public_text
 
 # YAML 1.2's spellings, which Obsidian follows. So `no` and `12:30` are text.
 _CONSTANTS = (

@@ -10,7 +10,8 @@ from compiler.patterns import deferred
 from compiler.problems import Problem, Reporting
 from compiler.settings import PropertyKeys
 from compiler.source.front_matter_repair import read_with_repairs
-from compiler.source.front_matter_syntax import BadFrontMatter, Pairs, RawFrontMatter, ValueReader, fold_key
+from compiler.source.front_matter_syntax import BadFrontMatter, Pairs, RawFrontMatter, fold_key
+from compiler.source.front_matter_values import ValueReader
 from compiler.source.switches import is_switch
 
 

@@ -19,15 +19,8 @@ from compiler.source.canvas import lines_in_file
 from compiler.source.dates import moment, parse_date
 from compiler.source.formats import CANVAS_START
 from compiler.source.front_matter_repair import read_with_repairs
-from compiler.source.front_matter_syntax import (
-    PRIVACY_WORDS,
-    BadFrontMatter,
-    Pairs,
-    RawFrontMatter,
-    ValueReader,
-    fold_key,
-    split,
-)
+from compiler.source.front_matter_syntax import PRIVACY_WORDS, BadFrontMatter, Pairs, RawFrontMatter, fold_key, split
+from compiler.source.front_matter_values import ValueReader
 from compiler.words import lower
 
 _YES = frozenset({"true", "yes", "on"})

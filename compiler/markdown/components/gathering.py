@@ -13,7 +13,8 @@ from compiler.engine.runner import Engine
 from compiler.errors import SettingsError
 from compiler.problems import OverLimit
 from compiler.source.formats import normalize
-from compiler.source.front_matter_syntax import BadFrontMatter, Pairs, public_text, read_pairs, split
+from compiler.source.front_matter_syntax import BadFrontMatter, Pairs, read_pairs, split
+from compiler.source.public_text import public_text
 from compiler.source.stage import Sources
 
 _NAME = re.compile(r"\{\{[<%]\s*+(\w(?:[\w.-]|/(?=\w))*+)|<([A-Z][\w.]*+)")

@@ -13,7 +13,7 @@ from compiler.document.page import Reference
 from compiler.document.tree import Token, text_token
 from compiler.markdown.spaceless import WIDE_PUNCTUATION
 from compiler.markdown.tokenizer import MARK, add_span
-from compiler.source.front_matter_syntax import MAX_TAG_CHARACTERS
+from compiler.source.front_matter_values import MAX_TAG_CHARACTERS
 
 _NEWLINE = re.compile(r"\n[ \t]*")
 
