@@ -6,11 +6,13 @@ is never closed as text.
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from msgspec import Struct
 
 from compiler.problems import OverLimit
+from compiler.words import lower
 
 # Left for `re` to compile when first needed, which in an unchanged build is never.
 _PRIVACY_KEYS = (
@@ -114,9 +116,10 @@ def read_pairs(front_matter: RawFrontMatter) -> Pairs:
     return value or Pairs()
 
 
+@lru_cache(maxsize=4096)  # a wiki has few keys, and each stands in many notes
 def fold_key(key: str) -> str:
     """Return a key without the letter case, spaces, hyphens and underscores in which its spellings differ."""
-    return re.sub(r"[-_\s\u200b-\u200f\u2060\ufeff]", "", key).casefold()
+    return re.sub(r"[-_\s\u200b-\u200f\u2060\ufeff]", "", lower(key)).casefold()
 
 
 def _too_deep() -> OverLimit:

@@ -170,7 +170,7 @@ def gather_evidence(text: str, *, has_theme: bool = False) -> Evidence:
     """Pick from a note's text what may bear on its being public."""
     parts = split(text)
     found = find_body_switches(parts.body, parts.lines_above_body + 1)
-    switches = [each for each in found if not each.key or is_switch(fold_key(lower(each.key)))]
+    switches = [each for each in found if not each.key or is_switch(fold_key(each.key))]
     if switches and parts.body.startswith(CANVAS_START):
         lines = lines_in_file(parts.body)
         switches = [replace(each, line=lines[each.line - parts.lines_above_body - 1]) for each in switches]
@@ -225,7 +225,7 @@ def _from_entries(pairs: Pairs, evidence: Evidence, has_inline_tags: bool) -> Sw
         if found.kind == "tag" and has_inline_tags:
             entries.append(_Entry("tags", "tags", "private", found.line))
         elif found.key:
-            entry = _Entry(fold_key(lower(found.key)), found.key, found.value, found.line)
+            entry = _Entry(fold_key(found.key), found.key, found.value, found.line)
             is_in_place = found.kind == "property" and entry.key in _LOGSEQ_KEYS
             (entries if is_in_place else misplaced).append(entry)
     marked = any(_is_mark(entry.key, entry.value) for entry in entries)
@@ -246,7 +246,7 @@ def _from_entries(pairs: Pairs, evidence: Evidence, has_inline_tags: bool) -> Sw
 def _entries(pairs: Pairs, reader: ValueReader) -> Iterator[_Entry]:
     for typed, value in pairs:
         # In braces, `draft:true` without its space is a key with no value. It counts all the same.
-        key, line = fold_key(lower(typed)).partition(":")[0], reader.line(value)
+        key, line = fold_key(typed).partition(":")[0], reader.line(value)
         if key in _TAG_KEYS:
             tags = reader.tags([value])
             if not isinstance(value, str):  # in a list, `private equity` is one tag
