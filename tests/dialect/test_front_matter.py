@@ -129,6 +129,24 @@ def test_a_damaged_file_is_not_taken_for_another_encoding(vault):
     assert faults(report) == [("not-utf-8", "a.md", 2)] and "damaged" in report.problems[0].message
 
 
+@pytest.mark.parametrize(
+    ("typed", "shown"),
+    [
+        ("a {# x #} b {>> x <<} c {/* x */} d {{/* x */}} e <%* x %>", "a b c d e"),
+        ("a {% comment %} x {% comment %} x {% endcomment %} x {% endcomment %} b", "a b"),
+        ("a <b hidden>x <b>x</b> x</b> <b>b</b> <I style='display: none'>x</i>", "a <b>b</b>"),
+        *(
+            (text, text)
+            for text in ["The {% comment %} tag", "`{/* a */}` and <b hidden>", "{#id} <b title='hidden'>a</b>"]
+        ),
+    ],
+)
+def test_a_value_loses_every_kind_of_comment_and_hidden_elements(typed, shown):
+    text = header(*(f'{key}: "{typed}"' for key in ("title", "description", "by")))
+    metadata = read_front_matter(Reading(("by",)), split(text).front_matter).metadata
+    assert (metadata.title, metadata.description, metadata.properties) == (shown, shown, (("by", (shown,)),))
+
+
 def test_listed_properties_are_shown_with_their_links(vault):
     lines = [
         'Author: "[[Ann|A. N.]] %%whisper%%"',

@@ -29,6 +29,7 @@ from msgspec import Struct
 from compiler.document import html_policy as policy
 from compiler.document.html_policy import MARKUP, read_attributes
 from compiler.document.tree import MAX_ELEMENTS, Token, is_lone_comment, lines_in, too_many_elements
+from compiler.source.private_marks import HIDING_STYLE, NO_FONT_SIZE
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -41,12 +42,6 @@ _TAG_START = re.compile(r"(?ai)<(/?)([a-z]++)(?=[\t\n\f\r />])")
 
 PROBE_SIGN = "\ue000"  # a private-use character, which must be kept out of the rest of the page
 _PROBE = re.compile(rf"{PROBE_SIGN}(\d+);")
-_ZERO = r"[+-]?(?:0++\.?+0*+|\.0++)(?:%|[a-z]++)?+(?![\w.])"
-_HIDING_STYLE = re.compile(
-    r"(?i)(?<![\w-])(?:display\s*+:\s*+none|(?:content-)?visibility\s*+:\s*+(?:hidden|collapse)"
-    rf"|opacity\s*+:\s*+{_ZERO})"
-)
-_NO_FONT_SIZE = re.compile(rf"(?i)(?<![\w-])font(?:-size)?\s*+:\s*+{_ZERO}")
 _UNDRAWN_PARTS = "svg :is(desc, metadata, defs, symbol), math :is(annotation, annotation-xml, mphantom)"
 
 
@@ -209,7 +204,7 @@ def hides(name: str, attributes: dict[str, str]) -> bool:
         return True
     if attributes.get("display") == "none" or attributes.get("visibility") == "hidden":  # as SVG spells them
         return True
-    return "style" in attributes and bool(_HIDING_STYLE.search(_plain_css(attributes["style"])))
+    return "style" in attributes and bool(HIDING_STYLE.search(_plain_css(attributes["style"])))
 
 
 def may_hide(name: str, attributes: dict[str, str]) -> bool:
@@ -265,7 +260,7 @@ def _hiding_selectors(sheet: str) -> Iterator[str]:
     import tinycss2
 
     for rule in tinycss2.parse_stylesheet(sheet, skip_comments=True):
-        if rule.type == "qualified-rule" and _HIDING_STYLE.search(tinycss2.serialize(rule.content)):
+        if rule.type == "qualified-rule" and HIDING_STYLE.search(tinycss2.serialize(rule.content)):
             # One at a time, since lexbor refuses a whole list that has a pseudo-element such as `::after` in it.
             for is_comma, selector in groupby(rule.prelude, lambda token: token.serialize() == ","):
                 if not is_comma:
@@ -280,7 +275,7 @@ def _is_too_small(node: "LexborNode", attributes: dict[str, str]) -> bool:
 
 
 def _has_no_font_size(attributes: dict[str, str]) -> bool:
-    return "style" in attributes and bool(_NO_FONT_SIZE.search(_plain_css(attributes["style"])))
+    return "style" in attributes and bool(NO_FONT_SIZE.search(_plain_css(attributes["style"])))
 
 
 @lru_cache(maxsize=1024)

@@ -4,69 +4,21 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from functools import cached_property
-from typing import NamedTuple
 
 from compiler.markdown.privacy.block_map import CODE, BlockMap, Found, Span
 from compiler.markdown.rules.links import WIKILINK
 from compiler.markdown.rules.math import INLINE_MATH
 from compiler.patterns import deferred
-
-
-class CommentSyntax(NamedTuple):
-    """The patterns of one other tool's comments.
-
-    An opener starts with `{` or `<%` anywhere, or with `#+` or `[` at the start of a line.
-    """
-
-    opener: str
-    closer: str = ""  # none if `opener` matches the whole comment
-    nests: bool = False
-    needs_closer: bool = False  # without one it is text, where any other hides what follows it
-
-
-def _liquid_tag(name: str) -> str:
-    return rf"\{{%[-+]?\s*+{name}\b[^{{}}%]*+%\}}"
-
-
-# The title of a link's definition may run over the lines of its paragraph.
-_TITLE = "|".join(rf"[\s>]*+\{a}(?:\\.|[^\{a}\{b}\n]|\n(?![ \t>]*+\n))*+\{b}" for a, b in ("()", '""', "''"))
-_HUGO_COMMENT = r"\{\{[<%]\s*+comment(?![\w/-])"
-_HUGO_END = r"\{\{[<%]\s*+/\s*+comment\s*+[>%]\}\}"
-
-# Nobody types these as prose, so they are cut in every dialect, whichever tool the folder belongs to. `%%` and `<!--`
-# do turn up in prose and code, so the scanner has finer rules for them.
-_SYNTAXES = (
-    # MDX and Docusaurus. `{/*,/a}` and `{/**/*.js}` are file patterns.
-    CommentSyntax(r"\{\s*+/\*++(?![,./}])", r"\*/\s*+\}"),
-    # Liquid, as in Jekyll and Eleventy; also Markdoc and Django.
-    CommentSyntax(_liquid_tag("comment"), _liquid_tag("endcomment"), nests=True),
-    CommentSyntax(r"\{%-?\s*+#", r"%\}"),
-    # kramdown
-    CommentSyntax(r"\{::comment\}", r"\{:/(?:comment)?\}"),
-    # Jinja, Nunjucks and Tera. `{#name}` is a heading's id, and `{#each a}` is Svelte's.
-    CommentSyntax(r"\{#(?:-?(?=\s)|(?=[^{}]*+(?<=#)\}))", r"#\}", needs_closer=True),
-    # Hugo's shortcode, with its text between two tags or in one, and Go's templates. `{{</* a */>}}` shows a shortcode.
-    CommentSyntax(_HUGO_COMMENT + r"[^{}]*+(?<!/[>%])\}\}", _HUGO_END, needs_closer=True),
-    CommentSyntax(_HUGO_COMMENT + r"\s*+[^\s{}>%][^{}]*+\}\}"),
-    CommentSyntax(_HUGO_COMMENT + r"\s*+[>%]\}\}", _HUGO_END),
-    CommentSyntax(r"\{\{-?\s*+/\*", r"\*/\s*+-?\}\}"),
-    # Handlebars
-    CommentSyntax(r"\{\{!--", r"--\}\}"),
-    CommentSyntax(r"\{\{!(?=\s)", r"\}\}"),
-    # CriticMarkup
-    CommentSyntax(r"\{>>", r"<<\}"),
-    # Templater's scripts, and the comments of EJS and ERB
-    CommentSyntax(r"<%[-_]?[*#]", r"%>"),
-    # Org and Logseq
-    CommentSyntax(r"#\+(?i:begin_comment)\b", r"#\+(?i:end_comment)\b"),
-    CommentSyntax(r"#\+(?i:begin_private)\b", r"#\+(?i:end_private)\b"),
-    # A link's definition that is only there to hold a remark. The parser would drop only a well-formed one.
-    CommentSyntax(rf"\[(?://\]:[ \t]*+\S*+|(?i:comment)\]:[ \t]*+(?:#|<>)(?![\w-]))(?:{_TITLE})?.*+"),
+from compiler.source.private_marks import (
+    COMMENT_OPENER,
+    COMMENT_SYNTAXES,
+    CommentSyntax,
+    liquid_tag,
+    may_have_other_comments,
 )
 
-_OPENER = deferred("|".join(syntax.opener for syntax in _SYNTAXES))
 # Liquid and Jinja show all between these two as it is typed.
-_RAW_START, _RAW_END = re.compile(_liquid_tag("raw")), _liquid_tag("endraw")
+_RAW_START, _RAW_END = re.compile(liquid_tag("raw")), liquid_tag("endraw")
 
 
 _CLOSERS = {"%%": "%%", "<!--": "-->"}
@@ -91,11 +43,6 @@ _LONGEST_URL = 2000
 _FENCE = deferred(r"\n[ \t>*+\d.)-]*+(`{3,}+(?![^\n]*`)|~{3,}+)")
 _PRICE = deferred(r"\$\d|(?<=\d)\$")
 _FENCE_END = deferred(r"\n[ \t>]*+(`{3,}+|~{3,}+)(?=[ \t]*+\n)")
-
-
-def may_have_other_comments(text: str) -> bool:
-    """Tell whether a comment of one of these syntaxes may open in the text. Most notes need no pattern for this."""
-    return ("{" in text or "<%" in text or "#+" in text or "]:" in text) and bool(_OPENER.search(text))
 
 
 def find_comments(blocks: BlockMap, openers: list[str]) -> Found:
@@ -239,8 +186,8 @@ class _Scanner:
         if mark in self._openers:
             return self._own_comment_end(mark, start, kind, block_end)
         may_open = mark in ("{", "<") or (mark in ("#+", "[") and self._blocks.starts_line(start))
-        if may_open and start >= self._raw_end and _OPENER.match(self._text, start):
-            ends = (self._other_comment_end(syntax, start, kind, block_end) for syntax in _SYNTAXES)
+        if may_open and start >= self._raw_end and COMMENT_OPENER.match(self._text, start):
+            ends = (self._other_comment_end(syntax, start, kind, block_end) for syntax in COMMENT_SYNTAXES)
             return next((end for end in ends if end is not None), None)
         return None
 

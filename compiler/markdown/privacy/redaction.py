@@ -10,10 +10,11 @@ from markdown_it.rules_core import StateCore
 from compiler.document.tree import Tree
 from compiler.markdown.privacy.block_map import BlockMap, Span, map_blocks
 from compiler.markdown.privacy.blocks import PRIVATE_BLOCK, find_private_blocks, may_say_private
-from compiler.markdown.privacy.comments import find_comments, may_have_other_comments
+from compiler.markdown.privacy.comments import find_comments
 from compiler.markdown.rules.queries import POSSIBLE_QUERY
 from compiler.patterns import deferred
 from compiler.problems import OverLimit
+from compiler.source.private_marks import may_have_other_comments
 
 MAX_PASSES = 20
 
