@@ -12,12 +12,12 @@ from msgspec.structs import replace
 from compiler.document.html_policy import VOID_TAGS
 from compiler.document.media import medium
 from compiler.document.tree import MAX_ELEMENTS, Token, Tree, one_line, text_token, too_many_elements, visible_text
-from compiler.markdown.privacy.redaction import may_have_private_parts
 from compiler.markdown.rules.links import wiki_reference
 from compiler.problems import Problem
 from compiler.source.canvas import Canvas, Card, Edge, from_text
 from compiler.source.formats import MARKDOWN_ONLY
 from compiler.source.front_matter_syntax import split
+from compiler.source.public_text import public_text
 
 MAX_GROUP_DEPTH = 10  # in the outline, a group that lies deeper stands beside the one that holds it
 
@@ -114,8 +114,8 @@ class _Outline:
 
     def _label(self, text: str, line: int) -> str:
         """Return a label, which is plain text, without its private parts."""
-        if not may_have_private_parts(text):
-            return text.strip()
+        if "%%" not in text and "<!--" not in text:  # what these two mean depends on the dialect and on code
+            return public_text(text)
         return " ".join(_texts(self._parse(text, line)))
 
     def _edge(self, edge: Edge) -> list[Token]:

@@ -20,7 +20,8 @@ OUTLINE = """# Plan
   - Reap
 """
 ODD = {
-    "odd.md": "[[Open.canvas]] [[Faulty.canvas]] [[Cut.canvas]] [[Empty.canvas]]",
+    "odd.md": "[[Open.canvas]] [[Faulty.canvas]] [[Cut.canvas]] [[Empty.canvas]] [[Plain.canvas]]",
+    "Plain.canvas": canvas(card("a", label="1. List<T> of __init__"), card("b", '<input type="checkbox"> Sow')),
     "Open.canvas": column(
         "</li></ul></div><details><b>\n\nOne[^1]\n\n[^1]: First", "`two $a", "b$ three`[^1]\n\n[^1]: Second", "# Four"
     ),
@@ -62,6 +63,11 @@ def test_what_one_card_leaves_open_reaches_no_other(built):
     assert cards[1].strip() == "<p>`two $a</p>"
     assert 'href="#fn:2"' in cards[2] and "Second" in cards[2]
     assert "</details>" in (built.site / "open-canvas/index.md").read_text().partition("two")[0]
+
+
+def test_a_label_is_plain_text_and_a_void_element_gets_no_end_tag(built):
+    assert "1. List&lt;T&gt; of __init__" in built.article("plain-canvas")
+    assert "<input" in built.article("plain-canvas") and "</input>" not in built.article("plain-canvas")
 
 
 def test_bad_input_gets_a_warning_with_its_line(built):
