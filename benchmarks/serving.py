@@ -4,6 +4,7 @@ python -m benchmarks.serving FOLDER-OR-PAGE-COUNT... --peers VIRTUAL-ENVIRONMENT
 """
 
 import argparse
+import random
 import socket
 import sys
 import time
@@ -19,7 +20,7 @@ from benchmarks.compare import each_wiki, wiki_arguments
 
 _HOST = "127.0.0.1"
 _SECONDS_BETWEEN_REQUESTS = 0.002
-_SECONDS_BETWEEN_SAVES = 1
+_SECONDS_BETWEEN_SAVES = 1, 2  # not fixed, since Hugo looks for saves at fixed intervals
 _MOST_SECONDS_TO_START, _MOST_SECONDS_TO_SERVE = 3600, 60
 
 
@@ -62,7 +63,7 @@ def measure(wiki: Path, work: Path, options: argparse.Namespace) -> dict[str, li
     if options.peers:
         compared["hugo server"] = tools.hugo(work, wiki, options.peers), ["server"]
     samples: dict[str, list[float]] = {name: [] for name in compared}
-    pages, ports = {}, {}
+    pages, ports, chance = {}, {}, random.Random(0)
     with ExitStack() as stack:
         for name, (tool, arguments) in compared.items():
             pages[name] = _copy_pages(wiki, tool.folder / "content", options.rounds)
@@ -72,7 +73,7 @@ def measure(wiki: Path, work: Path, options: argparse.Namespace) -> dict[str, li
             for name in compared:
                 page, addition = pages[name][number], f"This is edit number {number}."
                 _wait_for("<article", ports[name], f"{page.stem}/", _MOST_SECONDS_TO_SERVE)  # the author has it open
-                time.sleep(_SECONDS_BETWEEN_SAVES)
+                time.sleep(chance.uniform(*_SECONDS_BETWEEN_SAVES))
                 started = time.perf_counter()
                 changes.edit(page, addition)
                 _wait_for(addition, ports[name], f"{page.stem}/", _MOST_SECONDS_TO_SERVE)

@@ -14,6 +14,7 @@ from compiler.engine.store import SavedCache
 from compiler.gc import has_withdrawn_pages
 from compiler.pipeline import Wiki
 from compiler.settings import ModelSettings
+from compiler.site.search import WORDS
 from compiler.site.stage import RENDER
 
 T = TypeVar("T")
@@ -36,11 +37,12 @@ def take_edits(
         if not cache.resume():
             return None
         wiki.output.resume()
-        engine.database.are_phases_dirty = False  # the build has dealt with all changes so far
+        engine.resume()
         with notes.reading_again(paths):
-            for step in engine.run_again():
-                if step is RENDER and not (on_pages() and _follows_notes_by_steps_alone(wiki)):
-                    return None
+            # Indexing words takes longer than all else, and only a search query on some page has to wait for it.
+            if not (engine.run_again(until=RENDER, but=WORDS) and on_pages() and _follows_notes_by_steps_alone(wiki)):
+                return None
+            engine.run_again()
         if not engine.is_up_to_date():
             return None
         wiki.output.stamps.save()

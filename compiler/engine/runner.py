@@ -64,7 +64,6 @@ class Engine:
         self._scheduler = _Scheduler(progress, self.database)
         self._unflushed = 0
         self._started: dict[str, _StartedStep] = {}  # in an order in which they can run again
-        self._in_background: set[str] = set()  # the steps that no one has waited for yet
         self._forget: list[Callable[[], None]] = []
 
     def input(self, name: str, value: S, *, fingerprint: object = None) -> Input[S]:
@@ -161,37 +160,38 @@ class Engine:
             return (record(batch) if isinstance(batch, Batch) else batch for batch in batches)
 
         self._begin(step, subjects, settings, redo, turns)
-        if in_background:
-            self._in_background.add(step.name)
 
     def finish(self, step: Step[R]) -> Table[R]:
         """Wait for a step that was started, and return its results."""
         self._scheduler.finish(step.name)
-        if step.name in self._in_background:  # nothing has needed it until now
-            self._in_background.remove(step.name)
-            self._started[step.name] = self._started.pop(step.name)
         return self.step_tables[step.name]
 
-    def run_again(self) -> Iterator[Step[Any]]:
-        """Run the finished steps again where a fact that they read has changed, and yield each in its turn.
+    def resume(self) -> None:
+        """Prepare a finished run for new changes and `run_again`. Its steps are counted afresh."""
+        self.database.are_phases_dirty = False
+        for name in self._started:
+            self.ran[name], self.stats[name] = {}, StepStats()
 
-        They keep their subjects and inputs, which the phases gave them. So this ends early if the phases turn dirty.
+    def run_again(self, *, until: Step[Any] | None = None, but: Step[Any] | None = None) -> bool:
+        """Run the finished steps again, in order, for the subjects that have read a changed fact.
+
+        They keep their subjects and inputs, which the phases gave them. So if the phases turn dirty, return False.
         """
         for forget in self._forget:
             forget()
         for name, (step, settings, turns) in self._started.items():
             self.database.update_indexes()
             if self.database.are_phases_dirty:
-                return
-            subjects, self.ran[name] = sorted(changed_subjects(self.database, name)), {}
-            stats = self.stats[name] = StepStats()
-            if subjects:
+                return False
+            if step is not but and (subjects := changed_subjects(self.database, name)):
                 rebuilder = Rebuilder(self.database, step, settings, self.ran[name])
-                rebuilder.subjects_to_run = subjects
-                self._scheduler.under_way[name] = _RunningStep(turns(rebuilder), len(subjects), stats)
+                rebuilder.subjects_to_run = sorted(subjects)
+                self._scheduler.under_way[name] = _RunningStep(turns(rebuilder), len(subjects), self.stats[name])
                 self._scheduler.finish(name)
-                stats.ran = len(self.ran[name])
-            yield step
+                self.stats[name].ran = len(self.ran[name])
+            if step is until:
+                break
+        return True
 
     def is_up_to_date(self) -> bool:
         """Return whether neither the phases nor any step has read a fact that has changed since."""

@@ -60,7 +60,7 @@ def test_edits_that_are_taken_without_a_build_give_the_same_site(start, edits):
 
 
 def test_an_edit_reaches_its_page_first_and_then_all_else_that_shows_it(vault):
-    vault.write({f"n{number}.md": "Text." for number in range(40)} | {"q.md": "```dataview\nTABLE mood\n```"})
+    vault.write({"n1.md": "Text.", "q.md": "```dataview\nTABLE mood\n```", "search.md": "```query\nthird\n```"})
     wiki = built(vault.write({"a.md": "mood:: first", "b.md": "![[a]]"}))
 
     def on_pages():
