@@ -57,3 +57,12 @@ class WordIndex:
             lines = self._read(name).decode().split("\n")[:-1]
             self._shards[name] = dict(line.split("\t") for line in lines)
         return self._shards[name]
+
+
+class UnrankedWordIndex(WordIndex):
+    """Finds the same pages, but with scores that mean nothing. It skips the pages' lengths, which many edits change."""
+
+    @cached_property
+    def lengths(self) -> dict[str, float]:
+        """Return no length."""
+        return {}

@@ -2,8 +2,8 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Callable
 from itertools import chain, pairwise
-from typing import Protocol
 
 from msgspec import Struct
 
@@ -24,12 +24,7 @@ _MOST_DOUBTED = 6
 _ENOUGH_WORDS = 2
 _PAIRS_PER_WORD = 2  # in text without spaces: the word itself, and one that spans its end, which the wiki need not have
 
-
-class FindPages(Protocol):
-    """A search by words that a step may make."""
-
-    def __call__(self, text: str, *, every_word: bool = False) -> list[str]:
-        """Return the paths of the pages that match, the best first. With `every_word`, each word must be there."""
+FindPages = Callable[[str], set[str]]  # a search that a step may make, for the paths of the pages with every word
 
 
 class Ranking(Struct, frozen=True):

@@ -1,6 +1,6 @@
 """Combines the conditions of `query` and `tasks` fences. A condition keeps those of some candidates that meet it."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from typing import TypeVar
 
 from compiler.query.limits import LimitError
@@ -9,7 +9,7 @@ _MAX_DEPTH = 12  # each level takes the parser some 25 frames of Python's stack
 
 T = TypeVar("T", bound=Hashable)
 
-Condition = Callable[[set[T]], set[T]]
+Condition = Callable[[Collection[T]], set[T]]
 
 
 def check_depth(depth: int) -> None:
@@ -26,10 +26,10 @@ def where(test: Callable[[T], object]) -> Condition[T]:
 def all_of(conditions: Sequence[Condition[T]]) -> Condition[T]:
     """Return the condition that all of these hold. Each sees only what those before it have kept."""
 
-    def keep(candidates: set[T]) -> set[T]:
+    def keep(candidates: Collection[T]) -> set[T]:
         for condition in conditions:
             candidates = condition(candidates)
-        return candidates
+        return set(candidates)
 
     return keep
 
@@ -41,4 +41,4 @@ def any_of(conditions: Sequence[Condition[T]]) -> Condition[T]:
 
 def negated(condition: Condition[T]) -> Condition[T]:
     """Return the condition that another does not hold."""
-    return lambda candidates: candidates - condition(candidates)
+    return lambda candidates: set(candidates) - condition(candidates)

@@ -4,7 +4,7 @@ Words are matched as the site's own search matches them. Within a part of a note
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from itertools import groupby
 
 from parsy import Parser, generate, regex, string
@@ -24,6 +24,7 @@ _SCOPES = "file path tag content line block section task-todo task-done task mat
 _PARTS_OF_A_NOTE = ("line", "block", "section", "task", "task-todo", "task-done", "match-case")
 _IN_PART, _IN_PART_WITH_CASE = "part", "part with case"  # the scopes in which the candidates are texts, not paths
 _CHARACTERS_PER_STEP = 200  # to look for a text is far quicker than to compute with one
+_STEPS_PER_LOOKUP = 1000  # in an index, beside one for each file that is found
 
 ReadPassages = Callable[[str], list[Passage]]
 
@@ -39,7 +40,7 @@ _WORD = token(r'[^\s()\[\]"]+', "a word")
 def run_search(source: str, wiki: Wiki, find_pages: FindPages, passages: ReadPassages) -> Result[Items]:
     """Return a link to each page that a search finds, in the order of their names."""
     search = _Search(wiki, find_pages, passages)
-    paths = parse(search.alternatives("", 0), source)(set(wiki.files("")))
+    paths = parse(search.alternatives("", 0), source)(wiki.files(""))
     in_order = sorted(paths, key=lambda path: (sort_key(path.rpartition("/")[2]), path))
     return Result(Items([[Link(path)] for path in in_order]))
 
@@ -59,42 +60,63 @@ class _Search:
     def _term(self, scope: str, depth: int) -> Steps:
         check_depth(depth)
         if (yield maybe(r"(-)(?=\S)")):
-            return negated((yield from self._term(scope, depth + 1)))
+            return self._scan(negated((yield from self._term(scope, depth + 1))))
         is_in_part = scope in (_IN_PART, _IN_PART_WITH_CASE)
         if inner := (yield _SCOPE):
             if not (is_in_part or inner in _PARTS_OF_A_NOTE):
                 return (yield from self._term(inner, depth + 1))
             of_texts = yield from self._term(_IN_PART_WITH_CASE if inner == "match-case" else _IN_PART, depth + 1)
-            return of_texts if is_in_part else where(lambda path: of_texts(self._parts(path, inner)))
+            return of_texts if is_in_part else self._where(lambda path: of_texts(self._parts(path, inner)))
         if (yield maybe(r"(\()\s*")):
             return (yield self.alternatives(scope, depth + 1) << closing(")"))
         if not is_in_part and (found := (yield _PROPERTY.optional())):
             name = field_name(found[0].strip())
-            has_it: Condition[str] = lambda paths: paths.intersection(self._wiki.having(name, ""))  # noqa: E731
+            has_it = self._lookup(lambda: self._wiki.having(name, ""))
             values = [(yield self.alternatives(f"[{name}", depth + 1))] if found[1] else []
             yield string("]")
             return all_of([has_it, *values])
         if (yield _PATTERN.optional()):
             raise QueryError("wikic runs no regular expression in a search")
-        self._budget.spend(len(self._wiki.files("")))
         return self._matching(scope, (yield _PHRASE | _WORD))
 
     def _matching(self, scope: str, text: str) -> Condition[str]:
         wiki, wanted = self._wiki, text.casefold()
         if scope == "path":
-            return where(lambda path: wanted in path.casefold())
+            return self._where(lambda path: wanted in path.casefold())
         if scope == "file":
-            return where(lambda path: wanted in path.rpartition("/")[2].casefold())
+            return self._where(lambda path: wanted in path.rpartition("/")[2].casefold())
         if scope == "tag" or (not scope and text.startswith("#")):
-            return lambda paths: paths.intersection(wiki.tagged(text.lower().lstrip("#")))
+            return self._lookup(lambda: wiki.tagged(text.lower().lstrip("#")))
         if scope == _IN_PART:
             return where(lambda part: wanted in self._counted(part).casefold())
         if scope == _IN_PART_WITH_CASE:
             return where(lambda part: text in self._counted(part))
         if scope.startswith("["):
-            return where(lambda path: any(_has(field.value, wanted) for field in wiki.fields(path, scope[1:])))
+            return self._where(lambda path: any(_has(field.value, wanted) for field in wiki.fields(path, scope[1:])))
         words = '"{}"'.format(text.replace('"', " "))
-        return lambda paths: paths.intersection(self._find_pages(words, every_word=True))
+        return self._lookup(lambda: self._find_pages(words))
+
+    def _lookup(self, find: Callable[[], Collection[str]]) -> Condition[str]:
+        """Return the condition that an index finds a file. A search of only such terms depends on no other file."""
+
+        def keep(paths: Collection[str]) -> set[str]:
+            found = find()
+            self._budget.spend(_STEPS_PER_LOOKUP + len(found))
+            return {path for path in found if path in paths}
+
+        return keep
+
+    def _where(self, test: Callable[[str], object]) -> Condition[str]:
+        return self._scan(where(test))
+
+    def _scan(self, condition: Condition[str]) -> Condition[str]:
+        """Return a condition that goes through all candidates, with a step counted for each."""
+
+        def keep(candidates: Collection[str]) -> set[str]:
+            self._budget.spend(len(candidates))
+            return condition(candidates)
+
+        return keep
 
     def _counted(self, text: str) -> str:
         self._budget.spend(1 + len(text) // _CHARACTERS_PER_STEP)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from msgspec import Raw, Struct
 
 from compiler.document.page import unpack_passages
-from compiler.engine.database import EVERYTHING, Index, IndexSpec
+from compiler.engine.database import EVERYTHING, Database, Index, IndexSpec, Input
 from compiler.engine.runner import Engine
 from compiler.engine.step import Step
 from compiler.link.addresses import RESERVED, folders_of
@@ -55,17 +55,18 @@ SEARCH = emitting_step("search")
 class SearchIndex(Struct, frozen=True):
     """The index of the pages' words. A step that searches it depends on the shards that it reads."""
 
+    database: Database
     sources: Sources
     pages: Pages
     catalog: Catalog
     shards: Index[bytes]
+    shard_count: Input[int]
 
     def words(self) -> "WordIndex":
         """Return a reader of the same shards that the site has."""
-        from compiler.fulltext.index import WordIndex, join_lines
+        from compiler.fulltext.index import WordIndex
 
-        count = shard_counts(len(self.pages.paths)).search
-        return WordIndex(count, lambda name: join_lines(b"".join(self.shards[name].values())))
+        return WordIndex(self.shard_count.get(), self._read_shard)
 
     def paths_by_id(self) -> dict[str, list[str]]:
         """Return the pages that each id stands for. Two very rarely share one."""
@@ -78,14 +79,24 @@ class SearchIndex(Struct, frozen=True):
         """Return what is indexed of a page."""
         return _document(self.sources, self.pages, self.catalog, path)
 
-    def find(self, text: str, *, every_word: bool = False) -> list[str]:
-        """Return the paths of the pages that match, the best first. With `every_word`, each word must be there."""
+    def find(self, text: str) -> set[str]:
+        """Return the paths of the pages that have every word. A step that asks depends on no other page."""
+        from compiler.fulltext.index import UnrankedWordIndex
         from compiler.fulltext.query import has_phrases, parse
         from compiler.fulltext.ranking import rank
 
-        query, paths = parse(text), self.paths_by_id()
-        found = [path for key in rank(self.words(), query, every_word=every_word).scores for path in paths[key]]
-        return [path for path in found if not query.phrases or has_phrases(self.document(path).text(), query.phrases)]
+        query, index = parse(text), UnrankedWordIndex(self.shard_count.get(), self._read_shard)
+        with self.database.untracked():  # a page that comes to have the words changes their shards
+            paths = self.paths_by_id()
+        found = {path for key in rank(index, query, every_word=True).scores for path in paths[key]}
+        for path in found:
+            self.catalog.routes.depend_on(path)
+        return {path for path in found if not query.phrases or has_phrases(self.document(path).text(), query.phrases)}
+
+    def _read_shard(self, name: str) -> bytes:
+        from compiler.fulltext.index import join_lines
+
+        return join_lines(b"".join(self.shards[name].values()))
 
 
 def start_search_index(
@@ -116,7 +127,8 @@ def load_word_indexing(language: str) -> None:
 
 def finish_search_index(engine: Engine, sources: Sources, pages: Pages, catalog: Catalog) -> SearchIndex:
     """Wait for the index, and return it."""
-    return SearchIndex(sources, pages, catalog, engine.finish(WORDS).index(SHARDS))
+    count = engine.input("search shards", shard_counts(len(pages.paths)).search)
+    return SearchIndex(engine.database, sources, pages, catalog, engine.finish(WORDS).index(SHARDS), count)
 
 
 def emit_search_index(engine: Engine, output: Output, pages: Pages) -> None:

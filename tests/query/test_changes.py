@@ -59,6 +59,21 @@ def test_an_edit_runs_only_the_queries_that_read_it(vault, monkeypatch, most_sin
     assert results(vault, "heavy")[0].items == []
 
 
+def test_a_search_runs_again_only_for_pages_with_its_words(vault):
+    fillers = {f"{number}.md": "Filler." for number in range(94)}  # the second new page brings more search shards
+    vault.write(fillers | {"found.md": fence("query", "quince")}).build()
+    for edit, count, items in [
+        ({"a.md": "Filler."}, 0, []),
+        ({"b.md": "Filler."}, 1, []),
+        ({"b.md": "Quince."}, 1, ["b"]),
+        ({"d.md": "Filler."}, 0, ["b"]),
+        ({"b.md": None, "c.md": header("permalink: b") + "Quince."}, 1, ["c"]),
+    ]:
+        assert vault.write(edit).build().steps["query"].ran == count, edit
+        assert results(vault, "found")[0].items == items, edit
+    assert files_in(vault.site) == vault.clean_build()
+
+
 def test_a_changed_row_calls_no_model_and_a_withdrawn_one_leaves_the_cache(vault, models):
     vault.write({"red.md": long_note("apples") + SOURCES["red"], "things/a.md": thing("red")})
     vault.configure('[content]\nproperties = ["size"]', models.summary_table(), models.embedding_table()).build()
