@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from markdown_it.token import Token
 else:
 
-    class Token(Struct, gc=False):
+    class Token(Struct, array_like=True, omit_defaults=True, gc=False):
         """markdown-it's token as a msgspec struct, which makes compiling an eighth faster.
 
         Rules get their tokens from the parser's state, so the library's and a plugin's use these as their own.
