@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from itertools import groupby
 from operator import itemgetter
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from msgspec import Struct
 
@@ -16,7 +16,7 @@ from compiler.query.values import QueryError, Value
 _Computed = TypeVar("_Computed")
 
 
-class Row(NamedTuple):
+class Row(Struct, frozen=True):
     """A page, a task or a group. `id` is the page's link or the group's key."""
 
     id: Value

@@ -6,6 +6,7 @@ Dataview uses these tokens as they are, and Bases translates its own into them.
 import re
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 
 from compiler.query import dates
 from compiler.query.javascript import number_text
@@ -92,12 +93,12 @@ def _tokens(pattern: str) -> Iterator[tuple[str, bool]]:
         yield (match[0], False) if match[1] is None else (match[1], True)
 
 
-def _expanded_tokens(pattern: str) -> Iterator[tuple[str, bool]]:
+@lru_cache(maxsize=16)
+def _expanded_tokens(pattern: str) -> Sequence[tuple[str, bool]]:
+    expanded: list[tuple[str, bool]] = []
     for token, quoted in _tokens(pattern):
-        if not quoted and token in _SHORTHANDS:
-            yield from _expanded_tokens(_SHORTHANDS[token])
-        else:
-            yield token, quoted
+        expanded += [(token, quoted)] if quoted or token not in _SHORTHANDS else _expanded_tokens(_SHORTHANDS[token])
+    return expanded
 
 
 def _names(token: str) -> Sequence[str]:

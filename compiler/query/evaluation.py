@@ -31,6 +31,7 @@ Scope: TypeAlias = Mapping[str, Value]
 
 _Content = TypeVar("_Content")
 _STEPS_PER_CALL = 4
+_SIZED = (str, list, dict)
 
 
 @lru_cache(maxsize=8192)
@@ -123,25 +124,26 @@ class Evaluator(Budget, ABC):
             raise LimitError(f"it calls functions or formulas more than {MAX_DEPTH} levels deep")
         self._depth += 1
         try:
-            return self._evaluate(expression, scope)
+            # These are nearly all that is evaluated, and `match` takes several times as long to tell them apart.
+            if type(expression) is Name:
+                return self.name(expression.name, scope)
+            if type(expression) is Attempt:
+                return self._attempt(expression.expression, scope)
+            if type(expression) is Operation:
+                return self.operation(expression, scope)
+            if type(expression) is Member:
+                return self.member(self.owner(expression, scope), self.evaluate(expression.key, scope))
+            if type(expression) is Call:
+                self.spend(_STEPS_PER_CALL)
+                return self.call(expression, scope)
+            return self._evaluate_other(expression, scope)
         except (OverflowError, ValueError):
             raise QueryError("a date or a duration is out of range") from None
         finally:
             self._depth -= 1
 
-    def _evaluate(self, expression: Expression, scope: Scope) -> Value:
+    def _evaluate_other(self, expression: Expression, scope: Scope) -> Value:
         match expression:
-            case Name():
-                return self.name(expression.name, scope)
-            case Attempt():
-                return self._attempt(expression.expression, scope)
-            case Member(key=key):
-                return self.member(self.owner(expression, scope), self.evaluate(key, scope))
-            case Operation():
-                return self.operation(expression, scope)
-            case Call():
-                self.spend(_STEPS_PER_CALL)
-                return self.call(expression, scope)
             case Not(operand):
                 return not self.is_true(self.evaluate(operand, scope))
             case ListOf(items):
@@ -172,7 +174,7 @@ class Evaluator(Budget, ABC):
 
     def measured(self, value: Value) -> Value:
         """Count the work of making or reading through a value, and return it unless it is too long."""
-        if isinstance(value, str | list | dict):
+        if isinstance(value, _SIZED) and len(value) >= CHARACTERS_PER_STEP:
             check_length(len(value))
             self.spend(len(value) // CHARACTERS_PER_STEP)
         return value
@@ -212,15 +214,17 @@ class Evaluator(Budget, ABC):
         """Return those of the fields that may be read now, and note the keys of the others as wanted."""
         if not self.is_showing:
             return fields
+        shown = []
         for field in fields:
             if field.inline:
-                continue
-            if self.wiki.is_public(field.key):
+                shown.append(field)
+            elif field.key in self._shown_keys or self.wiki.is_public(field.key):
                 self._shown_keys.add(field.key)
+                shown.append(field.shown)
             else:
                 self._hidden_keys.add(field.key)
                 self._lately_hidden.add(field.key)
-        return [field.shown for field in fields if field.inline or field.key not in self._hidden_keys]
+        return shown
 
     def listable(self, path: str) -> list[Field]:
         """Return all the fields of a note that may be read now."""
@@ -250,10 +254,10 @@ class Evaluator(Budget, ABC):
 
     def typed(self, raw: object, read_text: Callable[[str], Value]) -> Value:
         """Return a value of front matter as a value of a query, with each text as `read_text` takes it."""
-        self.spend(1)
         if isinstance(raw, str):
-            self.spend(len(raw) // CHARACTERS_PER_STEP)
+            self.spend(1 + len(raw) // CHARACTERS_PER_STEP)
             return read_text(raw)
+        self.spend(1)
         if isinstance(raw, list):
             return [self.typed(item, read_text) for item in raw]
         if isinstance(raw, dict):
@@ -265,15 +269,19 @@ class Evaluator(Budget, ABC):
         check_nesting(depth)
         self.spend(1)
         match value:
-            case None | int() | float():
-                return value
+            case None:
+                return None
             case str():
                 return str(self.measured(value))
+            case int() | float():
+                return value
             case Link():
                 self.measured(value.path + value.subpath + (value.display or ""))
                 return self.resolved(value) if resolve else value
             case list():
                 return [self.plain(item, resolve, depth + 1) for item in value]
+            case Date():
+                return value
             case Mapping():
                 return {str(self.measured(key)): self.plain(item, resolve, depth + 1) for key, item in value.items()}
             case File(path):

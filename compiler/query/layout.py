@@ -70,6 +70,9 @@ def _node(kind: str, tag: str, inside: Tokens, attributes: Attributes | None = N
     return [Token(kind, tag, 1, attrs=attributes or {}), *inside, Token(closing_type(kind), tag, -1, block=tag != "td")]
 
 
+_CELL_TAGS = {tag: _node(f"{tag}_open", tag, []) for tag in ("th", "td")}  # shared by the cells without attributes
+
+
 def _inline(children: Tokens) -> Tokens:
     return [Token("inline", "", 0, children=children)]
 
@@ -94,8 +97,8 @@ def _bullets(items: Iterable[Tokens], attributes: Attributes | None = None) -> T
 
 
 def _row(tag: str, cells: Iterable[tuple[Tokens, Attributes]]) -> Tokens:
+    opening, closing = _CELL_TAGS[tag]
     inside: Tokens = []
-    opening, _, closing = _node(f"{tag}_open", tag, _inline([]))  # shared, since most cells have no attributes
     for children, attributes in cells:
         own_opening = opening.copy(attrs=attributes) if attributes else opening
         inside += own_opening, Token("inline", "", 0, children=children), closing

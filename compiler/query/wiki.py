@@ -8,8 +8,10 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import NamedTuple, Protocol
 
+from msgspec import Struct
 
-class Field(NamedTuple):
+
+class Field(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     """One key of a note's front matter with its value, or one inline field with its text.
 
     A value of front matter is made of what JSON has, so a date is still a text.
@@ -26,7 +28,7 @@ class Field(NamedTuple):
         return self if self.without_names is None else Field(self.key, self.without_names, self.inline)
 
 
-class WrittenLink(NamedTuple):
+class WrittenLink(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     """A link in a note, with its target as written, `#Heading` included. `key` names the front matter that holds it."""
 
     target: str

@@ -13,6 +13,8 @@ def to_text(value: Value) -> str:
     match value:
         case None:
             return ""
+        case str():
+            return str(value)
         case bool():
             return str(value).lower()
         case int() | float():

@@ -53,7 +53,7 @@ class BasesEvaluator(Evaluator):
             raise QueryError(f"the formula `{name}` does not parse: {error}") from None
         self._running.add((name, path))
         try:
-            return self.once(("formula", name, path), lambda: self.evaluate(expression, FileScope(self, path)))
+            return self.once(("formula", name, path), lambda: self.evaluate(expression, _FormulaScope(self, path)))
         finally:
             self._running.remove((name, path))
 
@@ -63,14 +63,14 @@ class BasesEvaluator(Evaluator):
     def member(self, owner: Value, key: Value) -> Value:
         if owner is None or key is None:
             return None
+        if type(owner) is File and isinstance(key, str) and key in FACTS:
+            return self.measured(self.once(("file", key, owner.path), partial(FACTS[key], self, owner.path)))
         if isinstance(owner, list) and isinstance(key, int | float):
             position = javascript.item_at(owner, key + len(owner) if key < 0 else key)
             return None if position is None else owner[position]
         match owner, key:
             case ThisFile(path), str():
                 return FileScope(self, path)[key]
-            case File(path), str() if key in FACTS:
-                return self.measured(self.once(("file", key, path), partial(FACTS[key], self, path)))
             case Mapping(), str():
                 return owner.get(key)
             case Date(moment), str() if key in dates.PARTS:
@@ -84,21 +84,25 @@ class BasesEvaluator(Evaluator):
         raise QueryError(f"a value of the type {type_of(owner)} lacks a member that is wanted")
 
     def call(self, call: Call, scope: Scope) -> Value:
-        match call.function:
-            case Name("if") if len(call.arguments) in (2, 3):
-                condition, yes, no = (*call.arguments, Literal(None))[:3]
-                return self.evaluate(yes if self.is_true(self.evaluate(condition, scope)) else no, scope)
-            case Name("random"):
+        function, arguments = call.function, call.arguments
+        if isinstance(function, Name):
+            name = function.name
+            if name == "if" and len(arguments) in (2, 3):
+                chosen = 1 if self.is_true(self.evaluate(arguments[0], scope)) else 2
+                return self.evaluate(arguments[chosen], scope) if chosen < len(arguments) else None
+            if name == "random":
                 return self._random.random()
-            case Name(name) if name in FUNCTIONS:
-                return apply(self, name, FUNCTIONS[name], [self.evaluate(each, scope) for each in call.arguments])
-            case Member(owner, Literal(str(name))) if name in _LOOPS:
-                return self._loop(name, self.evaluate(owner, scope), call.arguments, scope)
-            case Member(owner, Literal(str(name))) if name in METHODS:
-                return self._call_method(name, [self.evaluate(each, scope) for each in (owner, *call.arguments)])
-            case Name(name) | Member(_, Literal(str(name))):
-                raise QueryError(f"there is no function `{name}` with such arguments")
-        raise QueryError("something that is no function is called")
+            if name in FUNCTIONS:
+                return apply(self, name, FUNCTIONS[name], [self.evaluate(each, scope) for each in arguments])
+        elif isinstance(function, Member) and isinstance(function.key, Literal) and isinstance(function.key.value, str):
+            name = function.key.value
+            if name in _LOOPS:
+                return self._loop(name, self.evaluate(function.owner, scope), arguments, scope)
+            if name in METHODS:
+                return self._call_method(name, [self.evaluate(each, scope) for each in (function.owner, *arguments)])
+        else:
+            raise QueryError("something that is no function is called")
+        raise QueryError(f"there is no function `{name}` with such arguments")
 
     def _call_method(self, name: str, arguments: list[Value]) -> Value:
         """Call a method. One that has no use for a link takes its target, and one that has none for null gives null."""
@@ -163,6 +167,19 @@ class FileScope(Record):
 
     def names(self) -> Iterable[str]:
         return ("file", "note", "formula")
+
+
+class _FormulaScope(FileScope):
+    """The names of one row while one formula is evaluated, each of which is read only once."""
+
+    def __init__(self, evaluator: BasesEvaluator, path: str) -> None:
+        super().__init__(evaluator, path)
+        self._values: dict[str, Value] = {}
+
+    def __getitem__(self, name: str) -> Value:
+        if name not in self._values:
+            self._values[name] = super().__getitem__(name)
+        return self._values[name]
 
 
 class _Formulas(Record):

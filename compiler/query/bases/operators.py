@@ -26,7 +26,7 @@ def is_true(value: Value) -> bool:
 
 def is_empty(value: Value) -> bool:
     """Return whether a value is missing, or is a text, a list or an object with nothing in it."""
-    return value is None or (isinstance(value, str | list | Mapping) and not value)
+    return value is None or (not value and isinstance(value, str | list | Mapping))
 
 
 def text_of(evaluator: Evaluator, value: Value) -> str:
@@ -55,6 +55,8 @@ def order(evaluator: Evaluator, value: Value, depth: int = 0) -> tuple[int, Any]
     match value:
         case None:
             return 5, 0
+        case str():
+            return 3, [(4, (evaluator.collated(str(value), numeric=True), ""))]
         case int() | float():
             return 0, math.inf if math.isnan(value) else value
         case Date():

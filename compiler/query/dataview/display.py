@@ -59,6 +59,8 @@ def _text(value: Value, in_utc: bool, nested: bool) -> str:
     match value:
         case None:
             return "\\-"
+        case str():
+            return value
         case bool():
             return str(value).lower()
         case int() | float():

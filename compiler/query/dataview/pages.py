@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
+from functools import cached_property, partial
 
 from compiler.query import dates
 from compiler.query.dataview import literals
@@ -40,14 +41,16 @@ class PageRecord(Record):
 class Page(PageRecord):
     """The fields of a page, and its `file`."""
 
-    def __init__(self, evaluator: Evaluator, path: str) -> None:
-        super().__init__(evaluator, path)
-        self.file = PageFile(evaluator, path)
+    @cached_property
+    def file(self) -> "PageFile":
+        """The facts of the page's file."""
+        return PageFile(self.evaluator, self.path)
 
     def __getitem__(self, name: str) -> Value:
         if name == "file":
             return self.file
-        fields = self.evaluator.wiki.fields(self.path, field_name(name))
+        if not (fields := self.evaluator.wiki.fields(self.path, field_name(name))):
+            return None
         named = [field for field in fields if field.key == name] or (fields if name == field_name(name) else ())
         return _one_or_list(_values(self.evaluator, self.path, named)) if named else None
 
@@ -58,22 +61,22 @@ class Page(PageRecord):
 
 def _values(evaluator: Evaluator, path: str, fields: Sequence[Field]) -> list[Value]:
     """Return the values of the fields that may be read now, with their links resolved from the page."""
-
-    def resolved(value: Value) -> Value:
-        if isinstance(value, list):
-            evaluator.spend(len(value))
-            return [resolved(item) for item in value]
-        return evaluator.resolved(value, path) if isinstance(value, Link) else value
-
     return [
-        evaluator.typed(
-            field.value,
-            (lambda text: resolved(literals.read_inline_value(text)))
-            if field.inline
-            else (lambda text: resolved(literals.read_front_matter_text(text))),
-        )
+        evaluator.typed(field.value, partial(_read_text, evaluator, path, field.inline))
         for field in evaluator.visible(fields)
     ]
+
+
+def _read_text(evaluator: Evaluator, path: str, is_inline: bool, text: str) -> Value:
+    value = literals.read_inline_value(text) if is_inline else literals.read_front_matter_text(text)
+    return value if isinstance(value, str) else _resolved(evaluator, path, value)
+
+
+def _resolved(evaluator: Evaluator, path: str, value: Value) -> Value:
+    if isinstance(value, list):
+        evaluator.spend(len(value))
+        return [_resolved(evaluator, path, item) for item in value]
+    return evaluator.resolved(value, path) if isinstance(value, Link) else value
 
 
 def _one_or_list(values: list[Value]) -> Value:
