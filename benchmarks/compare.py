@@ -13,14 +13,15 @@ from statistics import median
 from benchmarks import changes, tools
 from benchmarks.generated import generate
 
-COLD, MEMORY = "from nothing", "peak memory"
+COLD, MEMORY, MAIN_SHARE = "from nothing", "peak memory", "main process's share of CPU time"
+_FORMATS = {MEMORY: "{:.0f} MB", MAIN_SHARE: "{:.0%}"}
 WITH_SEARCH = "Hugo with Pagefind"
 
 Figures = dict[str, dict[str, float]]  # by case and tool
 
 
 def measure(wiki: Path, work: Path, options: argparse.Namespace) -> Figures:
-    """Return each tool's median time in each case, and its peak memory."""
+    """Return each tool's median time in each case, its peak memory, and the share of wikic's main process."""
     compared = {"wikic": tools.wikic(work, wiki)}
     if options.peers:
         compared["Hugo"] = tools.hugo(work, wiki, options.peers)
@@ -29,6 +30,8 @@ def measure(wiki: Path, work: Path, options: argparse.Namespace) -> Figures:
 
     for name, tool in compared.items():
         samples[MEMORY][name].append(tool.peak_megabytes())
+    compared["wikic"].clean()
+    samples[MAIN_SHARE]["wikic"].append(compared["wikic"].main_share())
     for number in range(options.cold_rounds):
         for name, tool in compared.items():
             tool.clean()
@@ -44,7 +47,7 @@ def measure(wiki: Path, work: Path, options: argparse.Namespace) -> Figures:
             for name, tool in compared.items():
                 changes.make(change, tool.folder / "content", number)
                 samples[change][name].append(tool.seconds())
-    cases = [*changes.CHANGES, COLD, MEMORY]
+    cases = [*changes.CHANGES, COLD, MEMORY, MAIN_SHARE]
     return {case: {name: median(values) for name, values in samples[case].items()} for case in cases if samples[case]}
 
 
@@ -52,7 +55,7 @@ def table(figures: Figures) -> str:
     """Format the figures as a Markdown table. A ratio is the other tool's figure divided by wikic's."""
     lines = ["| case | wikic | peer | ratio |", "|---|--:|--:|--:|"]
     for case, by_tool in figures.items():
-        shown = {name: f"{value:.0f} MB" if case == MEMORY else f"{value:.2f} s" for name, value in by_tool.items()}
+        shown = {name: _FORMATS.get(case, "{:.2f} s").format(value) for name, value in by_tool.items()}
         ratios = {name: value / by_tool["wikic"] for name, value in by_tool.items() if name != "wikic"}
         for name, ratio in ratios.items():
             lines.append(f"| {case} | {shown['wikic']} | {name}, {shown[name]} | {ratio:.2f} |")

@@ -75,6 +75,14 @@ class Tool:
                 time.sleep(_SECONDS_BETWEEN_SAMPLES)
         return peak / 1000
 
+    def main_share(self) -> float:
+        """Build, and return the main process's share of the CPU time."""
+        with self.start() as run:
+            os.waitid(os.P_PID, run.pid, os.WEXITED | os.WNOWAIT)  # which leaves its times to be read
+            fields = Path(f"/proc/{run.pid}/stat").read_text().rpartition(")")[2].split()
+        user, system, workers_user, workers_system = map(int, fields[11:15])
+        return (user + system) / (user + system + workers_user + workers_system)
+
 
 def _kilobytes(process: int) -> int:
     try:
