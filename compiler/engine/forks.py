@@ -11,11 +11,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import NoReturn
 
-from compiler.errors import WikicError
+from compiler.errors import WikicError, describe
 
 MOST_CALLS = 2048  # as many numbers as any pipe holds
 
+_INTERRUPTS = {signal.SIGINT, signal.SIGTERM}
 _NUMBER_BYTES, _SIZE_BYTES = 2, 8
+_CLOSED = -1  # in place of a pipe
 _PIPE_BYTES = 1 << 20  # so that a fork seldom waits for its reply to be read
 _NICENESS = 5  # the main process takes all replies, and so must never wait for a core
 
@@ -27,11 +29,11 @@ def can_fork() -> bool:
 
 @contextmanager
 def interrupts_held() -> Iterator[None]:
-    """Block Ctrl-C, which a new worker must not meet before it has learnt to ignore it."""
+    """Block Ctrl-C and SIGTERM, which a new worker must not meet while it has the main process's handlers."""
     if sys.platform == "win32":
         yield
         return
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, _INTERRUPTS)
     try:
         yield
     finally:
@@ -43,6 +45,7 @@ def become_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     if sys.platform != "win32":
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, _INTERRUPTS)
         os.nice(_NICENESS)
     gc.freeze()
     gc.disable()  # a batch makes many short-lived objects, and one collection at its end is enough
@@ -63,7 +66,11 @@ def worker_died() -> WikicError:
 
 
 class Forks:
-    """Makes some calls in forks, each of which takes the next call when it is free. Only use this if `can_fork`."""
+    """Makes some calls in forks, each of which takes the next call when it is free. Only use this if `can_fork`.
+
+    The forks take the calls' numbers from one pipe. Each replies through a pipe of its own, with the call's number, the
+    reply's size and the pickled reply.
+    """
 
     def __init__(self, calls: Sequence[Callable[[], bytes]], processes: int) -> None:
         self._children: dict[int, int] = {}  # the id of each process, by the pipe that it replies through
@@ -72,9 +79,13 @@ class Forks:
         self._numbers, writing = os.pipe()  # of the calls that no fork has taken yet
         os.write(writing, b"".join(number.to_bytes(_NUMBER_BYTES) for number in range(len(calls))))
         os.close(writing)
-        with interrupts_held():
-            for _ in range(min(processes, len(calls))):
-                self._fork(calls)
+        try:
+            with interrupts_held():
+                for _ in range(min(processes, len(calls))):
+                    self._fork(calls)
+        except BaseException:  # no caller has this object yet
+            self.close()
+            raise
 
     def done(self) -> bool:
         """Return whether `result` would not have to wait."""
@@ -96,14 +107,14 @@ class Forks:
 
     def close(self, *, kill: bool = False) -> None:
         """End the forks. Unless they are killed, each first finishes its call, which may be writing a file."""
-        if self._numbers < 0:
-            return
-        os.read(self._numbers, MOST_CALLS * _NUMBER_BYTES)
-        os.close(self._numbers)
-        self._numbers = -1
+        numbers, self._numbers = self._numbers, _CLOSED
+        if numbers != _CLOSED:
+            os.read(numbers, MOST_CALLS * _NUMBER_BYTES)  # leaves no call to be taken
+            os.close(numbers)
         for pipe, child in list(self._children.items()):
             if kill:
-                os.kill(child, signal.SIGTERM)
+                with suppress(ProcessLookupError):
+                    os.kill(child, signal.SIGTERM)
             while os.read(pipe, _PIPE_BYTES):
                 pass
             self._reap(pipe)
@@ -116,10 +127,15 @@ class Forks:
         reading, writing = os.pipe()
         with suppress(OSError):  # a user's pipes have a limit in all
             fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
-        if not (child := os.fork()):
-            self._work(calls, writing, [reading, *self._children])
-        self._children[reading] = child
-        os.close(writing)
+        try:
+            if not (child := os.fork()):
+                self._work(calls, writing, [reading, *self._children])
+            self._children[reading] = child
+        except OSError:
+            os.close(reading)
+            raise
+        finally:
+            os.close(writing)
 
     def _work(self, calls: Sequence[Callable[[], bytes]], writing: int, unused: list[int]) -> NoReturn:
         try:
@@ -145,8 +161,13 @@ class Forks:
             raise worker_died()
 
     def _reap(self, pipe: int) -> int:
+        """Wait for the fork whose pipe has ended, and return its exit status."""
+        child = self._children.pop(pipe)
         os.close(pipe)
-        return os.waitpid(self._children.pop(pipe), 0)[1]
+        try:
+            return os.waitpid(child, 0)[1]
+        except ChildProcessError:  # this process ignores SIGCHLD, so the system keeps no status
+            return 0
 
 
 def ready_pipes(groups: Sequence[Forks], seconds: float | None) -> list[int]:
@@ -165,8 +186,17 @@ def _reply_to(call: Callable[[], bytes]) -> bytes:
     except Exception as error:
         import traceback
 
-        error.add_note(f"In a worker:\n{traceback.format_exc()}")
-        return pickle.dumps(error)
+        sent = error if _survives_pickling(error) else WikicError(describe(error))
+        sent.add_note(f"In a worker:\n{traceback.format_exc()}")
+        return pickle.dumps(sent)
+
+
+def _survives_pickling(error: Exception) -> bool:
+    try:
+        pickle.loads(pickle.dumps(error))
+    except Exception:  # it holds a function, say, or its class takes other arguments than it passes on
+        return False
+    return True
 
 
 def _read(pipe: int, size: int) -> bytes:

@@ -208,8 +208,8 @@ class Pool:
         if self.snapshot:
             self.snapshot.close()
             self.snapshot = None
-        for call in self._calls:
-            call.close()
+        while self._calls:
+            self._calls.pop().close()
 
     def _map_in_workers(
         self, task: Task, next_jobs: Callable[[], tuple[int, Jobs]]

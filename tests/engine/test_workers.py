@@ -2,10 +2,12 @@
 
 import multiprocessing
 import os
+import signal
 import sqlite3
 import sys
 import threading
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -158,7 +160,19 @@ def raise_error():
     raise SourceChanged("in a worker")
 
 
-@pytest.mark.parametrize(("fail", "message"), [(raise_error, "in a worker"), (lambda: os._exit(1), "process died")])
+class ErrorWithArguments(Exception):
+    def __init__(self, path, line):
+        super().__init__(f"{path}, line {line}")
+
+
+def raise_error_that_pickle_cannot_load():
+    raise ErrorWithArguments("a", 1)
+
+
+FAULTS = {"in a worker": raise_error, "a, line 1": raise_error_that_pickle_cannot_load, "died": lambda: os._exit(1)}
+
+
+@pytest.mark.parametrize(("message", "fail"), FAULTS.items())
 def test_a_fault_in_a_worker_ends_the_run_and_the_next_one_finishes(tmp_path, forking, fail, message):
     main = os.getpid()
 
@@ -169,3 +183,32 @@ def test_a_fault_in_a_worker_ends_the_run_and_the_next_one_finishes(tmp_path, fo
     with pytest.raises(WikicError, match=message):
         build(tmp_path, TEXTS, before_total=before_total, in_workers=True)
     assert build(tmp_path, TEXTS)[0] == clean(TEXTS)
+
+
+def children():
+    return Path(f"/proc/self/task/{threading.get_native_id()}/children").read_text().split()
+
+
+def refuse_fork():
+    raise BlockingIOError
+
+
+@pytest.mark.parametrize("fault", [refuse_fork, lambda: signal.raise_signal(signal.SIGINT)])
+def test_a_fault_between_two_forks_leaves_no_process_and_no_pipe(forking, monkeypatch, fault):
+    def fork():
+        faults.pop()()
+        return real_fork()
+
+    real_fork, faults, before = os.fork, [fault, int], (children(), os.listdir("/proc/self/fd"))
+    monkeypatch.setattr(os, "fork", fork)
+    with pytest.raises((BlockingIOError, KeyboardInterrupt)):
+        forks.Forks([bytes] * 4, 2)
+    assert (children(), os.listdir("/proc/self/fd")) == before
+
+
+def test_forks_work_in_a_process_that_ignores_the_end_of_its_children(tmp_path, forking):
+    before = signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # which a program inherits from the one that starts it
+    try:
+        assert build(tmp_path, TEXTS, in_workers=True)[0] == clean(TEXTS)
+    finally:
+        signal.signal(signal.SIGCHLD, before)
