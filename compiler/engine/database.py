@@ -66,7 +66,7 @@ class Database:
         self.read_by_phases: set[Fact] = set()  # the lookups that were made outside any step
         self.are_phases_dirty = False  # one of those facts has changed since
         self.is_tracking = True
-        self.untracked_reads: list[Reader] = []  # these stay dirty even once their results are in
+        self.untracked_reads: set[Reader] = set()  # these stay dirty even once their results are in
         self.removed: dict[str, set[str]] = {}  # by step, the subjects that went in this run and left no successor
         self.unindexed: dict[Table[Any], None] = {}  # the tables with changes that their indexes do not show yet
         # The rest is saved, and covers the steps and tables that this run does not use too.
@@ -112,7 +112,7 @@ class Database:
     def take_reads(self, step: str) -> Reads:
         """Return and forget what the step has read in this worker since the last call."""
         tables = {name: table.dependents.take_reads(step) for name, table in self.tables.items() if table.is_in_use}
-        untracked = [subject for _, subject in self.untracked_reads]
+        untracked = [subject for name, subject in self.untracked_reads if name == step]
         self.untracked_reads.clear()
         return Reads(tables, self.inputs_read[step], untracked)
 
@@ -122,7 +122,7 @@ class Database:
             self.tables[name].dependents.add_reads(step, table_reads)
         for name, fingerprint in reads.inputs.items():
             self.record_input(step, name, fingerprint)
-        self.untracked_reads += [(step, subject) for subject in reads.untracked]
+        self.untracked_reads.update((step, subject) for subject in reads.untracked)
 
     def unswept_steps(self) -> list[str]:
         """Return the steps that have lost a subject since the cache was last swept."""

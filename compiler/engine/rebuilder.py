@@ -110,7 +110,7 @@ class Rebuilder(Generic[R]):
         self._database.add_reads(self._step, reply.reads)
         for subject in subjects:
             if subject not in reply.keys:
-                del self._dirty[subject]
+                self._mark_done(subject)
         self._record(self.table.changes_for(keep(reply.products)) if keep else reply.changes, reply.keys)
 
     def jobs(self, gather: Callable[[str], object], subjects: Iterator[str], *, has_effect: bool) -> tuple[int, Jobs]:
@@ -125,7 +125,7 @@ class Rebuilder(Generic[R]):
             key, causes = digest_bytes(self._identity.encode() + inputs), self._dirty[subject]
             trace = read_trace(self._database.cache, self._step, subject) if causes else None
             if trace and trace.key == key and (FORCED, "") not in causes:
-                del self._dirty[subject]
+                self._mark_done(subject)
             elif key in self._orphans and not (causes or has_effect):
                 gone, result = self._orphans[key]
                 self._database.removed[self._step].discard(gone)
@@ -164,7 +164,8 @@ class Rebuilder(Generic[R]):
             database.inputs_read[self._step] = identity
 
     def _tracked(self, function: Callable[[str], T], subject: str) -> T:
-        self._database.reader = (self._step, subject)
+        self._database.reader = reader = (self._step, subject)
+        self._database.untracked_reads.discard(reader)  # from an earlier run of the step
         try:
             return function(subject)
         finally:
@@ -174,8 +175,13 @@ class Rebuilder(Generic[R]):
         database = self._database
         with database.changing:
             for subject in subjects:
-                del self._dirty[subject]
+                self._mark_done(subject)
             self.table.apply(changes)
             put_traces(database.cache, self._step, traces)
-            while database.untracked_reads:
-                database.mark_dirty(database.untracked_reads.pop(), (RECHECK, ""))
+
+    def _mark_done(self, subject: str) -> None:
+        """Take a subject off the list of dirty ones, unless it has reported an untracked read."""
+        if (self._step, subject) in self._database.untracked_reads:
+            self._dirty[subject] = ((RECHECK, ""),)
+        else:
+            del self._dirty[subject]

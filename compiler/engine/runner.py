@@ -219,7 +219,7 @@ class Engine:
     def report_untracked_read(self) -> None:
         """Keep the subject that is being derived dirty, because it read something untracked, such as the clock."""
         assert self.database.reader is not None
-        self.database.untracked_reads.append(self.database.reader)
+        self.database.untracked_reads.add(self.database.reader)
 
     def note_settings(self, digests: dict[str, str]) -> None:
         """Take a digest for each key of wikic.toml, so that a step whose inputs changed can say which keys did."""

@@ -212,3 +212,13 @@ def test_forks_work_in_a_process_that_ignores_the_end_of_its_children(tmp_path, 
         assert build(tmp_path, TEXTS, in_workers=True)[0] == clean(TEXTS)
     finally:
         signal.signal(signal.SIGCHLD, before)
+
+
+def test_an_untracked_read_is_remembered_while_the_job_is_with_a_worker(tmp_path, forking):
+    def gather(name):
+        engine.report_untracked_read()
+        return number
+
+    for number in (1, 2):
+        with run(tmp_path) as engine:
+            assert set(contents(engine.run(PROCESS, NAMES, gather, gathered, settings=None)).values()) == {number}
