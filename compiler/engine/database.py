@@ -5,8 +5,6 @@ the subject turns dirty. So a build costs what changed, and no step lists its de
 The one rule for steps: read facts from tables and inputs each time, and keep none from one subject to the next.
 """
 
-import signal
-import threading
 from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -18,6 +16,7 @@ from typing import Any, Generic, TypeVar
 from msgspec import Raw, Struct
 from msgspec.msgpack import Decoder
 
+from compiler.engine.change_guard import ChangeGuard
 from compiler.engine.dependencies import CAUSES_KEPT, Causes, Dependents, Fact, Reader, Reads, Trace, put_traces
 from compiler.engine.hashing import digest_bytes, encode
 from compiler.engine.key_lists import KeyLists
@@ -493,44 +492,3 @@ def _edited(members: dict[str, E], edits: _Edits, load: Callable[[bytes], E]) ->
             is_sorted = is_sorted and (not members or subject in members or subject > next(reversed(members)))
             members[subject] = load(entry)
     return members if is_sorted else {subject: members[subject] for subject in sorted(members)}
-
-
-class ChangeGuard:
-    """Marks the changes that must not be saved half done. Wrap each in `with guard:`."""
-
-    def __init__(self) -> None:
-        self._depth = 0
-        self._interrupted = False
-
-    @property
-    def is_torn(self) -> bool:
-        """Return whether a change is under way, or has failed part-way."""
-        return self._depth > 0
-
-    @contextmanager
-    def deferring_interrupts(self) -> Iterator[None]:
-        """Make a first Ctrl-C wait for the end of a change, so that all that was done before it can be saved."""
-        is_interruptible = threading.current_thread() is threading.main_thread()
-        if not is_interruptible or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
-            yield
-            return
-        signal.signal(signal.SIGINT, self._on_interrupt)
-        try:
-            yield
-        finally:
-            signal.signal(signal.SIGINT, signal.default_int_handler)
-
-    def __enter__(self) -> None:
-        self._depth += 1
-
-    def __exit__(self, failure: object, *_: object) -> None:
-        if failure is None:
-            self._depth -= 1
-            if self._interrupted and not self._depth:
-                self._interrupted = False
-                raise KeyboardInterrupt
-
-    def _on_interrupt(self, *_: object) -> None:
-        if not self._depth or self._interrupted:
-            raise KeyboardInterrupt
-        self._interrupted = True

@@ -11,11 +11,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import NoReturn
 
+from compiler.engine.change_guard import INTERRUPTS
 from compiler.errors import WikicError, describe
 
 MOST_CALLS = 2048  # as many numbers as any pipe holds
 
-_INTERRUPTS = {signal.SIGINT, signal.SIGTERM}
 _NUMBER_BYTES, _SIZE_BYTES = 2, 8
 _CLOSED = -1  # in place of a pipe
 _PIPE_BYTES = 1 << 20  # so that a fork seldom waits for its reply to be read
@@ -33,7 +33,7 @@ def interrupts_held() -> Iterator[None]:
     if sys.platform == "win32":
         yield
         return
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, _INTERRUPTS)
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, INTERRUPTS)
     try:
         yield
     finally:
@@ -45,7 +45,7 @@ def become_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     if sys.platform != "win32":
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, _INTERRUPTS)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, INTERRUPTS)
         os.nice(_NICENESS)
     gc.freeze()
     gc.disable()  # a batch makes many short-lived objects, and one collection at its end is enough

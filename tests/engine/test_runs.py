@@ -32,13 +32,15 @@ def test_an_interrupted_run_keeps_what_it_finished(tmp_path, monkeypatch):
     assert (ran["words"], ran["size"], sorted(ran["total"])) == ({}, {}, ["b", "c"])
 
 
-def test_ctrl_c_waits_for_the_end_of_a_change(tmp_path):
+@pytest.mark.parametrize("interrupt", [signal.SIGINT, signal.SIGTERM])
+def test_ctrl_c_waits_for_the_end_of_a_change(tmp_path, interrupt):
+    before = signal.signal(interrupt, signal.default_int_handler)  # as the command line does
     with pytest.raises(KeyboardInterrupt), run(tmp_path) as engine:
         guard = engine.database.changing
         with guard.deferring_interrupts(), guard:
-            signal.raise_signal(signal.SIGINT)
+            signal.raise_signal(interrupt)
             store_texts(engine, {"a": "stored"})
-    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    assert signal.signal(interrupt, before) is signal.default_int_handler
     with run(tmp_path) as engine:
         assert engine.database.table("text", str).get("a") == "stored"
 
