@@ -8,24 +8,23 @@ The one rule for steps: read facts from tables and inputs each time, and keep no
 from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import filterfalse, islice
 from types import GenericAlias
 from typing import Any, Generic, TypeVar
 
-from msgspec import Raw, Struct
+from msgspec import Struct
 from msgspec.msgpack import Decoder
 
 from compiler.engine.change_guard import ChangeGuard
 from compiler.engine.dependencies import CAUSES_KEPT, Causes, Dependents, Fact, Reader, Reads, Trace, put_traces
+from compiler.engine.groups import Edits, StoredGroups
 from compiler.engine.hashing import digest_bytes, encode
 from compiler.engine.key_lists import KeyLists
 from compiler.engine.store import Cache, compact, decode, full_size
 
 V = TypeVar("V")  # a value of a table or an input
 E = TypeVar("E")  # an entry of an index
-
-_Edits = dict[str, bytes | None]  # encoded entries by subject; None for one that leaves the group
 
 EVERYTHING = ""  # by convention, the group that all subjects join, and the subject of a site-wide step
 KEYS = "\0keys"  # stands for a table's list of keys where a key is expected
@@ -38,11 +37,6 @@ _LARGE_BYTES_KEPT = 1 << 20  # per table
 _LARGE_VALUES_KEPT = 4  # whatever their size
 
 _GROUPS_AT_ONCE = 200
-_LARGE_GROUP = 48
-_RECENT_EDITS_KEPT = 24  # too few to empty a large group
-
-_EDITS = Decoder(_Edits)
-_ENCODED_MEMBERS = Decoder(dict[str, Raw])
 
 
 class Changes(Struct, array_like=True, gc=False):
@@ -50,7 +44,7 @@ class Changes(Struct, array_like=True, gc=False):
 
     values: dict[str, bytes | None] = {}  # as they are stored, and only those that differ
     changed_keys: dict[str, bool] = {}  # True if a key comes, False if it goes
-    edits: dict[str, dict[str, _Edits]] = {}  # by index and group
+    edits: dict[str, dict[str, Edits]] = {}  # by index and group
 
 
 class Database:
@@ -377,36 +371,33 @@ class IndexSpec(Generic[V, E]):
 
 
 class Index(Table[dict[str, E]]):
-    """A table that follows another. It has, for each group, its members' entries, sorted by subject.
-
-    A group can hold every page. So a large one is left as it is stored, with its last few edits beside it.
-    """
+    """A table that follows another. It has, for each group, its members' entries, sorted by subject."""
 
     def __init__(self, database: Database, source: Table[Any], spec: IndexSpec[Any, E]) -> None:
         super().__init__(database, f"{source.name}.{spec.name}", _dict_of(spec.entry))
         self._source, self._spec = source, spec
-        self._queued: dict[str, _Edits] = {}  # by group
-        self._recent = database.cache.namespace(f"{self.name}/recent")  # has a value for each large group
+        self._queued: dict[str, Edits] = {}  # by group
+        self.groups = StoredGroups(database.cache, self.name, self._note_key)
 
     def __getitem__(self, key: str) -> dict[str, E]:
         return self.get(key) or {}
 
     def digest(self, key: str) -> str:
         """Return a digest of the group as it is stored, which changes whenever the group does."""
-        return super().digest(key) + digest_bytes(self._recent.get(key) or b"")
+        return super().digest(key) + self.groups.digest_of_recent_edits(key)
 
     def is_larger(self, key: str, size: int) -> bool:
         """Return whether the group has more members than that. Most are small, which is known without loading them."""
-        if size >= _LARGE_GROUP and self._recent.get(key) is None:
+        if not self.groups.may_be_larger(key, size):
             self.depend_on(key)
             return False
         return len(self[key]) > size
 
-    def edits_for(self, changes: list[tuple[str, Any, Any]]) -> dict[str, _Edits]:
+    def edits_for(self, changes: list[tuple[str, Any, Any]]) -> dict[str, Edits]:
         """Return what these changes mean for the groups. Each is a subject, with its values before and after."""
         if not (self._spec.is_stored or self.dependents):
             return {}
-        entries, edits = self._spec.entries, defaultdict[str, _Edits](dict)
+        entries, edits = self._spec.entries, defaultdict[str, Edits](dict)
         for subject, before, after in changes:
             new: Mapping[str, E | None] = {} if after is None else entries(subject, after)
             if before is not None:
@@ -416,7 +407,7 @@ class Index(Table[dict[str, E]]):
                 edits[group][subject] = None if entry is None else encode(entry)
         return edits
 
-    def queue_edits(self, edits: dict[str, _Edits]) -> None:
+    def queue_edits(self, edits: dict[str, Edits]) -> None:
         """Take over what `edits_for` returned, until the index is next read."""
         queued = self._queued
         for group in edits.keys() & queued.keys():
@@ -431,64 +422,22 @@ class Index(Table[dict[str, E]]):
             with self._database.changing:
                 some = {group: self._queued.pop(group) for group in groups[start : start + _GROUPS_AT_ONCE]}
                 for group, edits in some.items() if self._spec.is_stored else ():
-                    self._edit(group, edits)
+                    self.groups.edit(group, edits)
+                    self._decoded.pop(group, None)
                 self._invalidate(list(some))
                 if not self._source.was_empty:  # in a first build there is no change to explain
                     traces = {group: self._trace(edits) for group, edits in some.items()}
                     put_traces(self._database.cache, self.name, traces)
 
-    def merge_recent_edits(self) -> None:
-        """Store each large group as it is now, without the entries that its last few edits have replaced."""
-        for group in self._recent.keys():
-            if recent := self._recent_edits(group):
-                self._store(group, recent, was_large=True)
-
-    def _edit(self, group: str, edits: _Edits) -> None:
-        recent = self._recent_edits(group)
-        self._decoded.pop(group, None)
-        if recent is None:
-            self._store(group, edits, was_large=False)
-        elif len(merged := recent | edits) <= _RECENT_EDITS_KEPT:
-            self._recent.put(group, encode(merged))
-        else:
-            self._store(group, merged, was_large=True)
-
-    def _store(self, group: str, edits: _Edits, *, was_large: bool) -> None:
-        stored = self._stored.get(group)
-        members = _edited({} if stored is None else decode(stored, _ENCODED_MEMBERS), edits, Raw)
-        self._stored.put(group, compact(members) if members else None)
-        if len(members) > _LARGE_GROUP:
-            self._recent.put(group, encode({}))
-        elif was_large:
-            self._recent.put(group, None)
-        if bool(members) != (stored is not None):
-            self._changed_keys[group] = bool(members)
-
     def _decode(self, key: str, data: bytes) -> dict[str, E]:
-        members = decode(data, self._decoder)
-        if len(members) > _LARGE_GROUP and (recent := self._recent_edits(key)):
-            return _edited(members, recent, partial(decode, decoder=Decoder(self._spec.entry)))
-        return members
+        return self.groups.with_recent_edits(key, decode(data, self._decoder), self._spec.entry)
 
-    def _recent_edits(self, group: str) -> _Edits | None:
-        data = self._recent.get(group)
-        return None if data is None else decode(data, _EDITS)
+    def _note_key(self, group: str, has_come: bool) -> None:
+        self._changed_keys[group] = has_come
 
-    def _trace(self, edits: _Edits) -> Trace:
+    def _trace(self, edits: Edits) -> Trace:
         return Trace("", tuple((self._source.name, subject) for subject in islice(edits, CAUSES_KEPT)))
 
 
 def _dict_of(entry: object) -> Any:
     return GenericAlias(dict, (str, entry))
-
-
-def _edited(members: dict[str, E], edits: _Edits, load: Callable[[bytes], E]) -> dict[str, E]:
-    """Return a group's members after the edits, sorted by subject. This may change `members`."""
-    is_sorted = True
-    for subject, entry in edits.items():
-        if entry is None:
-            members.pop(subject, None)
-        else:
-            is_sorted = is_sorted and (not members or subject in members or subject > next(reversed(members)))
-            members[subject] = load(entry)
-    return members if is_sorted else {subject: members[subject] for subject in sorted(members)}

@@ -35,7 +35,7 @@ def sweep(cache: Cache, steps_that_ran: Collection[str], may_stay: Callable[[str
     _drop_dirty_results(database, steps_that_ran)
     for index in database.tables.values():
         if isinstance(index, Index):
-            index.merge_recent_edits()
+            index.groups.merge_recent_edits()
     database.flush()
 
     keys_of = memoize(lambda table: frozenset(cache.namespace(table).keys()))
