@@ -11,8 +11,8 @@ from msgspec.msgpack import Decoder
 from compiler.engine.database import Changes, Database
 from compiler.engine.dependencies import Causes, Fact, Reads, Trace, put_traces, read_trace
 from compiler.engine.hashing import digest, digest_bytes, encode
+from compiler.engine.jobs import Job, Jobs, Task
 from compiler.engine.step import FORCED, RECHECK, TAKEN_OVER, Step
-from compiler.engine.workers import Job, Jobs, Task
 
 T = TypeVar("T")
 R = TypeVar("R")

@@ -13,10 +13,11 @@ from compiler.engine.database import EVERYTHING, STATE, Database, Input, Table
 from compiler.engine.dependencies import Causes
 from compiler.engine.forks import Forks, ready_pipes
 from compiler.engine.hashing import digest
+from compiler.engine.jobs import Batch, Task
 from compiler.engine.rebuilder import Rebuilder, changed_subjects
 from compiler.engine.step import PROBLEMS, SETTINGS, Step, StepStats
 from compiler.engine.store import Cache
-from compiler.engine.workers import Batch, Pace, Pool, Task, are_few
+from compiler.engine.workers import Pace, Workers, are_few
 from compiler.problems import Problem
 from compiler.progress import Progress
 
@@ -60,7 +61,7 @@ class Engine:
         self.ran: dict[str, dict[str, Causes]] = {}  # by step, the subjects that ran in this run and why
         self.step_tables: dict[str, Table[Any]] = {}  # in the order of starting
         self._changed_settings: list[str] = []
-        self._pool = Pool()
+        self._workers = Workers()
         self._scheduler = _Scheduler(progress, self.database)
         self._unflushed = 0
         self._started: dict[str, _StartedStep] = {}  # in an order in which they can run again
@@ -151,12 +152,12 @@ class Engine:
                 return record(Batch(count, jobs, task.do(jobs) if jobs else {}))
 
             if in_background and are_few(waiting):
-                batches = self._pool.map_in_background(task, waiting, jobs_for)
-            elif in_workers and self._pool.may_take_snapshot() and (has_effect or not rebuilder.can_take_over):
+                batches = self._workers.map_in_background(task, waiting, jobs_for)
+            elif in_workers and self._workers.may_take_snapshot() and (has_effect or not rebuilder.can_take_over):
                 there = partial(rebuilder.run_in_worker, gather, task, has_effect=has_effect)
                 return self._share_out(rebuilder, here, there, (lambda raw: kept(task.decode(raw))) if sink else None)
             else:
-                batches = self._pool.map(task, waiting, jobs_for)
+                batches = self._workers.map(task, waiting, jobs_for)
             return (record(batch) if isinstance(batch, Batch) else batch for batch in batches)
 
         self._begin(step, subjects, settings, redo, turns)
@@ -210,7 +211,7 @@ class Engine:
 
     def call_ahead(self, function: Callable[[], bytes]) -> Callable[[], bytes]:
         """Start a pure function in a fork where that is possible, and return a function that waits for its result."""
-        return self._pool.fork(function, worth_a_fork=True).result
+        return self._workers.fork(function, worth_a_fork=True).result
 
     def when_idle(self, task: Callable[[], object]) -> None:
         """Do a task the next time that this process would wait for a worker, if it ever does."""
@@ -240,7 +241,7 @@ class Engine:
     def close(self) -> None:
         """Stop the steps under way and the workers. This saves nothing; `database.commit` does."""
         self._scheduler.abandon_all()
-        self._pool.close()
+        self._workers.close()
 
     def _share_out(
         self,
@@ -252,10 +253,10 @@ class Engine:
         """Work on the subjects in this process at first, and in forks once the rest looks slow enough."""
         waiting, left, size, pace = iter(rebuilder.subjects_to_run), len(rebuilder.subjects_to_run), 1, Pace()
         while left:
-            if there and self._pool.prepare_snapshot(rebuilder.subjects_to_run, left, pace):
-                if self._pool.snapshot is None:
+            if there and self._workers.prepare_snapshot(rebuilder.subjects_to_run, left, pace):
+                if self._workers.snapshot is None:
                     break
-                yield self._pool.snapshot
+                yield self._workers.snapshot
                 continue
             started = time.perf_counter()
             count = here(islice(waiting, size))
@@ -266,7 +267,7 @@ class Engine:
             # The forks read the cache file as this commit leaves it, and inherit whatever is only in memory.
             self.database.commit()
             with self.cache.file_unchanged():
-                for arrived in self._pool.map_on_snapshot(there, list(waiting), pace.batch_size()):
+                for arrived in self._workers.map_on_snapshot(there, list(waiting), pace.batch_size()):
                     if isinstance(arrived, Forks):
                         yield arrived
                     else:

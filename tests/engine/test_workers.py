@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from compiler.engine import forks, rebuilder, store, workers
+from compiler.engine import forks, process_pool, rebuilder, store, workers
 from compiler.engine.step import Step
 from compiler.engine.store import FILE_NAME
 from compiler.errors import SourceChanged, WikicError
@@ -47,7 +47,7 @@ def forking(monkeypatch):
     if sys.platform != "linux":
         pytest.skip("only Linux forks")
     others = threading.active_count()
-    for module in (forks, workers):
+    for module in (forks, process_pool, workers):
         monkeypatch.setattr(module, "can_fork", lambda: threading.active_count() <= others)
 
 
@@ -150,7 +150,8 @@ def test_a_step_under_way_goes_on_in_the_new_workers(tmp_path, forking):
 
 
 def test_without_a_fork_work_is_spawned_and_lookups_stay_here(tmp_path, monkeypatch):
-    monkeypatch.setattr(workers, "can_fork", lambda: False)
+    for module in (process_pool, workers):
+        monkeypatch.setattr(module, "can_fork", lambda: False)
     with run(tmp_path) as engine:
         assert processes(engine.run(Step("work", int), NAMES, str, process_id, settings=None)) > {os.getpid()}
         assert processes(engine.derive(PROCESS, NAMES, lambda _: os.getpid(), in_workers=True)) == {os.getpid()}
