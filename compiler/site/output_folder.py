@@ -87,6 +87,8 @@ class OutputWriter:
         """List paths as wikic's, each with its source. This comes before their files exist, in case of a crash."""
         # On Windows and on network drives, two processes that append to one file can overwrite each other's lines.
         suffix = "" if os.getpid() == self._main_process else f"-{os.getpid()}"
+        if suffix:  # if this run is cut short, the next must see that the list has changed
+            (self.folder / OWNED_FILE).touch()
         with open(self.folder / (OWNED_FILE + suffix), "ab") as file:
             file.write(b"\n" + _encode(sources))
 

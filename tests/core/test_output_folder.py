@@ -5,6 +5,7 @@ from contextlib import suppress
 import pytest
 
 from compiler.engine.hashing import stamp
+from compiler.site.output_folder import OutputWriter
 from compiler.source.scan import scan_folder
 from tests.support.system import needs_links
 from tests.support.vault import WEBSITE, Vault, files_in, write_marks
@@ -152,3 +153,12 @@ def test_an_interrupted_build_leaves_no_folder_named_after_a_page_that_then_goes
         built.build()
     built.write({"0.md": None}).build()
     assert [folder for folder in built.site.rglob("*") if folder.is_dir() and not any(folder.iterdir())] == []
+
+
+def test_a_file_that_only_a_worker_of_a_killed_run_has_listed_is_removed(built, monkeypatch):
+    before, writer = files_in(built.site), OutputWriter(built.site)
+    with monkeypatch.context() as in_worker:
+        in_worker.setattr(os, "getpid", lambda: 0)
+        writer.create_new({"gone.md": {"gone/index.html": b"Private by now."}})
+    built.build()
+    assert files_in(built.site) == before
