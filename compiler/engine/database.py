@@ -151,6 +151,13 @@ class Database:
             self.save()
             self.cache.commit()
 
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Commit, and then leave the cache's file alone. Forks read that, and inherit whatever is only in memory."""
+        self.commit()
+        with self.cache.file_unchanged():
+            yield
+
     def save(self) -> None:
         """Hand the database's own records to the cache. Call `flush` first."""
         self.cache.store(STATE, "dirty", {step: subjects for step, subjects in sorted(self.dirty.items()) if subjects})

@@ -44,16 +44,17 @@ class Rebuilder(Generic[R]):
     """Brings one step's table up to date. It adds each subject that runs to `ran`, with the causes."""
 
     def __init__(self, database: Database, step: Step[R], settings: object, ran: dict[str, Causes]) -> None:
+        self.database = database
         self.table = database.table(step.name, step.result, step.index_specs)
         self.subjects_to_run: list[str] = []
-        self._database, self._step, self._result, self._ran = database, step.name, step.result, ran
+        self._step, self._ran = step.name, ran
         self._identity = digest(step.name, step.version, settings)
         self._dirty = database.dirty.setdefault(step.name, {})
         self._orphans: dict[str, tuple[str, R]] = {}  # by job key, each subject that is gone, with its result
 
     def find_dirty(self, subjects: list[str], forced: Collection[str], if_inputs_changed: Fact) -> None:
         """Drop the results of subjects that are gone, and list those that are new or dirty in `subjects_to_run`."""
-        database, dirty = self._database, self._dirty
+        database, dirty = self.database, self._dirty
         self._check_inputs(if_inputs_changed)
         dirty.update(dict.fromkeys(forced, ((FORCED, ""),)))
         gone, new = self.table.compare_keys(subjects)
@@ -87,7 +88,7 @@ class Rebuilder(Generic[R]):
 
     def derive_in_worker(self, compute: Callable[[str], R], subjects: list[str]) -> bytes:
         """Compute results in a forked worker, and return the reply for `record_reply`."""
-        self._database.cache.reopen_in_fork()
+        self.database.cache.reopen_in_fork()
         results = {subject: self._tracked(compute, subject) for subject in subjects}
         return self._reply(dict.fromkeys(subjects, ""), self.table.changes_for(results))
 
@@ -95,7 +96,7 @@ class Rebuilder(Generic[R]):
         self, gather: Callable[[str], object], task: Task, subjects: list[str], *, has_effect: bool
     ) -> bytes:
         """Gather and do jobs in a forked worker, and return the reply for `record_reply`."""
-        self._database.cache.reopen_in_fork()
+        self.database.cache.reopen_in_fork()
         keys, products = dict[str, str](), dict[str, R]()
         for _, jobs in iter(partial(self.jobs, gather, iter(subjects), has_effect=has_effect), (0, {})):
             keys |= {subject: job.key for subject, job in jobs.items()}
@@ -104,10 +105,10 @@ class Rebuilder(Generic[R]):
             return self._reply(keys, Changes(), products)
         return self._reply(keys, self.table.changes_for(products))
 
-    def record_reply(self, subjects: list[str], data: bytes, keep: Callable[[Raw], dict[str, R]] | None) -> None:
+    def record_reply(self, subjects: list[str], data: bytes, keep: Callable[[Raw], dict[str, R]] | None = None) -> None:
         """Store what a worker did for these subjects. `keep` gives the results of a step that has an effect."""
         reply = _REPLY.decode(data)
-        self._database.add_reads(self._step, reply.reads)
+        self.database.add_reads(self._step, reply.reads)
         for subject in subjects:
             if subject not in reply.keys:
                 self._mark_done(subject)
@@ -123,12 +124,12 @@ class Rebuilder(Generic[R]):
             count += 1
             inputs = encode(self._tracked(gather, subject))
             key, causes = digest_bytes(self._identity.encode() + inputs), self._dirty[subject]
-            trace = read_trace(self._database.cache, self._step, subject) if causes else None
+            trace = read_trace(self.database.cache, self._step, subject) if causes else None
             if trace and trace.key == key and (FORCED, "") not in causes:
                 self._mark_done(subject)
             elif key in self._orphans and not (causes or has_effect):
                 gone, result = self._orphans[key]
-                self._database.removed[self._step].discard(gone)
+                self.database.removed[self._step].discard(gone)
                 traces = {subject: Trace(key, ((TAKEN_OVER, gone),))}
                 self._store([subject], self.table.changes_for({subject: result}), traces)
             else:
@@ -152,11 +153,11 @@ class Rebuilder(Generic[R]):
         self._store(keys, changes, traces)
 
     def _reply(self, keys: dict[str, str], changes: Changes, products: object = None) -> bytes:
-        return encode(_Reply(keys, changes, Raw(encode(products)), self._database.take_reads(self._step)))
+        return encode(_Reply(keys, changes, Raw(encode(products)), self.database.take_reads(self._step)))
 
     def _check_inputs(self, cause: Fact) -> None:
         """Mark every subject dirty if an input that any of them has read is now different, or is not declared."""
-        database, identity = self._database, {_IDENTITY: self._identity}
+        database, identity = self.database, {_IDENTITY: self._identity}
         read = database.inputs_read.get(self._step)
         if read is None or not read.items() <= (database.inputs | identity).items():
             for subject in self.table.keys():
@@ -164,15 +165,15 @@ class Rebuilder(Generic[R]):
             database.inputs_read[self._step] = identity
 
     def _tracked(self, function: Callable[[str], T], subject: str) -> T:
-        self._database.reader = reader = (self._step, subject)
-        self._database.untracked_reads.discard(reader)  # from an earlier run of the step
+        self.database.reader = reader = (self._step, subject)
+        self.database.untracked_reads.discard(reader)  # from an earlier run of the step
         try:
             return function(subject)
         finally:
-            self._database.reader = None
+            self.database.reader = None
 
     def _store(self, subjects: Iterable[str], changes: Changes, traces: Mapping[str, Trace]) -> None:
-        database = self._database
+        database = self.database
         with database.changing:
             for subject in subjects:
                 self._mark_done(subject)
@@ -181,7 +182,7 @@ class Rebuilder(Generic[R]):
 
     def _mark_done(self, subject: str) -> None:
         """Take a subject off the list of dirty ones, unless it has reported an untracked read."""
-        if (self._step, subject) in self._database.untracked_reads:
+        if (self._step, subject) in self.database.untracked_reads:
             self._dirty[subject] = ((RECHECK, ""),)
         else:
             del self._dirty[subject]

@@ -1,28 +1,22 @@
-"""The one wrapper that skips, forces, counts, times and explains every step, and the order in which steps run."""
+"""The one wrapper that skips, forces, counts, times and explains every step."""
 
 import time
-from collections.abc import Callable, Collection, Generator, Iterator
+from collections.abc import Callable, Collection
 from functools import cache as memoized
-from functools import partial
-from itertools import islice
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeAlias, TypeVar
-
-from msgspec import Raw
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from compiler.engine.database import EVERYTHING, STATE, Database, Input, Table
 from compiler.engine.dependencies import Causes
-from compiler.engine.forks import Forks, ready_pipes
 from compiler.engine.hashing import digest
-from compiler.engine.jobs import Batch, Task
+from compiler.engine.jobs import Task
 from compiler.engine.rebuilder import Rebuilder, changed_subjects
+from compiler.engine.scheduler import RunningStep, Scheduler, Turns
 from compiler.engine.step import PROBLEMS, SETTINGS, Step, StepStats
 from compiler.engine.store import Cache
-from compiler.engine.workers import Pace, Workers, are_few
+from compiler.engine.work import Derivation, JobWork, Work
+from compiler.engine.workers import Workers
 from compiler.problems import Problem
 from compiler.progress import Progress
-
-if TYPE_CHECKING:
-    from concurrent.futures import Future
 
 S = TypeVar("S")  # settings
 G = TypeVar("G")  # what is gathered for a subject
@@ -30,12 +24,8 @@ P = TypeVar("P")  # the product of a subject's work
 D = TypeVar("D")  # what a sink returns for a product
 R = TypeVar("R")  # a step's result
 
-# A turn ends with the number of subjects that it finished, or with the workers' batch that must be in before the next.
-Turns: TypeAlias = "Generator[int | Future[Any] | Forks]"
-
 _SECONDS_WORTH_SAVING = 5.0
 _RESULTS_WORTH_FLUSHING = 25_000  # to keep memory down
-_SECONDS_BETWEEN_LOOKS = 0.005  # at the forks, while waiting for other workers too
 
 
 class OutputSink(NamedTuple, Generic[P, D, R]):
@@ -62,7 +52,7 @@ class Engine:
         self.step_tables: dict[str, Table[Any]] = {}  # in the order of starting
         self._changed_settings: list[str] = []
         self._workers = Workers()
-        self._scheduler = _Scheduler(progress, self.database)
+        self._scheduler = Scheduler(progress, self.database)
         self._unflushed = 0
         self._started: dict[str, _StartedStep] = {}  # in an order in which they can run again
         self._forget: list[Callable[[], None]] = []
@@ -89,14 +79,7 @@ class Engine:
         The subjects in `redo` run even if they are not dirty. With `in_workers`, a long step moves to workers where
         they can be forked. `compute` must then have no effect, and must read only the tables of finished steps.
         """
-
-        def turns(rebuilder: Rebuilder[R]) -> Turns:
-            here = partial(rebuilder.derive, compute=compute)
-            return self._share_out(
-                rebuilder, here, partial(rebuilder.derive_in_worker, compute) if in_workers else None
-            )
-
-        self._begin(step, subjects, None, redo, turns)
+        self._begin(step, subjects, None, redo, Derivation(compute, in_workers))
         return self.finish(step)
 
     def run(
@@ -134,33 +117,9 @@ class Engine:
 
         `in_background` is for a step whose few subjects each take long, and whose results are not needed soon.
         """
-        send, sent, keep = sink or OutputSink[Any, R, R](dict, step.result, lambda _, result: result)
-        task, has_effect = Task(work, settings, send, sent), sink is not None
-
-        def kept(products: dict[str, Any]) -> dict[str, R]:
-            return {subject: keep(subject, product) for subject, product in products.items()}
-
-        def turns(rebuilder: Rebuilder[R]) -> Turns:
-            jobs_for, waiting = partial(rebuilder.jobs, gather, has_effect=has_effect), rebuilder.subjects_to_run
-
-            def record(batch: Batch) -> int:
-                rebuilder.record(kept(batch.products), {subject: job.key for subject, job in batch.jobs.items()})
-                return batch.subjects
-
-            def here(some: Iterator[str]) -> int:
-                count, jobs = jobs_for(some)
-                return record(Batch(count, jobs, task.do(jobs) if jobs else {}))
-
-            if in_background and are_few(waiting):
-                batches = self._workers.map_in_background(task, waiting, jobs_for)
-            elif in_workers and self._workers.may_take_snapshot() and (has_effect or not rebuilder.can_take_over):
-                there = partial(rebuilder.run_in_worker, gather, task, has_effect=has_effect)
-                return self._share_out(rebuilder, here, there, (lambda raw: kept(task.decode(raw))) if sink else None)
-            else:
-                batches = self._workers.map(task, waiting, jobs_for)
-            return (record(batch) if isinstance(batch, Batch) else batch for batch in batches)
-
-        self._begin(step, subjects, settings, redo, turns)
+        send, sent, keep = sink or (dict, step.result, None)
+        job_work = JobWork(gather, Task(work, settings, send, sent), keep, in_background, in_workers)
+        self._begin(step, subjects, settings, redo, job_work)
 
     def finish(self, step: Step[R]) -> Table[R]:
         """Wait for a step that was started, and return its results."""
@@ -180,14 +139,15 @@ class Engine:
         """
         for forget in self._forget:
             forget()
-        for name, (step, settings, turns) in self._started.items():
+        for name, (step, settings, work) in self._started.items():
             self.database.update_indexes()
             if self.database.are_phases_dirty:
                 return False
             if step is not but and (subjects := changed_subjects(self.database, name)):
                 rebuilder = Rebuilder(self.database, step, settings, self.ran[name])
                 rebuilder.subjects_to_run = sorted(subjects)
-                self._scheduler.under_way[name] = _RunningStep(turns(rebuilder), len(subjects), self.stats[name])
+                turns = work.turns(self._workers, rebuilder)
+                self._scheduler.under_way[name] = RunningStep(turns, len(subjects), self.stats[name])
                 self._scheduler.finish(name)
                 self.stats[name].ran = len(self.ran[name])
             if step is until:
@@ -243,44 +203,8 @@ class Engine:
         self._scheduler.abandon_all()
         self._workers.close()
 
-    def _share_out(
-        self,
-        rebuilder: Rebuilder[R],
-        here: Callable[[Iterator[str]], int],
-        there: Callable[[list[str]], bytes] | None,
-        keep: Callable[[Raw], dict[str, R]] | None = None,
-    ) -> Turns:
-        """Work on the subjects in this process at first, and in forks once the rest looks slow enough."""
-        waiting, left, size, pace = iter(rebuilder.subjects_to_run), len(rebuilder.subjects_to_run), 1, Pace()
-        while left:
-            if there and self._workers.prepare_snapshot(rebuilder.subjects_to_run, left, pace):
-                if self._workers.snapshot is None:
-                    break
-                yield self._workers.snapshot
-                continue
-            started = time.perf_counter()
-            count = here(islice(waiting, size))
-            pace.add(count, time.perf_counter() - started)
-            left, size = left - count, min(2 * size, pace.batch_size())
-            yield count
-        if there and left:
-            # The forks read the cache file as this commit leaves it, and inherit whatever is only in memory.
-            self.database.commit()
-            with self.cache.file_unchanged():
-                for arrived in self._workers.map_on_snapshot(there, list(waiting), pace.batch_size()):
-                    if isinstance(arrived, Forks):
-                        yield arrived
-                    else:
-                        rebuilder.record_reply(*arrived, keep)
-                        yield len(arrived[0])
-
     def _begin(
-        self,
-        step: Step[R],
-        subjects: list[str],
-        settings: object,
-        redo: Collection[str],
-        turns: Callable[[Rebuilder[R]], Turns],
+        self, step: Step[R], subjects: list[str], settings: object, redo: Collection[str], work: Work[R]
     ) -> None:
         is_again = step.name in self.stats
         if is_again:  # it may change what a step under way is reading
@@ -291,23 +215,27 @@ class Engine:
         self.step_tables[step.name] = rebuilder.table
         if not redo:  # it goes after all that it may read by now
             self._started.pop(step.name, None)
-        self._started[step.name] = _StartedStep(step, settings, turns)
+        self._started[step.name] = _StartedStep(step, settings, work)
         forced = subjects if self.forces(step.name) and not is_again else redo
         rebuilder.find_dirty(subjects, forced, (SETTINGS, " ".join(self._changed_settings)))
         stats.seconds += time.perf_counter() - started
 
         def all_turns() -> Turns:
-            yield from turns(rebuilder)
+            yield from work.turns(self._workers, rebuilder)
             self._count(step, len(subjects))
-            self._unflushed += len(rebuilder.subjects_to_run)
-            others = self._scheduler.under_way.keys() - {step.name}  # whose half-made indexes would be written twice
-            if stats.seconds > _SECONDS_WORTH_SAVING and not others:
-                self.database.commit()
-            elif self._unflushed > _RESULTS_WORTH_FLUSHING:
-                self._unflushed = 0
-                self.database.flush(but=others)
+            self._save_if_due(step, len(rebuilder.subjects_to_run))
 
-        self._scheduler.under_way[step.name] = _RunningStep(all_turns(), len(rebuilder.subjects_to_run), stats)
+        self._scheduler.under_way[step.name] = RunningStep(all_turns(), len(rebuilder.subjects_to_run), stats)
+
+    def _save_if_due(self, step: Step[R], results: int) -> None:
+        """Commit after a slow step, and flush after many results."""
+        self._unflushed += results
+        others = self._scheduler.under_way.keys() - {step.name}  # whose half-made indexes would be written twice
+        if self.stats[step.name].seconds > _SECONDS_WORTH_SAVING and not others:
+            self.database.commit()
+        elif self._unflushed > _RESULTS_WORTH_FLUSHING:
+            self._unflushed = 0
+            self.database.flush(but=others)
 
     def _count(self, step: Step[R], subjects: int) -> None:
         ran, stats = self.ran[step.name], self.stats[step.name]
@@ -320,75 +248,4 @@ class Engine:
 class _StartedStep(NamedTuple):
     step: Step[Any]
     settings: object
-    turns: Callable[[Rebuilder[Any]], Turns]
-
-
-class _RunningStep:
-    def __init__(self, turns: Turns, subjects: int, stats: StepStats) -> None:
-        self.subjects, self.done, self.stats = subjects, 0, stats
-        self.awaited: Future[Any] | Forks | None = None
-        self._turns = turns
-
-    def take_turn(self) -> bool:
-        """Work for one turn, and return whether there is more to do."""
-        started = time.perf_counter()
-        end = next(self._turns, None)
-        self.stats.seconds += time.perf_counter() - started
-        if isinstance(end, int):
-            self.done += end
-            self.awaited = None
-        else:
-            self.awaited = end
-        return end is not None
-
-    def abandon(self) -> None:
-        self._turns.close()
-
-
-class _Scheduler:
-    """Lets the steps under way take turns in the main process, so that it has work while the workers have theirs."""
-
-    def __init__(self, progress: Progress, database: Database) -> None:
-        self._progress, self._database = progress, database
-        self.under_way: dict[str, _RunningStep] = {}
-        self.idle_tasks: list[Callable[[], object]] = []
-
-    def finish(self, step: str) -> None:
-        """Run all steps until this one is done. Time in which none can go on counts as this step's."""
-        if running := self.under_way.get(step):
-            # What is looked up to store and count the results is no read of the phases.
-            with self._database.untracked(), self._progress.track(step, running.subjects) as advance:
-                shown = 0
-                while step in self.under_way:
-                    if not self._give_each_a_turn():
-                        running.stats.seconds += self._wait()
-                    advance(running.done - shown)
-                    shown = running.done
-
-    def finish_all(self) -> None:
-        for step in list(self.under_way):
-            self.finish(step)
-
-    def abandon_all(self) -> None:
-        while self.under_way:
-            self.under_way.popitem()[1].abandon()
-
-    def _give_each_a_turn(self) -> bool:
-        ready = [(step, each) for step, each in self.under_way.items() if not each.awaited or each.awaited.done()]
-        for step, running in ready:
-            if not running.take_turn():
-                del self.under_way[step]
-        return bool(ready)
-
-    def _wait(self) -> float:
-        started, awaited = time.perf_counter(), [each.awaited for each in self.under_way.values() if each.awaited]
-        forks = [each for each in awaited if isinstance(each, Forks)]
-        if self.idle_tasks:
-            self.idle_tasks.pop(0)()
-        elif futures := [each for each in awaited if not isinstance(each, Forks)]:
-            from concurrent.futures import FIRST_COMPLETED, wait
-
-            wait(futures, _SECONDS_BETWEEN_LOOKS if forks else None, FIRST_COMPLETED)
-        else:
-            ready_pipes(forks, seconds=None)
-        return time.perf_counter() - started
+    work: Work[Any]
