@@ -15,7 +15,7 @@ from compiler.pipeline import Wiki, run_phases
 from compiler.progress import Progress
 from compiler.settings import REHASH, STEP_NAMES, NoteSelection, Options, Settings, overlapped_folder
 from compiler.site.output import Output
-from compiler.site.output_folder import check_stamps
+from compiler.site.stamps import check_stamps
 from compiler.site.temporary_output import TemporaryOutput
 from compiler.source.formats import load_formats
 from compiler.source.scan import OWN_FOLDER

@@ -19,12 +19,12 @@ from compiler.site.output_folder import (
     Delivered,
     OutputWriter,
     SiteFiles,
-    Stamps,
     is_inside,
     listed_source,
     read_owned,
     undelivered,
 )
+from compiler.site.stamps import Stamps
 
 S = TypeVar("S")
 I = TypeVar("I")  # noqa: E741

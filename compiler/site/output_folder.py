@@ -1,4 +1,4 @@
-"""The output folder on disk: which of its files are wikic's, which are unchanged, and how they are written.
+"""The output folder on disk: which of its files are wikic's, and how they are written.
 
 The list of the files that wikic made, each with the source that it was made for, lives in that folder and not in the
 cache. So stale files are still removed, and other people's still spared, when the cache is gone. Each line of the list
@@ -9,19 +9,16 @@ The folder may be put on a server whole, so an attachment's source is listed onl
 
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
-from functools import cache, cached_property
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import BinaryIO, Self
 
 import msgspec
-from msgspec.msgpack import Decoder
 
 from compiler.engine.filesystem import FolderOnDisk, OtherSpellings
-from compiler.engine.forks import ForkedCall
-from compiler.engine.hashing import digest_bytes, digest_stream, encode, stamp, stamps_of
-from compiler.engine.store import Cache, compact, decode, full_size
+from compiler.engine.hashing import digest_bytes, digest_stream, stamp
 from compiler.link.addresses import FILES, folders_of, short_digest
 from compiler.source.scan import OWN_FOLDER
 
@@ -29,8 +26,6 @@ OWNED_FILE = f"{OWN_FOLDER}/files"
 
 _STAGED = f"{OWN_FOLDER}/staged"
 _NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
-_BYTES_WORTH_A_FORK = 100_000
-_PATHS_AND_STAMPS = Decoder(tuple[list[str], list[int]])
 
 
 SiteFiles = dict[str, bytes]  # by path in the output folder
@@ -176,59 +171,3 @@ def _new_stamp(file: str | int) -> int:
     now = time.time_ns()
     os.utime(file, ns=(now, now))
     return stamp(os.stat(file))
-
-
-class Stamps:
-    """The stamp of each output file that is known to be right. A stamp changes whenever its file is written."""
-
-    def __init__(self, cache: Cache, folder: Path, encoded: bytes, find_changed: Callable[[], bytes]) -> None:
-        self.folder = folder
-        self.checked: dict[str, int] = {}  # of the files that this run has found or made right
-        self._cache, self._encoded, self._find_changed = cache, encoded, find_changed
-
-    @cached_property
-    def saved(self) -> dict[str, int]:
-        """Return the stamps of the files that were right at the end of the last build."""
-        return dict(zip(*decode(self._encoded, _PATHS_AND_STAMPS), strict=True))
-
-    def doubtful(self) -> set[str]:
-        """Return the files that someone may have altered since the last build."""
-        return Decoder(set[str]).decode(self._find_changed()).difference(self.checked)
-
-    def accept(self, path: str) -> None:
-        """Take a file to be right as it is now."""
-        [self.checked[path]] = _stamps_now(self.folder, [path])
-
-    def save(self) -> None:
-        """Put the stamps into the cache for the next build."""
-        if self.checked:
-            self.saved.update(self.checked)
-            self._cache.put("output", "stamps", compact((list(self.saved), list(self.saved.values()))))
-            self.checked.clear()
-
-
-@contextmanager
-def check_stamps(cache: Cache, folder: Path, *, trusted: bool) -> Iterator[Stamps]:
-    """Start comparing the folder with the saved stamps. Unless they are `trusted`, every file is doubtful.
-
-    Looking at every file takes half as long as an unchanged build, so another core does it meanwhile.
-    """
-    if cache.load("output", "folder", str) != str(folder):
-        cache.put("output", "stamps", None)
-        cache.put("output", "paths", None)
-        cache.store("output", "folder", str(folder))
-    encoded = cache.get("output", "stamps") or encode(([], []))
-
-    def find_changed() -> bytes:
-        paths, saved = decode(encoded, _PATHS_AND_STAMPS)
-        if not trusted:
-            return encode(paths)
-        compared = zip(paths, saved, _stamps_now(folder, paths), strict=True)
-        return encode([path for path, then, now in compared if then != now])
-
-    with closing(ForkedCall(find_changed, worth_a_fork=trusted and full_size(encoded) > _BYTES_WORTH_A_FORK)) as call:
-        yield Stamps(cache, folder, encoded, call.result)
-
-
-def _stamps_now(folder: Path, paths: Iterable[str]) -> list[int]:
-    return stamps_of(map(FolderOnDisk(folder).file, paths))
