@@ -67,7 +67,8 @@ def test_what_one_card_leaves_open_reaches_no_other(built):
 
 def test_a_label_is_plain_text_and_a_void_element_gets_no_end_tag(built):
     assert "1. List&lt;T&gt; of __init__" in built.article("plain-canvas")
-    assert "<input" in built.article("plain-canvas") and "</input>" not in built.article("plain-canvas")
+    copy = (built.site / "plain-canvas/index.md").read_text()
+    assert "<input" in copy and "</input>" not in copy
 
 
 def test_bad_input_gets_a_warning_with_its_line(built):
