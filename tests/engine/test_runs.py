@@ -15,6 +15,7 @@ from compiler.engine.store import FILE_NAME, Cache, SavedCache
 from compiler.engine.sweeping import compact
 from compiler.errors import DamagedCache
 from tests.engine.toys import build, clean, run, run_steps, store_texts, subjects
+from tests.support.vault import files_in
 
 TEXTS = {"a": "one @b", "b": "one two", "c": "@nowhere"}
 
@@ -91,12 +92,13 @@ def test_an_altered_row_is_noticed(tmp_path):
 
 
 def test_compacting_drops_unused_tables_and_they_come_back_right(tmp_path):
-    build(tmp_path, {"a": "zqword"})
+    build(tmp_path, {"a": "zqword " * 100})  # enough to be compressed
     with run(tmp_path) as engine:
         store_texts(engine, TEXTS)
+    assert b"zqword" in files_in(tmp_path)[FILE_NAME]
     with closing(SavedCache(tmp_path)) as cache:
         compact(cache, (), lambda _: False)
-    assert b"zqword" not in (tmp_path / FILE_NAME).read_bytes()
+    assert b"zqword" not in files_in(tmp_path)[FILE_NAME]
     assert build(tmp_path, TEXTS)[0] == clean(TEXTS)
 
 

@@ -7,6 +7,7 @@ import sqlite3
 import sys
 import threading
 from contextlib import closing
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,7 @@ from compiler.engine.step import Step
 from compiler.engine.store import FILE_NAME
 from compiler.errors import SourceChanged, WikicError
 from tests.engine.toys import build, clean, contents, run, subjects
+from tests.support.vault import files_in
 
 NAMES = [f"n{number:02}" for number in range(40)]
 TEXTS = {name: f"word @{NAMES[number * 7 % 40]} @gone{number}" for number, name in enumerate(NAMES)}
@@ -36,6 +38,7 @@ def _eager_workers(monkeypatch):
     monkeypatch.setenv("WIKIC_WORKERS", "2")
     for name in ("TO_MEASURE", "TO_RECORD", "WORTH_STARTING", "WORTH_SENDING", "WORTH_A_SNAPSHOT"):
         monkeypatch.setattr(workers, f"_SECONDS_{name}", 0)
+    monkeypatch.setattr(workers, "_SECONDS_WORTH_A_SNAPSHOT_FOR_FEW", 0)
     monkeypatch.setattr(workers, "_MOST_PER_BATCH", 3)
     monkeypatch.setattr(rebuilder, "_SECONDS_PER_TURN", -1)
     monkeypatch.setattr(store, "_BYTES_PER_BATCH", 0)
@@ -223,3 +226,28 @@ def test_an_untracked_read_is_remembered_while_the_job_is_with_a_worker(tmp_path
     for number in (1, 2):
         with run(tmp_path) as engine:
             assert set(contents(engine.run(PROCESS, NAMES, gather, gathered, settings=None)).values()) == {number}
+
+
+def test_a_wiki_that_forks_have_built_follows_edits_as_any_other(vault, forking, monkeypatch):
+    def record_reply(self, *arguments, **options):
+        forked.add(self.table.name)
+        real_record_reply(self, *arguments, **options)
+
+    def write(mood, draft):
+        for number, name in enumerate(NAMES[:6]):
+            other, header = NAMES[(number + 1) % 6], f"tags: [t{number}]\ndraft: {number == draft}"
+            query = f"```dataview\nTABLE mood WHERE mood != {number}\n```"
+            vault.write({f"{name}.md": f"---\n{header}\n---\n# {mood}\n\nmood:: {mood}\n\n![[{other}#One]]\n\n{query}"})
+
+    forked, real_record_reply = set(), rebuilder.Rebuilder.record_reply
+    monkeypatch.setattr(rebuilder.Rebuilder, "record_reply", record_reply)
+    import_module("markdown_it")  # or else a few pages are compiled in the background
+    write("One", draft=None)
+    vault.build()
+    assert forked >= {"switches", "header", "compile", "link", "query-fields", "index", "render", "listing"}
+    for edit in (lambda: vault.write({"n04.md": "# Renamed\n\nmood:: other"}), lambda: write("Two", draft=4)):
+        edit()
+        problems = vault.build().problems
+        with monkeypatch.context() as alone:
+            alone.setenv("WIKIC_WORKERS", "1")
+            assert (files_in(vault.site), problems) == (vault.clean_build(), vault.clean_problems)
