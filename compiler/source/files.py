@@ -121,7 +121,9 @@ class Files:
         path = composed(file.removeprefix(os.path.join(scan.folder, "")).replace(os.sep, "/"))
         was_read = scan.stamps.get(path) not in (None, EXCLUDED, OUTSIDE) and path not in scan.placeholders
         is_note = was_read and scan.formats.is_note(path) and scan.location(path) == Path(file)
-        return path if is_note and os.path.isfile(file) and not os.path.islink(file) else None
+        is_plain = os.path.isfile(file) and not os.path.islink(file)
+        # A conflict copy can make its original private, and no table follows its text.
+        return path if is_note and is_plain and not _is_in_conflict(path) else None
 
     @contextmanager
     def reading_again(self, paths: list[str]) -> Iterator[None]:
@@ -161,7 +163,7 @@ class Files:
         return bool(changed)
 
     def text(self, path: str) -> str:
-        """Return a note's text as it was when this run began. Each note is read at most once."""
+        """Return a note's text as it was when this run began. A process reads each note at most once."""
         file = self.table[path]
         if path not in self.scan.stamps:
             return self.generated[path]
@@ -203,7 +205,7 @@ class Files:
             return File("excluded" if stamp == EXCLUDED else "outside", is_converted=is_converted)
         if source_format is None and (not needs_link(path) or self.linked.get(path) is None):
             return File("attachment", os.urandom(8).hex() if stamp == UNSTAMPED else str(stamp))
-        if any(map(is_conflict_copy, path.split("/"))):
+        if _is_in_conflict(path):
             message = "left out, because it is a copy from a sync tool or a merge; take what you need, and delete it"
             return File("excluded", fault=Problem("stray-copy", message, path=path), is_converted=is_converted)
         try:
@@ -214,6 +216,10 @@ class Files:
             problem = Problem(fault.code, str(fault), fault.line, path, "error")
             return File("faulty", fault=problem, is_converted=is_converted)
         return File("note", digest_bytes(text), is_converted=is_converted)
+
+
+def _is_in_conflict(path: str) -> bool:
+    return any(map(is_conflict_copy, path.split("/")))
 
 
 def peek_text(scan: Scan, path: str, cache: Cache | None = None) -> str:

@@ -90,6 +90,13 @@ def test_a_note_that_a_sync_tool_has_downloaded_needs_a_build(vault):
     assert takes(wiki, "b.md") is None
 
 
+def test_a_conflict_copy_that_turns_private_needs_a_build(vault):
+    wiki = built(vault.write({"a.md": "a", "b.md": "b", "b [conflicted].md": "b"}))
+    vault.write({"b [conflicted].md": "---\ndraft: true\n---\nb"})
+    assert takes(wiki, "b [conflicted].md") is None
+    assert vault.build().pages == 1
+
+
 def changes(vault, chance):
     """Each kind of change once, in any order, with edits between them."""
 
