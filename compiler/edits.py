@@ -30,13 +30,13 @@ def take_edits(
     """
     engine, cache, notes = wiki.engine, wiki.engine.cache, wiki.sources.files
     assert isinstance(cache, SavedCache)
+    wiki.output.resume()
     paths = [path for file in files if (path := notes.note_at(file))]
     if len(paths) < len(files) or has_withdrawn_pages(engine):  # in which case the cache was swept after the build
         return None
     with effects.lock(wiki.settings), closing(cache), closing(engine), effects.open_output(wiki.settings):
         if not cache.resume():
             return None
-        wiki.output.resume()
         engine.resume()
         with notes.reading_again(paths):
             # Indexing words takes longer than all else, and only a search query on some page has to wait for it.

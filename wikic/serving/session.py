@@ -52,6 +52,7 @@ class Session:
         self._retry_at, self._retry_delay = math.inf, _SECONDS_TO_FIRST_RETRY
         self._wiki: Wiki | None = None  # the last build's, for as long as it can take edits
         self._expires = 0.0
+        self._unshown: list[str] = []  # files that an edit wrote, and that the build after it will find right
         self._is_tidy = self._is_reported = True
         # Other commands change these, so a change starts no build until they are done.
         self._other_settings = self._output = FileStamps([])
@@ -83,22 +84,26 @@ class Session:
         if wiki is None or self._is_changed_by_others():
             return False
 
+        shown = 0  # of the files that were written
+
         def show_pages() -> bool:
+            nonlocal shown
             if wiki.output.written:
                 self._preview.show(self._preview.outcome)
                 self._is_reported = False
                 time.sleep(_SECONDS_TO_FETCH)
-            shown.extend(wiki.output.written)
+            shown = len(wiki.output.written)
             return time.time() < self._expires
 
-        shown: list[str] = []
         conclude = partial(report_on, plans=(), started=started)
         with suppress(Exception):  # the build will tell of it, if it lasts
             if report := take_edits(wiki, files, conclude, self._effects, show_pages):
                 self._note_output()
-                self._show(report, wiki.output.written[len(shown) :])
+                self._show(report, wiki.output.written[shown:])
                 self._wiki = wiki
-        return self._wiki is not None
+                return True
+        self._unshown += wiki.output.written[shown:]
+        return False
 
     def _is_changed_by_others(self) -> bool:
         return self._other_settings.have_changed() or self._output.have_changed()
@@ -128,7 +133,8 @@ class Session:
             if (read := FileStamps(settings_around(wiki.sources), began_ns)).files != self._other_settings.files:
                 self._other_settings = read
             self._wiki, self._expires, self._retry_delay = wiki, expiry(began_ns), _SECONDS_TO_FIRST_RETRY
-            self._show(report, [*wiki.output.written, *wiki.output.deleted])
+            self._show(report, [*self._unshown, *wiki.output.written, *wiki.output.deleted])
+            self._unshown = []
         self._note_output()
 
     def _note_output(self) -> None:
