@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from mdit_py_plugins.gfm_autolink import gfm_autolink_plugin
-from msgspec import to_builtins
+from msgspec.structs import asdict
 
 from compiler.dialects import COMMONMARK
 from compiler.markdown.parser import parser
@@ -22,9 +22,13 @@ DIFFERENCES = {
 }
 
 
+def stock_token(token):
+    return Token(**asdict(token) | {"children": token.children and list(map(stock_token, token.children))})
+
+
 def render(markdown):
     tokens = parser(COMMONMARK).parse(markdown)
-    return STOCK.renderer.render([Token.from_dict(to_builtins(token)) for token in tokens], STOCK.options, {})
+    return STOCK.renderer.render(list(map(stock_token, tokens)), STOCK.options, {})
 
 
 def test_the_specifications_examples():
