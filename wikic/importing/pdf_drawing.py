@@ -8,11 +8,13 @@ cut from the drawing too, so a box over one stays on it.
 import ctypes
 import io
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
-from PIL import Image, ImageChops
+from numpy.typing import NDArray
+from PIL import Image
 
 Box = tuple[float, float, float, float]  # left, bottom, right and top, in points
 
@@ -32,11 +34,12 @@ class Drawing:
         self._left, bottom, right, self._top = page.get_bbox()
         area = max((right - self._left) * (self._top - bottom), 1)
         self._scale = min(_PIXELS_PER_POINT, (_MOST_PIXELS / area) ** 0.5)
-        self._whole: Image.Image = page.render(scale=self._scale).to_pil().convert("RGB")
+        self._whole = self._draw(page)
+        self._height, self._width, _ = self._whole.shape
         self._unpainted = set(_hide_text(page))
-        bare = page.render(scale=self._scale).to_pil().convert("RGB")
-        self._background = np.asarray(bare.convert("L"))
-        self._ink = np.asarray(ImageChops.difference(self._whole, bare))
+        self._bare = self._draw(page)
+        self._ink = np.maximum(self._whole, self._bare)
+        self._ink -= np.minimum(self._whole, self._bare)
         self.pictures = list(_picture_boxes(page))
         self.figures = [box for box in self.pictures if not self._fills_page(box)]
 
@@ -55,10 +58,19 @@ class Drawing:
 
     def cut_out(self, box: Box) -> bytes:
         """Return the picture in a box as a JPEG, or nothing if it is small or blank."""
-        picture, encoded = self._whole.crop(self._pixels(box, spare=1)), io.BytesIO()
+        picture, encoded = Image.fromarray(self._whole).crop(self._pixels(box, spare=1)), io.BytesIO()
         if min(picture.size) >= _SMALLEST_PICTURE and self._has_background(box):
             picture.save(encoded, "JPEG", quality=90)
         return encoded.getvalue()
+
+    def _draw(self, page: pdfium.PdfPage) -> NDArray[np.uint8]:
+        """Return the page's pixels in RGB."""
+        pixels: NDArray[np.uint8] = page.render(scale=self._scale, rev_byteorder=True).to_numpy()
+        return pixels
+
+    @cached_property
+    def _background(self) -> NDArray[np.uint8]:
+        return np.asarray(Image.fromarray(self._bare).convert("L"))
 
     def _has_background(self, box: Box) -> bool:
         """Tell whether something other than text shows in a box."""
@@ -68,15 +80,21 @@ class Drawing:
 
     def _fills_page(self, box: Box) -> bool:
         x0, y0, x1, y1 = self._pixels(box, spare=1)
-        return (x1 - x0) * (y1 - y0) > _SHARE_OF_A_SCAN * self._whole.width * self._whole.height
+        return (x1 - x0) * (y1 - y0) > _SHARE_OF_A_SCAN * self._width * self._height
 
     def _pixels(self, box: Box, spare: int) -> tuple[int, int, int, int]:
         """Return a box's left, top, right and bottom edge in the drawing."""
-        left, right = ((edge - self._left) * self._scale for edge in (box[0], box[2]))
-        top, bottom = ((self._top - edge) * self._scale for edge in (box[3], box[1]))
-        x0, x1 = (min(max(int(edge), 0), self._whole.width) for edge in (left - spare, right + 1 + spare))
-        y0, y1 = (min(max(int(edge), 0), self._whole.height) for edge in (top - spare, bottom + 1 + spare))
-        return x0, y0, x1, y1
+        left, bottom, right, top = box
+        return (
+            _within((left - self._left) * self._scale - spare, self._width),
+            _within((self._top - top) * self._scale - spare, self._height),
+            _within((right - self._left) * self._scale + 1 + spare, self._width),
+            _within((self._top - bottom) * self._scale + 1 + spare, self._height),
+        )
+
+
+def _within(edge: float, size: int) -> int:
+    return 0 if edge < 0 else size if edge > size else int(edge)
 
 
 def _hide_text(page: pdfium.PdfPage) -> Iterator[int | None]:
