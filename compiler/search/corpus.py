@@ -63,6 +63,8 @@ class _Weighted(Struct, gc=False):
 
     def heaviest(self, most: int) -> "_Weighted":
         """Keep the entries that weigh most."""
+        if len(self.numbers) <= most:
+            return self
         order = np.argsort(-self.weights, kind="stable")[:most]
         return _Weighted(self.numbers[order], self.weights[order])
 
@@ -80,15 +82,20 @@ class WordLikeness:
         page, sums = self._pages[row], self._sums
         holders = [self._pages_by_term[term] for term in page.numbers.tolist()]
         if not holders:
-            rows = np.unique(also)
+            rows = distinct(also)
             return rows, sums[rows]
         sharing = np.concatenate([each.numbers for each in holders])
         own_weights = page.weights.repeat([len(each.numbers) for each in holders])
         np.add.at(sums, sharing, own_weights * np.concatenate([each.weights for each in holders]))
-        rows = np.unique(np.append(sharing[sums[sharing] >= least], also))
+        rows = distinct(np.concatenate([sharing[sums[sharing] >= least], also]))
         likeness = sums[rows]
         sums[sharing] = 0
         return rows, likeness
+
+
+def distinct(numbers: Numbers) -> Numbers:
+    """Return the distinct numbers, sorted. Asked for no counts, numpy would hash them, which is much slower."""
+    return np.unique(numbers, return_counts=True)[0]
 
 
 def _term_weights(corpus: Corpus) -> list[_Weighted]:

@@ -6,11 +6,13 @@ from itertools import pairwise
 
 import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 
+from compiler.engine.step import Step
 from compiler.models.tfidf import Numbers, Weights
 from compiler.models.vectors import LENGTH, highest, matrix, similarities
 from compiler.pipeline import Wiki
-from compiler.search.corpus import Corpus, WordLikeness, read_corpus
+from compiler.search.corpus import Corpus, WordLikeness, distinct, read_corpus
 from compiler.search.meaning import page_vectors
 from compiler.search.snippets import heading_of, snippet
 from compiler.words import ends_openly, mentions, phrase, terms
@@ -28,6 +30,8 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)  # odd, with bits in no pattern
 _PROBES = 8
 _COMPARED_PER_PROBE = 4  # or the pages made from one template would all be compared with each other
 
+_PAGES_PER_BATCH = 50  # whose cosines are one product of matrices
+
 _SHORTEST_NAME = 3  # bytes
 _END = -1  # the number of no term
 
@@ -41,6 +45,9 @@ class MissingLink(Struct):
     mention: str = ""  # the target's title or alias, and where the page uses it
     section: str = ""
     snippet: str = ""
+
+
+_SUGGEST = Step("suggest", list[MissingLink])
 
 
 class Duplicate(Struct):
@@ -62,7 +69,7 @@ def suggest(wiki: Wiki, page: str | None = None, limit: int = 5) -> Suggestions:
     """Find missing links, up to `limit` for each page, and near-duplicates: for one authored page, or for all."""
     corpus = read_corpus(wiki)
     return Suggestions(
-        list(missing_links(wiki, corpus, [page] if page else corpus.paths, limit)),
+        missing_links(wiki, corpus, [page] if page else corpus.paths, limit),
         [pair for pair in duplicates(corpus) if not page or page in (pair.path, pair.other)],
     )
 
@@ -137,9 +144,9 @@ def _nearest(namesakes: list[str], path: str) -> str:
     return namesakes[0]
 
 
-def missing_links(wiki: Wiki, corpus: Corpus, paths: list[str], limit: int) -> Iterator[MissingLink]:
-    """Yield up to `limit` links for each of the pages, the best first."""
-    names, words = _NameTrie(wiki, corpus), WordLikeness(corpus)
+def missing_links(wiki: Wiki, corpus: Corpus, paths: list[str], limit: int) -> list[MissingLink]:
+    """Return up to `limit` links for each of the pages, the best first."""
+    names, words, vectors = _NameTrie(wiki, corpus), WordLikeness(corpus), _vectors(wiki, corpus)
 
     def links_from(path: str, by_vector: Weights | None) -> Iterator[MissingLink]:
         linked = {path, *wiki.links.linked[path].sentences}
@@ -153,20 +160,32 @@ def missing_links(wiki: Wiki, corpus: Corpus, paths: list[str], limit: int) -> I
             link = MissingLink(path, target, round(float(best[target]), 3))
             yield _with_place(wiki, link, mentioned[target]) if target in mentioned else link
 
-    with wiki.engine.progress.track("links", len(paths)) as advance:
-        for path, by_vector in zip(paths, _cosines(wiki, corpus, paths), strict=True):
-            yield from links_from(path, by_vector)
-            advance(1)
+    batches = {
+        paths[start]: paths[start : start + _PAGES_PER_BATCH] for start in range(0, len(paths), _PAGES_PER_BATCH)
+    }
+
+    def links_from_batch(name: str) -> list[MissingLink]:
+        with wiki.engine.database.untracked():  # a dry run keeps no result
+            pairs = zip(batches[name], _cosines(vectors, corpus, batches[name]), strict=True)
+            return [link for path, by_vector in pairs for link in links_from(path, by_vector)]
+
+    found = wiki.engine.derive(_SUGGEST, list(batches), links_from_batch, in_workers=True)
+    return [link for name in batches for link in found[name]]
 
 
-def _cosines(wiki: Wiki, corpus: Corpus, paths: list[str]) -> Iterable[Weights | None]:
-    """Return the cosines of each page's vector with every page's, or None for each if the wiki has no vectors."""
-    vectors = page_vectors(wiki)
-    if not vectors:
-        return [None] * len(paths)
+def _vectors(wiki: Wiki, corpus: Corpus) -> NDArray[np.float32] | None:
+    """Return a row for each page, or None if the wiki has no vectors."""
+    if not (vectors := page_vectors(wiki)):
+        return None
     blank = bytes(len(next(iter(vectors.values()))))
-    everything = matrix([vectors.get(path, blank) for path in corpus.paths])
-    return (scores / LENGTH**2 for _, scores in similarities(everything, [corpus.rows[path] for path in paths]))
+    return matrix([vectors.get(path, blank) for path in corpus.paths])
+
+
+def _cosines(vectors: NDArray[np.float32] | None, corpus: Corpus, paths: list[str]) -> Iterable[Weights | None]:
+    """Return the cosines of each page's vector with every page's, or None for each if there are no vectors."""
+    if vectors is None:
+        return [None] * len(paths)
+    return (scores / LENGTH**2 for _, scores in similarities(vectors, [corpus.rows[path] for path in paths]))
 
 
 def _candidates(words: WordLikeness, by_vector: Weights | None, row: int, named: Numbers) -> tuple[Numbers, Weights]:
@@ -215,7 +234,7 @@ def duplicates(corpus: Corpus) -> Iterator[Duplicate]:
 def _hashed_runs(terms: Numbers) -> Numbers:
     """Return a sorted hash for each distinct run of three terms."""
     numbers = terms.astype(np.uint64)
-    return np.unique(((numbers[:-2] * _MIXER + numbers[1:-1]) * _MIXER + numbers[2:]) * _MIXER)
+    return distinct(((numbers[:-2] * _MIXER + numbers[1:-1]) * _MIXER + numbers[2:]) * _MIXER)
 
 
 def _overlap(one: Numbers, other: Numbers) -> float:
