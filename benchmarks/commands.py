@@ -33,8 +33,8 @@ from tests.support.model_server import ModelServer
 from wikic.config import read_config
 
 _SMALLEST_SAMPLE = 20
-_PAGES_PER_PHOTO = 20
-_PHOTO_SIZE = (800, 600)  # of noise, which is enough bytes to get smaller copies
+_PAGES_PER_PHOTO = 50
+_PHOTO_SIZE = (2000, 1500)
 _MOST_TAGS = 5  # a paragraph of more words is prose, and not a page's line of tags
 _LONG_WORD = re.compile(r"\b[a-z]{6,}\b")
 
@@ -179,9 +179,9 @@ def time_images(table: Table, sample: Path, work: Path, pages: int) -> None:
     tool, chance = tools.wikic(work, sample), random.Random(0)
     content = tool.folder / "content"
     for number, note in enumerate(sorted(content.rglob("*.md"))):
-        width, height = (32, 32) if number % _PAGES_PER_PHOTO else _PHOTO_SIZE
-        noise = Image.frombytes("RGB", (width, height), chance.randbytes(3 * width * height))
-        noise.save(content / f"image {number}.jpg")
+        noise = Image.frombytes("RGB", (80, 60), chance.randbytes(3 * 80 * 60))
+        image = noise if number % _PAGES_PER_PHOTO else noise.resize(_PHOTO_SIZE)
+        image.save(content / f"image {number}.jpg", quality=90)
         note.write_text(f"{note.read_text()}\n![[image {number}.jpg]]\n")
     table.command(tool, "build", case=f"{pages:,} pages with images, from nothing", before=tool.clean)
     rounds = count()
