@@ -47,9 +47,6 @@ class MissingLink(Struct):
     snippet: str = ""
 
 
-_SUGGEST = Step("suggest", list[MissingLink])
-
-
 class Duplicate(Struct):
     """Two pages whose text is nearly the same."""
 
@@ -160,16 +157,15 @@ def missing_links(wiki: Wiki, corpus: Corpus, paths: list[str], limit: int) -> l
             link = MissingLink(path, target, round(float(best[target]), 3))
             yield _with_place(wiki, link, mentioned[target]) if target in mentioned else link
 
-    batches = {
-        paths[start]: paths[start : start + _PAGES_PER_BATCH] for start in range(0, len(paths), _PAGES_PER_BATCH)
-    }
+    batches = {paths[at]: paths[at : at + _PAGES_PER_BATCH] for at in range(0, len(paths), _PAGES_PER_BATCH)}
 
     def links_from_batch(name: str) -> list[MissingLink]:
         with wiki.engine.database.untracked():  # a dry run keeps no result
             pairs = zip(batches[name], _cosines(vectors, corpus, batches[name]), strict=True)
             return [link for path, by_vector in pairs for link in links_from(path, by_vector)]
 
-    found = wiki.engine.derive(_SUGGEST, list(batches), links_from_batch, in_workers=True)
+    step = Step("suggest", list[MissingLink])  # of no build, but a step can use the workers
+    found = wiki.engine.derive(step, list(batches), links_from_batch, redo=batches.keys(), in_workers=True)
     return [link for name in batches for link in found[name]]
 
 

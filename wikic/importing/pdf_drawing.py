@@ -35,7 +35,8 @@ class Drawing:
         area = max((right - self._left) * (self._top - bottom), 1)
         self._scale = min(_PIXELS_PER_POINT, (_MOST_PIXELS / area) ** 0.5)
         self._whole = self._draw(page)
-        self._height, self._width, _ = self._whole.shape
+        self._height: int = self._whole.shape[0]
+        self._width: int = self._whole.shape[1]
         self._unpainted = set(_hide_text(page))
         self._bare = self._draw(page)
         self._ink = np.maximum(self._whole, self._bare)
