@@ -19,15 +19,13 @@ from msgspec.structs import replace
 
 from compiler.document.page import Note, Syntax
 from compiler.engine.filesystem import relative_path
-from compiler.engine.runner import Engine
-from compiler.engine.store import Cache
+from compiler.engine.runner import quiet_engine
 from compiler.errors import SettingsError, WikicError
 from compiler.git import Checkout
 from compiler.markdown.compile import compile_note
 from compiler.markdown.includes.syntax import include_syntax
 from compiler.markdown.privacy.unshown import may_hide_some_of
 from compiler.private_text import HiddenText, Phrases, phrases, phrases_in_source
-from compiler.progress import Progress
 from compiler.settings import SETTINGS_FILE, Options, PropertyKeys, Revision, Settings
 from compiler.source.copies import is_mostly_in
 from compiler.source.files import link_key, peek_text
@@ -65,7 +63,7 @@ def at_revision(settings: Settings, options: Options, name: str) -> Iterator[Set
         revision = Revision(commit, checkout.root, Path(temporary).resolve() / "tree")
         if not _check_out(revision, settings):
             raise WikicError(f"--at {name}: git cannot check out {settings.content_folder} from it; try a later one")
-        with closing(Engine(Cache(None), Progress(), lambda _: False)) as engine:
+        with closing(quiet_engine()) as engine:
             today = read_sources(engine, settings, options, may_be_empty=True)
         old = scan_folder(revision.moved(settings.content_folder), today.formats)
         reading, versions = _Reading(Syntax(today.dialect), settings.content.properties), _versions(old, today)

@@ -5,10 +5,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from compiler.engine.runner import Engine
-from compiler.engine.store import Cache
+from compiler.engine.runner import quiet_engine
 from compiler.pipeline import keys_shown_by_queries
-from compiler.progress import Progress
 from compiler.settings import Options, Settings
 from compiler.source.front_matter import is_public_key
 from compiler.source.front_matter_syntax import Parts, fold_key, split
@@ -27,7 +25,7 @@ def find_properties(settings: Settings) -> FirstProperties:
     from compiler.markdown.rules.queries import POSSIBLE_QUERY  # imports markdown_it
 
     settings = replace(settings, content=replace(settings.content, properties="all"))
-    with closing(Engine(Cache(None), Progress(), lambda _: False)) as engine:
+    with closing(quiet_engine()) as engine:
         sources = read_sources(engine, settings, Options(), may_be_empty=True)
         notes = {path: split(sources.files.text(path)) for path in sources.public}
         has_queries = any(".base" in note.body or POSSIBLE_QUERY.search(note.body) for note in notes.values())

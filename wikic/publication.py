@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from compiler.build import build, check_request, retry_build
 from compiler.effects import PublishEffects
-from compiler.engine.runner import Engine
+from compiler.engine.runner import quiet_engine
 from compiler.engine.step import StepStats
 from compiler.engine.store import Cache
 from compiler.errors import RenamedExclusion, SettingsError, WikicError
@@ -169,7 +169,7 @@ def _may_show_models_new_notes(settings: Settings, options: Options, history: Hi
     def public_notes(use_cache: bool) -> set[str]:
         with (
             closing(Cache(settings.cache_folder if use_cache else None, settings.plugin_versions)) as cache,
-            closing(Engine(cache, Progress(), lambda _: False)) as engine,
+            closing(quiet_engine(cache)) as engine,
         ):
             sources = read_sources(engine, settings, options)
             return {path for path in sources.public if not sources.is_generated(path)}

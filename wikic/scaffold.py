@@ -11,11 +11,9 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from compiler.engine.runner import Engine
-from compiler.engine.store import Cache
+from compiler.engine.runner import quiet_engine
 from compiler.errors import WikicError
 from compiler.git import Checkout
-from compiler.progress import Progress
 from compiler.settings import SETTINGS_FILE, ContentSettings, ModelSettings, Options, Settings, SiteSettings
 from compiler.source.formats import load_formats
 from compiler.source.layouts.choice import REPOSITORY_FILES, followed_sites, sites_in_project
@@ -254,7 +252,7 @@ def _as_written(content: ContentSettings, found: Findings) -> ContentSettings:
 def _examine(root: Path, content: ContentSettings) -> Findings:
     """Read the notes as a build would. Raise `WikicError` if another tool's settings cannot be understood."""
     settings = _settings(root, content)
-    with closing(Engine(Cache(None), Progress(), lambda _: False)) as engine:
+    with closing(quiet_engine()) as engine:
         sources = read_sources(engine, settings, Options(), may_be_empty=True)
         sites = sources.rules.sites
         is_chosen_by_folder = any(

@@ -245,6 +245,11 @@ class Engine:
         stats.skipped = subjects - len(ran)
 
 
+def quiet_engine(cache: Cache | None = None) -> Engine:
+    """Return an engine for a task beside a build. It shows no progress and forces no step."""
+    return Engine(cache or Cache(None), Progress(), forces=lambda _: False)
+
+
 class _StartedStep(NamedTuple):
     step: Step[Any]
     settings: object

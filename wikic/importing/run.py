@@ -8,8 +8,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from compiler.engine.runner import Engine
-from compiler.engine.store import Cache
+from compiler.engine.runner import quiet_engine
 from compiler.errors import SettingsError
 from compiler.progress import Progress
 from compiler.settings import Options, Settings
@@ -66,7 +65,7 @@ def _target_folder(settings: Settings, to: str) -> Path:
 
 def _public_switch(settings: Settings) -> str:
     """Return the line of front matter that a new note needs to be public, if any."""
-    with closing(Engine(Cache(None), Progress(), lambda _: False)) as engine:
+    with closing(quiet_engine()) as engine:
         sources = read_sources(engine, settings, Options(), may_be_empty=True)
         return "publish: true" if new_note_needs_mark(settings, sources) else ""
 
