@@ -103,7 +103,7 @@ def run_phases(
 
     sources.files.forget_texts()  # the site needs none of them, and is the phase that takes most memory
     site = emit_site(engine, output, settings, finish_theme(), sources, pages, queries, enrichment, step_results)
-    output.finish(lambda: _problems(sources, model_steps))
+    output.finish(lambda: sources.problems + engine.problems(only_errors=True))
 
     return Wiki(
         settings, engine, model_steps, sources, pages, catalog, links, concepts, enrichment, step_results, site, output

@@ -11,7 +11,7 @@ from compiler.engine.hashing import digest
 from compiler.engine.jobs import Task
 from compiler.engine.rebuilder import Rebuilder, changed_subjects
 from compiler.engine.scheduler import RunningStep, Scheduler, Turns
-from compiler.engine.step import PROBLEMS, SETTINGS, Step, StepStats
+from compiler.engine.step import ERRORS, PROBLEMS, SETTINGS, Step, StepStats
 from compiler.engine.store import Cache
 from compiler.engine.work import Derivation, JobWork, Work
 from compiler.engine.workers import Workers
@@ -188,13 +188,13 @@ class Engine:
         self._changed_settings = sorted({name for name, _ in before.items() ^ digests.items()})
         self.cache.store(STATE, "settings", digests)
 
-    def problems(self) -> list[Problem]:
+    def problems(self, *, only_errors: bool = False) -> list[Problem]:
         """Return the problems that the steps of this run report, whether their subjects ran or were skipped."""
         self._scheduler.finish_all()
         found: list[Problem] = []
         with self.database.untracked():
             for table in self.step_tables.values():
-                for problems in table.index(PROBLEMS)[EVERYTHING].values():
+                for problems in table.index(PROBLEMS)[ERRORS if only_errors else EVERYTHING].values():
                     found += problems
         return found
 
@@ -239,8 +239,7 @@ class Engine:
 
     def _count(self, step: Step[R], subjects: int) -> None:
         ran, stats = self.ran[step.name], self.stats[step.name]
-        reported = self.step_tables[step.name].index(PROBLEMS)[EVERYTHING] if ran else {}
-        stats.failed = sum(any(p.severity == "error" for p in reported[subject]) for subject in reported.keys() & ran)
+        stats.failed = len(self.step_tables[step.name].index(PROBLEMS)[ERRORS].keys() & ran) if ran else 0
         stats.ran = len(ran) - stats.failed
         stats.skipped = subjects - len(ran)
 

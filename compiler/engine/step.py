@@ -11,11 +11,15 @@ from compiler.problems import Problem, Reporting
 
 R = TypeVar("R")
 
+ERRORS = "errors"  # a group of `PROBLEMS`, which loads without a wiki's thousands of warnings
+
 
 def _reported(subject: str, result: Any) -> Mapping[str, list[Problem]]:
     if not isinstance(result, Reporting) or not result.problems:
         return {}
-    return {EVERYTHING: [problem if problem.path else replace(problem, path=subject) for problem in result.problems]}
+    problems = [problem if problem.path else replace(problem, path=subject) for problem in result.problems]
+    errors = [problem for problem in problems if problem.severity == "error"]
+    return {EVERYTHING: problems, ERRORS: errors} if errors else {EVERYTHING: problems}
 
 
 PROBLEMS: IndexSpec[Any, list[Problem]] = IndexSpec("problems", list[Problem], _reported)
