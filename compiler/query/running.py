@@ -29,7 +29,7 @@ from compiler.query.batches import Batch, Order, all_batches, cut_batches, reord
 from compiler.query.cells import Cells
 from compiler.query.dataview import display as dataview_display
 from compiler.query.dataview.run import run_inline, run_query
-from compiler.query.facts import FactSources, KnownFacts, Wanted
+from compiler.query.facts import FIELDS, FactSources, KnownFacts, Wanted
 from compiler.query.outcome import Outcome
 from compiler.query.outside_wiki import OutsideWiki
 from compiler.query.parts import Part, sharing_limits
@@ -62,7 +62,7 @@ class Runner:
         self._base_text, self._find_pages, self._task_settings = base_text, find_pages, task_settings
         stores = {kind: FactStore(database, origin, facts, kind) for kind in facts.tables}
         self._new_wiki = partial(TrackedWiki if origin.reads_unlisted_keys else OutsideWiki, origin, stores, clock)
-        self._wanted_of_all: Wanted = {}
+        self._wants_all_fields = False
         # A page's queries run one after another.
         self._plain_fences = lru_cache(maxsize=1)(self._find_plain_fences)
         self._parsed_queries = lru_cache(maxsize=1)(self._parse_queries)
@@ -98,8 +98,8 @@ class Runner:
 
     def run_whole(self, page: str, query: Target, kept_order: KeptOrder | None = None) -> Outcome:
         """Return what a query shows on its page. One that fails shows a stand-in, and the page is built."""
-        if self._wanted_of_all:  # most queries would only find that they want the same
-            return Outcome(None, wanted=self._wanted_of_all)
+        if self._wants_all_fields:  # most queries would only find that they want some too
+            return Outcome(None, wanted={FIELDS: [EVERYTHING]})
         source = self._source(page, query)
         if source is None:
             return Outcome(None, [("private-link", f"the embedded base {query.path} is excluded, or cannot be read")])
@@ -135,7 +135,7 @@ class Runner:
         """Return the facts that a run has wanted. If there are none, record what it has read."""
         if not (wanted := wiki.wanted):
             wiki.record_reads(by_shard=by_shard)
-        self._wanted_of_all |= {kind: paths for kind, paths in wanted.items() if paths == [EVERYTHING]}
+        self._wants_all_fields |= wanted.get(FIELDS) == [EVERYTHING]
         return wanted or None
 
     def _outcome(
