@@ -95,12 +95,10 @@ class FileFacts(Struct):
 
     def stored(self) -> Facts:
         """Return what the cache may keep of the facts."""
-        encoded = {name: encode(value) for name, value in self.values.items() if value}
-        return Facts(
-            {name: data for name, data in encoded.items() if name not in self.hidden},
-            {name: _hidden_form(data) for name, data in encoded.items() if name in self.hidden},
-            pack({name: " ".join(sorted(map(term_digest, terms))) for name, terms in self.terms.items() if terms}),
-        )
+        values = {name: encode(value) for name, value in self.values.items() if value}
+        digests = {name: _hidden_form(values.pop(name)) for name in sorted(self.hidden) if name in values}
+        terms = {name: " ".join(sorted(map(term_digest, terms))) for name, terms in self.terms.items() if terms}
+        return Facts(values, digests, pack(terms))
 
 
 def _hidden_form(encoded: bytes) -> bytes:

@@ -49,9 +49,12 @@ def index_term(value: object) -> str:
 def index_terms(field: Field) -> set[str]:
     """Return the terms of a field's value, or of each item if it is a list."""
     value = read_inline_value(str(field.value)) if field.inline else field.value
-    items = value if isinstance(value, list) else [value]
-    is_plain = all(item is None or (isinstance(item, str) and "[[" not in item) for item in items)
-    return {ANY_VALUE, *map(index_term, items), *(() if is_plain else [NOT_PLAIN_TEXT])}
+    terms = {ANY_VALUE}
+    for item in value if isinstance(value, list) else [value]:
+        terms.add(index_term(item))
+        if item is not None and (not isinstance(item, str) or "[[" in item):
+            terms.add(NOT_PLAIN_TEXT)
+    return terms
 
 
 def inline_fields(lines: Iterable[str], items: Sequence[ListItem]) -> list[Field]:

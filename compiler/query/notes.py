@@ -84,13 +84,17 @@ def _fields(wiki: FactSources, path: str) -> FileFacts:
     fields = _front_matter_fields(wiki, path, parts.front_matter)
     if "::" in parts.body:
         fields += inline_fields(*_read_note(wiki, path, lambda _: None))
-    names = [field_name(field.key) for field in fields]
-    facts = FileFacts({"names": list(dict.fromkeys(names))})
-    for name, field in zip(names, fields, strict=True):
-        facts.values.setdefault(FIELD + name, []).append(field)
-        facts.terms.setdefault(FIELD + name, set()).update(index_terms(field))
-        if not (field.inline or is_public_key(field.key, wiki.properties.get())):
-            facts.hidden.add(FIELD + name)
+    facts, properties = FileFacts(), wiki.properties.get()
+    for field in fields:
+        name = FIELD + field_name(field.key)
+        if name in facts.values:
+            facts.values[name].append(field)
+            facts.terms[name] |= index_terms(field)
+        else:
+            facts.values[name], facts.terms[name] = [field], index_terms(field)
+        if not (field.inline or is_public_key(field.key, properties)):
+            facts.hidden.add(name)
+    facts.values["names"] = [name.removeprefix(FIELD) for name in facts.values]
     return facts
 
 
@@ -111,7 +115,7 @@ def _links(wiki: FactSources, path: str) -> FileFacts:
 def _targets(wiki: FactSources, path: str) -> FileFacts:
     resolve, targets = wiki.links.resolver.resolve, wiki.links.linked[path].targets
     links = [(link, resolve(path, wiki_reference(link.target), [])) for link in _links_in_front_matter(wiki, path)]
-    links += [(link, targets[number]) for number, link in _links_in_text(wiki, path).items()]
+    links += [(link, targets[number]) for number, link in _links_in_text(wiki, path, with_labels=False).items()]
     facts = FileFacts()
     for link, target in links:
         name = "shown links" if _is_public(wiki, link) else "unlisted links"
@@ -157,10 +161,10 @@ def _links_in_front_matter(wiki: FactSources, path: str) -> list[WrittenLink]:
     return [link for field in _front_matter_fields(wiki, path, raw) for link in _links_in(field.key, field.shown.value)]
 
 
-def _links_in_text(wiki: FactSources, path: str) -> dict[int, WrittenLink]:
+def _links_in_text(wiki: FactSources, path: str, *, with_labels: bool = True) -> dict[int, WrittenLink]:
     """Return the links in a note's text, by the numbers of their references."""
     text = wiki.sources.files.text(path)
-    lines, lines_above_body = text.split("\n"), split(text).lines_above_body
+    lines, lines_above_body = text.split("\n") if with_labels else [], split(text).lines_above_body
     pairs = zip(wiki.pages.compiled[path].references, wiki.links.linked[path].targets, strict=True)
     return {
         number: link
@@ -175,11 +179,11 @@ def _front_matter_fields(wiki: FactSources, path: str, raw: RawFrontMatter) -> l
         pairs, _ = read_with_repairs(raw)
     except (BadFrontMatter, OverLimit):
         return []
-    properties = wiki.properties.get()
+    properties, resolve = wiki.properties.get(), _resolver(wiki, path)
     fields = []
     for key, value in _typed_pairs(without_origin(pairs, properties)).items():
         if is_public_key(key, properties):
-            shown = shown_value(value, _resolver(wiki, path))
+            shown = shown_value(value, resolve)
             filters_read_more = wiki.reads_unlisted_keys and shown != value
             fields.append(Field(key, value, without_names=shown) if filters_read_more else Field(key, shown))
         elif wiki.reads_unlisted_keys:
@@ -220,7 +224,7 @@ def _written_link(reference: Reference, target: Target, lines: Sequence[str]) ->
         return None
     name = reference.name if reference.wiki and reference.name else target.path or reference.name
     written = f"{name}#{anchor}" if anchor else name
-    label = reference.label or _label(reference, lines[min(reference.line, len(lines)) - 1])
+    label = reference.label or (lines and _label(reference, lines[min(reference.line, len(lines)) - 1]))
     return WrittenLink(written, label or None, reference.kind == "embed")
 
 

@@ -147,11 +147,12 @@ class TrackedWiki:
 
     def record_reads(self, *, by_shard: bool) -> None:
         """Make the running step depend on all that the query has read."""
-        keys = self._lookups
         group_of, most = (shard_of, _MOST_SINGLE_READS_IN_SHARD) if by_shard else (folder_of, _MOST_SINGLE_READS)
         for (kind, name), paths in self._reads.items():
-            keys.update((kind, part_key(name, place)) for place in _places(paths, group_of, most))
-        for kind, key in keys:
+            depend_on = self._stores[kind].parts.depend_on
+            for place in _places(paths, group_of, most):
+                depend_on(part_key(name, place))
+        for kind, key in self._lookups:
             self._stores[kind].parts.depend_on(key)
 
     def target(self, reference: Reference, origin: str) -> Target:
