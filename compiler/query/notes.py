@@ -242,11 +242,12 @@ def _read_text(tree: Tree, link: LinkReader, remove_names: NameRemover) -> tuple
     lines: list[str] = []
     items: list[ListItem] = []
     opened: list[ListItem] = []
-    heading, previous = None, None
+    heading, previous, line = None, None, 0
     for index, token in enumerate(tree.tokens):
         if token.type == "list_item_open":
-            opened.append(_item(tree, index, opened, heading, link, remove_names))
+            opened.append(_item(tree.tokens[index : index + 3], line, opened, heading, link, remove_names))
             items.append(opened[-1])
+            line += items[-1].text.count("\n") + 1
         elif token.type == "list_item_close":
             opened.pop()
         elif token.type == "heading_open":
@@ -264,11 +265,16 @@ def _follows_embed(tree: Tree, inline: int) -> bool:
 
 
 def _item(
-    tree: Tree, start: int, outer: list[ListItem], heading: str | None, link: LinkReader, remove_names: NameRemover
+    tokens: list[Token],
+    line: int,
+    outer: list[ListItem],
+    heading: str | None,
+    link: LinkReader,
+    remove_names: NameRemover,
 ) -> ListItem:
-    opening, *following = tree.tokens[start : start + 3]
+    """Return the item that starts with these tokens."""
+    opening, *following = tokens
     inline = following[1] if following[0].type == "paragraph_open" else Token("inline", "", 0)
-    line = tree.source_line((opening.map or inline.map or [0])[0]) - 1
     numbers = [child.meta["reference"] for child in inline.children or () if "reference" in child.meta]
     return ListItem(
         line=line,

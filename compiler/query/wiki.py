@@ -43,7 +43,7 @@ class WrittenLink(Struct, frozen=True, array_like=True, omit_defaults=True, gc=F
 
 
 class ListItem(NamedTuple):
-    """An item of a list, at any depth. Lines count from 0 at the top of the file.
+    """An item of a list, at any depth. Only the lines of public items are counted, from 0.
 
     `text` is the item's own Markdown, without its marker, its box and its nested lists. `status` is the character in
     a task's box. `parent` is the line of the item that holds this one, and `list_line` that of the outermost list.

@@ -198,3 +198,13 @@ def test_the_size_of_a_note_counts_only_the_text_that_its_page_shows(vault):
     private = header("pay: 1") + "Café **one** %% a %%\n\n> [!private]\n> b\n\nTwo <!-- c -->"
     vault.write({"a.md": "Café **one**\n\nTwo", "b.md": private, "q.md": fence("dataview", "TABLE file.size")}).build()
     assert results(vault, "q")[0].rows[1:3] == [["a", "13"], ["b", "13"]]
+
+
+def test_the_line_of_a_list_item_counts_only_the_public_items_above_it(vault):
+    public = "- one\n  two\n  - - three\n\nText.\n\n- four"
+    hidden = "%% a\nb %%\n\n> [!private]\n> - c\n\n<div hidden>\n\n- d\n\n</div>\n\n"
+    private = header("pay: 1") + hidden + public.replace("Text.", f"{hidden}Text.")
+    query = "TABLE join(file.lists.line), join(file.lists.position.end.line), join(file.lists.parent)"
+    vault.write({"a.md": public, "b.md": private, "q.md": fence("dataview", query)}).build()
+    lines = ["0, 2, 3, 4", "1, 2, 3, 4", "-, 0, 2, -"]
+    assert results(vault, "q")[0].rows[1:3] == [["a", *lines], ["b", *lines]]
