@@ -45,7 +45,6 @@ class Task(NamedTuple):
     """A task, or a plain item within one, whose `status` is then None. Links in `text` start from `path`."""
 
     path: str
-    line: int
     text: str
     status: str | None
     children: "list[Task]"

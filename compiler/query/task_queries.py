@@ -139,4 +139,4 @@ def _grouped(tasks: list[FoundTask], keys: list[_Arrangement], has_backlinks: bo
 def _shown(task: FoundTask, has_backlink: bool) -> Task:
     name = task.path.rpartition("/")[2].removesuffix(".md")
     text = f"{task.text} ([[/{task.path}|{name}]])" if has_backlink else task.text
-    return Task(task.path, task.line, text, task.status.symbol, [])
+    return Task(task.path, text, task.status.symbol, [])

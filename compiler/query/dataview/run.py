@@ -132,7 +132,6 @@ def _task(evaluator: DataviewEvaluator, item: Scope, known: set[tuple[str, str]]
     status = item.get("status") if item.get("task") else None
     return Task(
         place[0],
-        int(place[1]) if place[1].isdecimal() and len(place[1]) < 10 else 0,
         str(evaluator.measured(text_of(evaluator, text))),
         status if isinstance(status, str) else None,
         [_task(evaluator, child, known, depth + 1) for child in _objects(item.get("children"))],
