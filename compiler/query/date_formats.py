@@ -12,8 +12,8 @@ from compiler.query import dates
 from compiler.query.javascript import number_text
 from compiler.query.values import Date, Duration, QueryError
 
-_MONTHS = "January February March April May June July August September October November December".split()
-_WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()
+MONTHS = "January February March April May June July August September October November December".split()
+WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()
 _TOKEN = re.compile(r"'([^']*)'?|(.)\2*", re.DOTALL)
 
 # Each number has a letter, and the lengths to which repeating the letter pads it.
@@ -34,7 +34,7 @@ _NUMBERS: dict[str, tuple[Callable[[datetime], int], tuple[int, ...]]] = {
     "s": (lambda moment: moment.second, (1, 2)),
     "S": (lambda moment: moment.microsecond // 1000, (1, 3)),
 }
-_NAMES = {"M": _MONTHS, "L": _MONTHS, "E": _WEEKDAYS, "c": _WEEKDAYS}
+_NAMES = {"M": MONTHS, "L": MONTHS, "E": WEEKDAYS, "c": WEEKDAYS}
 _NAME_LENGTHS = {3: 3, 4: None, 5: 1}
 _OTHERS: dict[str, Callable[[datetime], str]] = {
     "yy": lambda moment: f"{moment.year % 100:02}",

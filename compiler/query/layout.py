@@ -8,13 +8,12 @@ from itertools import groupby
 from compiler.document.kinds import closing_type
 from compiler.document.tree import Token
 from compiler.query.cells import Cells, joined, plain
+from compiler.query.date_formats import MONTHS, WEEKDAYS
 from compiler.query.results import Calendar, Items, Table, Task, Tasks, View, ViewGroup, ViewRow
 from compiler.query.values import Date, Duration, Image, Link, Value
 
 NO_RESULTS = "No results."
 
-_MONTHS = "January February March April May June July August September October November December".split()
-_WEEKDAYS = "Mon Tue Wed Thu Fri Sat Sun".split()
 _DAYS_PER_UNIT = (365, 30, 7, 1, 1 / 24, 1 / 1440, 1 / 86_400, 1 / 86_400_000)
 _COLOUR = re.compile(r"#(?:[0-9a-fA-F]{3}){1,2}")
 
@@ -174,8 +173,8 @@ def _calendar(cells: Cells, content: Calendar) -> Tokens:
         for week in calendar.Calendar(calendar.MONDAY).monthdayscalendar(year, month):
             days = ([plain(str(day)), *by_day.get(day, ())] if day else [] for day in week)
             body += _row("td", [(joined(lines, Token("hardbreak", "br", 0)), {}) for lines in days])
-        tokens += _group_title(plain(f"{_MONTHS[month - 1]} {year}"), sum(map(len, by_day.values())))
-        tokens += _grid(_row("th", [(plain(name), {}) for name in _WEEKDAYS]), body, {"class": "query-calendar"})
+        tokens += _group_title(plain(f"{MONTHS[month - 1]} {year}"), sum(map(len, by_day.values())))
+        tokens += _grid(_row("th", [(plain(name[:3]), {}) for name in WEEKDAYS]), body, {"class": "query-calendar"})
     return tokens
 
 

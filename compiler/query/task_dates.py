@@ -1,18 +1,19 @@
 """Reads the dates and periods that the filters of the Tasks plugin name, such as `next monday` or `2025-W07`."""
 
-import calendar
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 
-from compiler.query.values import QueryError
+from compiler.query import dates
+from compiler.query.date_formats import WEEKDAYS
+from compiler.query.values import Date, Duration, QueryError
 
 _DAYS_FROM_TODAY = {"yesterday": -1, "today": 0, "tomorrow": 1}
 _DAYS_IN = {"day": 1, "week": 7}
 _MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
 _NUMBERS = dict(zip("one two three four five six seven eight nine ten".split(), range(1, 11), strict=True)) | {"a": 1}
-_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
+_WEEKDAYS = [name.lower() for name in WEEKDAYS]
 _SHIFTS = {"last": -1, "this": 0, "next": 1}
 
 
@@ -68,7 +69,5 @@ def _whole(unit: str, start: date) -> tuple[date, date]:
 
 
 def _moved(day: date, count: int, unit: str) -> date:
-    if unit in _DAYS_IN:
-        return day + timedelta(count * _DAYS_IN[unit])
-    year, month = divmod(12 * day.year + day.month - 1 + count * _MONTHS_IN[unit], 12)
-    return date(year, month + 1, min(day.day, calendar.monthrange(year, month + 1)[1]))
+    duration = Duration(months=count * _MONTHS_IN.get(unit, 0), days=count * _DAYS_IN.get(unit, 0))
+    return dates.add(Date(datetime.combine(day, time(), UTC)), duration).moment.date()
