@@ -24,20 +24,20 @@ from compiler.problems import OverLimit
 from compiler.query import layout
 from compiler.query.base_files import MAX_BASE_BYTES
 from compiler.query.bases import display as bases_display
-from compiler.query.bases.run import Base, KeptOrder, read_base, run_part, run_view, sort_digests, sort_files
+from compiler.query.bases.base import Base, read_base
+from compiler.query.bases.run import KeptOrder, run_part, run_view, sort_digests, sort_files
 from compiler.query.batches import Batch, Order, all_batches, cut_batches, reorder
 from compiler.query.cells import Cells
 from compiler.query.dataview import display as dataview_display
 from compiler.query.dataview.run import run_inline, run_query
 from compiler.query.facts import FIELDS, FactSources, KnownFacts, Wanted
 from compiler.query.outcome import Outcome
-from compiler.query.outside_wiki import OutsideWiki
 from compiler.query.parts import Part, sharing_limits
 from compiler.query.results import Result
 from compiler.query.search_queries import run_search
 from compiler.query.task_queries import run_tasks
 from compiler.query.task_settings import TaskSettings
-from compiler.query.tracking import FactStore, FactsWanted, TrackedWiki
+from compiler.query.tracking import FactStore, FactsWanted, OutsideWiki, TrackedWiki
 from compiler.query.values import QueryError
 
 _PLAIN_FENCE = re.compile(r"(?ms)^```\w++ *+\n(.*?)^```")

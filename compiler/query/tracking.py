@@ -272,3 +272,14 @@ class TrackedWiki:
             raise FactsWanted
         self._lookups.add((kind, part_key(name, digest := term_digest(term))))
         return self._stores[kind].having(name, digest)
+
+
+class OutsideWiki(TrackedWiki):
+    """The `Wiki` that a query sees if it stands in no note. It finds no unlisted page by its name."""
+
+    def target(self, reference: Reference, origin: str) -> Target:
+        """Return what a reference leads to, which is an unlisted page only if it has that page's whole path."""
+        target = super().target(reference, origin)
+        is_by_path = reference.name.lstrip("/") in (target.path, target.path.removesuffix(".md"), "")
+        is_withheld = target.kind == "page" and not is_by_path and target.path not in self.files("")
+        return Target("nothing") if is_withheld else target

@@ -4,7 +4,8 @@ import pytest
 
 from compiler.query import limits
 from compiler.query.bases import display as bases_display
-from compiler.query.bases.run import read_base, run_view
+from compiler.query.bases.base import read_base
+from compiler.query.bases.run import run_view
 from compiler.query.dataview.display import to_text
 from compiler.query.dataview.run import run_inline, run_query
 from compiler.query.limits import LimitError

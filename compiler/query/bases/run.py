@@ -13,7 +13,6 @@ from compiler.query.bases.base import (
     list_in,
     mapping_in,
     property_expression,
-    read_base,
     text_in,
     whole_name,
 )
@@ -32,8 +31,6 @@ from compiler.query.results import Result, View, ViewGroup, ViewRow
 from compiler.query.tracking import TrackedWiki
 from compiler.query.values import ExternalLink, File, Image, Link, ParseError, Value
 from compiler.query.wiki import Wiki
-
-__all__ = ["Base", "read_base", "run_part", "run_view", "sort_digests", "sort_files"]
 
 # Given a long view's position and its files, this returns them in order, or None if the view must sort them itself.
 KeptOrder = Callable[[int, list[str]], list[str] | None]
