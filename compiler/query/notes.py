@@ -217,14 +217,14 @@ def _links_in(key: str, value: object) -> Iterator[WrittenLink]:
 
 
 def _written_link(reference: Reference, target: Target, lines: Sequence[str]) -> WrittenLink | None:
-    """Return a link of a note's text, with as much of it as the page shows. `lines` are those of the note's file."""
+    """Return a link of a note's text, with as much of it as the page shows. A label is looked for in `lines`."""
     if reference.kind not in ("link", "embed") or target.kind in ("folder", "query"):
         return None
     if (anchor := public_anchor(reference, lambda _: target)) is None:
         return None
     name = reference.name if reference.wiki and reference.name else target.path or reference.name
     written = f"{name}#{anchor}" if anchor else name
-    label = reference.label or (lines and _label(reference, lines[min(reference.line, len(lines)) - 1]))
+    label = reference.label or (_label(reference, lines[min(reference.line, len(lines)) - 1]) if lines else "")
     return WrittenLink(written, label or None, reference.kind == "embed")
 
 

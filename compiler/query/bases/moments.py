@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from datetime import datetime, timedelta
+from functools import lru_cache
 
 from compiler.query import dates
 from compiler.query.date_formats import format_date
@@ -65,6 +66,7 @@ _TOKEN = re.compile(
 )
 
 
+@lru_cache(maxsize=1024)
 def read_date(text: str) -> Date | None:
     """Return the date that a whole text is, if any. One with an offset is turned into UTC."""
     if not (match := _DATE.fullmatch(text)):
