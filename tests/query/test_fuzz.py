@@ -8,8 +8,8 @@ import yaml
 
 from compiler.query import limits
 from compiler.query.bases import display as bases_display
-from compiler.query.bases.functions import FUNCTIONS, METHODS
 from compiler.query.bases.base import read_base
+from compiler.query.bases.functions import FUNCTIONS, METHODS
 from compiler.query.bases.run import run_view
 from compiler.query.dataview import display as dataview_display
 from compiler.query.dataview.functions import FUNCTIONS as DATAVIEW_FUNCTIONS
