@@ -5,6 +5,7 @@ from functools import partial
 from compiler.engine.database import EVERYTHING
 from compiler.engine.runner import Engine
 from compiler.query.facts import BASICS, STEPS, Facts, FactSources, KnownFacts, Wanted
+from compiler.query.file_facts import read_facts
 
 
 def update_facts(
@@ -30,6 +31,4 @@ def update_facts(
 
 
 def _read(origin: FactSources, kind: str, path: str) -> Facts:
-    from compiler.query.notes import read_facts  # imports the parsers
-
     return read_facts(origin, kind, path).stored()

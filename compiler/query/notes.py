@@ -1,4 +1,4 @@
-"""Reads what queries can ask of one public file: its typed front matter, inline fields, list items and links."""
+"""Reads what queries can ask of one public note: its tags, typed front matter, inline fields, list items and links."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -7,19 +7,18 @@ from itertools import groupby
 from compiler.document.page import Reference
 from compiler.document.tree import Token, Tree, visible_text
 from compiler.link.resolver import Target
-from compiler.link.stage import ATTACHMENTS
 from compiler.markdown.parser import parse
 from compiler.markdown.rules.links import WIKILINK, split_wikilink, wiki_reference
 from compiler.markdown.rules.queries import without_inline_queries
 from compiler.problems import OverLimit
-from compiler.query.facts import BASICS, FIELD, FIELDS, ITEMS, LINKS, SIZES, TAGS, TARGETS, FactSources, FileFacts
+from compiler.query.facts import FIELD, FIELDS, ITEMS, LINKS, TAGS, TARGETS, FactSources, FileFacts
 from compiler.query.fields import field_name, index_terms, inline_fields, item_fields
 from compiler.query.labels import HiddenNames, Resolve, public_anchor, shown_value
 from compiler.query.wiki import Field, ListItem, WrittenLink
 from compiler.source.front_matter import is_public_key, without_origin
 from compiler.source.front_matter_repair import read_with_repairs
 from compiler.source.front_matter_syntax import BadFrontMatter, Pairs, RawFrontMatter, Scalar, split
-from compiler.source.patterns import folders_above, with_folders
+from compiler.source.patterns import with_folders
 from compiler.source.public_text import public_text
 
 # YAML 1.2's spellings, which Obsidian follows. So `no` and `12:30` are text.
@@ -34,43 +33,6 @@ _MAY_HIDE = re.compile(r"\$[^$%]*+%[^$]*+\$|<[!?]|\^\[[^<]*+<")
 
 LinkReader = Callable[[int], WrittenLink | None]  # takes the number of one of the page's references
 NameRemover = Callable[[str], str | None]  # as `HiddenNames.removed_from`
-
-
-def read_facts(wiki: FactSources, kind: str, path: str) -> FileFacts:
-    """Return one kind of the facts of a public page or attachment."""
-    if kind not in (BASICS, SIZES) and not _is_page(wiki, path):
-        return FileFacts()
-    facts = _READERS[kind](wiki, path)
-    if facts.terms and _is_unlisted(wiki, path):  # no lookup finds the file, so it is in no row
-        facts.terms.clear()
-        facts.values.pop("is listed", None)
-    return facts
-
-
-def _is_page(wiki: FactSources, path: str) -> bool:
-    return wiki.links.catalog.meta.get(path) is not None
-
-
-def _is_unlisted(wiki: FactSources, path: str) -> bool:
-    """Return whether a file is an unlisted page, or an attachment that only such pages use."""
-    pages = [path] if _is_page(wiki, path) else wiki.links.linked.index(ATTACHMENTS)[path]
-    return bool(pages) and all(map(wiki.links.catalog.is_unlisted, pages))
-
-
-def _basics(wiki: FactSources, path: str) -> FileFacts:
-    folders = {folder.rstrip("/") for folder in folders_above(path)}
-    facts = FileFacts({"exists": True, "is listed": True}, {"folder": folders})
-    if meta := wiki.links.catalog.meta.get(path):
-        facts.values |= {"created": meta.created, "modified": meta.updated}
-    return facts
-
-
-def _size(wiki: FactSources, path: str) -> FileFacts:
-    if _is_page(wiki, path):
-        shown = "\n".join(passage.text for passage in wiki.pages.compiled[path].passages)
-        return FileFacts({"size": len(shown.encode())})
-    file = wiki.sources.files.locate(path)
-    return FileFacts({"size": file.stat().st_size if file.is_file() else 0})
 
 
 def _tags(wiki: FactSources, path: str) -> FileFacts:
@@ -123,9 +85,7 @@ def _targets(wiki: FactSources, path: str) -> FileFacts:
     return facts
 
 
-_READERS = {
-    BASICS: _basics,
-    SIZES: _size,
+NOTE_READERS = {
     TAGS: _tags,
     FIELDS: _fields,
     ITEMS: _items,

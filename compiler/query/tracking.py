@@ -24,7 +24,7 @@ from compiler.query.facts import (
     shard_of,
     term_digest,
 )
-from compiler.query.notes import read_facts
+from compiler.query.file_facts import read_facts
 from compiler.query.wiki import Field, ListItem, WrittenLink
 from compiler.source.dates import moment
 from compiler.source.front_matter import is_public_key
