@@ -51,6 +51,8 @@ class Rebuilder(Generic[R]):
         self._identity = digest(step.name, step.version, settings)
         self._dirty = database.dirty.setdefault(step.name, {})
         self._orphans: dict[str, tuple[str, R]] = {}  # by job key, each subject that is gone, with its result
+        # Those of an earlier run of the step have left their subjects dirty, and say nothing of this run.
+        database.untracked_reads = {reader for reader in database.untracked_reads if reader[0] != step.name}
 
     def find_dirty(self, subjects: list[str], forced: Collection[str], if_inputs_changed: Fact) -> None:
         """Drop the results of subjects that are gone, and list those that are new or dirty in `subjects_to_run`."""
@@ -165,8 +167,7 @@ class Rebuilder(Generic[R]):
             database.inputs_read[self._step] = identity
 
     def _tracked(self, function: Callable[[str], T], subject: str) -> T:
-        self.database.reader = reader = (self._step, subject)
-        self.database.untracked_reads.discard(reader)  # from an earlier run of the step
+        self.database.reader = (self._step, subject)
         try:
             return function(subject)
         finally:

@@ -251,3 +251,14 @@ def test_a_wiki_that_forks_have_built_follows_edits_as_any_other(vault, forking,
         with monkeypatch.context() as alone:
             alone.setenv("WIKIC_WORKERS", "1")
             assert (files_in(vault.site), problems) == (vault.clean_build(), vault.clean_problems)
+
+
+def test_an_untracked_read_is_forgotten_once_a_worker_has_run_the_subject_without_one(tmp_path, forking):
+    def untracked(name):
+        engine.report_untracked_read()
+        return 1
+
+    with run(tmp_path) as engine:
+        engine.derive(PROCESS, NAMES, untracked, in_workers=True)
+        engine.derive(PROCESS, NAMES, lambda _: 2, in_workers=True)
+        assert set(contents(engine.derive(PROCESS, NAMES, lambda _: 3, in_workers=True)).values()) == {2}
