@@ -149,9 +149,9 @@ class Dependents:
     def _pack_lookups(self) -> None:
         for key, readers in self._lookups.items():
             row = _row(key)
-            for step, some in groupby(readers, itemgetter(0)):
+            for step, subjects in _by_step(readers):
                 rows = self._unsaved.get(step) or self._unsaved.setdefault(step, defaultdict(list))
-                rows[row].append(_packed(map(itemgetter(1), some)))
+                rows[row].append(subjects)
         self._lookups.clear()
 
     def _add_follower(self, step: str) -> None:
@@ -161,6 +161,13 @@ class Dependents:
     def _saved(self, row: str) -> _Readers:
         data = self._rows.get(row) if self._overview.has_rows else None
         return {} if data is None else decode(data, _READERS)
+
+
+def _by_step(readers: list[Reader]) -> list[tuple[str, bytes]]:
+    """Return each run of one step's readers as the step and its packed subjects."""
+    if len(readers) == 1:  # as for most keys
+        return [(readers[0][0], readers[0][1].encode() + _END)]
+    return [(step, _packed(map(itemgetter(1), some))) for step, some in groupby(readers, itemgetter(0))]
 
 
 def _packed(subjects: Iterable[str]) -> bytes:
