@@ -16,7 +16,7 @@ from compiler.markdown.rules.queries import STAND_IN
 from compiler.markdown.stage import Pages
 from compiler.query.parts import Part
 from compiler.query.tracking import TrackedWiki
-from compiler.query.values import ExternalLink, Html, Image, Link, QueryError, Value
+from compiler.query.values import Date, ExternalLink, Html, Image, Link, QueryError, Value
 
 _PLAIN = re.compile(r"(?:[^\W_]|[ ,](?=[^\W_]))*+")  # reads the same as Markdown
 _URL = re.compile(r"https?://[^\s<>]+")
@@ -63,7 +63,7 @@ class Cells:
         """Return the tokens of a value. Lists get bullets down to that many levels, and commas below."""
         self._add_to_count(_TOKENS_PER_VALUE)
         match value:
-            case None | str():  # as most values are, which are spared the slow test for a mapping
+            case None | str() | float() | Date():  # as most values are, which are spared the slow test for a mapping
                 pass
             case Link():
                 return self.link(value)
@@ -85,9 +85,9 @@ class Cells:
 
     def text(self, text: str) -> list[Token]:
         """Return the tokens of a text, as the query's language shows it."""
-        if self._is_markdown or _MARKDOWN_LINK.fullmatch(text):
+        if self._is_markdown or ("](" in text and _MARKDOWN_LINK.fullmatch(text)):
             return self.markdown(text)
-        return self._external_link(text, text) if _URL.fullmatch(text) else plain(text)
+        return self._external_link(text, text) if "://" in text and _URL.fullmatch(text) else plain(text)
 
     def link(self, link: Link, label: str = "") -> list[Token]:
         """Return a link, or the image or player that it embeds. An embedded note is only linked to."""

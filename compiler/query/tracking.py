@@ -33,6 +33,8 @@ from compiler.source.front_matter import is_public_key
 _MOST_SINGLE_READS = 500
 _MOST_SINGLE_READS_IN_SHARD = 3  # the same for a batch, whose rows are those of whole shards
 
+_BYTES_WORTH_KEEPING = 100  # a shorter value is decoded sooner than it is looked up
+
 _NO_FACTS = Facts()
 _PLAIN: Decoder[Any] = Decoder()
 _FIELDS, _LINKS, _ITEMS = Decoder(list[Field]), Decoder(list[WrittenLink]), Decoder(list[ListItem])
@@ -70,7 +72,7 @@ class FactStore:
         """Return a fact of a file, or None if it has none."""
         stored = self._stored.get(path) or self.stored(path) or _NO_FACTS
         if data := stored.values.get(name):
-            return self._decode_once(data, decoder)
+            return decoder.decode(data) if len(data) < _BYTES_WORTH_KEEPING else self._decode_once(data, decoder)
         return self._hidden(path)[name] if name in stored.digests else None
 
     def having(self, name: str, term: str) -> Set[str]:
