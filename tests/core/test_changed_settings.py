@@ -115,6 +115,7 @@ MAY_LEAVE_THE_SITE = {
     "site.output": "elsewhere",
     "site.card_font": "font.ttf",
     "site.project": "metals",
+    "site.output_on_publish": False,
     "summary.provider": "anthropic",
     "summary.max_tokens": 500,
     "concepts.prompt": "Be brief.",
