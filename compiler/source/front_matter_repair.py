@@ -8,6 +8,7 @@ about whether a note is public.
 import re
 
 from compiler.source.front_matter_syntax import PRIVACY_WORDS, BadFrontMatter, Pairs, RawFrontMatter, read_pairs
+from compiler.source.public_text import with_private_parts_closed
 
 _ODD_SPACE = "[\xa0\u2000-\u200a\u202f\u3000]"
 _ITEM_WITH_ODD_SPACE = rf"(?m)^(?:{_ODD_SPACE}| *+-){_ODD_SPACE}"  # YAML would read the whole list as one text
@@ -89,7 +90,8 @@ def _value(typed: str) -> str:
         return f"[{', '.join(_in_quotes(item.strip()) for item in listed[1].split(','))}]"
     if re.match(_TEMPLATE_TAG, text):
         return "''"
-    return _in_quotes(re.sub(r"(?:^|\s)#.*", "", text))
+    value = re.sub(r"(?:^|\s)#.*", "", text)
+    return _in_quotes(with_private_parts_closed(value, text.removeprefix(value)))
 
 
 def _in_quotes(text: str) -> str:

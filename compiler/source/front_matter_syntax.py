@@ -11,7 +11,9 @@ from typing import Any
 
 from msgspec import Struct
 
+from compiler.patterns import deferred
 from compiler.problems import OverLimit
+from compiler.source.public_text import with_private_parts_closed
 from compiler.words import lower
 
 # Left for `re` to compile when first needed, which in an unchanged build is never.
@@ -31,6 +33,7 @@ _MAX_DEPTH = 30
 _MAX_VALUES = 50_000  # with every alias expanded
 
 _NULLS = ("~", "null", "Null", "NULL")
+_YAML_COMMENT = deferred(r"[ \t]++#.*")
 
 
 class RawFrontMatter(Struct, frozen=True, gc=False):
@@ -149,7 +152,7 @@ def _load_yaml(text: str) -> Any:
     import yaml
 
     try:
-        return _YamlValues(yaml.CBaseLoader(text).get_event).document()
+        return _YamlValues(text, yaml.CBaseLoader(text).get_event).document()
     except yaml.MarkedYAMLError as error:
         if "nesting depth" in str(error.problem):  # libyaml reads ahead, and can meet its own limit first
             raise _too_deep() from None
@@ -164,8 +167,8 @@ class _YamlValues:
     PyYAML's own types would turn the titles 1.10, 010 and No into 1.1, 8 and False.
     """
 
-    def __init__(self, next_event: Callable[[], Any]) -> None:
-        self._next_event = next_event
+    def __init__(self, text: str, next_event: Callable[[], Any]) -> None:
+        self._text, self._next_event = text, next_event
         self._size = 0
         self._anchored: dict[str, tuple[Any, int]] = {}  # each value with its size
 
@@ -180,7 +183,7 @@ class _YamlValues:
         value: Any
         kind, size_before = _kind(event), self._size
         if kind == "ScalarEvent":
-            value = Scalar("" if event.value in _NULLS and not event.style else event.value)
+            value = Scalar(event.value if event.style else self._unquoted(event))
             value.line, value.is_plain = event.start_mark.line, not event.style
             self._size += 1 + len(value) // 20
         elif kind != "AliasEvent":
@@ -196,6 +199,11 @@ class _YamlValues:
         if event.anchor:
             self._anchored[event.anchor] = value, self._size - size_before
         return value
+
+    def _unquoted(self, event: Any) -> str:
+        value: str = "" if event.value in _NULLS else event.value
+        comment = _YAML_COMMENT.match(self._text, event.end_mark.index)
+        return with_private_parts_closed(value, comment[0]) if comment else value
 
     def _collection(self, start: Any, depth: int) -> list[Any]:
         if depth > _MAX_DEPTH:

@@ -26,6 +26,16 @@ def public_text(value: str) -> str:
     return (value if value.isprintable() else re.sub(_CONTROL, "", value)).strip()
 
 
+def with_private_parts_closed(value: str, yaml_comment: str) -> str:
+    """Return a value with as much of the YAML comment after it as closes the private parts that it opens.
+
+    YAML ends an unquoted value at ` #`, even within `{# a #}`. The value would show that text, as nothing closes it.
+    """
+    whole = value + yaml_comment
+    spans = [*_other_comments(whole), *_hidden_elements(whole)] if "{" in value or "<" in value else []
+    return whole[: max([len(value), *(end for start, end in spans if start < len(value))])]
+
+
 def _other_comments(text: str) -> Iterator[tuple[int, int]]:
     """Yield where other tools' comments are. A mark that nothing closes is only mentioned, as a title may do."""
     for syntax in COMMENT_SYNTAXES:

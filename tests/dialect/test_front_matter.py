@@ -147,6 +147,22 @@ def test_a_value_loses_every_kind_of_comment_and_hidden_elements(typed, shown):
     assert (metadata.title, metadata.description, metadata.properties) == (shown, shown, (("by", (shown,)),))
 
 
+@pytest.mark.parametrize(
+    ("typed", "shown"),
+    [
+        ("a {# SECRET #}", "a"),
+        ("a {# SECRET #} # SECRET {# SECRET #}", "a"),
+        ("a <b hidden>SECRET #1</b>", "a"),
+        ("a: b {# SECRET #} # SECRET", "a: b"),
+        ("a <b>b # SECRET</b>", "a <b>b"),
+    ],
+)
+def test_a_private_part_is_cut_though_yaml_takes_its_end_for_a_comment(typed, shown):
+    text = header("description: Déjà vu, 東京 🌱", f"title: {typed}", "by:", f"- {typed.replace(':', '')}")
+    metadata = read_front_matter(Reading(("by",)), split(text).front_matter).metadata
+    assert (metadata.title, metadata.properties) == (shown, (("by", (shown.replace(":", ""),)),))
+
+
 def test_listed_properties_are_shown_with_their_links(vault):
     lines = [
         'Author: "[[Ann|A. N.]] %%whisper%%"',
