@@ -62,18 +62,22 @@ def picture(properties, crop):
     )
 
 
-def old_shape(style, content):
+def old_shape(style, content, kind="shape"):
     """A shape in the format of Word 2003, in which later versions still repeat each text box."""
     return (
         '<w:pict xmlns:v="urn:schemas-microsoft-com:vml" '
         'xmlns:r="http://schemas.openxmlformats.org/officeDocument/2006/relationships">'
-        f'<v:shape style="{style}">{content}</v:shape></w:pict>'
+        f'<v:{kind} style="{style}">{content}</v:{kind}></w:pict>'
     )
+
+
+def in_box(text):
+    return f"<v:textbox><w:txbxContent><w:p>{run(text)}</w:p></w:txbxContent></v:textbox>"
 
 
 def text_box(text, style):
     """A run with a text box, as Word writes it."""
-    shape = old_shape(style, f"<v:textbox><w:txbxContent><w:p>{run(text)}</w:p></w:txbxContent></v:textbox>")
+    shape = old_shape(style, in_box(text))
     return (
         '<w:r><mc:AlternateContent xmlns:mc="http://schemas.openxmlformats.org/markup-compatibility/2006">'
         f"<mc:Choice/><mc:Fallback>{shape}</mc:Fallback></mc:AlternateContent></w:r>"

@@ -12,7 +12,7 @@ from PIL import Image
 
 import wikic
 from tests.dialect.reading import article
-from tests.importing.documents import docx, notebook, old_shape, pdf, pdf_text, picture, png, run, text_box
+from tests.importing.documents import docx, in_box, notebook, old_shape, pdf, pdf_text, picture, png, run, text_box
 from tests.support.loopback import LoopbackServer, Response
 from tests.support.vault import Vault, files_in, write_marks
 
@@ -191,6 +191,14 @@ def test_what_word_crops_off_a_picture_or_hides_is_left_out(vault):
 def test_a_hidden_text_box_is_left_out(vault):
     body = text_box("Shown", "z-index:1;visibility:visible") + text_box("SECRET", "z-index:2;visibility:hidden")
     [result] = bring(vault, put(vault, {"a.docx": docx(f"<w:p>{body}</w:p>")}))
+    assert vault.read(result.note).endswith("---\n\nShown\n")
+
+
+def test_a_hidden_text_box_in_a_group_is_left_out(vault):
+    boxes = [("", "Shown"), ("visibility:hidden", "SECRET")]
+    group = "".join(f'<v:shape style="{style}">{in_box(text)}</v:shape>' for style, text in boxes)
+    body = f"<w:p><w:r>{old_shape('', group, kind='group')}</w:r></w:p>"
+    [result] = bring(vault, put(vault, {"a.docx": docx(body)}))
     assert vault.read(result.note).endswith("---\n\nShown\n")
 
 

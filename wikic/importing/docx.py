@@ -52,6 +52,7 @@ def read_docx(data: bytes) -> Document:
             if name.endswith(".xml") and name.rpartition("/")[2].startswith(("document", "footnotes", "endnotes")):
                 root = _parse(original, name)
                 styles.drop_hidden_runs(root)
+                _drop_hidden_shapes(root)
                 _mark_crops(root)
                 if _drop_cropped_shapes(root):
                     warnings.append("cropped pictures in groups or in Word's old format are left out; add them by hand")
@@ -91,6 +92,13 @@ def _mark_crops(root: Element) -> None:
             if any(shares):
                 description = properties.get("descr") or properties.get("title", "")
                 properties.set("descr", f"wikic-crop {' '.join(map(str, shares))};{description}")
+
+
+def _drop_hidden_shapes(root: Element) -> None:
+    """Empty each shape that is hidden, be it a text box, a picture, a group or a member of one."""
+    for shape in root.findall(f".//{_V}*[@style]"):
+        if re.search(r"visibility: *hidden", shape.attrib["style"]):
+            shape.clear()
 
 
 def _drop_cropped_shapes(root: Element) -> bool:
@@ -183,9 +191,7 @@ def _value(formats: list[Element], name: str) -> str:
 
 
 def _has_hidden_drawing(run: Element) -> bool:
-    shapes = [*run.iterfind(f"{_W}pict/*"), *run.iterfind(f"*/{{*}}Fallback/{_W}pict/*")]
-    has_hidden_shape = any(re.search(r"visibility: *hidden", shape.get("style", "")) for shape in shapes)
-    return has_hidden_shape or any(each.get("hidden") in _ON for each in run.iterfind(f"{_W}drawing/*/{{*}}docPr"))
+    return any(each.get("hidden") in _ON for each in run.iterfind(f"{_W}drawing/*/{{*}}docPr"))
 
 
 def _is_blacked_out(formats: list[Element], paragraph_formats: list[Element]) -> bool:
