@@ -36,6 +36,19 @@ def run_script(folder, code, **variables):
     return done.stdout
 
 
+def test_a_preview_calls_no_model_unless_told_to_and_says_where_the_faulty_pages_are(vault, models, tmp_path):
+    notes = {"Bee hives.md": long_note("bees") + "\n\n[[nowhere]]", "fine.md": "Fine.", "unread.md": b"\xff a"}
+    vault.write(notes).configure(models.summary_table())
+    with wikic.open(vault.root) as project:
+        report, addresses = project.preview(out=tmp_path / "out")
+        assert {each.path for each in report.problems} >= {"Bee hives.md", "unread.md"}
+        assert addresses == {"Bee hives.md": "bee-hives/"}
+        assert "bee-hives/index.html" in files_in(tmp_path / "out") and not vault.site.exists()
+        assert models.requests == []
+        project.preview(call_models=True)
+        assert len(models.requests) == 1
+
+
 def test_each_method_returns_its_type_and_prints_nothing(project, capfd):
     plan = project.plan()
     assert isinstance(plan, wikic.ProjectPlan) and plan.changes["website"].created == ["Bee hives.md", "index.md"]
