@@ -8,7 +8,7 @@ about whether a note is public.
 import re
 
 from compiler.source.front_matter_syntax import PRIVACY_WORDS, BadFrontMatter, Pairs, RawFrontMatter, read_pairs
-from compiler.source.public_text import with_private_parts_closed
+from compiler.source.public_text import private_spans, with_private_parts_closed
 
 _ODD_SPACE = "[\xa0\u2000-\u200a\u202f\u3000]"
 _ITEM_WITH_ODD_SPACE = rf"(?m)^(?:{_ODD_SPACE}| *+-){_ODD_SPACE}"  # YAML would read the whole list as one text
@@ -87,11 +87,24 @@ def _value(typed: str) -> str:
     """Return a value in quotes, without its comment. A template's unfilled tag stands for no value."""
     text = typed.strip()
     if listed := re.fullmatch(r"\[(?!\[)([^\]]*)\]?(?:\s+#.*)?", text):
-        return f"[{', '.join(_in_quotes(item.strip()) for item in listed[1].split(','))}]"
+        return f"[{', '.join(_in_quotes(item.strip()) for item in _items(listed[1]))}]"
     if re.match(_TEMPLATE_TAG, text):
         return "''"
     value = re.sub(r"(?:^|\s)#.*", "", text)
     return _in_quotes(with_private_parts_closed(value, text.removeprefix(value)))
+
+
+def _items(listed: str) -> list[str]:
+    """Split a text at the commas that are in no private part."""
+    items, start = [], 0
+    spans, private_until = private_spans(listed)[::-1], 0
+    for comma in re.finditer(",", listed):
+        while spans and spans[-1][0] < comma.start():
+            private_until = max(private_until, spans.pop()[1])
+        if comma.start() >= private_until:
+            items.append(listed[start : comma.start()])
+            start = comma.end()
+    return [*items, listed[start:]]
 
 
 def _in_quotes(text: str) -> str:

@@ -5,6 +5,7 @@ is never closed as text.
 """
 
 import re
+from bisect import bisect
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -13,7 +14,7 @@ from msgspec import Struct
 
 from compiler.patterns import deferred
 from compiler.problems import OverLimit
-from compiler.source.public_text import with_private_parts_closed
+from compiler.source.public_text import private_spans, with_private_parts_closed
 from compiler.words import lower
 
 # Left for `re` to compile when first needed, which in an unchanged build is never.
@@ -171,6 +172,7 @@ class _YamlValues:
         self._text, self._next_event = text, next_event
         self._size = 0
         self._anchored: dict[str, tuple[Any, int]] = {}  # each value with its size
+        self._unquoted_starts: list[int] = []
 
     def document(self) -> Any:
         events = iter(self._next_event, None)
@@ -202,6 +204,7 @@ class _YamlValues:
 
     def _unquoted(self, event: Any) -> str:
         value: str = "" if event.value in _NULLS else event.value
+        self._unquoted_starts.append(event.start_mark.index)
         comment = _YAML_COMMENT.match(self._text, event.end_mark.index)
         return with_private_parts_closed(value, comment[0]) if comment else value
 
@@ -211,7 +214,14 @@ class _YamlValues:
         items = []
         while _kind(event := self._next_event()) not in ("SequenceEndEvent", "MappingEndEvent"):
             items.append(self._value(event, depth + 1))
+        if start.flow_style and self._splits_private_part(start.start_mark.index, event.end_mark.index):
+            raise BadFrontMatter("a comment within brackets is not in quotes", start.start_mark.line)
         return items if _kind(start) == "SequenceStartEvent" else _pairs(items, start.start_mark.line)
+
+    def _splits_private_part(self, start: int, end: int) -> bool:
+        """Return whether a value in these brackets starts within a private part. Without its marks, it would show."""
+        starts, spans = self._unquoted_starts, private_spans(self._text[start:end])
+        return any(bisect(starts, start + first) < bisect(starts, start + last - 1) for first, last in spans)
 
 
 def _kind(event: object) -> str:

@@ -88,7 +88,7 @@ class ValueReader:
             case str():
                 return self._cleaned(str(value), value)
             case Pairs():
-                return [f"{key}: {', '.join(self._scalars(item))}" for key, item in value]
+                return [f"{public_text(key)}: {', '.join(self._scalars(item))}" for key, item in value]
             case [[str(name)]]:  # how YAML reads a wikilink without quotes
                 return self._cleaned(f"[[{name}]]", name)
         assert isinstance(value, list)

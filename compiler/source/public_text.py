@@ -32,8 +32,16 @@ def with_private_parts_closed(value: str, yaml_comment: str) -> str:
     YAML ends an unquoted value at ` #`, even within `{# a #}`. The value would show that text, as nothing closes it.
     """
     whole = value + yaml_comment
-    spans = [*_other_comments(whole), *_hidden_elements(whole)] if "{" in value or "<" in value else []
-    return whole[: max([len(value), *(end for start, end in spans if start < len(value))])]
+    return whole[: max([len(value), *(end for start, end in private_spans(whole) if start < len(value))])]
+
+
+def private_spans(text: str) -> list[tuple[int, int]]:
+    """Return where the comments and the hidden elements are that have both their marks, in order."""
+    if not ("{" in text or "<" in text or "%%" in text):
+        return []
+    comments = (comment for comment in re.finditer(_COMMENT, text) if comment[0].endswith(("%%", "-->")))
+    closed = [(comment.end() - len(comment[0].lstrip()), comment.end()) for comment in comments]
+    return sorted([*closed, *_other_comments(text), *_hidden_elements(text)])
 
 
 def _other_comments(text: str) -> Iterator[tuple[int, int]]:

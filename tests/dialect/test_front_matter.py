@@ -163,6 +163,25 @@ def test_a_private_part_is_cut_though_yaml_takes_its_end_for_a_comment(typed, sh
     assert (metadata.title, metadata.properties) == (shown, (("by", (shown.replace(":", ""),)),))
 
 
+@pytest.mark.parametrize(
+    ("typed", "shown"),
+    [
+        ("[a, b %%SECRET, SECRET%%, c]", ("a", "b", "c")),
+        ("[a, %%SECRET, SECRET, SECRET%%]", ("a",)),
+        ("[a <!-- SECRET, SECRET -->, b]", ("a", "b")),
+        ("[a, <b hidden>SECRET, SECRET</b>]", ("a",)),
+        ("[a %%SECRET%%, 50%%, b]", ("a", "50%%", "b")),
+        ("{/* SECRET */}", ()),
+        ("{a %%SECRET%%: b}", ("a: b",)),
+    ],
+)
+def test_a_private_part_is_cut_though_yaml_takes_it_apart_in_brackets(typed, shown):
+    metadata = read_front_matter(
+        Reading(("by",)), split(header("title: 東京 🌱", f"by: {typed}")).front_matter
+    ).metadata
+    assert (metadata.title, dict(metadata.properties).get("by", ())) == ("東京 🌱", shown)
+
+
 def test_listed_properties_are_shown_with_their_links(vault):
     lines = [
         'Author: "[[Ann|A. N.]] %%whisper%%"',
