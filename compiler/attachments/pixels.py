@@ -13,6 +13,7 @@ MAX_PIXELS = 80_000_000
 
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "AVIF", "BMP")  # what browsers show; no other decoder gets to see a file
 _TURNED = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
+_CHANNELS = {"CMYK": "CMYK", "L": "L", "LA": "L", "1": "L"}  # of the colours in each mode, unless they are RGB
 _USUAL_GAMMA = 1 / 2.2
 _QUALITIES = (80, 65, 50, 35)
 _BYTES_PER_PIXEL = 0.17  # a copy gets the best quality that stays below this
@@ -36,31 +37,35 @@ def smaller_copies(data: bytes, widths: list[int]) -> dict[int, bytes]:
     image = decoded(data, max(widths))
     for width in sorted(widths, reverse=True):
         size = width, max(round(shape.height * width / shape.width), 1)
-        image = image.resize(size, Image.Resampling.BICUBIC, reducing_gap=2)
+        image = image.resize(size, Image.Resampling.BICUBIC)
         copies[width] = _as_webp(image, min(len(data), image.width * image.height * _BYTES_PER_PIXEL))
     return copies
 
 
 def decoded(data: bytes, least_width: int) -> Image.Image:
-    """Return an image upright, in sRGB and with no metadata. A JPEG is decoded no larger than is needed."""
+    """Return an image upright, in sRGB and with no metadata, and less than twice as wide as is needed."""
     with _opened(data) as opened:
-        opened.draft(None, (least_width, least_width))
-        image = ImageOps.exif_transpose(opened)
+        opened.draft(None, (least_width, least_width))  # a JPEG is decoded smaller
+        image: Image.Image = opened
+        ImageOps.exif_transpose(image, in_place=True)
         profile = image.info.get("icc_profile")
         if image.mode.startswith("I"):  # 16 bits of grey, which `convert` would clip
             image = image.point(lambda value: value / 257).convert("L")
-        alpha = image.convert("RGBA").getchannel("A") if image.has_transparency_data else None
-        image = _in_srgb(image, profile) if profile else image.convert("RGB")
+        channels = _CHANNELS.get(image.mode, "RGB")
+        mode = f"{channels}A" if image.has_transparency_data else channels
+        # All else costs in step with the number of pixels, so this comes first.
+        image = (image if image.mode == mode else image.convert(mode)).reduce(max(image.width // least_width, 1))
+        alpha = image.getchannel("A") if mode != channels else None
+        image = _in_srgb(image.convert(channels), profile) if profile else image.convert("RGB")
         if alpha and alpha.getextrema() != (255, 255):  # many screenshots have an alpha channel that is all opaque
             image.putalpha(alpha)
         image.info.clear()
         return image
 
 
-def _in_srgb(image: Image.Image, profile: bytes) -> Image.Image:
+def _in_srgb(colours: Image.Image, profile: bytes) -> Image.Image:
     from PIL import ImageCms
 
-    colours = image.convert({"CMYK": "CMYK", "L": "L", "LA": "L", "1": "L"}.get(image.mode, "RGB"))
     try:
         transform = ImageCms.buildTransform(io.BytesIO(profile), ImageCms.createProfile("sRGB"), colours.mode, "RGB")
     except ImageCms.PyCMSError:  # browsers, too, ignore a profile that is damaged or is for other channels
