@@ -23,6 +23,7 @@ from compiler.site.output import Output
 from compiler.site.search import finish_search_index, load_word_indexing, start_search_index
 from compiler.site.stage import Site, emit_site
 from compiler.site.theme import start_theme
+from compiler.source.history import History, start_history
 from compiler.source.stage import Sources, read_sources, with_generated_notes, with_linked_files
 from compiler.steps.running import StepResults, run_user_steps
 
@@ -84,17 +85,18 @@ def run_phases(
 
     sources = read_sources(engine, settings, options)
     check_sources(settings, sources)
+    history = start_history(engine, sources.checkout, sources.formats)
     finish_theme = start_theme(engine, settings.as_built(settings.templates_folder), in_background=_is_large(sources))
     engine.when_idle(partial(import_module, "compiler.site.rendering"))
     engine.when_idle(partial(load_word_indexing, settings.site.language))
-    sources, pages, catalog, links = _compile_with_linked_files(engine, settings, options, sources)
+    sources, pages, catalog, links = _compile_with_linked_files(engine, settings, options, sources, history)
 
     summaries = _summarize(model_steps, settings, sources, pages)
     concepts = _find_concepts(model_steps, settings, sources, pages, links, output)
     # Concept pages are notes like any other from here on. Those of the last run were compiled with the rest.
     if changed := with_generated_notes(engine, settings, options, sources, concepts.notes if concepts else {}):
         sources = changed
-        pages, catalog, links = _compile_and_link(engine, settings, sources)
+        pages, catalog, links = _compile_and_link(engine, settings, sources, history)
     queries = _run_queries(engine, settings, options, sources, pages, links)
     links = queries.links
     check_embeds(engine, pages, links)
@@ -112,25 +114,27 @@ def run_phases(
 
 def keys_shown_by_queries(engine: Engine, settings: Settings, sources: Sources) -> set[str]:
     """Run the phases up to the queries, and return the keys of front matter that their results show."""
-    options = Options()
-    sources, pages, _, links = _compile_with_linked_files(engine, settings, options, sources)
+    options, history = Options(), start_history(engine, sources.checkout, sources.formats)
+    sources, pages, _, links = _compile_with_linked_files(engine, settings, options, sources, history)
     return _run_queries(engine, settings, options, sources, pages, links).shown_keys()
 
 
 def _compile_with_linked_files(
-    engine: Engine, settings: Settings, options: Options, sources: Sources
+    engine: Engine, settings: Settings, options: Options, sources: Sources, history: Callable[[], History]
 ) -> tuple[Sources, Pages, Catalog, Links]:
-    pages, catalog, links = _compile_and_link(engine, settings, sources)
+    pages, catalog, links = _compile_and_link(engine, settings, sources, history)
     # A canvas or a base is a note only while a page links to it. Those of the last run were compiled with the rest.
     while changed := with_linked_files(engine, settings, options, sources, reachable_files(sources, links)):
         sources = changed
-        pages, catalog, links = _compile_and_link(engine, settings, sources)
+        pages, catalog, links = _compile_and_link(engine, settings, sources, history)
     return sources, pages, catalog, links
 
 
-def _compile_and_link(engine: Engine, settings: Settings, sources: Sources) -> tuple[Pages, Catalog, Links]:
+def _compile_and_link(
+    engine: Engine, settings: Settings, sources: Sources, history: Callable[[], History]
+) -> tuple[Pages, Catalog, Links]:
     pages = compile_pages(engine, settings, sources)
-    catalog = catalog_pages(engine, sources, pages)
+    catalog = catalog_pages(engine, sources, pages, history())
     # Linking is all lookups, which only this process can make, so the workers index words meanwhile.
     start_search_index(engine, settings.site.language, sources, pages, catalog, in_background=_is_large(sources))
     links = link_pages(engine, sources, pages, catalog)

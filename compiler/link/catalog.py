@@ -20,6 +20,7 @@ from compiler.link.candidates import ALIASES, FOLDER_PAGES, Candidates, Rank, ca
 from compiler.link.folders import BY_FOLDER, BY_PAGE, FOLDER, Folder, Occupant, describe_folders
 from compiler.markdown.stage import Pages
 from compiler.problems import Problem, Reporting
+from compiler.source.history import History
 from compiler.source.layouts.layout import Archive, FolderSettings
 from compiler.source.stage import ORDERED, Sources
 
@@ -92,6 +93,7 @@ class Catalog(Struct, frozen=True):
     listed: list[str]  # the pages that lists, feeds, the graph and search may name
     placing: Callable[[str], Placing]
     has_orders: bool  # some page's front matter gives it an order
+    history: History
 
     def listed_paths(self) -> list[str]:
         """Return `listed` to a running step, which then depends on it."""
@@ -136,7 +138,7 @@ class Catalog(Struct, frozen=True):
         return list(self.routes.index(REDIRECTED)[EVERYTHING])
 
 
-def catalog_pages(engine: Engine, sources: Sources, pages: Pages) -> Catalog:
+def catalog_pages(engine: Engine, sources: Sources, pages: Pages, history: History) -> Catalog:
     """Give each page and folder its address, and gather what other pages show of it."""
     arrangement = arrange(engine, sources, pages)
 
@@ -150,12 +152,14 @@ def catalog_pages(engine: Engine, sources: Sources, pages: Pages) -> Catalog:
 
     candidates = engine.derive(CANDIDATES, pages.paths, gather)
     routes = engine.derive(ROUTE, pages.paths, partial(_route, candidates, arrangement))
-    meta = engine.derive(META, pages.paths, partial(_page_meta, sources, pages, arrangement, routes))
+    meta = engine.derive(META, pages.paths, partial(_page_meta, sources, pages, history, arrangement, routes))
     addresses = sorted({"", *candidates.index(FOLDERS).keys()})
     folders = engine.derive(FOLDER, addresses, partial(_folders, arrangement, candidates, routes, meta))
     listed, placing = meta.keys_outside(UNLISTED, EVERYTHING), partial(_placing, sources, arrangement, meta)
     has_orders = bool(sources.front_matter.index(ORDERED)[EVERYTHING])
-    return Catalog(candidates.index(CONTENDERS), arrangement, folders, routes, meta, listed, placing, has_orders)
+    return Catalog(
+        candidates.index(CONTENDERS), arrangement, folders, routes, meta, listed, placing, has_orders, history
+    )
 
 
 def winner(contenders: dict[str, Rank]) -> str:
@@ -201,8 +205,10 @@ def _route(all_candidates: Table[Candidates], arrangement: Arrangement, path: st
     return Route(spelt[0], (*spelt[1:], *moved), problems=problems)
 
 
-def _page_meta(sources: Sources, pages: Pages, arrangement: Arrangement, routes: Table[Route], path: str) -> PageMeta:
-    metadata, brief, git = sources.front_matter[path].metadata, pages.brief(path), sources.git_dates(path)
+def _page_meta(
+    sources: Sources, pages: Pages, history: History, arrangement: Arrangement, routes: Table[Route], path: str
+) -> PageMeta:
+    metadata, brief, git = sources.front_matter[path].metadata, pages.brief(path), history.dates(path)
     return PageMeta(
         title=metadata.title or brief.title or arrangement.labels.get().get(path) or _named(pages, arrangement, path),
         address=routes[path].address,

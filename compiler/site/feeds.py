@@ -55,7 +55,7 @@ def emit_feeds(
 
     def entries(_: str) -> list[tuple[str, Described]]:
         paths = index.latest()
-        origins = (git.origin if (git := enrichment.sources.git_dates(path)) else note_origin(path) for path in paths)
+        origins = (git.origin if (git := catalog.history.dates(path)) else note_origin(path) for path in paths)
         return list(zip(origins, described(paths), strict=True))
 
     def llms_part(first: str) -> LlmsPart:

@@ -1,6 +1,8 @@
 """Reads from git's history when each note was created and last changed."""
 
 import unicodedata
+from collections.abc import Callable
+from functools import cache, partial
 
 from msgspec import Struct
 
@@ -39,29 +41,44 @@ _BY_PATH = IndexSpec("dates", dict[str, GitDates], _by_folded_path)
 HISTORY = Step("history", dict[str, GitDates], _BY_PATH)
 
 
-def read_git_dates(engine: Engine, checkout: Checkout, formats: Formats) -> Index[dict[str, GitDates]]:
-    """Run the step that reads every note's dates from git's history, and return them by folded path."""
+class History(Struct, frozen=True):
+    """The dates of all notes that git knows."""
+
+    _by_folded_path: Index[dict[str, GitDates]]
+
+    def dates(self, path: str) -> GitDates | None:
+        """Return when a note was first committed and last changed, if git knows."""
+        spellings = self._by_folded_path[path.casefold()].get(EVERYTHING, {})
+        return spellings.get(path) or next(iter(spellings.values()), None)
+
+
+def start_history(engine: Engine, checkout: Checkout, formats: Formats) -> Callable[[], History]:
+    """Return a function that runs the step that reads the dates, once. A first build has git start on them at once."""
     # In a shallow clone every file seems to date from the first commit that was fetched.
     commit = None if checkout.shallow else checkout.head
     folder = checkout.folder.relative_to(checkout.root).as_posix() if checkout.root else None
+    prefix = "" if folder == "." else unicodedata.normalize("NFC", f"{folder}/")
     suffixes = (*formats.suffixes, *LINKED_FORMATS)
     head = engine.input("git head", commit, fingerprint=(commit, folder, suffixes))
+    ahead = None
+    if commit and engine.cache.is_empty():
+        ahead = engine.call_ahead(partial(_log, checkout, commit, suffixes))
 
     def read(_: str) -> dict[str, GitDates]:
         if (latest := head.get()) is None:
             return {}
-        prefix = "" if folder == "." else unicodedata.normalize("NFC", f"{folder}/")
-        history = None if engine.forces(HISTORY.name) else engine.cache.load("scan", "history", _History)
-        if not (history and (history.prefix, history.suffixes) == (prefix, suffixes) and history.leads_to(checkout)):
-            history = _History(prefix, suffixes)
-        history.read_up_to(checkout, latest)
-        engine.cache.put("scan", "history", compact(history))
-        return history.content_dates()
+        past = None if engine.forces(HISTORY.name) else engine.cache.load("scan", "history", _Past)
+        if not (past and (past.prefix, past.suffixes) == (prefix, suffixes) and past.leads_to(checkout)):
+            past = _Past(prefix, suffixes)
+        commits = f"{past.commit}..{latest}" if past.commit else latest
+        past.add(latest, ahead() if ahead and not past.commit else _log(checkout, commits, suffixes))
+        engine.cache.put("scan", "history", compact(past))
+        return past.content_dates()
 
-    return engine.derive(HISTORY, [EVERYTHING], read).index(_BY_PATH)
+    return cache(lambda: History(engine.derive(HISTORY, [EVERYTHING], read).index(_BY_PATH)))
 
 
-class _History(Struct):
+class _Past(Struct):
     """What git's history says of the notes up to one commit. It is cached, as a long history takes seconds to read."""
 
     prefix: str  # the content folder's path in the repository
@@ -76,9 +93,9 @@ class _History(Struct):
         parents = [line.split()[1:] for line in (later or "").splitlines()]
         return parents[-1:] == [[self.commit]] and all(len(each) == 1 for each in parents)
 
-    def read_up_to(self, checkout: Checkout, commit: str) -> None:
-        """Add the later commits, from one call. A rename keeps a note's dates, unless the text changed too."""
-        fields = iter(_log(checkout, f"{self.commit}..{commit}" if self.commit else commit, self.suffixes))
+    def add(self, commit: str, log: bytes) -> None:
+        """Add git's account of the commits up to this one. A rename keeps a note's dates, unless its text changed."""
+        fields = iter(log.decode().split("\0"))
         self.commit, dates, when = commit, self.dates, ""
         before: dict[str, GitDates | None] = {}  # what this commit replaced, since notes can swap names
         for field in fields:
@@ -107,8 +124,8 @@ class _History(Struct):
         return GitDates(when, when, note_origin(path, earlier_notes))
 
 
-def _log(checkout: Checkout, commits: str, suffixes: tuple[str, ...]) -> list[str]:
-    """Return the fields of git's account of what these commits did to notes, the oldest first."""
+def _log(checkout: Checkout, commits: str, suffixes: tuple[str, ...]) -> bytes:
+    """Return git's account of what these commits did to notes, the oldest first."""
     # Each option that a user's git configuration could set otherwise is spelled out.
     options = ["-z", "--reverse", "--topo-order", "--name-status", "--find-renames", "-l5000", "--root"]
     options += ["--no-relative", "--no-color", "--no-show-signature", "--no-follow", "--format=%x01%aI"]
@@ -118,4 +135,4 @@ def _log(checkout: Checkout, commits: str, suffixes: tuple[str, ...]) -> list[st
     log = checkout.ask("log", *options, commits, "--", *notes)
     if log is None:  # going on would strip every page of its dates
         raise WikicError(f"{checkout.root}: git cannot read the notes' history; `git log --name-status` says why")
-    return unicodedata.normalize("NFC", log).split("\0")
+    return unicodedata.normalize("NFC", log).encode()

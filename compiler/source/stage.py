@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from compiler.dialects import DialectChoice
-from compiler.engine.database import EVERYTHING, Index, IndexSpec, Table
+from compiler.engine.database import EVERYTHING, IndexSpec, Table
 from compiler.engine.runner import Engine
 from compiler.engine.step import Step
 from compiler.errors import SettingsError, WikicError
@@ -17,7 +17,6 @@ from compiler.source.files import BY_PATH, Files
 from compiler.source.formats import Formats, load_formats, needs_link
 from compiler.source.front_matter import FrontMatter, Reading, read_front_matter
 from compiler.source.front_matter_syntax import split
-from compiler.source.history import GitDates, read_git_dates
 from compiler.source.idle_patterns import find_idle_exclusions, idle_warning
 from compiler.source.layouts.choice import read_layout
 from compiler.source.layouts.layout import Layout
@@ -57,7 +56,6 @@ class Sources(Struct, frozen=True):
     visibility: Table[Visibility]
     public: list[str]
     front_matter: Table[FrontMatter]  # of the public notes only
-    dates: Index[dict[str, GitDates]]
     problems: list[Problem]
 
     @property
@@ -77,11 +75,6 @@ class Sources(Struct, frozen=True):
         """Return the path of a GitHub wiki's `_sidebar.md` or `_footer.md`, however it is spelt, if it may be shown."""
         notes = self.files.table.index(BY_PATH)[name] if self.dialect.load().wiki_frame else {}
         return next((path for path, kind in notes.items() if kind == "note" and self.visibility[path].is_frame), None)
-
-    def git_dates(self, path: str) -> GitDates | None:
-        """Return when a note was first committed and last changed, if git knows."""
-        spellings = self.dates[path.casefold()].get(EVERYTHING, {})
-        return spellings.get(path) or next(iter(spellings.values()), None)
 
     def private_because(self, path: str) -> str:
         """Return the rule that keeps a file private, or nothing if no rule does.
@@ -136,7 +129,6 @@ def read_sources(engine: Engine, settings: Settings, options: Options, *, may_be
     files.update(trust_stamps=not engine.forces(REHASH))
 
     switches, visibility, public, front_matter = _read_notes(engine, settings, options, files, rules, dialect, layout)
-    dates = read_git_dates(engine, checkout, scan.formats)
 
     problems = [*scan.problems, *files.faults().values(), *map(idle_warning, idle)]
     sources = Sources(
@@ -152,7 +144,6 @@ def read_sources(engine: Engine, settings: Settings, options: Options, *, may_be
         visibility,
         public,
         front_matter,
-        dates,
         problems,
     )
     problems += [Problem("unfollowed-setting", remark, path=".") for remark in layout.remarks]

@@ -101,7 +101,7 @@ def page_fingerprints(wiki: Wiki) -> dict[str, PageFingerprint]:
         return replace(
             stored_fingerprint(compiled),
             version=version[:10],
-            git_dated=bool(wiki.sources.git_dates(path)) and not metadata.created,
+            git_dated=bool(wiki.catalog.history.dates(path)) and not metadata.created,
             source=digest(compiled.body.packed_markdown, targets, metadata)[:10],
         )
 

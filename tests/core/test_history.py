@@ -12,7 +12,7 @@ from wikic.config import read_config
 
 def dates(vault, **options):
     def of_all_pages(wiki):
-        return {path: wiki.sources.git_dates(path) for path in wiki.pages.paths}
+        return {path: wiki.catalog.history.dates(path) for path in wiki.pages.paths}
 
     return build(read_config(vault.root).settings, Options(**options), Progress(), of_all_pages)
 
@@ -29,7 +29,7 @@ def test_reading_the_new_commits_gives_what_the_whole_history_does(vault, monkey
 
     def reads_only_new_commits():
         vault.build()
-        is_partial = ".." in logs[-1]
+        is_partial = bool(logs) and ".." in logs[-1]  # a first build asks git in a fork, unseen by the spy
         assert dates(vault) == dates(vault, force_steps=frozenset({"history"}))
         assert ".." not in logs[-1]
         return is_partial
