@@ -11,7 +11,8 @@ from compiler.attachments.shapes import BadImage, Shape, TooManyPixels
 
 MAX_PIXELS = 80_000_000
 
-_FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "AVIF", "BMP")  # what browsers show; no other decoder gets to see a file
+# What browsers show; no other decoder gets to see a file. For the last two, Pillow imports all its formats.
+_FORMATS = ("JPEG", "PNG", "GIF", "BMP", "WEBP", "AVIF")
 _TURNED = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
 _CHANNELS = {"CMYK": "CMYK", "L": "L", "LA": "L", "1": "L"}  # of the colours in each mode, unless they are RGB
 _USUAL_GAMMA = 1 / 2.2
@@ -34,18 +35,18 @@ def raster_shape(data: bytes) -> Shape:
 def smaller_copies(data: bytes, widths: list[int]) -> dict[int, bytes]:
     """Return an image as WebP, upright and with no metadata, in each of some widths. Raises `BadImage`."""
     shape, copies = raster_shape(data), {}
-    image = decoded(data, max(widths))
-    for width in sorted(widths, reverse=True):
-        size = width, max(round(shape.height * width / shape.width), 1)
+    sizes = [(width, max(round(shape.height * width / shape.width), 1)) for width in sorted(widths, reverse=True)]
+    image = _decoded(data, sizes[0])
+    for size in sizes:
         image = image.resize(size, Image.Resampling.BICUBIC)
-        copies[width] = _as_webp(image, min(len(data), image.width * image.height * _BYTES_PER_PIXEL))
+        copies[image.width] = _as_webp(image, min(len(data), image.width * image.height * _BYTES_PER_PIXEL))
     return copies
 
 
-def decoded(data: bytes, least_width: int) -> Image.Image:
-    """Return an image upright, in sRGB and with no metadata, and less than twice as wide as is needed."""
+def _decoded(data: bytes, size: tuple[int, int]) -> Image.Image:
+    """Return an image in this size, upright, in sRGB and with no metadata. It shrinks first, as all else is slower."""
     with _opened(data) as opened:
-        opened.draft(None, (least_width, least_width))  # a JPEG is decoded smaller
+        opened.draft(None, (size[0], size[0]))  # a JPEG is decoded smaller
         image: Image.Image = opened
         ImageOps.exif_transpose(image, in_place=True)
         profile = image.info.get("icc_profile")
@@ -53,14 +54,15 @@ def decoded(data: bytes, least_width: int) -> Image.Image:
             image = image.point(lambda value: value / 257).convert("L")
         channels = _CHANNELS.get(image.mode, "RGB")
         mode = f"{channels}A" if image.has_transparency_data else channels
-        # All else costs in step with the number of pixels, so this comes first.
-        image = (image if image.mode == mode else image.convert(mode)).reduce(max(image.width // least_width, 1))
-        alpha = image.getchannel("A") if mode != channels else None
-        image = _in_srgb(image.convert(channels), profile) if profile else image.convert("RGB")
-        if alpha and alpha.getextrema() != (255, 255):  # many screenshots have an alpha channel that is all opaque
-            image.putalpha(alpha)
-        image.info.clear()
-        return image
+        image = image if image.mode == mode else image.convert(mode)
+        if mode != channels and image.getchannel("A").getextrema() == (255, 255):  # as in many screenshots
+            image = image.convert(channels)
+        image = image.reduce(max(image.width // size[0], 1)).resize(size, Image.Resampling.BICUBIC)
+        colours = _in_srgb(image.convert(channels), profile) if profile else image.convert("RGB")
+        if image.mode != channels:
+            colours.putalpha(image.getchannel("A"))
+        colours.info.clear()
+        return colours
 
 
 def _in_srgb(colours: Image.Image, profile: bytes) -> Image.Image:
