@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from compiler.fulltext.ranking import FindPages
     from compiler.models.concepts import Concepts
 
-_NOTES_WORTH_A_FORK = 32
+_NOTES_WORTH_A_FORK = 12
 
 
 class Wiki(Struct, frozen=True):

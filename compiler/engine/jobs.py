@@ -29,6 +29,7 @@ class Task(NamedTuple):
     settings: object
     send: Callable[[dict[str, Any]], dict[str, Any]]  # gets a batch's products in the process that made them
     sent: type[Any]  # the type of what `send` returns for each subject
+    seconds_each: float = 0  # as the step estimates
 
     def do(self, jobs: Jobs) -> dict[str, Any]:
         """Do the jobs in this process, and return what `send` makes of their products."""

@@ -118,7 +118,7 @@ class Engine:
         `in_background` is for a step whose few subjects each take long, and whose results are not needed soon.
         """
         send, sent, keep = sink or (dict, step.result, None)
-        job_work = JobWork(gather, Task(work, settings, send, sent), keep, in_background, in_workers)
+        job_work = JobWork(gather, Task(work, settings, send, sent, step.seconds_each), keep, in_background, in_workers)
         self._begin(step, subjects, settings, redo, job_work)
 
     def finish(self, step: Step[R]) -> Table[R]:

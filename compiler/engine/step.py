@@ -35,10 +35,13 @@ class Step(Generic[R]):
     """A named computation with one result, never None, for each subject. A subject is usually a page's path.
 
     wikic's own steps need no version unless they call a model, since a change of its code empties the cache.
+    `seconds_each` is for a step whose subjects are so slow that the workers should start before any is timed.
     """
 
-    def __init__(self, name: str, result: type[R], *index_specs: IndexSpec[R, Any], version: str = "") -> None:
-        self.name, self.result, self.version = name, result, version
+    def __init__(
+        self, name: str, result: type[R], *index_specs: IndexSpec[R, Any], version: str = "", seconds_each: float = 0
+    ) -> None:
+        self.name, self.result, self.version, self.seconds_each = name, result, version, seconds_each
         self.index_specs = (*index_specs, PROBLEMS)
 
 

@@ -32,10 +32,10 @@ _MOST_IN_BACKGROUND = 16  # subjects
 
 
 class Pace:
-    """Measures how long a step takes for each subject."""
+    """Measures how long a step takes for each subject. An estimate counts as one measurement."""
 
-    def __init__(self) -> None:
-        self._seconds, self._subjects, self._is_warm = 0.0, 0, False
+    def __init__(self, estimate: float = 0) -> None:
+        self._seconds, self._subjects, self._is_warm = estimate, 1 if estimate else 0, False
 
     def add(self, subjects: int, seconds: float) -> None:
         """Count a batch, unless it is the first, which pays for imports and so says nothing about the others."""
@@ -72,7 +72,7 @@ class Workers:
 
     def map(self, task: Task, subjects: list[str], jobs_for: JobsFor) -> "Iterator[Batch | Future[bytes]]":
         """Do the subjects' jobs in this process at first, and in workers once the rest looks slow enough."""
-        waiting, left, size, pace = iter(subjects), len(subjects), 1, Pace()
+        waiting, left, size, pace = iter(subjects), len(subjects), 1, Pace(task.seconds_each)
         while left:
             worth = _SECONDS_WORTH_SENDING if self._processes.is_running or can_fork() else _SECONDS_WORTH_STARTING
             if self._size > 1 and not self.snapshot and pace.seconds_for(left) > worth:

@@ -54,7 +54,7 @@ _BY_CONTENT: IndexSpec[Measured, list[int]] = IndexSpec(
     "content", list[int], lambda _, image: {image.content: image.copy_widths} if image.content else {}
 )
 MEASURE = Step("image-size", Measured, _BY_CONTENT)
-COPIES = emitting_step("image-copies")
+COPIES = emitting_step("image-copies", seconds_each=0.1)
 CHECK = Step("image-check", Reporting)
 
 

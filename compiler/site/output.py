@@ -45,9 +45,9 @@ DIGESTS: IndexSpec[Emitted, dict[str, str]] = IndexSpec(
 )
 
 
-def emitting_step(name: str) -> Step[Emitted]:
+def emitting_step(name: str, seconds_each: float = 0) -> Step[Emitted]:
     """Declare a step whose work makes files of the site."""
-    return Step(name, Emitted, PATHS, DIGESTS)
+    return Step(name, Emitted, PATHS, DIGESTS, seconds_each=seconds_each)
 
 
 class Output:
