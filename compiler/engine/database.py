@@ -229,6 +229,11 @@ class Table(Generic[V]):
         elif self._database.is_tracking:
             self._database.read_by_phases.add((self.name, key))
 
+    def depend_on_parts(self, whole: str | int, names: tuple[str, ...]) -> None:
+        """Make the running step depend on the `part_key` of each of these parts, which takes one record for all."""
+        if reader := self._database.reader:
+            self.dependents.add_parts(whole, names, reader)
+
     def has(self, key: str) -> bool:
         """Return whether the key has a value. This is not recorded."""
         return self._stored.get(key) is not None

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
 
@@ -62,6 +63,12 @@ _OVERVIEW = Decoder(_Overview)
 _Readers = dict[str, bytes]  # by step, its subjects
 _READERS = Decoder(_Readers)
 _END = b"\xff"  # follows each subject, and is no part of any text in UTF-8
+_PARTS_ROW = "+"  # starts the name of a row in which each subject is followed by the parts that it has read
+
+
+def part_key(name: str, whole: str | int) -> str:
+    """Return the key that stands for a named part of something."""
+    return f"{name}\0{whole}"
 
 
 class Dependents:
@@ -70,6 +77,8 @@ class Dependents:
     Most lookups are a step's, for its own subject. Such a step is listed once, as a follower of the whole table, and
     each of its subjects counts as a reader of the key of the same name. That spares a row for each page. The subjects
     in a row are one string of bytes, so that the main process need not look at each that a worker reports.
+
+    The keys that `part_key` makes of one whole can share a row, in which each reader stands once with its parts.
     """
 
     def __init__(self, cache: Cache, table: str) -> None:
@@ -90,19 +99,25 @@ class Dependents:
         elif reader[0] not in self._overview.followers:
             self._add_follower(reader[0])
 
+    def add_parts(self, whole: str | int, names: tuple[str, ...], reader: Reader) -> None:
+        """Record that the reader has looked up the `part_key` of each of these parts."""
+        step, subject = reader
+        self._unsaved_rows(step)[_parts_row(whole)].append(f"{subject}\0{_marks(names)}".encode() + _END)
+
     def take(self, keys: list[str]) -> Iterator[tuple[str, Reader]]:
         """Yield the readers of the keys and forget all but followers, since each is recorded again when it reruns."""
         if not self:
             return
         self._pack_lookups()
+        parts = defaultdict[str, dict[str, str]](dict)  # by whole and mark, the keys
         for key in keys:
-            row = _row(key)
-            if saved := self._saved(row):
-                self._rows.put(row, None)
-            unsaved = [(step, b"".join(rows.pop(row, ()))) for step, rows in self._unsaved.items()]
-            for step, subjects in (*saved.items(), *unsaved):
-                yield from ((key, (step, subject)) for subject in _unpacked(subjects))
+            yield from ((key, reader) for reader in self._take_row(_row(key)))
             yield from ((key, (step, key)) for step in self._overview.followers)
+            name, _, whole = key.rpartition("\0")
+            if name:
+                parts[whole][_marks((name,))] = key
+        for whole, changed in parts.items():
+            yield from self._take_parts(_parts_row(whole), changed)
 
     def take_reads(self, step: str) -> TableReads:
         """Return and forget the step's lookups that are not saved."""
@@ -115,7 +130,7 @@ class Dependents:
         if reads.follows and step not in self._overview.followers:
             self._add_follower(step)
         if reads.subjects_by_row:
-            rows = self._unsaved.setdefault(step, defaultdict(list))
+            rows = self._unsaved_rows(step)
             for row, subjects in reads.subjects_by_row.items():
                 rows[row].append(subjects)
 
@@ -141,17 +156,34 @@ class Dependents:
         for row in self._rows.keys():
             if row != _OVERVIEW_ROW:
                 saved = {step: _unpacked(subjects) for step, subjects in self._saved(row).items()}
-                if not all(subjects_of(step).issuperset(subjects) for step, subjects in saved.items()):
-                    kept = {step: _packed(filter(subjects_of(step).__contains__, saved[step])) for step in saved}
-                    kept = {step: subjects for step, subjects in kept.items() if subjects}
-                    self._rows.put(row, compact(kept) if kept else None)
+                kept = {step: _among(subjects_of(step), row, entries) for step, entries in saved.items()}
+                if kept != saved:
+                    packed = {step: _packed(entries) for step, entries in kept.items() if entries}
+                    self._rows.put(row, compact(packed) if packed else None)
+
+    def _take_row(self, row: str) -> list[Reader]:
+        if saved := self._saved(row):
+            self._rows.put(row, None)
+        unsaved = [(step, b"".join(rows.pop(row, ()))) for step, rows in self._unsaved.items()]
+        return [(step, subject) for step, subjects in (*saved.items(), *unsaved) for subject in _unpacked(subjects)]
+
+    def _take_parts(self, row: str, changed: dict[str, str]) -> Iterator[tuple[str, Reader]]:
+        """Yield the readers of some parts of a whole, whose keys are given by their marks. Other readers stay."""
+        for step, entry in self._take_row(row):
+            subject, _, marks = entry.rpartition("\0")
+            if keys := [changed[mark] for mark in marks.split() if mark in changed]:
+                yield from ((key, (step, subject)) for key in keys)
+            else:
+                self._unsaved_rows(step)[row].append(entry.encode() + _END)
+
+    def _unsaved_rows(self, step: str) -> defaultdict[str, list[bytes]]:
+        return self._unsaved.get(step) or self._unsaved.setdefault(step, defaultdict(list))
 
     def _pack_lookups(self) -> None:
         for key, readers in self._lookups.items():
             row = _row(key)
             for step, subjects in _by_step(readers):
-                rows = self._unsaved.get(step) or self._unsaved.setdefault(step, defaultdict(list))
-                rows[row].append(subjects)
+                self._unsaved_rows(step)[row].append(subjects)
         self._lookups.clear()
 
     def _add_follower(self, step: str) -> None:
@@ -170,6 +202,13 @@ def _by_step(readers: list[Reader]) -> list[tuple[str, bytes]]:
     return [(step, _packed(map(itemgetter(1), some))) for step, some in groupby(readers, itemgetter(0))]
 
 
+def _among(subjects: frozenset[str], row: str, entries: list[str]) -> list[str]:
+    """Return those of a row's entries that belong to one of the subjects."""
+    if row.startswith(_PARTS_ROW):
+        return [entry for entry in entries if entry.rpartition("\0")[0] in subjects]
+    return list(filter(subjects.__contains__, entries))
+
+
 def _packed(subjects: Iterable[str]) -> bytes:
     return _END.join([*map(str.encode, dict.fromkeys(subjects)), b""])
 
@@ -181,3 +220,13 @@ def _unpacked(subjects: bytes) -> list[str]:
 def _row(key: str) -> str:
     """Return a digest of the key, since a row outlasts the link or alias that made a step look the key up."""
     return digest_bytes(key.encode())[:12]
+
+
+def _parts_row(whole: str | int) -> str:
+    return _PARTS_ROW + _row(str(whole))
+
+
+@lru_cache(maxsize=1024)
+def _marks(names: tuple[str, ...]) -> str:
+    """Return a short digest of each part's name, with spaces between."""
+    return " ".join(sorted(_row(name)[:8] for name in names))

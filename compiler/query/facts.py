@@ -14,6 +14,7 @@ from msgspec.msgpack import Decoder
 
 from compiler.document.page import pack
 from compiler.engine.database import IndexSpec, Input, Table
+from compiler.engine.dependencies import part_key
 from compiler.engine.hashing import digest_bytes, encode
 from compiler.engine.step import Step
 from compiler.engine.store import decode
@@ -51,11 +52,6 @@ def term_digest(term: str) -> str:
     return digest_bytes(term.encode(errors="replace"))[:_TERM_DIGITS]
 
 
-def part_key(name: str, place: str | int) -> str:
-    """Return what a query depends on when it reads a fact of a file, a folder or a shard, or looks up a term."""
-    return f"{name}\0{place}"
-
-
 def folder_of(path: str) -> str:
     """Return the place that stands for a file and all the others beside it."""
     return path[: path.rfind("/") + 1] or "/"
@@ -67,6 +63,7 @@ def shard_of(path: str) -> int:
 
 
 def _parts(path: str, facts: Facts) -> dict[str, bytes]:
+    """Return what a query can depend on: a fact of a file, of a folder or of a shard, and the lookup of a term."""
     values, places = facts.values | facts.digests, (path, folder_of(path), shard_of(path))
     parts = {part_key(name, place): data for name, data in values.items() for place in places}
     return parts | {part_key(name, term): b"" for name, terms in facts.terms.items() for term in terms.split()}

@@ -10,6 +10,7 @@ from msgspec.msgpack import Decoder
 
 from compiler.document.page import Reference
 from compiler.engine.database import EVERYTHING, Database, Table
+from compiler.engine.dependencies import part_key
 from compiler.link.resolver import Target
 from compiler.query import facts
 from compiler.query.facts import (
@@ -20,7 +21,6 @@ from compiler.query.facts import (
     KnownFacts,
     Wanted,
     folder_of,
-    part_key,
     shard_of,
     term_digest,
 )
@@ -150,10 +150,14 @@ class TrackedWiki:
     def record_reads(self, *, by_shard: bool) -> None:
         """Make the running step depend on all that the query has read."""
         group_of, most = (shard_of, _MOST_SINGLE_READS_IN_SHARD) if by_shard else (folder_of, _MOST_SINGLE_READS)
+        names = defaultdict[str, defaultdict[str | int, list[str]]](lambda: defaultdict(list))  # by kind and place
         for (kind, name), paths in self._reads.items():
-            depend_on = self._stores[kind].parts.depend_on
+            by_place = names[kind]
             for place in _places(paths, group_of, most):
-                depend_on(part_key(name, place))
+                by_place[place].append(name)
+        for kind, by_place in names.items():
+            for place, read in by_place.items():
+                self._stores[kind].parts.depend_on_parts(place, tuple(read))
         for kind, key in self._lookups:
             self._stores[kind].parts.depend_on(key)
 
