@@ -21,7 +21,8 @@ def find_candidates(condition: Expression, look_up: Callable[[Expression], Candi
     found = find_candidates(condition.first, look_up)
     for symbol, operand in condition.rest:
         if symbol == "&":
-            found = intersect(found, find_candidates(operand, look_up))
+            if found is None or found:  # a lookup may need a kind of fact of every file
+                found = intersect(found, find_candidates(operand, look_up))
         elif found is not None:
             other = find_candidates(operand, look_up)
             found = None if other is None else {*found, *other}

@@ -2,9 +2,11 @@
 
 from functools import partial
 
+from msgspec.structs import replace
+
 from compiler.engine.database import EVERYTHING
 from compiler.engine.runner import Engine
-from compiler.query.facts import BASICS, STEPS, Facts, FactSources, KnownFacts, Wanted
+from compiler.query.facts import BASICS, FIELDS, STEPS, Facts, FactSources, KnownFacts, LoadedFacts, Wanted
 from compiler.query.file_facts import read_facts
 
 
@@ -28,6 +30,18 @@ def update_facts(
         is_complete.put(kind, True if files and subjects is files else None)
         known.tables[kind] = engine.derive(step, subjects, partial(_read, origin, kind), in_workers=in_workers)
     return known
+
+
+def with_loaded(engine: Engine, known: KnownFacts, loaded: LoadedFacts) -> KnownFacts:
+    """Decode the most used of the facts that this build has read, or else each worker of each step would have to.
+
+    `loaded` has those of the earlier rounds, and takes the new ones.
+    """
+    with engine.database.untracked():
+        for kind in (BASICS, FIELDS):
+            facts, table = loaded.setdefault(kind, {}), known.tables[kind]
+            facts |= {path: table.get(path) for path in engine.ran[kind] if not facts.get(path)}
+    return replace(known, loaded=loaded)
 
 
 def _read(origin: FactSources, kind: str, path: str) -> Facts:

@@ -112,8 +112,12 @@ class FactSources(Struct, frozen=True):
     reads_unlisted_keys: bool = True  # for filters and sorts
 
 
+LoadedFacts = dict[str, dict[str, Facts | None]]  # by kind and file
+
+
 class KnownFacts(Struct, frozen=True):
     """The facts that have been read so far."""
 
     tables: dict[str, Table[Facts]]  # by kind
     complete: set[str]  # the kinds that have been read of every file
+    loaded: LoadedFacts = {}  # those that are decoded already

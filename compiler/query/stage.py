@@ -18,7 +18,6 @@ from compiler.engine.database import EVERYTHING, Index, IndexSpec, Input, Table
 from compiler.engine.hashing import digest
 from compiler.engine.runner import Engine
 from compiler.engine.step import Step
-from compiler.engine.workers import are_few
 from compiler.link.embeds import ExpandedPage
 from compiler.link.resolver import Target
 from compiler.link.stage import QUERYING, Links
@@ -26,8 +25,8 @@ from compiler.markdown.stage import Pages
 from compiler.problems import Problem, Reporting
 from compiler.query.base_files import read_base_file
 from compiler.query.batches import Batch, all_batches
-from compiler.query.demand import update_facts
-from compiler.query.facts import FactSources, KnownFacts, Wanted
+from compiler.query.demand import update_facts, with_loaded
+from compiler.query.facts import FactSources, KnownFacts, LoadedFacts, Wanted
 from compiler.query.outcome import Outcome
 from compiler.query.parts import Part
 from compiler.query.task_settings import TaskSettings, read_task_settings
@@ -147,10 +146,12 @@ def run_queries(
     base_text = _read_bases(engine, sources, found.index(BASE_FILES).keys())
     find_pages = word_search() if "query" in languages else None
     task_settings = _read_task_settings(engine, sources) if "tasks" in languages else TaskSettings
+    loaded = engine.shared(LoadedFacts)
 
     def runner(facts: KnownFacts) -> "Runner":
         from compiler.query.running import Runner  # imports the parsers
 
+        facts = with_loaded(engine, facts, loaded())
         return Runner(engine.database, origin, facts, clock, base_text, find_pages, task_settings)
 
     outcomes: Outcomes | None = None
@@ -159,6 +160,8 @@ def run_queries(
         facts = update_facts(engine, origin, files, wanted, in_workers=True)
         this_round = _Round(engine, queries, engine.shared(partial(runner, facts)))
         outcomes, wanted = this_round.run(), this_round.wanted
+    for of_one_kind in loaded().values():  # the site needs none of them, and is the phase that takes most memory
+        of_one_kind.clear()
     engine.derive(CHECK, querying, partial(_check, pages, links, outcomes, properties))
     has_math = bool(querying) and any(each.index(WITH_MATH)[EVERYTHING] for each in astuple(outcomes))
     return Queries(replace(links, result=outcomes.result, results_have_math=has_math), outcomes)
@@ -199,15 +202,9 @@ class _Round:
                 self._engine.report_untracked_read()  # which keeps it dirty for the next round
             return result
 
-        table = self._engine.derive(step, subjects, compute, in_workers=self._is_worth_workers(step, subjects))
+        table = self._engine.derive(step, subjects, compute, in_workers=True)
         self.wanted += table.index(INCOMPLETE)[EVERYTHING].values()
         return table
-
-    def _is_worth_workers(self, step: Step[_Run], subjects: list[str]) -> bool:
-        """Return whether more than a few runs are due. One says little of the next, and workers load facts anew."""
-        database = self._engine.database
-        _, new = database.table(step.name, step.result, step.index_specs).compare_keys(subjects)
-        return not are_few(new + list(database.dirty.get(step.name, {})))
 
     def _run_query(self, digests: Table[Batch], subject: str) -> Outcome:
         with self._engine.database.untracked():

@@ -51,7 +51,7 @@ class FactStore:
         self._database, self._origin, self._kind, self._table = database, origin, kind, known.tables[kind]
         self.parts, self._terms = self._table.index(facts.PARTS), self._table.index(facts.TERMS)
         self.is_complete = kind in known.complete
-        self._stored: dict[str, Facts | None] = {}
+        self._stored = known.loaded.get(kind, {})
         self._read_again: dict[str, dict[str, Any]] = {}
         self._decode_once = cache(lambda data, decoder: decoder.decode(data))
         self._by_term: dict[str, dict[str, set[str]]] = {}
