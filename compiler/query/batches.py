@@ -10,8 +10,11 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 
-from msgspec import Struct
+from msgspec import Raw, Struct
+from msgspec.msgpack import Decoder
 
+from compiler.document.page import pack
+from compiler.engine.store import decode
 from compiler.query.facts import SHARDS, Wanted, shard_of
 from compiler.query.parts import Part, as_parts
 
@@ -19,6 +22,7 @@ Sort = Callable[[list[str]], list[str]]  # sorts some of a view's rows, by their
 
 _ROWS_PER_BATCH = 16  # on average, or up to twice as many
 _ROWS_PER_INSERTION = 32  # finding one row's place takes about as long as sorting so many
+_DIGESTS = Decoder(dict[str, str])
 
 
 class Batch(Struct, array_like=True, gc=False):
@@ -32,7 +36,12 @@ class Order(Struct, array_like=True, gc=False):
     """The batches of a long view, and the digests that they gave, in the order of the rows."""
 
     batches: list[Part] = []
-    digests: dict[str, str] = {}
+    packed_digests: Raw = pack({})  # only the query itself reads these
+
+    @property
+    def digests(self) -> dict[str, str]:
+        """The digest of each row's sort keys, by file."""
+        return decode(self.packed_digests, _DIGESTS)
 
 
 def cut_batches(view: int, paths: list[str]) -> list[Part]:

@@ -27,7 +27,9 @@ def _is_page(wiki: FactSources, path: str) -> bool:
 
 def _is_unlisted(wiki: FactSources, path: str) -> bool:
     """Return whether a file is an unlisted page, or an attachment that only such pages use."""
-    pages = [path] if _is_page(wiki, path) else wiki.links.linked.index(ATTACHMENTS)[path]
+    if meta := wiki.links.catalog.meta.get(path):
+        return meta.unlisted
+    pages = wiki.links.linked.index(ATTACHMENTS)[path]
     return bool(pages) and all(map(wiki.links.catalog.is_unlisted, pages))
 
 

@@ -22,8 +22,13 @@ class Part(Struct, frozen=True, array_like=True, gc=False):
 
     name: str
     view: int
-    paths: list[str]
+    joined_paths: str  # as one text, since a query's outcome is decoded far more often than these are read
     share: float
+
+    @property
+    def paths(self) -> list[str]:
+        """The files of the rows."""
+        return self.joined_paths.split("\0")
 
 
 def cut(view: int, paths: list[str]) -> list[Part]:
@@ -38,7 +43,10 @@ def as_parts(view: int, groups: Mapping[str, list[str]]) -> list[Part]:
     weights = {key: max(len(paths), _ROWS_PER_PART) for key, paths in groups.items()}
     rows = max(sum(map(len, groups.values())), sum(weights.values()) // 2)
     total = 1 << (rows.bit_length() - 1)  # rounded, so that a new row seldom changes the other parts' shares
-    return [Part(digest(view, key)[:12], view, paths, min(weights[key] / total, 1.0)) for key, paths in groups.items()]
+    return [
+        Part(digest(view, key)[:12], view, "\0".join(paths), min(weights[key] / total, 1.0))
+        for key, paths in groups.items()
+    ]
 
 
 def sharing_limits(parts: Mapping[int, Part]) -> dict[int, Part]:

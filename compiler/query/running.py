@@ -9,7 +9,7 @@ from functools import lru_cache, partial
 from msgspec.structs import replace
 
 from compiler.document.packing import pack_tokens
-from compiler.document.page import Passage
+from compiler.document.page import Passage, pack
 from compiler.document.tree import Token, Tree, text_token
 from compiler.engine.database import EVERYTHING, Database, Table
 from compiler.engine.hashing import digest
@@ -76,7 +76,7 @@ class Runner:
 
         def kept_order(view: int, paths: list[str]) -> list[str] | None:
             batches, before = cut_batches(view, paths), last.orders.get(view, Order())
-            orders[view] = Order(batches, before.digests)
+            orders[view] = Order(batches, before.packed_digests)
             if batches != before.batches:
                 return []  # they have not run yet
             digests = [find_batch(batch).digests for batch in batches]
@@ -86,8 +86,9 @@ class Runner:
             now = {path: digest for each in digests if each for path, digest in each.items()}
             sort = partial(sort_files, self._base(page, query), view, self._new_wiki(), page)
             with self._database.untracked():  # the batches depend on all that this reads
-                orders[view] = Order(batches, reorder(before.digests, now, sort))
-            return list(orders[view].digests)
+                ordered = reorder(before.digests, now, sort)
+            orders[view] = Order(batches, pack(ordered))
+            return list(ordered)
 
         outcome = self.run_whole(page, query, kept_order)
         if outcome.wanted:

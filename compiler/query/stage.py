@@ -275,14 +275,12 @@ def _read_task_settings(engine: Engine, sources: Sources) -> Callable[[], TaskSe
 def _check(pages: Pages, links: Links, outcomes: Outcomes, listed: Input[PropertyKeys], path: str) -> Reporting:
     """Report what is wrong with a page's queries. Only this step knows their lines, which any edit can shift."""
     problems = []
-    for reference, target in zip(pages.compiled[path].references, links.linked[path].targets, strict=True):
-        if target.kind == "query":
-            outcome = outcomes.of(path, target)
-            problems += [Problem(code, message, reference.line) for code, message in outcome.warnings]
+    for number, target in enumerate(links.linked[path].targets):
+        if target.kind == "query" and ((outcome := outcomes.of(path, target)).warnings or outcome.hidden_keys):
+            line = pages.compiled[path].references[number].line
+            problems += [Problem(code, message, line) for code, message in outcome.warnings]
             if outcome.hidden_keys:
-                problems.append(
-                    Problem("unlisted-key", _how_to_list(outcome.hidden_keys, listed.get()), reference.line)
-                )
+                problems.append(Problem("unlisted-key", _how_to_list(outcome.hidden_keys, listed.get()), line))
     return Reporting(problems=list(dict.fromkeys(problems)))
 
 

@@ -223,12 +223,13 @@ class TrackedWiki:
         """Return a note's fields of one name, public or not."""
         return self._fact(facts.FIELDS, path, FIELD + name, _FIELDS) or ()
 
-    def fields_version(self, path: str, name: str) -> bytes | None:
-        """Return what changes whenever a note's fields of one name do, or None if they may link to other files."""
-        self._reads[facts.FIELDS, FIELD + name].add(path)
-        if not (form := self._stores[facts.FIELDS].stored_form(path, FIELD + name)):
+    def field_versions(self, paths: list[str], name: str) -> list[bytes | None]:
+        """Return for each note what changes with its fields of one name, or None if they may link to other files."""
+        store, fact = self._stores[facts.FIELDS], FIELD + name
+        self._reads[facts.FIELDS, fact].update(paths)
+        for path in () if store.is_complete else paths:
             self._want(facts.FIELDS, path)
-        return None if facts.LINK_MARK in form else form
+        return [None if facts.LINK_MARK in (form := store.stored_form(path, fact)) else form for path in paths]
 
     def field_names(self, path: str) -> Sequence[str]:
         """Return the names of a note's fields."""

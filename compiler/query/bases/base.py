@@ -103,14 +103,15 @@ def filter_expression(filters: object) -> Expression:
             if members:
                 joined = _joined("&" if word == "and" else "|", members if isinstance(members, list) else [members])
                 groups.append(Not(joined) if word == "not" else joined)
-        return _chain("&", groups)
+        return chain("&", groups)
     return Attempt(parse_expression(filters)) if isinstance(filters, str) and filters.strip() else Literal(True)
 
 
 def _joined(symbol: str, filters: list[object]) -> Expression:
-    return _chain(symbol, [filter_expression(each) for each in filters])
+    return chain(symbol, [filter_expression(each) for each in filters])
 
 
-def _chain(symbol: str, conditions: list[Expression]) -> Expression:
+def chain(symbol: str, conditions: list[Expression]) -> Expression:
+    """Join conditions by `&` or `|`. Without any, the result is true."""
     first, *rest = conditions or [Literal(True)]
     return Operation(first, tuple((symbol, condition) for condition in rest)) if rest else first

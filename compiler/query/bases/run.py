@@ -9,6 +9,7 @@ from compiler.query import parts
 from compiler.query.bases.base import (
     NOT_PROPERTIES,
     Base,
+    chain,
     filter_expression,
     list_in,
     mapping_in,
@@ -37,7 +38,7 @@ KeptOrder = Callable[[int, list[str]], list[str] | None]
 
 _READ_HERE = ("name", "type", "filters", "order", "sort", "groupBy", "limit", "summaries", "image")
 _COLOUR = re.compile(r"#(?:[0-9a-fA-F]{3,4}){1,2}")
-_NO_FILTER = filter_expression([None, None])
+_ALWAYS = Literal(True)
 _BY_NAME = property_expression("file.name")  # which only a new path changes
 _FILE = Name("file")
 _FOLDER, _LINKS = Member(_FILE, Literal("folder")), Member(_FILE, Literal("links"))
@@ -93,17 +94,19 @@ def sort_digests(base: Base, batch: parts.Part, wiki: TrackedWiki, this: str) ->
     evaluator, keys = BasesEvaluator(wiki, this, base.formulas), _sort_keys(base.views[batch.view])
     evaluator.keep_share(batch.share)
 
+    paths = batch.paths
+
     def versions(key: Expression) -> list[bytes | str]:
         """Return for each row what changes whenever the key does. A property without a link need not be evaluated."""
         name = isinstance(key, Attempt) and _property_name(key.expression)
-        stored = [wiki.fields_version(path, field_name(name)) if name else None for path in batch.paths]
+        stored = wiki.field_versions(paths, field_name(name)) if name else [None] * len(paths)
         return [
             repr(evaluator.order(evaluator.evaluate(key, FileScope(evaluator, path)))) if form is None else form
-            for path, form in zip(batch.paths, stored, strict=True)
+            for path, form in zip(paths, stored, strict=True)
         ]
 
     sorting, columns = digest(repr(keys)), [versions(key) for key, _ in keys if key != _BY_NAME]
-    return evaluator.result({row[0]: digest(sorting, row)[:12] for row in zip(batch.paths, *columns, strict=True)})
+    return evaluator.result({row[0]: digest(sorting, row)[:12] for row in zip(paths, *columns, strict=True)})
 
 
 def sort_files(base: Base, position: int, wiki: Wiki, this: str, paths: list[str]) -> list[str]:
@@ -137,9 +140,20 @@ def _filtered(evaluator: BasesEvaluator, base: Base, view: Mapping[str, object])
     likely = find_candidates(condition, partial(_look_up, evaluator))
     paths = evaluator.wiki.files("") if likely is None else likely
     check_rows(len(paths))
-    if condition == _NO_FILTER:
+    if (condition := _without_folders(condition)) == _ALWAYS:
         return sorted(paths)
     return [str(row.id) for row in run_clause(evaluator, Where(condition), _rows(evaluator, sorted(paths)))]
+
+
+def _without_folders(condition: Expression) -> Expression:
+    """Return what is left to test of a condition, since its candidates lie in each folder that it requires."""
+    match condition:
+        case Attempt(Call(Member(Name("file"), Literal("inFolder")), (Literal(str()),))):
+            return _ALWAYS
+        case Operation(first, rest) if all(symbol == "&" for symbol, _ in rest):
+            left = map(_without_folders, (first, *(operand for _, operand in rest)))
+            return chain("&", [each for each in left if each != _ALWAYS])
+    return condition
 
 
 def _sort_keys(view: Mapping[str, object]) -> tuple[tuple[Expression, bool], ...]:
