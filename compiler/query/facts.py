@@ -94,8 +94,13 @@ class FileFacts(Struct):
         """Return what the cache may keep of the facts."""
         values = {name: encode(value) for name, value in self.values.items() if value}
         digests = {name: _hidden_form(values.pop(name)) for name in sorted(self.hidden) if name in values}
-        terms = {name: " ".join(sorted(map(term_digest, terms))) for name, terms in self.terms.items() if terms}
+        terms = {name: _stored_terms(frozenset(terms)) for name, terms in self.terms.items() if terms}
         return Facts(values, digests, pack(terms))
+
+
+@lru_cache(maxsize=16_384)  # most values of fields stand in many notes
+def _stored_terms(terms: frozenset[str]) -> str:
+    return " ".join(sorted(map(term_digest, terms)))
 
 
 def _hidden_form(encoded: bytes) -> bytes:

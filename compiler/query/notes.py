@@ -116,7 +116,7 @@ def _is_public(wiki: FactSources, link: WrittenLink) -> bool:
 
 def _links_in_front_matter(wiki: FactSources, path: str) -> list[WrittenLink]:
     raw = split(wiki.sources.files.text(path)).front_matter
-    if "]" not in raw.text and "\\" not in raw.text:  # a bracket can also be written as an escape
+    if raw.text.count("]") < 2 and "\\" not in raw.text:  # a bracket can also be written as an escape
         return []
     return [link for field in _front_matter_fields(wiki, path, raw) for link in _links_in(field.key, field.shown.value)]
 
