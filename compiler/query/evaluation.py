@@ -117,7 +117,9 @@ class Evaluator(Budget, ABC):
 
     def evaluate(self, expression: Expression, scope: Scope) -> Value:
         """Return the value of an expression, or raise `QueryError`."""
-        self.spend(1)
+        self._steps -= 1
+        if self._steps < 0:  # `spend`, without the cost of a call
+            self.spend(0)
         if type(expression) is Literal:
             return expression.value
         if self._depth >= MAX_DEPTH:
@@ -266,13 +268,14 @@ class Evaluator(Budget, ABC):
 
     def plain(self, value: Value, resolve: bool = False, depth: int = 0) -> Value:
         """Return a value as plain data, with everything in it read. `resolve` gives its links their whole paths."""
-        check_nesting(depth)
+        if depth:
+            check_nesting(depth)
         self.spend(1)
+        if value is None or type(value) is float or type(value) is Date:
+            return value
+        if isinstance(value, str):
+            return str(self.measured(value))
         match value:
-            case None:
-                return None
-            case str():
-                return str(self.measured(value))
             case int() | float():
                 return value
             case Link():
@@ -280,8 +283,6 @@ class Evaluator(Budget, ABC):
                 return self.resolved(value) if resolve else value
             case list():
                 return [self.plain(item, resolve, depth + 1) for item in value]
-            case Date():
-                return value
             case Mapping():
                 return {str(self.measured(key)): self.plain(item, resolve, depth + 1) for key, item in value.items()}
             case File(path):

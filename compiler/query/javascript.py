@@ -17,8 +17,8 @@ def number_text(number: float) -> str:
     number = float(number)
     if not math.isfinite(number):
         return "NaN" if math.isnan(number) else "Infinity" if number > 0 else "-Infinity"
-    if number == 0:
-        return "0"
+    if number.is_integer() and abs(number) < 2**53:  # as most are
+        return str(int(number))
     shortest = Decimal(repr(number)).normalize(_EXACT)
     return format(shortest, "f" if 1e-6 <= abs(number) < 1e21 else "e")
 

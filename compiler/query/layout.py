@@ -124,7 +124,10 @@ def _head(cells: Cells, headers: Sequence[str], row_count: int) -> Tokens:
 
 
 def _value_rows(cells: Cells, rows: Sequence[Sequence[Value]]) -> Tokens:
-    return [token for row in rows for token in _row("td", [(cells.value(value), _order(value)) for value in row])]
+    tokens: Tokens = []
+    for row in rows:
+        tokens += _row("td", zip(map(cells.value, row), map(_order, row), strict=True))
+    return tokens
 
 
 def _order(value: Value) -> Attributes:

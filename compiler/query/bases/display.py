@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 
 from compiler.query.bases.moments import rough_length
-from compiler.query.date_formats import format_date
 from compiler.query.javascript import number_text
 from compiler.query.values import Date, Duration, ExternalLink, File, Html, Icon, Image, Link, Value
 
@@ -20,7 +19,7 @@ def to_text(value: Value) -> str:
         case int() | float():
             return number_text(value)
         case Date(moment, has_time):
-            return format_date(moment, "yyyy-MM-dd'T'HH:mm:ss" if has_time else "yyyy-MM-dd")
+            return moment.replace(tzinfo=None).isoformat(timespec="seconds") if has_time else moment.date().isoformat()
         case Duration():
             return rough_length(value)
         case Link(display=display):

@@ -10,6 +10,7 @@ from compiler.query.bases import moments, operators
 from compiler.query.bases.display import target_of
 from compiler.query.bases.files import FACTS, Properties, ThisFile
 from compiler.query.bases.functions import FUNCTIONS, METHODS
+from compiler.query.bases.plain_formulas import plain_formula
 from compiler.query.bases.syntax import parse_expression
 from compiler.query.evaluation import Evaluator, Record, Scope
 from compiler.query.expressions import Call, Expression, Literal, Member, Name, Operation
@@ -18,6 +19,8 @@ from compiler.query.values import Date, Duration, File, Link, ParseError, QueryE
 from compiler.query.wiki import Wiki
 
 _LOOPS = {"filter": 1, "map": 1, "reduce": 2}  # with how many arguments each takes
+_SCALARS = (str, float, bool, type(None))
+_MOST_RESULTS_KEPT = 1000  # of one formula
 
 
 class BasesEvaluator(Evaluator):
@@ -48,14 +51,29 @@ class BasesEvaluator(Evaluator):
         if (name, path) in self._running:
             raise QueryError(f"the formula `{name}` depends on itself")
         try:
-            expression = self.parsed(self.formulas[name] or "null")
+            expression = self.parsed(source := self.formulas[name] or "null")
         except ParseError as error:
             raise QueryError(f"the formula `{name}` does not parse: {error}") from None
         self._running.add((name, path))
         try:
-            return self.once(("formula", name, path), lambda: self.evaluate(expression, _FormulaScope(self, path)))
+            return self.once(("formula", name, path), partial(self._formula_value, source, expression, path))
         finally:
             self._running.remove((name, path))
+
+    def _formula_value(self, source: str, expression: Expression, path: str) -> Value:
+        """Evaluate a formula, unless its result is known for these properties. It counts the same steps either way."""
+        scope, plain = _FormulaScope(self, path), plain_formula(source)
+        values = [scope[name] for name in plain.properties] if plain else []
+        if not plain or not all(type(value) in _SCALARS for value in values):
+            return self.evaluate(expression, scope)
+        key, steps_before = repr((values, self._depth)), self._steps
+        if known := plain.results.get(key):
+            self.spend(known[1])
+            return known[0]
+        value = self.evaluate(expression, scope)
+        if len(plain.results) < _MOST_RESULTS_KEPT:
+            plain.results[key] = value, steps_before - self._steps
+        return value
 
     def name(self, name: str, scope: Scope) -> Value:
         return ThisFile(self.origin) if name == "this" else scope.get(name)
@@ -151,19 +169,17 @@ class BasesEvaluator(Evaluator):
         return is_empty != descending, operators.order(self, None if is_empty else value)
 
 
-class FileScope(Record):
+class FileScope(Properties):
     """The names of one row: `file`, `note`, `formula`, and the note's properties."""
 
-    def __init__(self, evaluator: BasesEvaluator, path: str) -> None:
-        self._evaluator, self.path = evaluator, path
+    _evaluator: BasesEvaluator
 
     def __getitem__(self, name: str) -> Value:
         if name == "file":
-            return File(self.path)
+            return File(self._path)
         if name == "formula":
-            return _Formulas(self._evaluator, self.path)
-        properties = Properties(self._evaluator, self.path)
-        return properties if name == "note" else properties[name]
+            return _Formulas(self._evaluator, self._path)
+        return Properties(self._evaluator, self._path) if name == "note" else Properties.__getitem__(self, name)
 
     def names(self) -> Iterable[str]:
         return ("file", "note", "formula")

@@ -33,7 +33,7 @@ class Properties(FrontMatter):
 
 def read_wikilink(evaluator: Evaluator, text: str, origin: str | None = None) -> Link | None:
     """Return the wikilink that a whole text is, if any."""
-    match = _WIKILINK.fullmatch(text)
+    match = _WIKILINK.fullmatch(text) if "[[" in text else None
     return match and _link(evaluator, match[1], match[2], origin)
 
 
