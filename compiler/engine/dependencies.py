@@ -141,6 +141,8 @@ class Dependents:
             for row, parts in rows.items():
                 readers, subjects = self._saved(row), b"".join(parts)
                 if before := readers.get(step):
+                    if _END + subjects in _END + before:  # as for most rows, when a subject runs again
+                        continue
                     subjects = _packed(_unpacked(before + subjects))
                 if subjects != before:
                     self._rows.put(row, compact(readers | {step: subjects}))

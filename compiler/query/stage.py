@@ -9,6 +9,7 @@ Facts are read only once a query has wanted them. So the steps run in rounds, un
 from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import partial
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from msgspec import Struct
@@ -32,7 +33,7 @@ from compiler.query.parts import Part
 from compiler.query.task_settings import TaskSettings, read_task_settings
 from compiler.settings import PropertyKeys, Settings
 from compiler.source.files import PICTURE_MARK
-from compiler.source.stage import Sources
+from compiler.source.stage import HEADER, Sources
 
 if TYPE_CHECKING:
     from compiler.fulltext.ranking import FindPages
@@ -122,6 +123,13 @@ class Queries(Struct, frozen=True):
         """Return the keys of front matter that any result shows."""
         tables: tuple[Table[Outcome], ...] = astuple(self.outcomes)
         return {key for table in tables for subject in table.keys() for key in table[subject].shown_keys}
+
+
+def import_when_idle(engine: Engine) -> None:
+    """Import the languages while a page compiles, if its front matter has changed and queries may well run again."""
+    has_changed = any(engine.ran[HEADER.name].values())  # a new note has no causes
+    if has_changed and not engine.database.key_lists.is_empty(QUERY.name):
+        engine.when_idle(partial(import_module, "compiler.query.running"))
 
 
 def run_queries(

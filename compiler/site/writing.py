@@ -9,7 +9,7 @@ from msgspec import Struct
 _RIGHT_TO_LEFT_LANGUAGES = {"ar", "ckb", "dv", "fa", "he", "ps", "sd", "ug", "ur", "yi"}
 
 # As UTF-8, where the first byte or two name the script. Patterns over ranges of characters are slow to compile.
-_MAYBE_RIGHT_TO_LEFT = rb"[\xd6-\xde]"  # with the end of the Armenian alphabet
+_MAYBE_RIGHT_TO_LEFT = range(0xD6, 0xDF)  # with the end of the Armenian alphabet
 _KANA = rb"\xe3[\x81-\x83]"
 _HANGUL_HAN_ARABIC_HEBREW = b"\xea\xeb\xec\xed", b"\xe4\xe5\xe6\xe7\xe8\xe9", b"\xd8\xd9\xda\xdb", b"\xd7"
 _URDU_LETTERS, _PERSIAN_LETTERS = "ٹڈڑںے", "پچژگکی"
@@ -75,7 +75,7 @@ def _has_japanese_forms(sample: str) -> bool:
 
 
 def _may_run_right_to_left(text: str) -> bool:
-    return not text.isascii() and bool(re.search(_MAYBE_RIGHT_TO_LEFT, text.encode()))
+    return not text.isascii() and any(map(text.encode().__contains__, _MAYBE_RIGHT_TO_LEFT))
 
 
 class Writing(Struct, frozen=True):

@@ -4,7 +4,7 @@ from contextlib import suppress
 import pytest
 
 from compiler.engine.database import KEYS
-from compiler.engine.dependencies import read_trace
+from compiler.engine.dependencies import part_key, read_trace
 from compiler.engine.step import FORCED, RECHECK, SETTINGS, TAKEN_OVER, Step
 from compiler.problems import Problem, Reporting
 from tests.engine.toys import BY_WORD, WORDS, build, clean, contents, run, run_steps, store_texts, subjects
@@ -25,6 +25,22 @@ def test_a_change_reaches_those_who_read_it_and_names_its_cause(tmp_path):
     results, ran = build(tmp_path, TEXTS | {"b": "one two two"})
     assert results["total"]["a"] == 3
     assert ran["total"] == {"a": (("size", "b"),), "b": (("words", "b"),)}
+
+
+def test_a_change_of_a_part_reaches_only_those_who_read_it_and_leaves_the_others_recorded(tmp_path):
+    reads = {"left": ("x",), "right": ("y",), "both": ("x", "y")}
+
+    def ran_after(name, value):
+        with run(tmp_path) as engine:
+            table = engine.database.table("parts", int)
+            table.put(part_key(name, "whole"), value)
+            engine.derive(ANSWER, sorted(reads), lambda each: table.depend_on_parts("whole", reads[each]) or 1)
+            return sorted(engine.ran[ANSWER.name])
+
+    assert ran_after("x", 1) == ["both", "left", "right"]
+    assert ran_after("z", 1) == []
+    assert ran_after("x", 2) == ["both", "left"]
+    assert ran_after("y", 1) == ["both", "right"]
 
 
 def test_a_failed_lookup_is_a_dependency(tmp_path):

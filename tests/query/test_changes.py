@@ -1,9 +1,11 @@
 """What an edit costs a wiki with queries: which of them run again, which models are called, and what Notion is sent."""
 
+from contextlib import closing
 from datetime import timedelta
 
 import pytest
 
+from compiler.engine.store import Cache
 from compiler.query import tracking
 from tests.dialect.reading import header
 from tests.notion.conftest import _quick, clock, layout, notion, publish  # noqa: F401
@@ -83,6 +85,25 @@ def test_a_changed_row_calls_no_model_and_a_withdrawn_one_leaves_the_cache(vault
     assert not any("apples" in str(request.json) for request in models.requests)
     vault.write({"things/a.md": None}).build()
     assert b"zqsize" not in b"".join(files_in(vault.state / "cache").values())
+
+
+def test_a_withdrawn_page_with_a_query_is_no_longer_named_as_a_reader(vault):
+    vault.write({"zqhost.md": SOURCES["red"], "blue.md": SOURCES["blue"], "things/a.md": thing("red")}).build()
+    vault.write({"zqhost.md": None}).build()
+    with closing(Cache(vault.state / "cache")) as cache:
+        readers = cache.namespace("query-fields.parts/readers")
+        rows = b"".join(map(readers.get, readers.keys()))
+    assert (b"blue.md" in rows, b"zqhost" in rows) == (True, False)
+
+
+def test_a_formula_gives_each_row_its_own_value_and_reads_only_the_branch_that_it_takes(vault):
+    formulas = """{sum: 'if(size == 1, 10, 20) + weight', lazy: 'if(size > 0, 1, rank)', same: 'colour + ""'}"""
+    base = f"filters: size\nformulas: {formulas}\nviews: [{{order: [formula.sum, formula.lazy, formula.same]}}]"
+    notes = {"a.md": thing("true"), "b.md": thing(1, weight=2), "c.md": thing("red\nrank: 1", size=2)}
+    vault.write(notes | {"d.md": thing("true"), "q.md": fence("base", base)})
+    vault.configure('[content]\nproperties = ["size", "weight", "colour"]').build()
+    rows = [["11", "1", "true"], ["12", "1", "1"], ["21", "1", "red"], ["11", "1", "true"]]
+    assert results(vault, "q")[0].rows[1:] == rows
 
 
 def test_a_wiki_without_queries_reads_no_facts(vault):
