@@ -57,7 +57,9 @@ def _decoded(data: bytes, size: tuple[int, int]) -> Image.Image:
         image = image if image.mode == mode else image.convert(mode)
         if mode != channels and image.getchannel("A").getextrema() == (255, 255):  # as in many screenshots
             image = image.convert(channels)
-        image = image.reduce(max(image.width // size[0], 1)).resize(size, Image.Resampling.BICUBIC)
+        factor = max(image.width // size[0], 1)
+        box = 0, 0, image.width / factor, image.height / factor  # `reduce` makes a whole pixel of what is left over
+        image = image.reduce(factor).resize(size, Image.Resampling.BICUBIC, box)
         colours = _in_srgb(image.convert(channels), profile) if profile else image.convert("RGB")
         if image.mode != channels:
             colours.putalpha(image.getchannel("A"))

@@ -10,6 +10,7 @@ import pytest
 from PIL import Image, ImageCms
 from selectolax.lexbor import LexborHTMLParser
 
+from compiler.attachments.pixels import smaller_copies
 from tests.support.vault import Vault, files_in, write_marks
 
 RED, BLUE = (200, 30, 30), (30, 30, 200)
@@ -134,3 +135,10 @@ def test_copies_follow_the_content_and_go_with_their_page(vault):
     assert files_in(vault.site) == vault.clean_build()
     vault.write({"a.md": "---\ndraft: true\n---\n![[b.png]]"}).build()
     assert not (vault.site / "-/images").exists()
+
+
+def test_the_last_row_of_a_thin_image_takes_no_more_than_its_share_of_a_copy():
+    image = Image.new("L", (2000, 11), 255)
+    image.paste(0, (0, 10, 2000, 11))
+    copy = Image.open(io.BytesIO(smaller_copies(saved(image, "PNG"), [200])[200]))
+    assert is_near(copy.getpixel((100, 0)), (232, 232, 232))
