@@ -12,6 +12,7 @@ from compiler.settings import PropertyKeys
 from compiler.source.front_matter_repair import read_with_repairs
 from compiler.source.front_matter_syntax import BadFrontMatter, Pairs, RawFrontMatter, fold_key
 from compiler.source.front_matter_values import ValueReader
+from compiler.source.public_text import public_text
 from compiler.source.switches import is_switch
 
 
@@ -125,7 +126,8 @@ def _from_pairs(reading: Reading, pairs: Pairs, reader: ValueReader) -> FrontMat
     listed = reading.properties
     if listed == "all":
         listed = tuple(typed for key, typed in spellings.items() if _is_worth_showing(key, reader.text(values[key])))
-    shown = {name: texts for name in listed if (texts := reader.texts(values.get(fold_key(name), [])))}
+    shown = {public_text(name): texts for name in listed if (texts := reader.texts(values.get(fold_key(name), [])))}
+    shown.pop("", None)
     metadata = Metadata(**fields, properties=tuple(shown.items()))
     tool_fields = {key: text for key in reading.tool_keys if (text := reader.text(values.get(key, [])))}
 

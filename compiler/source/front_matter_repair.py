@@ -86,25 +86,24 @@ def _quoted(entry: str) -> str | None:
 def _value(typed: str) -> str:
     """Return a value in quotes, without its comment. A template's unfilled tag stands for no value."""
     text = typed.strip()
-    if listed := re.fullmatch(r"\[(?!\[)([^\]]*)\]?(?:\s+#.*)?", text):
-        return f"[{', '.join(_in_quotes(item.strip()) for item in _items(listed[1]))}]"
+    if listed := re.fullmatch(r"\[(?!\[)([^\]]*)\]?(?:\s+#.*)?", _masked(text)):
+        items = (text[item.start() : item.end()] for item in re.compile("[^,]+").finditer(listed[0], *listed.span(1)))
+        return f"[{', '.join(_in_quotes(item.strip()) for item in items)}]"
     if re.match(_TEMPLATE_TAG, text):
         return "''"
     value = re.sub(r"(?:^|\s)#.*", "", text)
     return _in_quotes(with_private_parts_closed(value, text.removeprefix(value)))
 
 
-def _items(listed: str) -> list[str]:
-    """Split a text at the commas that are in no private part."""
-    items, start = [], 0
-    spans, private_until = private_spans(listed)[::-1], 0
-    for comma in re.finditer(",", listed):
-        while spans and spans[-1][0] < comma.start():
-            private_until = max(private_until, spans.pop()[1])
-        if comma.start() >= private_until:
-            items.append(listed[start : comma.start()])
-            start = comma.end()
-    return [*items, listed[start:]]
+def _masked(text: str) -> str:
+    """Return a text with letters in place of its private parts, so that no comma or bracket in them counts."""
+    parts: list[str] = []
+    position = 0
+    for start, end in private_spans(text):
+        if end > position:
+            parts += text[position:start], "x" * (end - max(start, position))
+            position = end
+    return "".join([*parts, text[position:]])
 
 
 def _in_quotes(text: str) -> str:

@@ -35,6 +35,7 @@ _MAX_VALUES = 50_000  # with every alias expanded
 
 _NULLS = ("~", "null", "Null", "NULL")
 _YAML_COMMENT = deferred(r"[ \t]++#.*")
+_REST_OF_LINE = deferred(r".*")
 
 
 class RawFrontMatter(Struct, frozen=True, gc=False):
@@ -211,12 +212,20 @@ class _YamlValues:
     def _collection(self, start: Any, depth: int) -> list[Any]:
         if depth > _MAX_DEPTH:
             raise _too_deep()
-        items = []
+        items, has_key_lines = [], not start.flow_style and _kind(start) == "MappingStartEvent"
         while _kind(event := self._next_event()) not in ("SequenceEndEvent", "MappingEndEvent"):
             items.append(self._value(event, depth + 1))
+            if has_key_lines and len(items) % 2 and self._ends_in_private_part(event):
+                raise BadFrontMatter("a comment with a colon is not in quotes", event.start_mark.line)
         if start.flow_style and self._splits_private_part(start.start_mark.index, event.end_mark.index):
             raise BadFrontMatter("a comment within brackets is not in quotes", start.start_mark.line)
         return items if _kind(start) == "SequenceStartEvent" else _pairs(items, start.start_mark.line)
+
+    def _ends_in_private_part(self, key: Any) -> bool:
+        """Return whether the colon after a key is within a private part. The rest of that would show as the value."""
+        start, end = key.start_mark.index, key.end_mark.index
+        line = _REST_OF_LINE.match(self._text, start)
+        return line is not None and any(first < end - start < last for first, last in private_spans(line[0]))
 
     def _splits_private_part(self, start: int, end: int) -> bool:
         """Return whether a value in these brackets starts within a private part. Without its marks, it would show."""

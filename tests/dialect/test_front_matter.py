@@ -171,6 +171,8 @@ def test_a_private_part_is_cut_though_yaml_takes_its_end_for_a_comment(typed, sh
         ("[a <!-- SECRET, SECRET -->, b]", ("a", "b")),
         ("[a, <b hidden>SECRET, SECRET</b>]", ("a",)),
         ("[a %%SECRET%%, 50%%, b]", ("a", "50%%", "b")),
+        ("[a {# SECRET, [SECRET] #}, b]", ("a", "b")),
+        ("[a %%SECRET, [[SECRET]]%%, b]", ("a", "b")),
         ("{/* SECRET */}", ()),
         ("{a %%SECRET%%: b}", ("a: b",)),
     ],
@@ -180,6 +182,21 @@ def test_a_private_part_is_cut_though_yaml_takes_it_apart_in_brackets(typed, sho
         Reading(("by",)), split(header("title: 東京 🌱", f"by: {typed}")).front_matter
     ).metadata
     assert (metadata.title, dict(metadata.properties).get("by", ())) == ("東京 🌱", shown)
+
+
+@pytest.mark.parametrize(
+    ("typed", "shown"),
+    [
+        ("by:\n- a <!-- TODO: SECRET -->\n- b", {"by": ("a", "b")}),
+        ("by:\n- a %%note: SECRET%%", {"by": ("a",)}),
+        ('by:\n- a <b style="display: none">SECRET</b>', {"by": ("a",)}),
+        ("by:\n- a %%SECRET%%: b %%SECRET%%", {"by": ("a: b",)}),
+        ("by %%SECRET%%: a", {"by": ("a",)}),
+        ("<!-- TODO: SECRET -->", {}),
+    ],
+)
+def test_a_private_part_is_cut_though_yaml_takes_it_for_a_key(typed, shown):
+    assert dict(read_front_matter(Reading("all"), split(header(typed)).front_matter).metadata.properties) == shown
 
 
 def test_listed_properties_are_shown_with_their_links(vault):
