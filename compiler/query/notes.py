@@ -152,7 +152,7 @@ def _front_matter_fields(wiki: FactSources, path: str, raw: RawFrontMatter) -> l
 
 
 def _typed_pairs(pairs: Pairs) -> dict[str, object]:
-    return {public_text(str(key)): _typed(value) for key, value in pairs}
+    return {name: _typed(value) for key, value in pairs if (name := public_text(str(key)))}
 
 
 def _typed(value: object) -> object:

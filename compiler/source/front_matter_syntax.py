@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from compiler.patterns import deferred
 from compiler.problems import OverLimit
-from compiler.source.public_text import private_spans, with_private_parts_closed
+from compiler.source.public_text import private_spans, public_text, with_private_parts_closed
 from compiler.words import lower
 
 # Left for `re` to compile when first needed, which in an unchanged build is never.
@@ -215,7 +215,9 @@ class _YamlValues:
         items, has_key_lines = [], not start.flow_style and _kind(start) == "MappingStartEvent"
         while _kind(event := self._next_event()) not in ("SequenceEndEvent", "MappingEndEvent"):
             items.append(self._value(event, depth + 1))
-            if has_key_lines and len(items) % 2 and self._ends_in_private_part(event):
+            is_key = has_key_lines and len(items) % 2
+            # A line that is all a comment may stay a key of the front matter itself, as it has no name to be shown by.
+            if is_key and self._ends_in_private_part(event) and (depth > 1 or public_text(str(items[-1]))):
                 raise BadFrontMatter("a comment with a colon is not in quotes", event.start_mark.line)
         if start.flow_style and self._splits_private_part(start.start_mark.index, event.end_mark.index):
             raise BadFrontMatter("a comment within brackets is not in quotes", start.start_mark.line)

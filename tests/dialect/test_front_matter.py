@@ -192,7 +192,7 @@ def test_a_private_part_is_cut_though_yaml_takes_it_apart_in_brackets(typed, sho
         ('by:\n- a <b style="display: none">SECRET</b>', {"by": ("a",)}),
         ("by:\n- a %%SECRET%%: b %%SECRET%%", {"by": ("a: b",)}),
         ("by %%SECRET%%: a", {"by": ("a",)}),
-        ("<!-- TODO: SECRET -->", {}),
+        ("<!-- TODO: SECRET -->\nby: a", {"by": ("a",)}),
     ],
 )
 def test_a_private_part_is_cut_though_yaml_takes_it_for_a_key(typed, shown):

@@ -208,3 +208,12 @@ def test_the_line_of_a_list_item_counts_only_the_public_items_above_it(vault):
     vault.write({"a.md": public, "b.md": private, "q.md": fence("dataview", query)}).build()
     lines = ["0, 2, 3, 4", "1, 2, 3, 4", "-, 0, 2, -"]
     assert results(vault, "q")[0].rows[1:3] == [["a", *lines], ["b", *lines]]
+
+
+def test_a_line_of_front_matter_that_is_a_comment_is_no_field(vault):
+    vault.configure('[content]\nproperties = "all"')
+    query = fence("dataview", "TABLE file.frontmatter")
+    vault.write({"a.md": header("<!-- TODO: unseencomment -->", "by: someone") + query}).build()
+    page = (vault.root / "site/a/index.html").read_text()
+    assert "by: someone" in page
+    assert "unseen" not in page
