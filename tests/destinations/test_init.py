@@ -106,6 +106,7 @@ def test_a_bad_source_is_refused_before_anything_is_written(tmp_path):
     assert (init(tmp_path, "--action-from", "wikic").exit_code, files_in(tmp_path)) == (2, {})
 
 
+@needs_git
 @pytest.mark.parametrize(
     ("own", "site"),
     [
