@@ -114,12 +114,16 @@ def time_builds(site: Site, rounds: int) -> None:
     """Print the median times from nothing and after an edit, for which the real tool builds everything again."""
     content = read_config(site.ours.folder).settings.content_folder.relative_to(site.ours.folder.resolve())
     times: dict[str, list[float]] = {name: [] for name in ("real", "ours", "real edit", "our edit")}
+    unedited = {page: page.read_bytes() for page in (site.real.folder / content).rglob("*.md")}
     for number in range(rounds):
         for tool, from_nothing, after_edit in ((site.real, "real", "real edit"), (site.ours, "ours", "our edit")):
             tool.clean()
             times[from_nothing].append(tool.seconds())
             changes.make("one paragraph changed", tool.folder / content, number)
             times[after_edit].append(tool.seconds())
+    for page, text in unedited.items():  # the next run may use this copy again
+        page.write_bytes(text)
+    site.real.clean()
     real, ours, real_edit, our_edit = map(median, times.values())
     cells = (f"{a:.2f} s | {b:.2f} s | {a / b:.1f}" for a, b in ((real, ours), (real_edit, our_edit)))
     print(f"| {site.name} | {' | '.join(cells)} |", flush=True)
