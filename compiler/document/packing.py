@@ -5,7 +5,7 @@ from msgspec.msgpack import Decoder
 
 from compiler.document.page import pack
 from compiler.document.tree import Token
-from compiler.engine.store import decode
+from compiler.engine.encoding import decode
 
 _TOKENS = Decoder(list[Token])
 

@@ -9,8 +9,8 @@ from msgspec import Raw, Struct
 from msgspec.msgpack import Decoder
 
 from compiler.dialects import DialectChoice
+from compiler.engine.encoding import decode
 from compiler.engine.hashing import digest_bytes, encode
-from compiler.engine.store import decode
 from compiler.problems import Reporting
 
 

@@ -18,10 +18,11 @@ from msgspec.msgpack import Decoder
 
 from compiler.engine.change_guard import ChangeGuard
 from compiler.engine.dependencies import CAUSES_KEPT, Causes, Dependents, Fact, Reader, Reads, Trace, put_traces
+from compiler.engine.encoding import compact, decode, full_size
 from compiler.engine.groups import Edits, StoredGroups
 from compiler.engine.hashing import digest_bytes, encode
 from compiler.engine.key_lists import KeyLists
-from compiler.engine.store import Cache, compact, decode, full_size
+from compiler.engine.store import Cache
 
 V = TypeVar("V")  # a value of a table or an input
 E = TypeVar("E")  # an entry of an index

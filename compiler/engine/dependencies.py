@@ -9,8 +9,9 @@ from operator import itemgetter
 from msgspec import Struct
 from msgspec.msgpack import Decoder
 
+from compiler.engine.encoding import compact, decode
 from compiler.engine.hashing import digest_bytes, encode
-from compiler.engine.store import Cache, compact, decode
+from compiler.engine.store import Cache
 
 Reader = tuple[str, str]  # a step's name and a subject
 Fact = tuple[str, str]  # a table's name and a key

@@ -11,8 +11,9 @@ from typing import TypeVar
 from msgspec import Raw
 from msgspec.msgpack import Decoder
 
+from compiler.engine.encoding import compact, decode
 from compiler.engine.hashing import digest_bytes, encode
-from compiler.engine.store import Cache, compact, decode
+from compiler.engine.store import Cache
 
 E = TypeVar("E")  # an entry
 

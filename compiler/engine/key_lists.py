@@ -6,8 +6,9 @@ after a page is added.
 
 from collections.abc import Collection
 
+from compiler.engine.encoding import damaged
 from compiler.engine.hashing import digest_bytes, encode
-from compiler.engine.store import Cache, damaged
+from compiler.engine.store import Cache
 
 NAMESPACE = "keys"
 

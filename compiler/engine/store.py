@@ -5,23 +5,19 @@ its own. So a row that was altered, lost, or swapped for another is noticed when
 values of tables, are compressed.
 """
 
-import os
 import sqlite3
-import sys
-import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from functools import cache
 from pathlib import Path
 from typing import TypeVar
 from zlib import crc32
 
-import msgspec
-import zstandard
 from msgspec import Raw
 from msgspec.msgpack import Decoder
 
-from compiler.engine.hashing import digest, digest_bytes, encode
+from compiler.engine.code_fingerprint import code_fingerprint
+from compiler.engine.encoding import MOST_BYTES_IN_BUCKET, compact, damaged, decode
+from compiler.engine.hashing import digest, encode
 from compiler.errors import DamagedCache, WikicError
 
 T = TypeVar("T")
@@ -35,7 +31,6 @@ ROOT: Row = ("", 0)
 SQLITE_FAULTS = (sqlite3.DatabaseError, UnicodeDecodeError)
 
 _BUCKETS = 256
-_MOST_BYTES_IN_BUCKET = 512  # of one value
 _BUCKET: Decoder[Bucket] = Decoder(Bucket)
 _CHECKSUMS = Decoder(dict[int, int])  # by bucket
 _ROOT = Decoder(tuple[int, bytes])  # a checksum, and the encoded checksums of all namespaces
@@ -195,7 +190,7 @@ class Namespace:
         bucket = self._buckets.get(number) or self._bucket(number)
         before = bucket.get(key)
         entry: bytes | int | None = value
-        if value is not None and len(value) > _MOST_BYTES_IN_BUCKET:
+        if value is not None and len(value) > MOST_BYTES_IN_BUCKET:
             self._cache.write_row((self._name, key), value)
             entry = crc32(value)
         elif isinstance(before, int):
@@ -228,42 +223,6 @@ class Namespace:
             data = None if checksum is None else self._cache.read_row((self._name, number), checksum)
             self._buckets[number] = {} if data is None else decode(data, _BUCKET)
         return self._buckets[number]
-
-
-def damaged(reason: object) -> DamagedCache:
-    """Return the error that makes a build start over without the cache."""
-    return DamagedCache(f"the cache is damaged ({reason}); delete state/cache")
-
-
-class _Zstandard(threading.local):
-    """A compressor and a decompressor for each thread. Making them anew for each value takes twice as long."""
-
-    def __init__(self) -> None:
-        self.compress = zstandard.ZstdCompressor(level=1).compress
-        self.decompress = zstandard.ZstdDecompressor().decompress
-
-
-_ZSTANDARD = _Zstandard()
-
-
-def compact(value: object) -> bytes:
-    """Encode a value for the cache, and compress it if it is large."""
-    data = encode(value)
-    return _ZSTANDARD.compress(data) if len(data) > _MOST_BYTES_IN_BUCKET else data
-
-
-def full_size(data: bytes) -> int:
-    """Return the size that a value from the cache has without compression."""
-    return zstandard.frame_content_size(data) if data.startswith(zstandard.FRAME_HEADER) else len(data)
-
-
-def decode(data: bytes | msgspec.Raw, decoder: "Decoder[T]") -> T:
-    """Decode a value from the cache, or raise `DamagedCache`. No encoded value starts as compressed data does."""
-    try:
-        is_compressed = isinstance(data, bytes) and data.startswith(zstandard.FRAME_HEADER)
-        return decoder.decode(_ZSTANDARD.decompress(data) if is_compressed else data)
-    except (msgspec.DecodeError, zstandard.ZstdError, UnicodeDecodeError, TypeError) as error:
-        raise damaged(error) from error
 
 
 _UPSERT = "INSERT INTO entry VALUES (?, ?, ?) ON CONFLICT (namespace, key) DO UPDATE SET value = excluded.value"
@@ -397,41 +356,3 @@ class SavedCache(Cache):
                 raise WikicError(f"cannot write {self._file}: {error}") from error
             self._damage = damaged(error)
             raise self._damage from error
-
-
-_PACKAGES = ("compiler", "publishers")
-# The libraries that shape a step's result, as the names of their folders of metadata start.
-_LIBRARIES = tuple(
-    f"{name}-"
-    for name in """
-        babel bracex emoji jinja2 markdown_it_py markupsafe math_core mdit_py_plugins mdurl msgspec nh3 numpy parsy
-        pathspec pillow pygments pystemmer pyyaml selectolax stopwords tinycss2 tree_sitter tree_sitter_typescript
-        tzdata wcmatch webencodings ziafont ziamath zstandard
-    """.split()
-)
-
-
-@cache
-def code_fingerprint() -> str:
-    """Return a digest of wikic's source files, Python's version, and that of each library that shapes the output.
-
-    A version number would miss an upgrade from one git commit to the next. Library versions come from folder names,
-    because importing importlib.metadata takes longer than checking a small wiki. The digest is taken once, since a
-    process goes on running the code that it has imported.
-    """
-    installed = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
-    names = {name.lower() for folder in sys.path if os.path.isdir(folder) for name in os.listdir(folder)}
-    libraries = sorted(name for name in names if name.startswith(_LIBRARIES) and name.endswith("-info"))
-    return digest(sys.version_info[:2], libraries, [_code(os.path.join(installed, name)) for name in _PACKAGES])
-
-
-def _code(folder: str) -> list[object]:
-    """Hash the Python files below a folder. Every build pays for this, and pathlib would take three times as long."""
-    code: list[object] = []
-    for name in sorted(os.listdir(folder)):
-        if name.endswith(".py"):
-            with open(f"{folder}/{name}", "rb", buffering=0) as file:
-                code.append(digest_bytes(file.read()))
-        elif name not in ("__pycache__", "templates") and os.path.isdir(f"{folder}/{name}"):
-            code.append(_code(f"{folder}/{name}"))
-    return code

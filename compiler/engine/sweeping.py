@@ -13,9 +13,10 @@ from msgspec.msgpack import Decoder
 from compiler.engine import key_lists
 from compiler.engine.database import KEYS, STATE, Database, Index, IndexSpec
 from compiler.engine.dependencies import Causes, Dependents, Trace, put_traces
+from compiler.engine.encoding import decode
 from compiler.engine.hashing import encode
 from compiler.engine.step import FORCED, RECHECK, SETTINGS
-from compiler.engine.store import Cache, SavedCache, decode
+from compiler.engine.store import Cache, SavedCache
 
 REMOVED = "(removed)"  # stands in a cause for a key that is gone
 

@@ -14,7 +14,7 @@ from msgspec import Raw, Struct
 from msgspec.msgpack import Decoder
 
 from compiler.document.page import pack
-from compiler.engine.store import decode
+from compiler.engine.encoding import decode
 from compiler.query.facts import SHARDS, Wanted, shard_of
 from compiler.query.parts import Part, as_parts
 

@@ -15,9 +15,9 @@ from msgspec.msgpack import Decoder
 from compiler.document.page import pack
 from compiler.engine.database import IndexSpec, Input, Table
 from compiler.engine.dependencies import part_key
+from compiler.engine.encoding import decode
 from compiler.engine.hashing import digest_bytes, encode
 from compiler.engine.step import Step
-from compiler.engine.store import decode
 from compiler.link.stage import Links
 from compiler.markdown.stage import Pages
 from compiler.settings import PropertyKeys

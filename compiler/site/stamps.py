@@ -7,10 +7,11 @@ from pathlib import Path
 
 from msgspec.msgpack import Decoder
 
+from compiler.engine.encoding import compact, decode, full_size
 from compiler.engine.filesystem import FolderOnDisk
 from compiler.engine.forks import ForkedCall
 from compiler.engine.hashing import encode, stamps_of
-from compiler.engine.store import Cache, compact, decode, full_size
+from compiler.engine.store import Cache
 
 _BYTES_WORTH_A_FORK = 100_000
 _PATHS_AND_STAMPS = Decoder(tuple[list[str], list[int]])

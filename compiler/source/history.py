@@ -7,10 +7,10 @@ from functools import cache, partial
 from msgspec import Struct
 
 from compiler.engine.database import EVERYTHING, Index, IndexSpec
+from compiler.engine.encoding import compact
 from compiler.engine.hashing import digest
 from compiler.engine.runner import Engine
 from compiler.engine.step import Step
-from compiler.engine.store import compact
 from compiler.errors import WikicError
 from compiler.git import Checkout
 from compiler.source.formats import LINKED_FORMATS, Formats

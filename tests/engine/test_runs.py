@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from compiler.engine import rebuilder, store
+from compiler.engine import code_fingerprint, rebuilder
 from compiler.engine.store import FILE_NAME, Cache, SavedCache
 from compiler.engine.sweeping import compact
 from compiler.errors import DamagedCache
@@ -116,4 +116,4 @@ def test_the_fingerprint_covers_every_dependency_that_shapes_a_result():
     shape_none = {"blake3", "click", "httpx", "notion_client", "pygithub", "pynacl", "requests", "rich", "watchfiles"}
     project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
     names = {re.match(r"[\w-]+", each)[0].lower().replace("-", "_") for each in project["dependencies"]}
-    assert {f"{name}-" for name in names - shape_none} <= set(store._LIBRARIES)
+    assert {f"{name}-" for name in names - shape_none} <= set(code_fingerprint._LIBRARIES)
