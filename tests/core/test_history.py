@@ -17,11 +17,13 @@ def dates(vault, **options):
     return build(read_config(vault.root).settings, Options(**options), Progress(), of_all_pages)
 
 
-def test_reading_the_new_commits_gives_what_the_whole_history_does(vault, monkeypatch):
-    days, logs, run_git = count(1), [], gits.run_git
+def test_reading_the_new_commits_gives_what_the_whole_history_does(vault, monkeypatch, tmp_path_factory):
+    days, run_git = count(1), gits.run_git
+    last_range = tmp_path_factory.mktemp("spy") / "range"  # a file, since a first build asks git in a fork
 
     def spy(folder, arguments, *rest):
-        logs.extend([arguments[arguments.index("--") - 1]] if arguments[0] == "log" else [])
+        if arguments[0] == "log":
+            last_range.write_text(arguments[arguments.index("--") - 1])
         return run_git(folder, arguments, *rest)
 
     def commit(files):
@@ -29,9 +31,9 @@ def test_reading_the_new_commits_gives_what_the_whole_history_does(vault, monkey
 
     def reads_only_new_commits():
         vault.build()
-        is_partial = bool(logs) and ".." in logs[-1]  # a first build asks git in a fork, unseen by the spy
+        is_partial = ".." in last_range.read_text()
         assert dates(vault) == dates(vault, force_steps=frozenset({"history"}))
-        assert ".." not in logs[-1]
+        assert ".." not in last_range.read_text()
         return is_partial
 
     monkeypatch.setattr(gits, "run_git", spy)
