@@ -17,7 +17,7 @@ from compiler.models.stage import Enrichment, authored, enrich
 from compiler.models.summaries import Summaries, summarize
 from compiler.private_text import PrivateText
 from compiler.problems import PAGE_UNKNOWN, Problem
-from compiler.query.stage import Queries, import_when_idle, run_queries
+from compiler.query.stage import Queries, import_languages_when_idle, run_queries
 from compiler.settings import Options, Settings
 from compiler.site.output import Output
 from compiler.site.search import finish_search_index, load_word_indexing, start_search_index
@@ -89,7 +89,7 @@ def run_phases(
     finish_theme = start_theme(engine, settings.as_built(settings.templates_folder), in_background=_is_large(sources))
     engine.when_idle(partial(import_module, "compiler.site.rendering"))
     engine.when_idle(partial(load_word_indexing, settings.site.language))
-    import_when_idle(engine)
+    import_languages_when_idle(engine)
     sources, pages, catalog, links = _compile_with_linked_files(engine, settings, options, sources, history)
 
     summaries = _summarize(model_steps, settings, sources, pages)

@@ -125,7 +125,7 @@ class Queries(Struct, frozen=True):
         return {key for table in tables for subject in table.keys() for key in table[subject].shown_keys}
 
 
-def import_when_idle(engine: Engine) -> None:
+def import_languages_when_idle(engine: Engine) -> None:
     """Import the languages while a page compiles, if its front matter has changed and queries may well run again."""
     has_changed = any(engine.ran[HEADER.name].values())  # a new note has no causes
     if has_changed and not engine.database.key_lists.is_empty(QUERY.name):

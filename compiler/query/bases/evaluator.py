@@ -179,7 +179,7 @@ class FileScope(Properties):
             return File(self._path)
         if name == "formula":
             return _Formulas(self._evaluator, self._path)
-        return Properties(self._evaluator, self._path) if name == "note" else Properties.__getitem__(self, name)
+        return Properties(self._evaluator, self._path) if name == "note" else super().__getitem__(name)
 
     def names(self) -> Iterable[str]:
         return ("file", "note", "formula")
